@@ -1,0 +1,1 @@
+"""The command line, the Streamlit shell, charts and the report."""

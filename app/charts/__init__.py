@@ -1,0 +1,1 @@
+"""Plotly figures, each drawn from a table that the user can download."""

@@ -1,0 +1,1 @@
+"""What drives a score, and whether a rationale can be believed."""

@@ -1,0 +1,25 @@
+"""Loading a model on the best device, behind the fastest decoder that serves its architecture."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM
+
+from creditbench.llm.local.generation import Decoder
+from creditbench.llm.local.packed_model import can_pack
+from creditbench.llm.local.plain_decoder import PlainDecoder
+from creditbench.llm.local.tree_decoder import TreeDecoder
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def load_decoder(folder: str, device: str, dtype: str) -> Decoder:
+    model: Any = AutoModelForCausalLM.from_pretrained(
+        folder, dtype=getattr(torch, dtype), use_safetensors=True, trust_remote_code=False
+    )
+    model.to(best_device() if device == "auto" else device).eval().requires_grad_(False)
+    return TreeDecoder(model) if can_pack(model) else PlainDecoder(model)

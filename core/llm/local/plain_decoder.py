@@ -1,0 +1,47 @@
+"""The path for any causal model: transformers' own forward pass, with the common prefix computed once."""
+
+import copy
+from collections.abc import Generator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from creditbench.llm.local.prefix_tree import shared_length
+
+
+class PlainDecoder:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self._prefix: list[int] = []
+        self._prefix_cache: Any = None
+
+    @torch.no_grad()
+    def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
+        self._share_prefix(prompts)
+        logits = (self._start(prompt)[0] for prompt in prompts)
+        return [float(row[bad] - row[good]) for row, (bad, good) in zip(logits, answers, strict=True)]
+
+    @torch.no_grad()
+    def continuations(self, prompts: list[list[int]]) -> Generator[Tensor, list[int], None]:
+        self._share_prefix(prompts)
+        steps = [self._start(prompt) for prompt in prompts]
+        while True:
+            tokens = yield torch.stack([logits for logits, _ in steps])
+            steps = [self._forward([token], cache) for token, (_, cache) in zip(tokens, steps, strict=True)]
+
+    def _share_prefix(self, prompts: list[list[int]]) -> None:
+        shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
+        prefix = prompts[0][:shared]
+        still_fits = bool(self._prefix) and prefix[: len(self._prefix)] == self._prefix
+        if not still_fits or len(prefix) > 2 * len(self._prefix):
+            self._prefix_cache = self._forward(prefix, None)[1] if prefix else None
+            self._prefix = prefix if self._prefix_cache is not None else []
+
+    def _start(self, prompt: list[int]) -> tuple[Tensor, Any]:
+        return self._forward(prompt[len(self._prefix) :], copy.deepcopy(self._prefix_cache))
+
+    def _forward(self, tokens: list[int], cache: Any) -> tuple[Tensor, Any]:
+        ids = torch.tensor([tokens], device=self.model.device)
+        output = self.model(input_ids=ids, past_key_values=cache, use_cache=True, logits_to_keep=1)
+        return output.logits[0, -1].float(), getattr(output, "past_key_values", None)

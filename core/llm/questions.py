@@ -1,0 +1,53 @@
+"""What is put to a language model, and what comes back."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+Messages = list[dict[str, str]]
+Task = Literal["likelihood", "json", "text"]
+# Called with what is going on, units done and units in all. It may raise to cancel.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The progress callback for work that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Question:
+    messages: Messages
+    task: Task
+    answers: tuple[str, str] | None = None
+    """For a likelihood: the answer that means bad, then the one that means good."""
+    lead: str = ""
+    """The opening words of the reply, which a local model continues."""
+    repeat: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A failed call has an `error` and no `pd`."""
+
+    pd: float | None = None
+    label: int | None = None
+    text: str | None = None
+    raw: str = ""
+    error: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+
+class Backend(Protocol):
+    adjustments: list[str]
+    """Request parameters that were dropped or renamed to suit the server."""
+
+    def identity(self) -> dict[str, str]:
+        """Everything about the model that determines a reply."""
+
+    def check(self, questions: Sequence[Question]) -> None:
+        """Refuse, before any call, questions that the model cannot take whole."""
+
+    def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
+        """Yield replies by position as they arrive."""

@@ -1,0 +1,120 @@
+"""A model behind the call cache: nothing is asked twice, and every call is counted."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+from creditbench.llm.budget import Budget
+from creditbench.llm.local.backend import LocalBackend
+from creditbench.llm.questions import Backend, Progress, Question, Reply, no_progress
+from creditbench.llm.settings import LLMSettings
+
+
+class CallCache(Protocol):
+    def get(self, keys: Sequence[str]) -> dict[str, Reply]:
+        """Successful replies only."""
+
+    def put(self, model: dict[str, str], calls: Sequence[tuple[str, Question, Reply]]) -> None: ...
+
+
+@dataclass
+class Usage:
+    calls: int = 0
+    cached: int = 0
+    failed: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    errors: dict[str, int] = field(default_factory=dict)
+
+    def count_call(self, reply: Reply) -> None:
+        self.calls += 1
+        self.prompt_tokens += reply.prompt_tokens
+        self.completion_tokens += reply.completion_tokens
+        if reply.error:
+            self.failed += 1
+            self.errors[reply.error] = self.errors.get(reply.error, 0) + 1
+
+
+class LLMSession:
+    def __init__(
+        self,
+        settings: LLMSettings,
+        cache: CallCache,
+        progress: Progress = no_progress,
+        usage: Usage | None = None,
+        budget: Budget | None = None,
+        api_key: str | None = None,
+    ) -> None:
+        self.settings = settings
+        self.cache = cache
+        self.progress = progress
+        self.usage = usage or Usage()
+        self.budget = budget or Budget(settings.max_cost)
+        self._api_key = api_key
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """scikit-learn copies a scorer's parameters; the copies must share one cache and one count."""
+        return self
+
+    @cached_property
+    def backend(self) -> Backend:
+        if self.settings.is_local:
+            return LocalBackend(self.settings, self.progress)
+        from creditbench.llm.endpoint import EndpointBackend
+
+        return EndpointBackend(self.settings, self.budget, self._api_key)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        return self.backend.identity()
+
+    def key(self, question: Question) -> str:
+        determinants = json.dumps([self.identity, vars(question)], sort_keys=True)
+        return hashlib.sha256(determinants.encode()).hexdigest()
+
+    def stored(self, questions: Sequence[Question]) -> list[Reply | None]:
+        """The replies that the cache holds, without asking anything."""
+        keys = [self.key(question) for question in questions]
+        found = self.cache.get(keys)
+        return [found.get(key) for key in keys]
+
+    def ask(self, questions: Sequence[Question], stage: str = "Asking the LLM") -> list[Reply]:
+        keys = [self.key(question) for question in questions]
+        replies = self.cache.get(keys)
+        missing = list({key: q for key, q in zip(keys, questions, strict=True) if key not in replies}.items())
+        self.usage.cached += len(keys) - len(missing)
+        if missing:
+            total = len(replies) + len(missing)
+            self.progress(stage, len(replies), total)
+            unasked = [question for _, question in missing]
+            self.backend.check(unasked)
+            with closing(self.backend.answer(unasked)) as batches:
+                for batch in batches:
+                    calls = [(*missing[position], reply) for position, reply in batch.items()]
+                    self._record(calls)
+                    replies |= {key: reply for key, _, reply in calls}
+                    self.progress(stage, len(replies), total)
+        return [replies[key] for key in keys]
+
+    def stream(self, question: Question) -> Iterator[str]:
+        """The text written so far, again each time that it grows."""
+        if isinstance(self.backend, LocalBackend) and self.stored([question])[0] is None:
+            self.backend.check([question])
+            for piece in self.backend.stream(question):
+                if isinstance(piece, Reply):
+                    self._record([(self.key(question), question, piece)])
+                    yield piece.text or ""
+                else:
+                    yield piece
+        else:
+            yield self.ask([question])[0].text or ""
+
+    def _record(self, calls: list[tuple[str, Question, Reply]]) -> None:
+        if calls:
+            self.cache.put(self.identity, calls)
+        for _, _, reply in calls:
+            self.usage.count_call(reply)

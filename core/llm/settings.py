@@ -1,0 +1,100 @@
+"""Which model is asked, where, and how."""
+
+import ipaddress
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, model_validator
+
+from creditbench.errors import InputError
+from creditbench.options import Options
+
+DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+OPENAI_URL = "https://api.openai.com/v1"
+ENDPOINT_PRESETS = {
+    "OpenAI": OPENAI_URL,
+    "Ollama": "http://127.0.0.1:11434/v1",
+    "llama.cpp": "http://127.0.0.1:8080/v1",
+    "vLLM": "http://127.0.0.1:8000/v1",
+}
+# US dollars per million input and output tokens: starting values that the user can overwrite.
+LIST_PRICES = {"gpt-4o-mini": (0.15, 0.60), "gpt-4o-mini-2024-07-18": (0.15, 0.60)}
+
+
+class LLMSettings(Options):
+    """`model` is `local:HUB_ID_OR_FOLDER` or `openai:MODEL`. A key is never part of the settings."""
+
+    model: str = DEFAULT_MODEL
+    base_url: str | None = None
+    mode: Literal["likelihood", "json"] | None = None
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    concurrency: int = Field(default=8, ge=1, le=256)
+    timeout: float = Field(default=60, gt=0)
+    retries: int = Field(default=4, ge=0, le=20)
+    context_tokens: int | None = Field(default=None, ge=1)
+    price_in: float | None = Field(default=None, ge=0)
+    price_out: float | None = Field(default=None, ge=0)
+    max_cost: float | None = Field(default=None, ge=0)
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    dtype: Literal["float32", "bfloat16"] = "float32"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        kind, _, name = self.model.partition(":")
+        if kind not in ("local", "openai") or not name.strip():
+            raise InputError(f"The LLM {self.model!r} must be local:HUB_ID_OR_FOLDER or openai:MODEL.")
+        address = urlsplit(self.url)
+        if address.username or address.password or address.query:
+            raise InputError(
+                "The base URL is stored with the run, so it may hold no password or query. "
+                "Put a key in CREDITBENCH_API_KEY."
+            )
+        if address.scheme not in ("http", "https") or not address.hostname:
+            raise InputError(f"The base URL {self.url!r} must start with http:// or https://.")
+        if self.max_cost is not None and self.prices is None:
+            raise InputError(
+                f"A cost limit needs the prices of {self.name}: give both the input and the output price "
+                "(--price-in, --price-out)."
+            )
+        return self
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith("local:")
+
+    @property
+    def name(self) -> str:
+        return self.model.partition(":")[2]
+
+    @property
+    def task(self) -> Literal["likelihood", "json"]:
+        return self.mode or ("likelihood" if self.is_local else "json")
+
+    @property
+    def url(self) -> str:
+        return (self.base_url or OPENAI_URL).rstrip("/")
+
+    @property
+    def leaves_machine(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        if self.is_local or host == "localhost":
+            return False
+        try:
+            return not ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return True
+
+    @property
+    def prices(self) -> tuple[float, float] | None:
+        if self.is_local:
+            return 0.0, 0.0
+        listed = LIST_PRICES.get(self.name, (None, None))
+        price_in = listed[0] if self.price_in is None else self.price_in
+        price_out = listed[1] if self.price_out is None else self.price_out
+        return None if price_in is None or price_out is None else (price_in, price_out)
+
+    def cost(self, prompt_tokens: float, completion_tokens: float) -> float | None:
+        """US dollars, or None where the prices are not known."""
+        if self.prices is None:
+            return None
+        return (prompt_tokens * self.prices[0] + completion_tokens * self.prices[1]) / 1e6

@@ -1,0 +1,1 @@
+"""What an LLM is shown: serializations, variants and examples."""

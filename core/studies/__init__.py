@@ -1,0 +1,1 @@
+"""What a user starts, and the figures derived from its stored predictions."""
