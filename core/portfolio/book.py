@@ -1,0 +1,88 @@
+"""A portfolio made ready for a study: split, and audited on its training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.portfolio.findings import Finding
+from creditbench.portfolio.leakage import audit_column
+from creditbench.portfolio.portfolio import Portfolio, Schema
+from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, split_rows, stratified_sample
+from creditbench.portfolio.target import UNLABELLED, Outcomes
+from creditbench.portfolio.text import counted
+
+_MOST_ROWS_AUDITED = 50_000
+_FEW_DEFAULTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Book:
+    """Without outcomes there are no training rows, and every row is scored as a test row."""
+
+    portfolio: Portfolio
+    train: Rows
+    test: Rows
+
+    @property
+    def schema(self) -> Schema:
+        return self.portfolio.schema
+
+    @property
+    def unlabelled(self) -> Rows:
+        return np.flatnonzero(self.portfolio.outcomes == UNLABELLED)
+
+    @property
+    def reference(self) -> Rows:
+        """The rows that scorers may learn the columns' spread from."""
+        return np.union1d(self.train, self.unlabelled)
+
+    def features(self, rows: Rows) -> pd.DataFrame:
+        return self.portfolio.table[[column.name for column in self.schema.features]].iloc[rows]
+
+    def outcomes(self, rows: Rows) -> Outcomes:
+        return self.portfolio.outcomes[rows]
+
+    def check_usable(self) -> None:
+        if not self.schema.features:
+            raise InputError("No column is left to score. Give at least one the role 'feature' in the dictionary.")
+        if self.schema.target and (not len(self.test) or len(np.unique(self.outcomes(self.train))) < 2):
+            bad = int((self.portfolio.outcomes == 1).sum())
+            raise InputError(
+                f"The split leaves {counted(len(self.train), 'training row')} and {counted(len(self.test), 'test row')} "
+                f"from a book with {counted(bad, 'bad loan')}. Training needs both outcomes, and testing a row."
+            )
+
+
+def prepare_book(portfolio: Portfolio, settings: SplitSettings, split: tuple[Rows, Rows] | None = None) -> Book:
+    """`split` holds the training and test rows fixed instead of drawing them."""
+    groups = inseparable_groups(portfolio, settings.borrower_column)
+    train, test = split or split_rows(portfolio, settings, groups)
+    audited = stratified_sample(train, portfolio.outcomes, _MOST_ROWS_AUDITED, settings.seed)
+    columns, findings = [], list(portfolio.schema.findings)
+    for column in portfolio.schema.columns:
+        column, found = audit_column(column, portfolio.table[column.name].iloc[audited], portfolio.outcomes[audited])
+        columns.append(column)
+        findings += found
+    findings += _split_findings(portfolio, settings, groups, train)
+    return Book(portfolio.with_schema(columns=columns, findings=findings), train, test)
+
+
+def _split_findings(portfolio: Portfolio, settings: SplitSettings, groups: Rows, train: Rows) -> list[Finding]:
+    findings = []
+    if settings.borrower_column is None and (repeats := len(groups) - len(pd.unique(groups))):
+        message = f"{counted(repeats, 'duplicate row')}. Each stays on the same side of the split as its twin."
+        findings.append(Finding(code="duplicate-rows", message=message))
+    if settings.time_column is not None:
+        undated = int(portfolio.table[portfolio.schema.column(settings.time_column).name].isna().sum())
+        if undated:
+            message = f"{counted(undated, 'row')} without a date, on neither side of the out-of-time split."
+            findings.append(Finding(code="undated-rows", message=message))
+    if len(train) and (bad := int(portfolio.outcomes[train].sum())) < _FEW_DEFAULTS:
+        message = (
+            f"Only {counted(bad, 'bad loan')} to train on, so every figure is uncertain. The hybrid and the "
+            "scorecard are made for this."
+        )
+        findings.append(Finding(code="few-defaults", message=message))
+    return findings

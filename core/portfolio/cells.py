@@ -1,0 +1,82 @@
+"""One column of text cells, and its values once its kind is known."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.portfolio.dates import DateReading
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.numbers import NumberReading, spell
+from creditbench.portfolio.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS, match_key, tidy, yes_no_keys
+
+
+class Cells:
+    """All work is done once for each distinct cell."""
+
+    def __init__(self, text: pd.Series, unit: str = "") -> None:
+        self.codes, distinct = pd.factorize(text)
+        self.distinct = pd.Series(distinct, dtype="str")
+        self.counts = np.bincount(self.codes, minlength=len(distinct))
+        self._unit = unit
+
+    @cached_property
+    def numbers(self) -> NumberReading:
+        return NumberReading.of(self.distinct, self.counts, self._unit)
+
+    @cached_property
+    def dates(self) -> DateReading:
+        return DateReading.of(self.distinct)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [match_key(cell) for cell in self.distinct.tolist()]
+
+    @cached_property
+    def marked_blank(self) -> NDArray[np.bool_]:
+        return self.distinct.str.lower().str.removesuffix(".").isin(BLANK_MARKERS).to_numpy()
+
+    def read(self, column: Column, known: Sequence[str] = ()) -> tuple[pd.Series, NDArray[np.bool_]]:
+        """Each row's value, and which distinct cells are unreadable.
+
+        Categories take the spelling of the `known` ones that they match.
+        """
+        unreadable = np.zeros(len(self.distinct), dtype=bool)
+        if column.kind == "category":
+            return self._categories(column, known), unreadable
+        if column.kind == "text":
+            return self.distinct.where(self.distinct != "").take(self.codes).reset_index(drop=True), unreadable
+        stated_blank = self.distinct.str.lower().isin([value.lower() for value in column.missing]).to_numpy()
+        if column.kind == "date":
+            dates = self.dates.values(column.date_order)
+            dates[stated_blank] = np.datetime64("NaT", "s")
+            return pd.Series(dates[self.codes]), ~self.dates.readable & ~self.marked_blank & ~stated_blank
+        values = self.numbers.values(column.decimal)
+        sentinels = [n.comma if np.isnan(n.point) else n.point for n in map(spell, column.missing) if n]
+        values[np.isin(values, sentinels) | stated_blank] = np.nan
+        return pd.Series(values[self.codes]), ~self.numbers.readable & ~self.numbers.blank & ~stated_blank
+
+    def _categories(self, column: Column, known: Sequence[str]) -> pd.Series:
+        blanks = BLANK_IN_ANY_COLUMN | {match_key(value) for value in column.missing}
+        if "+" not in self.keys and "-" not in known:
+            blanks |= {"-", "--", "–", "—"}
+        meanings = {match_key(code): meaning for code, meaning in column.codes.items()}
+        if meanings:
+            blanks |= BLANK_MARKERS - {match_key(text) for text in [*meanings, *meanings.values(), *known]}
+        names = [meanings.get(key) or tidy(cell) for key, cell in zip(self.keys, self.distinct, strict=True)]
+        present = [index for index, key in enumerate(self.keys) if key not in blanks]
+        synonyms = yes_no_keys(map(match_key, known or [names[index] for index in present]))
+
+        def identity(name: str) -> str:
+            return synonyms.get(key := match_key(name), key)
+
+        spelling = {identity(name): name for name in known}
+        for index in sorted(present, key=lambda i: (-self.counts[i], names[i])):
+            names[index] = spelling.setdefault(identity(names[index]), names[index])
+        levels = {name: code for code, name in enumerate(sorted(spelling.values(), key=match_key))}
+        level_of = np.full(len(names), -1)
+        level_of[present] = [levels[names[index]] for index in present]
+        categories = pd.Index(list(levels), dtype="str")
+        return pd.Series(pd.Categorical.from_codes(level_of[self.codes], categories))

@@ -1,0 +1,85 @@
+"""Settling what `1.234` and `03/04/2021` mean: by the column, else by the file, else by asking."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.findings import Finding
+from creditbench.portfolio.numbers import Mark, format_number
+
+
+def settle_conventions(
+    columns: list[Column], cells: Mapping[str, Cells], separator: str | None
+) -> tuple[list[Column], list[Finding]]:
+    """Fill in each column's decimal mark or date order. A finding names each one that had to be guessed."""
+    marks = {m for c in columns if c.kind == "number" for m in cells[c.name].numbers.proven_marks}
+    orders = {o for c in columns if c.kind == "date" for o in cells[c.name].dates.proven_orders}
+    settled, findings = [], []
+    for column in columns:
+        own = cells[column.name]
+        if column.kind == "number" and column.decimal is None:
+            mark = _only(own.numbers.proven_marks or _implied_by_currency(own) or marks)
+            if own.numbers.ambiguous.any() and (mark is None or _contradicts(own, mark)):
+                mark = _likeliest_mark(own, separator)
+                findings.append(_ambiguous_number(column, own, mark))
+            column = column.replace(decimal=mark)
+        if column.kind == "date" and column.date_order is None:
+            column = column.replace(date_order=_only(own.dates.proven_orders or orders))
+            if column.date_order is None and own.dates.ambiguous.any():
+                findings.append(_ambiguous_date(column, own))
+        settled.append(column)
+    return settled, findings
+
+
+def _only(options: set[Any]) -> Any:
+    return next(iter(options)) if len(options) == 1 else None
+
+
+def _implied_by_currency(cells: Cells) -> set[Mark]:
+    """No amount of money has three decimals."""
+    reading = cells.numbers
+    mark = reading.thousands_mark if reading.is_money and reading.ambiguous.any() else None
+    return {mark} if mark else set()
+
+
+def _has_hundreds(cells: Cells) -> bool:
+    """Beside a bare 950, a 1.234 is far more likely to be a thousand than a fraction."""
+    plain = np.abs(cells.numbers.point[~cells.numbers.ambiguous])
+    return bool(((plain >= 100) & (plain < 1000)).any() and not (plain >= 1000).any())
+
+
+def _contradicts(cells: Cells, mark: Mark) -> bool:
+    reading = cells.numbers
+    return not reading.proven_marks and _has_hundreds(cells) and reading.thousands_mark not in (mark, None)
+
+
+def _likeliest_mark(cells: Cells, separator: str | None) -> Mark:
+    if _has_hundreds(cells) and cells.numbers.thousands_mark:
+        return cells.numbers.thousands_mark
+    return "," if separator == ";" else "."
+
+
+def _ambiguous_number(column: Column, cells: Cells, mark: Mark) -> Finding:
+    index = int(np.argmax(cells.numbers.ambiguous))
+    point, comma = format_number(cells.numbers.point[index]), format_number(cells.numbers.comma[index])
+    return Finding(
+        code="ambiguous-number",
+        column=column.name,
+        message=f"{column.name!r} is ambiguous: {cells.distinct[index]!r} can mean {point} or {comma}. It was "
+        f"read as {point if mark == '.' else comma}. State the decimal mark (--decimal) to settle it.",
+        remedies={f"It means {point}": {"decimal": "."}, f"It means {comma}": {"decimal": ","}},
+    )
+
+
+def _ambiguous_date(column: Column, cells: Cells) -> Finding:
+    example = cells.distinct[int(np.argmax(cells.dates.ambiguous))]
+    return Finding(
+        code="ambiguous-date",
+        column=column.name,
+        message=f"{column.name!r} is ambiguous: in {example!r} the day or the month can come first. It was "
+        "read day first. State the order (--date-order) to settle it.",
+        remedies={"Day first": {"date_order": "dmy"}, "Month first": {"date_order": "mdy"}},
+    )

@@ -1,0 +1,143 @@
+"""The data dictionary: what the analyst states about columns, and the columns that result."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from creditbench.errors import InputError
+from creditbench.options import Options
+from creditbench.portfolio.dates import DateOrder
+from creditbench.portfolio.files.reader import Source, read_all_rows
+from creditbench.portfolio.numbers import Mark
+from creditbench.portfolio.text import find_name, listing, match_key, require_name, words
+
+Kind = Literal["number", "category", "date", "text"]
+Role = Literal["feature", "protected", "outcome-adjacent", "id", "date", "ignore"]
+Direction = Literal["+", "-"]
+
+
+class Entry(Options):
+    """One row of the dictionary. What is left empty is inferred."""
+
+    column: str
+    label: str = ""
+    description: str = ""
+    unit: str = ""
+    role: Role | None = None
+    block: str = ""
+    direction: Direction | None = None
+    codes: dict[str, str] = Field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    kind: Kind | None = None
+    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+
+
+class Column(Options):
+    """A column with everything settled: enough to read its cells again, and to word its values."""
+
+    name: str
+    label: str
+    kind: Kind
+    role: Role | Literal["target"] = "feature"
+    reason: str = ""
+    role_is_stated: bool = False
+    description: str = ""
+    unit: str = ""
+    block: str = ""
+    direction: Direction | None = None
+    codes: dict[str, str] = Field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+    written_unit: str = ""
+    """The unit inside the cells, such as the `months` of `36 months`."""
+
+
+def plain_label(name: str) -> str:
+    """`ApplicantIncome` and `applicant_income` become `applicant income`; typed words stay as they are."""
+    is_identifier = name.isascii() and name.replace("_", "").isalnum()
+    return (words(name) if is_identifier else name.replace("_", " ").strip()) or name
+
+
+def read_dictionary(source: Source) -> tuple[Entry, ...]:
+    try:
+        cells = _dictionary_cells(source)
+        return entries_from_rows(cells.to_dict("records"))
+    except InputError as error:
+        raise InputError(f"In the dictionary: {error}") from None
+
+
+def _dictionary_cells(source: Source) -> pd.DataFrame:
+    table = read_all_rows(source)
+    headers = table.index[table.map(match_key).eq("column").any(axis=1)]
+    if headers.empty:
+        raise InputError("it needs a header with a field called 'column'.")
+    fields = [match_key(cell).replace(" ", "_") for cell in table.loc[headers[0]]]
+    # Other fields may be the analyst's own notes, but a near miss would silently lose what it states.
+    for field in set(fields) - set(Entry.model_fields):
+        if find_name(field.removesuffix("s"), Entry.model_fields) or f"{field}s" in Entry.model_fields:
+            raise InputError(f"{field!r} is no field. The fields are {', '.join(Entry.model_fields)}.")
+    cells = table.loc[headers[0] + 1 :].set_axis(fields, axis=1)
+    return cells.loc[:, cells.columns.isin(Entry.model_fields) & ~cells.columns.duplicated()]
+
+
+def entries_from_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[Entry, ...]:
+    entries = []
+    for row in rows:
+        stated: dict[str, Any] = {
+            # An export guards text such as -7;-8 from spreadsheets with an apostrophe.
+            field: value.strip().removeprefix("'")
+            for field, value in row.items()
+            if isinstance(value, str) and value.strip()
+        }
+        for field in stated.keys() & {"role", "kind", "date_order"}:
+            stated[field] = words(stated[field]).replace(" ", "-")
+        if "missing" in stated:
+            stated["missing"] = _items(stated["missing"])
+        try:
+            if "codes" in stated:
+                stated["codes"] = _codes(stated["codes"])
+            entries += [Entry(**stated)] if stated else []
+        except InputError as error:
+            raise InputError(f"for the column {stated.get('column', '')!r}, {error}") from None
+    return tuple(entries)
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(";") if item.strip()]
+
+
+def _codes(text: str) -> dict[str, str]:
+    if malformed := [item for item in _items(text) if "=" not in item]:
+        raise InputError(f"the code {listing(malformed)} must be written as 1=rent;2=owner.")
+    return {code.strip(): meaning.strip() for code, meaning in (item.split("=", 1) for item in _items(text))}
+
+
+def dictionary_frame(entries: Iterable[Entry]) -> pd.DataFrame:
+    """The dictionary as text, in the form that `read_dictionary` takes."""
+    rows = [
+        dict(entry)
+        | {
+            "codes": ";".join(f"{code}={meaning}" for code, meaning in entry.codes.items()),
+            "missing": ";".join(entry.missing),
+        }
+        for entry in entries
+    ]
+    return pd.DataFrame(rows, columns=list(Entry.model_fields)).fillna("")
+
+
+def entries_by_column(entries: Iterable[Entry], names: list[str]) -> dict[str, Entry]:
+    """An entry for every column of the file, in the file's order."""
+    stated: dict[str, Entry] = {}
+    for entry in entries:
+        try:
+            name = require_name(entry.column, names)
+        except InputError as error:
+            raise InputError(f"The dictionary does not fit the file. {error}") from None
+        if name in stated:
+            raise InputError(f"The dictionary lists the column {name!r} twice.")
+        stated[name] = entry.replace(column=name)
+    return {name: stated.get(name) or Entry(column=name) for name in names}

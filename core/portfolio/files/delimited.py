@@ -1,0 +1,102 @@
+"""Text with separators: CSV, TSV, pipes and spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import charset_normalizer
+
+from creditbench.errors import InputError
+from creditbench.portfolio.files.grid import Grid
+
+# In order of preference: a comma or a space may just as well sit inside the values.
+SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+_SAMPLE_CHARACTERS = 200_000
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    best = charset_normalizer.from_bytes(data, cp_isolation=allowed).best()
+    if best is None:
+        raise InputError(
+            f"The file is no table: it is not a workbook, Parquet, or text in {', '.join(allowed)}. "
+            "If it is text in another encoding, name that (--encoding)."
+        )
+    return str(best)
+
+
+def find_dialect(text: str, separator: str | None, quote: str | None) -> tuple[str, str]:
+    """The separator that cuts the most lines into the same number of fields, and its quote."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    declared = re.match(r"\"?sep=(.)\"?\s", sample)
+    separator = separator or (declared[1] if declared else None)
+    dialects = [(s, quote or _find_quote(sample, s)) for s in ([separator] if separator else SEPARATORS.values())]
+    scores = [_regularity(sample, *dialect) for dialect in dialects]
+    if not separator and max(scores) < 0.3:
+        raise InputError(
+            "The file is no table: no comma, semicolon, tab, pipe or space cuts its lines into columns. "
+            "If it has another separator, name that (--separator)."
+        )
+    return dialects[scores.index(max(scores))]
+
+
+def _find_quote(sample: str, separator: str) -> str:
+    edge = rf"[{re.escape(separator)}\r\n]"
+    # A lone apostrophe, as spreadsheets put before a code, must not pair with the next field's.
+    single = re.findall(rf"(?:^|{edge}) *'(?:[^'\r\n]|'')*(?<!{edge})' *(?={edge}|$)", sample)
+    double = re.findall(rf'(?:^|{edge}) *"', sample)
+    opened = re.findall(rf"(?:^|{edge}) *'", sample)
+    return "'" if len(single) > max(len(double), len(opened) / 2) else '"'
+
+
+def _regularity(sample: str, separator: str, quote: str) -> float:
+    try:
+        widths = [len(row) for _, row in _rows(sample, separator, quote) if any(map(str.strip, row))]
+    except InputError:
+        return 0.0
+    split = Counter(width for width in widths if width > 1)
+    if not split:
+        return 0.0
+    regular = split.most_common(1)[0][1] / len(widths)
+    if separator == " ":
+        return 0.8 * regular if regular >= 0.6 else 0.0
+    # Some programs leave a row's last blanks out, so rows that are cut at all count for a little.
+    return 0.7 * regular + 0.3 * split.total() / len(widths)
+
+
+def _rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterator[str] = io.StringIO(text, newline="")
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _open_quote(line) from None
+
+
+def read_delimited(text: str, separator: str, quote: str) -> Grid:
+    grid = Grid.of(_rows(text, separator, quote))
+    last_line = max(text.count("\n"), text.count("\r"))
+    if separator != " " and len(grid.lines) < last_line:
+        _refuse_swallowed_rows(grid, separator)
+    return grid
+
+
+def _refuse_swallowed_rows(grid: Grid, separator: str) -> None:
+    """A quote left open takes the following rows into one cell."""
+    width = Counter(grid.fields.tolist()).most_common(1)[0][0]
+    for _, column in grid.cells.items():
+        for row, cell in column[column.str.contains("[\r\n]")].items():
+            whole_rows = sum(line.count(separator) == width - 1 for line in cell.splitlines()[1:])
+            if whole_rows > 1 or (grid.fields[row] != width and cell.count(separator) >= width - 1):
+                raise _open_quote(int(grid.lines[row]))
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(f"A quote that opens on line {line} is never closed, so the rows after it cannot be read.")

@@ -1,0 +1,87 @@
+"""Rows in groups by any column: numbers in bands, and blanks as a group of their own."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.portfolio.numbers import format_number
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.vocabulary import name_suggests, sex_of, states_sex
+
+BLANK = "(blank)"
+_SEX_SUFFIX = " (sex)"
+_MOST_VALUES_SHOWN_SINGLY = 8
+
+
+def band_edges(values: NDArray[np.float64], bands: int) -> NDArray[np.float64]:
+    """The upper ends of all bands but the last, each a value that occurs."""
+    present = values[~np.isnan(values)]
+    distinct = np.unique(present)
+    if len(distinct) <= max(bands, _MOST_VALUES_SHOWN_SINGLY):
+        return distinct[:-1]
+    edges = np.unique(np.quantile(present, np.arange(1, bands) / bands, method="lower"))
+    return np.unique(np.minimum(edges, distinct[-2]))
+
+
+def band_labels(edges: NDArray[np.float64]) -> list[str]:
+    if not len(edges):
+        return ["any value"]
+    ends = [format_number(edge) for edge in edges]
+    if len(set(ends)) < len(ends):
+        ends = [repr(float(edge)) for edge in edges]
+    return [f"up to {ends[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(ends)), f"over {ends[-1]}"]
+
+
+def grouped(values: pd.Series, bands: int = 4) -> pd.Series:
+    if pd.api.types.is_datetime64_any_dtype(values):
+        years = values.dt.year
+        values = values.dt.to_period("Q" if years.max() - years.min() <= 3 else "Y").astype("str")
+    if pd.api.types.is_float_dtype(values):
+        numbers = values.to_numpy()
+        distinct = np.unique(numbers[~np.isnan(numbers)])
+        edges = band_edges(numbers, bands)
+        singly = len(distinct) == len(edges) + 1
+        labels = [f"{value:.15g}" for value in distinct] if singly else band_labels(edges)
+        codes = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
+        values = pd.Series(pd.Categorical.from_codes(codes, labels), values.index)
+    groups = values.astype("category")
+    if BLANK not in groups.cat.categories:
+        groups = groups.cat.add_categories(BLANK)
+    return groups.fillna(BLANK).cat.remove_unused_categories()
+
+
+def crossed(first: pd.Series, second: pd.Series) -> pd.Series:
+    labels = [f"{a} × {b}" for a in first.cat.categories for b in second.cat.categories]
+    codes = first.cat.codes.to_numpy(int) * len(second.cat.categories) + second.cat.codes.to_numpy(int)
+    return pd.Series(pd.Categorical.from_codes(codes, labels), first.index).cat.remove_unused_categories()
+
+
+def protected_groupings(portfolio: Portfolio) -> list[str]:
+    """The protected columns, led by the sex that a combined column hides."""
+    names = [column.name for column in portfolio.schema.protected if column.kind != "text"]
+    hiding = [name for name in names if _holds_sex(portfolio, name) and portfolio.table[name].nunique() > 3]
+    return [name + _SEX_SUFFIX for name in hiding] + sorted(names, key=lambda n: not name_suggests(n, "sex"))
+
+
+def all_groupings(portfolio: Portfolio) -> list[str]:
+    others = [c.name for c in portfolio.schema.columns if c.kind != "text" and c.role != "target"]
+    return list(dict.fromkeys(protected_groupings(portfolio) + others))
+
+
+def groups_by(portfolio: Portfolio, grouping: str, bands: int = 4) -> pd.Series:
+    """Every row's group. `grouping` is a column, or one of `protected_groupings`."""
+    if grouping.endswith(_SEX_SUFFIX) and grouping not in portfolio.table:
+        combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(_SEX_SUFFIX)).name]
+        return grouped(combined.map(lambda value: sex_of(str(value)), na_action="ignore"))
+    return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands)
+
+
+def sex_column(portfolio: Portfolio) -> str | None:
+    names = (column.name for column in portfolio.schema.protected)
+    return next((name for name in names if name_suggests(name, "sex") or _holds_sex(portfolio, name)), None)
+
+
+def _holds_sex(portfolio: Portfolio, name: str) -> bool:
+    return portfolio.schema.column(name).kind == "category" and states_sex(portfolio.table[name].cat.categories)

@@ -1,0 +1,163 @@
+"""Numbers as people type them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.portfolio.text import BLANK_MARKERS, match_key
+
+Mark = Literal[".", ","]
+
+_PLAIN = r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
+_COULD_BE_THOUSANDS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"
+_CURRENCY = r"(?:[A-Z]{1,3} ?)?\$|[€£¥₹₦₵₱₩]|S/\.?|Rs\.?|USD|EUR|GBP|CHF|COP|MXN|BRL|PEN|ARS|CLP|GHS|KES|INR"
+_CELL = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<currency>{_CURRENCY})? ?(?P<inner_sign>-?)"
+    r"(?P<digits>[0-9][0-9.,' ]*?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{1,3})?(?P<end_sign>-?)"
+    rf" ?(?P<unit>%|{_CURRENCY}|[^\W\d_]+(?:/[^\W\d_]+)?\.?)?"
+)
+_SPELLINGS = {
+    mark: re.compile(
+        rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
+        rf"(?:[{mark}](?P<fraction>[0-9]*))?"
+    )
+    for mark, other in ((".", ","), (",", "."))
+}
+_SAME_UNIT = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "gbp": "£", "meses": "mes", "jahre": "jahr"}
+_MAGNITUDES = {"m", "mm", "mn", "mil", "mio", "bn", "b", "million", "millones", "thousand", "lakh"}
+
+
+class Spelled(NamedTuple):
+    """A cell's value if the decimal mark is a point, and if it is a comma; NaN where it cannot be."""
+
+    point: float
+    comma: float
+    unit: str
+
+
+def spell(cell: str) -> Spelled | None:
+    """
+    >>> spell("(1.234,50 €)"), spell("1.234")
+    (Spelled(point=nan, comma=-1234.5, unit='€'), Spelled(point=1.234, comma=1234.0, unit=''))
+    """
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-").replace("’", "'").strip()
+    bracketed = re.fullmatch(r"([^\d(]*)\((.+)\)([^\d)]*)", text)
+    match = _CELL.fullmatch("".join(bracketed.groups()) if bracketed else text)
+    if not match:
+        return None
+    negative = bracketed or "-" in (match["sign"], match["inner_sign"], match["end_sign"])
+    unit, scale = match["unit"] or "", -1 if negative else 1
+    if unit.casefold() == "k":
+        unit, scale = "", scale * 1000
+    elif match["currency"] and unit.casefold() in _MAGNITUDES:
+        return None
+    point, comma = (scale * _value(match["digits"], match["exponent"] or "", mark) for mark in ".,")
+    if math.isnan(point) and math.isnan(comma):
+        return None
+    return Spelled(point, comma, match["currency"] or unit)
+
+
+def _value(digits: str, exponent: str, mark: str) -> float:
+    match = _SPELLINGS[mark].fullmatch(digits.strip())
+    if not match:
+        return math.nan
+    value = float(f"{re.sub(r'[^0-9]', '', match['whole'])}.{match['fraction'] or 0}{exponent}")
+    return value if math.isfinite(value) else math.nan
+
+
+def unit_key(unit: str) -> str:
+    key = unit.casefold().rstrip(".")
+    key = _SAME_UNIT.get(key) or (key.removesuffix("s") if len(key) > 3 else key)
+    return _SAME_UNIT.get(key, key)
+
+
+@dataclass(frozen=True)
+class NumberReading:
+    """A column's distinct cells, read under either decimal mark."""
+
+    point: NDArray[np.float64]
+    comma: NDArray[np.float64]
+    blank: NDArray[np.bool_]
+    unit: str
+
+    @classmethod
+    def of(cls, distinct: pd.Series, counts: NDArray[np.int64], unit: str = "") -> "NumberReading":
+        """A cell in another unit than `unit`, or than the commonest one, is unreadable."""
+        plain = distinct.str.fullmatch(_PLAIN).to_numpy()
+        plain = plain & ~distinct.str.fullmatch(_COULD_BE_THOUSANDS).to_numpy()
+        point, comma = np.full(len(distinct), np.nan), np.full(len(distinct), np.nan)
+        point[plain] = distinct[plain].astype("float64[pyarrow]").to_numpy(float)
+        whole = plain & ~distinct.str.contains(".", regex=False).to_numpy()
+        comma[whole] = point[whole]
+        blank = np.zeros(len(distinct), dtype=bool)
+        units: dict[int, str] = {}
+        for index, cell in zip(np.flatnonzero(~plain), distinct[~plain].tolist(), strict=True):
+            if spelled := spell(cell):
+                point[index], comma[index] = spelled.point, spelled.comma
+                units |= {int(index): spelled.unit} if spelled.unit else {}
+            else:
+                blank[index] = match_key(cell) in BLANK_MARKERS
+        unit, foreign = _settle_unit(units, counts, blank, unit)
+        if unit == "%" and units and np.nanmedian(np.fmin(point, comma)[list(units)]) > 1:
+            # Among percentages, a bare 0.135 may mean 13.5%.
+            fractions = np.flatnonzero((np.fmin(point, comma) > 0) & (np.fmin(point, comma) < 1))
+            foreign += [int(index) for index in fractions if index not in units]
+        point[foreign] = comma[foreign] = np.nan
+        return cls(point, comma, blank, unit)
+
+    @property
+    def readable(self) -> NDArray[np.bool_]:
+        return ~(np.isnan(self.point) & np.isnan(self.comma))
+
+    @property
+    def ambiguous(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.point) & ~np.isnan(self.comma) & (self.point != self.comma)
+
+    @property
+    def proven_marks(self) -> set[Mark]:
+        """The decimal marks that some cell cannot be read without."""
+        marks: dict[Mark, NDArray[np.float64]] = {".": self.comma, ",": self.point}
+        return {mark for mark, other in marks.items() if (self.readable & np.isnan(other)).any()}
+
+    @property
+    def thousands_mark(self) -> Mark | None:
+        """The decimal mark under which the ambiguous cells are thousands, if they all agree."""
+        larger = np.abs(self.point[self.ambiguous]) > np.abs(self.comma[self.ambiguous])
+        return "." if larger.all() else None if larger.any() else ","
+
+    @property
+    def is_money(self) -> bool:
+        return re.fullmatch(_CURRENCY, self.unit) is not None
+
+    def values(self, decimal: Mark | None) -> NDArray[np.float64]:
+        first, second = (self.comma, self.point) if decimal == "," else (self.point, self.comma)
+        return np.where(np.isnan(first), second, first)
+
+
+def _settle_unit(
+    units: dict[int, str], counts: NDArray[np.int64], blank: NDArray[np.bool_], unit: str
+) -> tuple[str, list[int]]:
+    if units and not unit:
+        tally: Counter[str] = Counter()
+        for index, written in units.items():
+            tally[written] += counts[index]
+        unit = tally.most_common(1)[0][0]
+        # A magnitude or a letter on a minority of cells is no unit: "2M" among plain amounts, "12B".
+        doubtful = unit.casefold() in _MAGNITUDES or (unit.isalpha() and len(unit) == 1)
+        if doubtful and tally.total() < counts[~blank].sum():
+            unit = ""
+    return unit, [index for index, written in units.items() if unit_key(written) != unit_key(unit)]
+
+
+def format_number(value: float) -> str:
+    """Whole from a thousand up, and four significant digits below."""
+    if abs(value) >= 1000 or value == int(value):
+        return f"{value + 0.0:.0f}"
+    return np.format_float_positional(value, precision=4, fractional=False, trim="-")

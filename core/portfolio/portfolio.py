@@ -1,0 +1,163 @@
+"""A loan file with its types, roles and outcomes settled."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.options import Options
+from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.conventions import settle_conventions
+from creditbench.portfolio.dates import DateOrder
+from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
+from creditbench.portfolio.files.reader import Layout, RawTable
+from creditbench.portfolio.findings import Finding
+from creditbench.portfolio.kinds import infer_kind
+from creditbench.portfolio.numbers import Mark
+from creditbench.portfolio.quality import layout_findings, value_findings
+from creditbench.portfolio.roles import infer_role
+from creditbench.portfolio.target import UNLABELLED, Meaning, Outcomes, Target, resolve_target
+from creditbench.portfolio.text import require_name
+
+
+class Setup(Options):
+    """All that the analyst states about a file."""
+
+    target: str | None = None
+    bad: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()
+    target_means: Meaning | None = None
+    dictionary: tuple[Entry, ...] = ()
+    include_protected: bool = False
+    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+    guidance: str = ""
+    origin: Literal["own", "public", "synthetic"] = "own"
+    credit: str = ""
+
+    def with_entry(self, column: str, **fields: Any) -> "Setup":
+        entries = {entry.column: entry for entry in self.dictionary}
+        entries[column] = entries.get(column, Entry(column=column)).replace(**fields)
+        return self.replace(dictionary=tuple(entries.values()))
+
+
+class Schema(Options):
+    """All that was settled. A run keeps its own, so later edits do not change what it means."""
+
+    setup: Setup
+    columns: tuple[Column, ...]
+    target: Target | None
+    findings: tuple[Finding, ...]
+
+    @property
+    def features(self) -> list[Column]:
+        """The columns that scorers see."""
+        roles = ("feature", "protected") if self.setup.include_protected else ("feature",)
+        return [c for c in self.columns if c.role in roles and c.kind in ("number", "category")]
+
+    @property
+    def protected(self) -> list[Column]:
+        return [column for column in self.columns if column.role == "protected"]
+
+    @property
+    def meaning(self) -> Meaning:
+        return self.target.meaning if self.target else self.setup.target_means or "default"
+
+    def column(self, name: str) -> Column:
+        by_name = {column.name: column for column in self.columns}
+        return by_name.get(name) or by_name[require_name(name, by_name)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Portfolio:
+    name: str
+    layout: Layout
+    schema: Schema
+    cells: pd.DataFrame
+    """The text of the file, for showing and exporting exactly."""
+    table: pd.DataFrame
+    outcomes: Outcomes
+
+    def __repr__(self) -> str:
+        return f"<Portfolio {self.name!r}: {len(self.cells):,} rows>"
+
+    @property
+    def raw(self) -> RawTable:
+        return RawTable(self.cells, self.layout)
+
+    def with_schema(self, **changes: Any) -> "Portfolio":
+        return replace(self, schema=self.schema.replace(**changes))
+
+
+def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
+    entries = entries_by_column(setup.dictionary, list(raw.cells))
+    setup = setup.replace(dictionary=tuple(entries.values()))
+    findings = layout_findings(raw.layout)
+    target = None
+    if setup.target is not None:
+        text = raw.cells[require_name(setup.target, raw.cells, "target column")]
+        target, target_findings = resolve_target(text, setup.bad, setup.good, setup.target_means)
+        findings += target_findings
+    elif setup.bad or setup.good:
+        raise InputError("Bad or good values were given, but no target column (--target).")
+
+    cells = {name: Cells(raw.cells[name]) for name in entries}
+    drafts = [_draft(entry, cells[name], setup) for name, entry in entries.items()]
+    drafts, ambiguities = settle_conventions(drafts, cells, raw.layout.separator)
+    findings += ambiguities
+    columns, table = [], {}
+    for column in drafts:
+        values, unreadable = cells[column.name].read(column)
+        if target and column.name == target.column:
+            column = column.replace(role="target", reason="it holds the outcome")
+        elif not column.role_is_stated:
+            role, reason = infer_role(column, values)
+            column = column.replace(role=role, reason=reason)
+        if column.role == "id":
+            # As a number, a long id would lose its last digits.
+            column = column.replace(kind="text")
+            values, unreadable = cells[column.name].read(column)
+        findings += value_findings(column, cells[column.name], values, unreadable)
+        columns.append(column)
+        table[column.name] = values
+    schema = Schema(setup=setup, columns=columns, target=target, findings=findings)
+    return Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), _outcomes(raw, target))
+
+
+def restore_portfolio(name: str, raw: RawTable, schema: Schema) -> Portfolio:
+    """Read the cells by a stored schema, inferring nothing."""
+    table = {c.name: Cells(raw.cells[c.name], c.written_unit).read(c)[0] for c in schema.columns}
+    return Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), _outcomes(raw, schema.target))
+
+
+def _outcomes(raw: RawTable, target: Target | None) -> Outcomes:
+    if target is None:
+        return np.full(len(raw.cells), UNLABELLED, dtype=np.int8)
+    return target.outcomes(raw.cells[target.column])
+
+
+def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
+    kind = infer_kind(cells, entry)
+    if entry.role == "feature" and kind == "date":
+        raise InputError(
+            f"{entry.column!r} holds dates, which cannot be scored. Add a column such as months since that "
+            "date, or give it the kind 'category'."
+        )
+    if entry.role == "feature" and kind == "text":
+        kind = "category"
+    written_unit = cells.numbers.unit if kind == "number" else ""
+    return Column(
+        **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
+        name=entry.column,
+        label=entry.label or plain_label(entry.column),
+        kind=kind,
+        role=entry.role or "feature",
+        role_is_stated=entry.role is not None,
+        reason="stated in the dictionary" if entry.role else "",
+        unit=entry.unit or written_unit,
+        written_unit=written_unit,
+        decimal=(entry.decimal or setup.decimal) if kind == "number" else None,
+        date_order=(entry.date_order or setup.date_order) if kind == "date" else None,
+    )

@@ -1,0 +1,67 @@
+"""A column's role, from its name and its values. No outcome is looked at here."""
+
+import numpy as np
+import pandas as pd
+
+from creditbench.portfolio.dictionary import Column, Role
+from creditbench.portfolio.vocabulary import name_suggests, states_sex
+
+_CONTACT = r"(?i)https?://.*|www\..*|[^@\s]+@[^@\s]+\.[a-z]+"
+_MANY_VALUES = 20
+_SAMPLE = 1000
+
+
+def infer_role(column: Column, values: pd.Series) -> tuple[Role, str]:
+    """The role and the reason for it."""
+    name, present = column.name, values.dropna()
+    if present.empty:
+        return "ignore", "it has no values"
+    if name_suggests(name, "sex", "protected"):
+        return "protected", "its name is that of a protected attribute"
+    if column.kind == "category" and states_sex(values.cat.categories[:_SAMPLE]):
+        return "protected", "its values state the applicant's sex"
+    if found := _identifying(column, present):
+        return found
+    if name_suggests(name, "after_lending") and not name_suggests(name, "before_lending"):
+        return "outcome-adjacent", "its name suggests something known only after lending"
+    if column.kind == "date":
+        return "date", "it holds dates"
+    if column.kind == "text":
+        if present.head(_SAMPLE).str.contains(" ").mean() > 0.5:
+            return "ignore", "it is free text: few of its values repeat"
+        return "id", "nearly every row has its own code"
+    return "feature", ""
+
+
+def _identifying(column: Column, present: pd.Series) -> tuple[Role, str] | None:
+    name, is_number = column.name, column.kind == "number"
+    is_whole = not is_number or bool((present % 1 == 0).all())
+    distinct = present.nunique()
+    varied = distinct > min(_MANY_VALUES, len(present) / 2)
+    if is_whole and (name_suggests(name, "personal_id") or (varied and name_suggests(name, "id"))):
+        is_measure = is_number and name_suggests(name, "amount", "money")
+        if column.kind != "date" and not is_measure:
+            return "id", "its name is that of an identifier"
+    if name_suggests(name, "postcode"):
+        return "ignore", "a postcode is part of an address, and can stand in for protected attributes"
+    if is_number:
+        is_serial = is_whole and distinct == len(present) >= 10 and not name_suggests(name, "amount", "money")
+        return _serial_number(present.to_numpy()) if is_serial else None
+    if column.kind == "date":
+        return None
+    if name_suggests(name, "person") or (varied and name_suggests(name, "contact")):
+        return "id", "its name suggests a person's name or address"
+    if present.head(_SAMPLE).astype("str").str.fullmatch(_CONTACT).mean() > 0.5:
+        return "id", "it holds web or e-mail addresses"
+    if name_suggests(name, "free_text"):
+        return "ignore", "its name suggests free text"
+    return None
+
+
+def _serial_number(values: np.ndarray) -> tuple[Role, str] | None:
+    span, steps = np.ptp(values) + 1, np.diff(values)
+    if span <= 1.2 * len(values) or ((steps > 0).all() and span <= 3 * len(values)):
+        return "id", "it numbers the rows"
+    if values.min() >= 1e7 and len(str(int(values.min()))) == len(str(int(values.max()))) and (values % 10).any():
+        return "id", "every row has its own number, all of one length"
+    return None

@@ -1,0 +1,22 @@
+"""The portfolios that ship with the package."""
+
+from creditbench.assets import FOLDER
+from creditbench.options import check_choice
+from creditbench.portfolio.dictionary import read_dictionary
+from creditbench.portfolio.files.reader import RawTable, read_table
+from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.synthetic import cooperative
+
+SAMPLES = {"german": "German credit (public sample)", "cooperative": "Cooperative (synthetic sample)"}
+
+
+def read_sample(name: str) -> tuple[str, RawTable, Setup]:
+    title = SAMPLES[check_choice(name, SAMPLES, "sample")]
+    dictionary = read_dictionary(FOLDER / "samples" / f"{name}.dictionary.csv")
+    if name == "german":
+        credit = "Statlog (German Credit Data) by Hans Hofmann, UCI Machine Learning Repository, CC BY 4.0."
+        setup = Setup(target="class", bad=("bad",), dictionary=dictionary, origin="public", credit=credit)
+        return title, read_table(FOLDER / "samples" / "german.csv"), setup
+    credit = "Synthetic data from a seeded generator. No row is a real loan."
+    setup = Setup(target="default", bad=("1",), dictionary=dictionary, origin="synthetic", credit=credit)
+    return title, read_table(cooperative()), setup

@@ -1,0 +1,121 @@
+"""Which rows train and which test."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field
+
+from creditbench.errors import InputError
+from creditbench.options import Options
+from creditbench.portfolio.groups import groups_by
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.target import UNLABELLED
+
+Rows = NDArray[np.int64]
+
+
+class SplitSettings(Options):
+    test_size: float = Field(default=0.2, gt=0, lt=1)
+    seed: int = Field(default=1, ge=0, lt=2**31 - 10**6)
+    test_rows: int | None = Field(default=None, ge=1)
+    stratify_by: str | None = None
+    time_column: str | None = None
+    borrower_column: str | None = None
+
+
+def stratified_order(strata: NDArray[np.integer], seed: int) -> Rows:
+    """A shuffle of the positions in which every start holds the strata in proportion."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    members = pd.Series(shuffled).groupby(strata[shuffled])
+    progress = (members.cumcount() + 0.5) / members.transform("size")
+    return shuffled[np.argsort(progress.to_numpy(), kind="stable")]
+
+
+def stratified_sample(rows: Rows, outcomes: NDArray[np.integer], size: int | None, seed: int) -> Rows:
+    """At most `size` of the rows, with both outcomes among them. A larger sample holds a smaller one."""
+    if size is None or size >= len(rows):
+        return rows
+    order = stratified_order(outcomes[rows], seed)
+    firsts = np.sort(np.unique(outcomes[rows][order], return_index=True)[1])
+    return np.sort(rows[np.concatenate([order[firsts], np.delete(order, firsts)])[:size]])
+
+
+def duplicate_groups(portfolio: Portfolio) -> Rows:
+    """One number for rows that are the same application, whatever their id or outcome."""
+    schema = portfolio.schema
+    described = [column.name for column in schema.columns if column.role not in ("id", "target")]
+    table = portfolio.table[described]
+    agreement = [(values.head(5000).value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in table.items()]
+    if len(table) * np.prod(agreement) > 0.5:
+        # With a few coarse columns, different applicants look alike by chance; only an id can tell.
+        if len(described) == sum(column.role != "target" for column in schema.columns):
+            return np.arange(len(table))
+        table = portfolio.table[[column.name for column in schema.columns if column.role != "target"]]
+    return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+
+
+def inseparable_groups(portfolio: Portfolio, borrower_column: str | None) -> Rows:
+    """Rows with one number stay on one side: duplicates, and the loans of one borrower."""
+    groups = duplicate_groups(portfolio)
+    if borrower_column is None:
+        return groups
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    names = portfolio.cells[portfolio.schema.column(borrower_column).name].str.casefold()
+    known = np.flatnonzero(names != "")
+    borrowers = len(groups) + pd.factorize(names)[0][known]
+    links = coo_array((np.ones(len(known)), (groups[known], borrowers)), shape=(2 * len(groups),) * 2)
+    return connected_components(links, directed=False)[1][groups]
+
+
+def split_rows(portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> tuple[Rows, Rows]:
+    outcomes = portfolio.outcomes
+    labelled = np.flatnonzero(outcomes != UNLABELLED)
+    if not len(labelled):
+        return labelled, stratified_sample(np.arange(len(outcomes)), outcomes, settings.test_rows, settings.seed)
+    if settings.time_column is not None:
+        train, test = _out_of_time(portfolio, settings, labelled, groups)
+    else:
+        strata = outcomes.astype(np.int64)
+        if settings.stratify_by is not None:
+            strata += 2 * groups_by(portfolio, settings.stratify_by).cat.codes.to_numpy(np.int64)
+        in_test = _stratified(strata[labelled], groups[labelled], settings)
+        train, test = labelled[~in_test], labelled[in_test]
+    return train, stratified_sample(test, outcomes, settings.test_rows, settings.seed)
+
+
+def _stratified(strata: Rows, groups: Rows, settings: SplitSettings) -> NDArray[np.bool_]:
+    # Odd strata are bad. A group with any bad loan counts as bad, since those are the scarce ones.
+    members = pd.Series(strata + (strata % 2) * (strata.max() + 1) * 2).groupby(groups, sort=False)
+    group_strata, sizes = members.max().to_numpy(), members.size().to_numpy()
+    order = stratified_order(group_strata, settings.seed)
+    wanted = np.ceil(round(settings.test_size * len(strata), 6))
+    chosen = np.zeros(len(order), dtype=bool)
+    chosen[order] = np.cumsum(sizes[order]) - sizes[order] / 2 < wanted
+    for outcome in (0, 1):
+        # However few they are, each side needs a loan of each outcome.
+        of_outcome = order[group_strata[order] % 2 == outcome]
+        if len(of_outcome):
+            chosen[of_outcome[0]], chosen[of_outcome[-1]] = True, False
+    return chosen[members.ngroup().to_numpy()]
+
+
+def _out_of_time(portfolio: Portfolio, settings: SplitSettings, labelled: Rows, groups: Rows) -> tuple[Rows, Rows]:
+    """The latest loans test. Undated loans, and later loans of a training borrower, are on neither side."""
+    column = portfolio.schema.column(settings.time_column or "")
+    if column.kind not in ("date", "number"):
+        raise InputError(f"{column.name!r} holds no dates, so the loans cannot be ordered by it.")
+    require_settled_dates(portfolio, column.name)
+    times = portfolio.table[column.name].iloc[labelled].dropna()
+    if times.nunique() < 2:
+        raise InputError(f"{column.name!r} needs at least two different dates for an out-of-time split.")
+    first_test = max(times.quantile(1 - settings.test_size, interpolation="higher"), times[times > times.min()].min())
+    train, later = times.index[times < first_test].to_numpy(), times.index[times >= first_test].to_numpy()
+    return train, later[~np.isin(groups[later], groups[train])]
+
+
+def require_settled_dates(portfolio: Portfolio, name: str) -> None:
+    for finding in portfolio.schema.findings:
+        if finding.code == "ambiguous-date" and finding.column == name:
+            raise InputError(finding.message.replace(" It was read day first.", ""))

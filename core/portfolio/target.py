@@ -1,0 +1,135 @@
+"""Which loans went bad, which did not, and which are not known to have done either."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.errors import InputError
+from creditbench.options import Options
+from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.findings import Finding
+from creditbench.portfolio.text import BLANK_MARKERS, counted, listing, match_key, words, yes_no_keys
+from creditbench.portfolio.vocabulary import name_suggests, value_words
+
+Meaning = Literal["default", "refusal"]
+BAD, GOOD, UNLABELLED = 1, 0, -1
+Outcomes = NDArray[np.int8]
+
+CAVEATS: dict[Meaning, str] = {
+    "default": "Outcomes exist only for loans that were approved, so this book tells little about "
+    "applicants who were refused.",
+    "refusal": "The outcome is a past refusal, not a default. A scorer learns to repeat past decisions, "
+    "bias included, and its PD is the probability of a refusal.",
+}
+
+
+class Target(Options):
+    column: str
+    bad: tuple[str, ...]
+    good: tuple[str, ...]
+    meaning: Meaning = "default"
+
+    def outcomes(self, text: pd.Series) -> Outcomes:
+        cells = Cells(text)
+        labels = {match_key(value): GOOD for value in self.good} | {match_key(value): BAD for value in self.bad}
+        synonyms = yes_no_keys(labels)
+        labels = {synonyms.get(key, key): label for key, label in labels.items()}
+        by_cell = [labels.get(synonyms.get(key, key), UNLABELLED) for key in cells.keys]
+        return np.array(by_cell, dtype=np.int8)[cells.codes]
+
+
+def target_values(text: pd.Series) -> dict[str, int]:
+    """Each value that is not blank, in its commonest spelling, with its count; commonest first."""
+    tally = text[text != ""].value_counts()
+    keys = [match_key(value) for value in tally.index]
+    synonyms = yes_no_keys(keys)
+    spelling: dict[str, str] = {}
+    counts: dict[str, int] = {}
+    for key, (value, count) in zip(keys, tally.items(), strict=True):
+        shown = spelling.setdefault(synonyms.get(key, key), value)
+        counts[shown] = counts.get(shown, 0) + int(count)
+    return dict(sorted(counts.items(), key=lambda item: -item[1]))
+
+
+def resolve_target(
+    text: pd.Series, bad: tuple[str, ...], good: tuple[str, ...], meaning: Meaning | None
+) -> tuple[Target, list[Finding]]:
+    name = str(text.name)
+    counts = target_values(text)
+    if len(counts) < 2:
+        found = f"only one value, {listing(counts)}" if counts else "no values"
+        raise InputError(f"The target {name!r} has {found}. It needs both bad and good outcomes.")
+    bad, good = _as_spelled(bad, counts, name), _as_spelled(good, counts, name)
+    if both := set(bad) & set(good):
+        raise InputError(f"The value {listing(both)} cannot be both bad and good.")
+    findings = []
+    if not bad and good:
+        bad = _the_other_value(counts, good, name, "bad")
+    elif not bad:
+        bad = guess_bad(name, counts)
+        if not bad:
+            raise InputError(f"Say which value of {name!r} is bad (--bad). It has {listing(counts, 10)}.")
+        message = f"{listing(bad)} in {name!r} was taken as the bad outcome. If it is not, state it (--bad)."
+        findings.append(Finding(code="bad-value-assumed", message=message))
+    good = good or _the_other_value(counts, bad, name, "good")
+    meaning = meaning or ("refusal" if name_suggests(name, "approval", "refusal") else "default")
+    left_out = {value: count for value, count in counts.items() if value not in bad + good}
+    left_out |= {"(blank)": blanks} if (blanks := int((text == "").sum())) else {}
+    if left_out:
+        values = ", ".join(f"{value!r} ({count:,})" for value, count in list(left_out.items())[:8])
+        message = (
+            f"Unlabelled, and left out of training and testing: {counted(sum(left_out.values()), 'row')} "
+            f"where {name!r} is neither bad nor good: {values}."
+        )
+        findings.append(Finding(code="unlabelled-rows", message=message))
+    return Target(column=name, bad=bad, good=good, meaning=meaning), findings
+
+
+def _as_spelled(values: tuple[str, ...], counts: dict[str, int], name: str) -> tuple[str, ...]:
+    synonyms = yes_no_keys(map(match_key, counts))
+    spelled = {synonyms.get(match_key(value), match_key(value)): value for value in counts}
+    keys = {value: synonyms.get(match_key(value), match_key(value)) for value in values}
+    if absent := [value for value, key in keys.items() if key not in spelled]:
+        raise InputError(f"The target {name!r} has no value {listing(absent)}. It has {listing(counts, 10)}.")
+    return tuple(dict.fromkeys(spelled[key] for key in keys.values()))
+
+
+def _the_other_value(counts: dict[str, int], given: tuple[str, ...], name: str, side: str) -> tuple[str, ...]:
+    others = [value for value in counts if value not in given]
+    named = [value for value in others if match_key(value) not in BLANK_MARKERS]
+    others = named or [value for value in others if match_key(value) in ("-", "none")]
+    if not others:
+        raise InputError(f"The target {name!r} has only one kind of value: none is left to be {side}.")
+    strays = sum(counts[value] for value in others[1:])
+    if strays > max(1, 0.01 * sum(counts.values())) or strays * 5 > counts[others[0]]:
+        raise InputError(
+            f"The target {name!r} has several other values: {listing(others, 10)}. Say which are {side} "
+            f"(--{side}); the rest stay unlabelled."
+        )
+    return (others[0],)
+
+
+def guess_bad(name: str, counts: dict[str, int]) -> tuple[str, ...]:
+    """The bad value where the words leave little doubt, else nothing."""
+    if worded := [value for value in counts if words(value) in value_words("bad")]:
+        return tuple(worded)
+    keys = {match_key(value): value for value in counts}
+    synonyms = yes_no_keys(keys)
+    yes_is_bad = name_suggests(name, "bad_outcome", "refusal")
+    yes_is_good = name_suggests(name, "good_outcome", "approval")
+    negated = {"not", "no", "non"} & set(words(name).split())
+    if negated or (yes_is_bad and yes_is_good) or not (yes_is_bad or yes_is_good or "1" in keys):
+        return ()
+    return tuple(value for key, value in keys.items() if synonyms.get(key) == ("no" if yes_is_good else "yes"))
+
+
+def guess_target(cells: pd.DataFrame) -> str | None:
+    """A first suggestion for the screen, which the analyst confirms."""
+    for topics in (("bad_outcome",), ("approval", "refusal", "good_outcome"), ("outcome",)):
+        for name in cells:
+            is_named = name_suggests(name, *topics) and not name_suggests(name, "protected")
+            if is_named and 2 <= cells[name].head(5000).nunique() <= 10:
+                return name
+    return None

@@ -1,0 +1,80 @@
+"""When two pieces of typed text mean the same."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from creditbench.errors import InputError
+
+_YES = {"yes", "y", "true", "t", "si", "sí", "s", "sim", "oui", "ja", "j", "verdadero", "verdadeiro", "vrai"}
+_NO = {"no", "n", "false", "f", "não", "nao", "non", "nein", "falso", "faux", "falsch"}
+_YES_NO = dict.fromkeys(_YES | {"wahr", "1"}, "yes") | dict.fromkeys(_NO | {"0"}, "no")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
+
+# "NA" and "None" can be real categories, such as a region or the kind of collateral.
+BLANK_IN_ANY_COLUMN = {"", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#n/d", "#nv", "#value!"}
+BLANK_MARKERS = BLANK_IN_ANY_COLUMN | {"na", "n.a", "n/d", "nd", "s/d", "k.a", "none", "nil", "missing"}
+BLANK_MARKERS |= {"-", "--", "---", "–", "—", ".", "unknown", "not provided"}
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").replace("\u200b", "").split())
+
+
+def match_key(text: str) -> str:
+    """Equal for spellings that differ in letter case, padding, a final full stop or a needless `.0`."""
+    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    if whole := _WHOLE_NUMBER.fullmatch(key):
+        return whole[1]
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+
+
+def yes_no_keys(keys: Iterable[str]) -> dict[str, str]:
+    """Each spelling's meaning, if the keys are nothing but yes and no; otherwise nothing."""
+    present = set(keys) - BLANK_MARKERS
+    # Three or more bare letters or digits are more likely codes.
+    if present <= _YES_NO.keys() and (len(present) <= 2 or any(len(key) > 1 for key in present)):
+        meanings = {_YES_NO[key] for key in present}
+        if len(meanings) == 2 or len(present) == 1:
+            return _YES_NO
+    return {}
+
+
+def words(name: str) -> str:
+    """A name as plain lower-case words.
+
+    >>> words("FechaNacimiento"), words("Días_de_mora2")
+    ('fecha nacimiento', 'dias de mora 2')
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+
+
+def find_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The one name that `wanted` stands for, whatever its letter case, spaces or underscores."""
+    names = list(names)
+    for simplify in (str, match_key, lambda name: words(name).replace(" ", "") or name):
+        found = [name for name in names if simplify(name) == simplify(wanted)]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def require_name(wanted: str, names: Iterable[str], what: str = "column") -> str:
+    names = list(names)
+    if (found := find_name(wanted, names)) is not None:
+        return found
+    close = difflib.get_close_matches(wanted, names, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The file has {listing(names, 15)}."
+    raise InputError(f"There is no {what} {wanted!r}. {hint}")
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    quoted = [repr(value[:60] if isinstance(value, str) else value) for value in values]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
