@@ -1,1 +1,35 @@
-"""Creditbench."""
+"""Creditbench: LLM and ML credit scorers, side by side.
+
+The names in `__all__` are the whole public surface; every submodule is private. See `docs/python.md`.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from creditbench.errors import CreditbenchError, InputError, StoppedError
+
+if TYPE_CHECKING:
+    from creditbench.api import Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
+
+__all__ = [
+    "CreditbenchError",
+    "InputError",
+    "Run",
+    "StoppedError",
+    "ablate",
+    "curve",
+    "evaluate",
+    "inspect",
+    "load",
+    "prompt",
+    "run",
+    "runs",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `creditbench --help` imports no numerical library.
+    if name not in __all__:
+        raise AttributeError(f"module 'creditbench' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("creditbench.api"), name)

@@ -29,9 +29,7 @@ def parse_json_reply(text: str) -> tuple[float, int | None, str | None]:
     (0.15, 0, None)
     """
     fields = _find_object(_BARE_PERCENT.sub(r'\1"\2"', without_thinking(text)))
-    label = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}.get(
-        str(fields.get("prediction")).lower()
-    )
+    label = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}.get(str(fields.get("prediction")).lower())
     reasoning = fields.get("reasoning")
     # JSON can spell half a surrogate pair, which cannot be stored as UTF-8.
     reasoning = None if reasoning is None else str(reasoning).encode(errors="replace").decode()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Protocol
 
 from creditbench.llm.budget import Budget
 from creditbench.llm.local.backend import LocalBackend
@@ -18,7 +18,7 @@ class CallCache(Protocol):
     def get(self, keys: Sequence[str]) -> dict[str, Reply]:
         """Successful replies only."""
 
-    def put(self, model: dict[str, str], calls: Sequence[tuple[str, Question, Reply]]) -> None: ...
+    def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None: ...
 
 
 @dataclass
@@ -56,10 +56,6 @@ class LLMSession:
         self.budget = budget or Budget(settings.max_cost)
         self._api_key = api_key
 
-    def __deepcopy__(self, memo: Any) -> Self:
-        """scikit-learn copies a scorer's parameters; the copies must share one cache and one count."""
-        return self
-
     @cached_property
     def backend(self) -> Backend:
         if self.settings.is_local:
@@ -72,6 +68,10 @@ class LLMSession:
     def identity(self) -> dict[str, str]:
         return self.backend.identity()
 
+    @property
+    def adjustments(self) -> list[str]:
+        return self.backend.adjustments if "backend" in vars(self) else []
+
     def key(self, question: Question) -> str:
         determinants = json.dumps([self.identity, vars(question)], sort_keys=True)
         return hashlib.sha256(determinants.encode()).hexdigest()
@@ -81,6 +81,10 @@ class LLMSession:
         keys = [self.key(question) for question in questions]
         found = self.cache.get(keys)
         return [found.get(key) for key in keys]
+
+    def check_unasked(self, questions: Sequence[Question]) -> None:
+        if unasked := [q for q, reply in zip(questions, self.stored(questions), strict=True) if reply is None]:
+            self.backend.check(unasked)
 
     def ask(self, questions: Sequence[Question], stage: str = "Asking the LLM") -> list[Reply]:
         keys = [self.key(question) for question in questions]

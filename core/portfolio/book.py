@@ -24,6 +24,8 @@ class Book:
     portfolio: Portfolio
     train: Rows
     test: Rows
+    groups: Rows
+    """Rows that share a number are duplicates or one borrower's, and stay together in any fold."""
 
     @property
     def schema(self) -> Schema:
@@ -43,6 +45,11 @@ class Book:
 
     def outcomes(self, rows: Rows) -> Outcomes:
         return self.portfolio.outcomes[rows]
+
+    def check_labelled(self) -> None:
+        if self.schema.target is None:
+            raise InputError("No target column is given (--target), and this study needs outcomes.")
+        self.check_usable()
 
     def check_usable(self) -> None:
         if not self.schema.features:
@@ -66,7 +73,7 @@ def prepare_book(portfolio: Portfolio, settings: SplitSettings, split: tuple[Row
         columns.append(column)
         findings += found
     findings += _split_findings(portfolio, settings, groups, train)
-    return Book(portfolio.with_schema(columns=columns, findings=findings), train, test)
+    return Book(portfolio.with_schema(columns=columns, findings=findings), train, test, groups)
 
 
 def _split_findings(portfolio: Portfolio, settings: SplitSettings, groups: Rows, train: Rows) -> list[Finding]:

@@ -157,7 +157,11 @@ def _settle_unit(
 
 
 def format_number(value: float) -> str:
-    """Whole from a thousand up, and four significant digits below."""
-    if abs(value) >= 1000 or value == int(value):
-        return f"{value + 0.0:.0f}"
-    return np.format_float_positional(value, precision=4, fractional=False, trim="-")
+    """To the cent from ten up, and to four significant digits below.
+
+    >>> format_number(1234.567), format_number(0.0123456), format_number(36.0)
+    ('1234.57', '0.01235', '36')
+    """
+    if abs(value) >= 10:
+        return np.format_float_positional(value, precision=2, trim="-")
+    return np.format_float_positional(value + 0.0, precision=4, fractional=False, trim="-")

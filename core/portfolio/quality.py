@@ -49,7 +49,7 @@ def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: 
     if column.kind == "number" and (suspects := _sentinels(values.to_numpy())):
         message = (
             f"{name!r} has {counted(int(values.isin(list(map(float, suspects))).sum()), 'value')} of "
-            f"{' or '.join(suspects)}, apart from the rest: a suspected sentinel for \"not known\". It is "
+            f'{" or ".join(suspects)}, apart from the rest: a suspected sentinel for "not known". It is '
             "scored as a number unless the dictionary lists it as missing."
         )
         blank = {"Read as blank": {"missing": (*column.missing, *suspects)}}

@@ -23,11 +23,15 @@ class SplitSettings(Options):
     borrower_column: str | None = None
 
 
-def stratified_order(strata: NDArray[np.integer], seed: int) -> Rows:
-    """A shuffle of the positions in which every start holds the strata in proportion."""
+def stratified_order(strata: NDArray[np.integer], seed: int, each_first: bool = False) -> Rows:
+    """A shuffle of the positions in which every start holds the strata in proportion.
+
+    With `each_first` it opens with one of each stratum, however rare.
+    """
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     members = pd.Series(shuffled).groupby(strata[shuffled])
-    progress = (members.cumcount() + 0.5) / members.transform("size")
+    place = members.cumcount()
+    progress = (place + 0.5) / members.transform("size") - (each_first & (place == 0))
     return shuffled[np.argsort(progress.to_numpy(), kind="stable")]
 
 
@@ -35,9 +39,17 @@ def stratified_sample(rows: Rows, outcomes: NDArray[np.integer], size: int | Non
     """At most `size` of the rows, with both outcomes among them. A larger sample holds a smaller one."""
     if size is None or size >= len(rows):
         return rows
-    order = stratified_order(outcomes[rows], seed)
-    firsts = np.sort(np.unique(outcomes[rows][order], return_index=True)[1])
-    return np.sort(rows[np.concatenate([order[firsts], np.delete(order, firsts)])[:size]])
+    return np.sort(rows[stratified_order(outcomes[rows], seed, each_first=True)[:size]])
+
+
+def fold_numbers(outcomes: NDArray[np.integer], groups: NDArray[np.integer], folds: int, seed: int) -> Rows:
+    """Each row's fold: stratified by outcome, with every group whole in one fold."""
+    members = pd.Series(outcomes).groupby(groups, sort=False)
+    worst = members.max().to_numpy()
+    shuffled = np.random.default_rng(seed).permutation(len(worst))
+    fold = np.empty(len(worst), dtype=np.int64)
+    fold[shuffled[np.argsort(worst[shuffled], kind="stable")]] = np.arange(len(worst)) % folds
+    return fold[members.ngroup().to_numpy()]
 
 
 def duplicate_groups(portfolio: Portfolio) -> Rows:
@@ -45,7 +57,9 @@ def duplicate_groups(portfolio: Portfolio) -> Rows:
     schema = portfolio.schema
     described = [column.name for column in schema.columns if column.role not in ("id", "target")]
     table = portfolio.table[described]
-    agreement = [(values.head(5000).value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in table.items()]
+    agreement = [
+        (values.head(5000).value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in table.items()
+    ]
     if len(table) * np.prod(agreement) > 0.5:
         # With a few coarse columns, different applicants look alike by chance; only an id can tell.
         if len(described) == sum(column.role != "target" for column in schema.columns):

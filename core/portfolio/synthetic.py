@@ -9,7 +9,14 @@ import pandas as pd
 from scipy.special import expit
 
 DEFAULT_RATE = 0.17
-_SECTORS = {"public sector": -0.5, "education": -0.3, "services": 0, "trade": 0.2, "farming": 0.3, "transport": 0.4}
+_SECTORS = {
+    "public sector": -0.5,
+    "education": -0.3,
+    "services": 0,
+    "trade": 0.2,
+    "farming": 0.3,
+    "transport": 0.4,
+}
 _REGIONS = ["north", "south", "east", "west", "centre"]
 
 

@@ -18,9 +18,7 @@ class Decoder(Protocol):
         """Yield the next-token logits of all prompts, and take the chosen tokens in return."""
 
 
-def generate(
-    decoder: Decoder, prompts: list[list[int]], stop_ids: set[int], most: int
-) -> Iterator[list[list[int]]]:
+def generate(decoder: Decoder, prompts: list[list[int]], stop_ids: set[int], most: int) -> Iterator[list[list[int]]]:
     """Yield the tokens written so far after each step."""
     written: list[list[int]] = [[] for _ in prompts]
     with closing(decoder.continuations(prompts)) as steps:

@@ -2,11 +2,15 @@
 
 from creditbench.errors import InputError
 
-LIMITS = {"bytes": 2 << 30, "rows": 10_000_000, "columns": 5_000, "unpacked bytes": 4 << 30, "cells": 2 * 10**9}
+LIMITS = {
+    "bytes": 2 << 30,
+    "rows": 10_000_000,
+    "columns": 5_000,
+    "unpacked bytes": 4 << 30,
+    "cells": 2 * 10**9,
+}
 
 
 def check_limit(what: str, amount: int) -> None:
     if amount > LIMITS[what]:
-        raise InputError(
-            f"The file is too large: it has {amount:,} {what} or more, and the limit is {LIMITS[what]:,}."
-        )
+        raise InputError(f"The file is too large: it has {amount:,} {what} or more, and the limit is {LIMITS[what]:,}.")

@@ -1,0 +1,70 @@
+"""Commands that look at a portfolio and store nothing."""
+
+from typing import Annotated, Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.flags import AsJson, Data, with_flags
+from creditbench.app.cli.output import emit, say, show_table, show_warnings
+
+
+@with_flags(flags.DATA, flags.SPLIT)
+def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
+    """Show how a file is read, each column's role, and what the leakage audit finds."""
+    from creditbench.portfolio.book import prepare_book
+    from creditbench.portfolio.loading import load_portfolio, take
+    from creditbench.portfolio.profile import inspection
+    from creditbench.portfolio.split import SplitSettings
+
+    split = SplitSettings(**take(options, flags.names(flags.SPLIT)))
+    emit(inspection(prepare_book(load_portfolio(data, **options), split)), as_json, _show_inspection)
+
+
+def _show_inspection(found: dict[str, Any]) -> None:
+    target, layout = found["target"], found["layout"]
+    say(
+        f"{found['name']}: {found['rows']:,} rows; {target['bad']:,} bad, {target['good']:,} good, {target['unlabelled']:,} unlabelled"
+    )
+    decided = (
+        f"{name.replace('_', ' ')} {layout[name]!r}" for name in ("separator", "sheet", "header_row") if layout[name]
+    )
+    say(", ".join([f"Read as {layout['format']}", *decided]))
+    show_table(layout["skipped"][:50], "line", "reason", "text")
+    show_table(found["columns"], "name", "kind", "role", "missing", "mean", "reason")
+    say(target.get("caveat", "No target column is given."))
+    show_warnings(found)
+
+
+@with_flags(flags.DATA, flags.PROMPT, flags.SPLIT, flags.MODEL, flags.LLM)
+def prompt(
+    data: Data,
+    row: Annotated[int, typer.Option(help="Which test row, from 0.")] = 0,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Print the messages for one test row, exactly as they would be sent."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.loading import load_portfolio, take
+    from creditbench.store.store import Store
+    from creditbench.studies.jobs import checked_book
+    from creditbench.studies.plan import preview
+    from creditbench.studies.requests import settings_from
+    from creditbench.studies.settings import RunSettings
+    from creditbench.studies.study import Bench
+    from creditbench.studies.summaries import setup_warnings
+
+    portfolio = load_portfolio(data, **take(options, flags.names(flags.DATA)))
+    settings = settings_from(RunSettings, options | {"scorers": "llm"})
+    book = checked_book(portfolio, settings)
+    bench = Bench(Store(), book, settings)
+    shown = preview(bench, row)
+    found = {"row": shown.row, "messages": shown.messages, "estimated_tokens": shown.tokens}
+    emit(versioned(found | {"warnings": setup_warnings(bench)}), as_json, _show_prompt)
+
+
+def _show_prompt(found: dict[str, Any]) -> None:
+    for message in found["messages"]:
+        say(f"[{message['role']}]\n{message['content']}\n")
+    say(f"Row {found['row']} of the file; about {found['estimated_tokens']:,} tokens.")
+    show_warnings(found)

@@ -1,0 +1,139 @@
+"""Flags that several commands share. Unset flags stay None, so that the library's defaults are the only ones."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+Command = TypeVar("Command", bound=Callable[..., None])
+Flags = list[Parameter]
+
+
+def flag(name: str, kind: Any, explanation: str, metavar: str | None = None, spelled: str | None = None) -> Parameter:
+    option = typer.Option(
+        spelled or f"--{name.replace('_', '-')}", help=explanation, metavar=metavar, show_default=False
+    )
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+
+
+def with_flags(*groups: Flags) -> Callable[[Command], Command]:
+    """Add the flags to a command that collects them in `**options`."""
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in signature(command).parameters.values() if p.kind != Parameter.VAR_KEYWORD]
+        added = [parameter for group in groups for parameter in group]
+        vars(command)["__signature__"] = signature(command).replace(parameters=own + added)
+        command.__annotations__ |= {parameter.name: parameter.annotation for parameter in added}
+        return command
+
+    return decorate
+
+
+def names(*groups: Flags) -> list[str]:
+    return [parameter.name for group in groups for parameter in group]
+
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, sample:german or sample:cooperative (synthetic).")]
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `creditbench runs` lists it.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
+ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One of the run's scorers.")]
+
+READING = [
+    flag("separator", str, "One character, or tab, comma, semicolon, pipe or space."),
+    flag("quote", str, "The quote character."),
+    flag("encoding", str, "For text that is not UTF-8, UTF-16 or Windows-1252."),
+    flag("sheet", str, "A workbook's sheet, by name or number. Default: the largest."),
+    flag("header_row", int, "The header's line, from 1; 0 for no header."),
+    flag("skip_lines", list[int], "A line to leave out. Repeatable.", spelled="--skip-line"),
+    flag("keep_lines", list[int], "A skipped line to read as a loan. Repeatable.", spelled="--keep-line"),
+    flag("decimal", str, "The decimal mark, where 1.234 is ambiguous.", ".|,"),
+    flag("date_order", str, "Where 03/04/2021 is ambiguous.", "dmy|mdy"),
+]
+DATA = [
+    flag("target", str, "The outcome column.", "COL"),
+    flag("bad", list[str], "A value that counts as bad. Repeatable.", "VALUE"),
+    flag("good", list[str], "A value that counts as good. Repeatable.", "VALUE"),
+    flag("target_means", str, "What a bad outcome is. Default: default.", "default|refusal"),
+    flag("dictionary", str, "A data dictionary.", "FILE"),
+    flag("include_protected", bool, "Score protected columns too."),
+    flag("guidance", str, "Your own guidance for the expert prompt."),
+    *READING,
+]
+SPLIT = [
+    flag("test_size", float, "The share of rows to test on. Default: 0.2."),
+    flag("seed", int, "Default: 1."),
+    flag("test_rows", int, "Cap the test rows, for every scorer alike."),
+    flag("stratify_by", str, "Stratify by this column as well as by outcome.", "COL"),
+    flag("time_column", str, "Test on the latest loans by this column.", "COL"),
+    flag("borrower_column", str, "Keep each borrower on one side.", "COL"),
+]
+PACE = [
+    flag("api_key_env", str, "The variable that holds the key. Default: CREDITBENCH_API_KEY.", "NAME"),
+    flag("concurrency", int, "Calls to an endpoint at once. Default: 8."),
+    flag("timeout", float, "Seconds to wait for a reply. Default: 60."),
+    flag("retries", int, "Further tries after a passing fault. Default: 4."),
+    flag("context_tokens", int, "Refuse prompts longer than this."),
+    flag("price_in", float, "US dollars for a million input tokens."),
+    flag("price_out", float, "US dollars for a million output tokens."),
+    flag("max_cost", float, "Stop before this many US dollars are passed."),
+]
+MODEL = [flag("llm", str, "local:HUB_ID_OR_FOLDER or openai:MODEL. Default: SmolLM2-360M.")]
+LLM = [
+    flag("base_url", str, "An OpenAI-compatible endpoint.", "URL"),
+    flag("mode", str, "Default: likelihood locally, json for an endpoint.", "likelihood|json"),
+    flag("device", str, "For a local model. Default: auto.", "auto|cpu|cuda|mps"),
+    flag("dtype", str, "For a local model. Default: float32.", "float32|bfloat16"),
+    *PACE,
+]
+EXAMPLES = [
+    flag("examples", str, "How examples are chosen. Default: stratified.", "stratified|balanced|similar"),
+    flag("balance_by", str, "The column to balance examples by. Default: sex.", "COL"),
+    flag("both_orders", bool, "Average over both answer orders, at twice the calls."),
+    flag("column_order", str, "Default: low-variety, which is faster.", "low-variety|file"),
+]
+WORDING = [
+    flag("serialization", str, "Default: json.", "json|list|text|great|lift|html|latex"),
+    flag("prompt", str, "A built-in or saved variant. Default: neutral.", "neutral|expert|shap"),
+    flag("paraphrase", int, "The task's wording. Default: 1.", "1|2|3"),
+    *EXAMPLES,
+]
+PROMPT = [*WORDING, flag("shots", int, "Few-shot examples. Default: 0.")]
+SCORERS = [
+    flag(
+        "scorers",
+        str,
+        "From approve-all, deny-all, random, logistic, random-forest, hist-gb, lightgbm, xgboost, llm, scorecard, hybrid.",
+        "A,B",
+    )
+]
+PRIOR = [
+    flag("default_rate", float, "The default rate that you expect, for a book with few outcomes or none."),
+    flag("flip", list[str], "Reverse a scorecard factor's direction. Repeatable.", "COL"),
+    flag("drop", list[str], "Leave a factor out of the scorecard. Repeatable.", "COL"),
+]
+ADDITIONS = [
+    flag("cross_validate", bool, "Add 5×5 repeated cross-validation."),
+    flag("sensitivity", list[str], "Refit with and without this column, or outcome-adjacent. Repeatable.", "COL"),
+    flag("rationales", int, "Have the LLM explain this many test rows."),
+    flag("probe_rows", int, "On this many test rows, replace each column and score again with the LLM."),
+    flag("score_training", bool, "Have the LLM score training rows too, to choose a cut-off on."),
+]
+GRID = [
+    flag("serializations", str, "Default: json.", "A,B"),
+    flag("prompts", str, "Default: neutral,expert,shap.", "A,B"),
+    flag("shots", str, "Default: 0.", "0,10"),
+    flag("paraphrases", str, "Default: 1.", "1,2,3"),
+    flag("repeats", int, "Draws of examples. Default: 1."),
+]
+GROUPS = [flag("group", list[str], "Report subgroups by this column. Repeatable. Default: protected ones.", "COL")]
+NAME = [flag("name", str, "A name for the run.")]
+MANNER = [
+    flag("as_json", bool, "Print one JSON object.", spelled="--json"),
+    flag("yes", bool, "Do not ask before data is sent to another machine."),
+    flag("dry_run", bool, "Only show the calls, tokens, time and cost."),
+    flag("background", bool, "Leave the work to a worker process, and return at once."),
+]
+OUT = [flag("out", Path, "Write the test rows' scores.", "FILE.csv")]

@@ -1,0 +1,153 @@
+"""Commands that put a stored run to use."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.flags import AsJson, RunId, ScorerName, Yes, flag, with_flags
+from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
+
+if TYPE_CHECKING:
+    from creditbench.lending.applicants import Applicants
+    from creditbench.studies.study import Study
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
+Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
+_POLICY = [
+    flag("goal", str, "What the cut-off is chosen for. Default: profit.", "profit|approval-rate|bad-rate"),
+    flag("goal_value", float, "The approval rate to reach, or the highest bad rate."),
+    flag("cutoff", float, "A fixed cut-off instead of a goal."),
+    flag("gain", float, "On a good loan, as a share of its amount. Default: 0.15."),
+    flag("loss", float, "On a bad loan, as a share of its amount. Default: 0.6."),
+    flag("amount_column", str, "Weigh profit by this column.", "COL"),
+    flag("refer_band", float, "Refer to a person up to this far above the cut-off."),
+    flag("true_default_rate", float, "Correct the PDs, if the file over-samples defaults."),
+]
+
+
+def _open(run: str) -> "Study":
+    from creditbench.store.store import Store
+    from creditbench.studies.study import Study
+
+    return Study(Store(), run)
+
+
+def _read(
+    study: "Study", file: str, scorer: str, yes: bool, with_reasons: bool, options: dict[str, Any]
+) -> "Applicants":
+    from creditbench.app.cli.working import confirm
+    from creditbench.lending.applicants import load_applicants
+    from creditbench.studies.plan import scoring_disclosure
+
+    study.require_scorer(scorer)
+    applicants = load_applicants(study.book, file, **options)
+    if scorer == "llm":
+        note(scoring_disclosure(study, len(applicants.flags), with_reasons))
+        confirm("Send this?", yes or not study.settings.llm.leaves_machine)
+    return applicants
+
+
+@with_flags(_POLICY)
+def cutoff(run: RunId, scorer: ScorerName, as_json: AsJson = False, **options: Any) -> None:
+    """Choose a cut-off on training rows, show it on test rows, and keep it for `score`."""
+    from creditbench import Run
+    from creditbench.portfolio.loading import given
+
+    emit(Run(run).choose_cutoff(scorer, **given(options)), as_json, _show_cutoff)
+
+
+def _show_cutoff(found: dict[str, Any]) -> None:
+    say(f"Approve below a PD of {found['policy']['cutoff']:.4f}.")
+    show_table([found["test"]] if found["test"] else [], "n", "approval_rate", "referral_rate", "bad_rate", "profit")
+    show_table(found["groups"], "column", "group", "n", "approval_rate", "impact_ratio")
+
+
+@with_flags(flags.READING)
+def score(
+    run: RunId,
+    file: File,
+    scorer: ScorerName,
+    out: Out,
+    reasons: Annotated[bool, typer.Option(help="Give reasons to those who are not approved.")] = True,
+    yes: Yes = False,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Score new applicants, decide, give reasons, and log it."""
+    from creditbench.lending.decisions import decide
+    from creditbench.lending.policy import stored_policy
+    from creditbench.lending.summaries import scoring_summary
+    from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+
+    check_writable(out, file)
+    study = _open(run)
+    applicants = _read(study, file, scorer, yes, reasons, options)
+    policy = stored_policy(study, scorer)
+    with progress_display() as study.progress:
+        table = decide(study, scorer, applicants, policy, reasons)
+    write_text(out, csv_text(table))
+    found = scoring_summary(study, scorer, policy, applicants, table)
+    emit(found, as_json, lambda _: say(found["verdict"]))
+    show_warnings(found)
+    if not found["scored"]:
+        raise typer.Exit(1)
+
+
+@with_flags([flag("time_column", str, "The date to report by month. Default: the first.", "COL")], flags.READING)
+def monitor(
+    run: RunId, file: File, scorer: ScorerName, yes: Yes = False, as_json: AsJson = False, **options: Any
+) -> None:
+    """Compare a later file with the run: drift, approval rates and, with outcomes, performance."""
+    from creditbench.lending import monitoring
+    from creditbench.lending.policy import stored_policy
+    from creditbench.lending.summaries import monitoring_summary
+
+    study, time_column = _open(run), options.pop("time_column")
+    applicants = _read(study, file, scorer, yes, False, options)
+    with progress_display() as study.progress:
+        found = monitoring.monitor(study, scorer, applicants, stored_policy(study, scorer), time_column)
+    emit(monitoring_summary(found, applicants), as_json, _show_monitoring)
+
+
+def _show_monitoring(found: dict[str, Any]) -> None:
+    say(found["verdict"])
+    show_table(found["features"], "name", "psi", "light")
+    show_table(found["approvals"], "column", "group", "n", "approval_rate")
+    show_table(found["months"], "month", "n", "psi", "light", "approval_rate", "auc")
+    say(found["thresholds"])
+    show_warnings(found)
+
+
+def points(
+    run: RunId,
+    out: Out,
+    base_score: Annotated[float, typer.Option(help="The score at the base odds.")] = 600,
+    base_odds: Annotated[float, typer.Option(help="Good loans to one bad.")] = 20,
+    pdo: Annotated[float, typer.Option(help="Points to double the odds.")] = 20,
+) -> None:
+    """Write a run's scorecard as a points table."""
+    from creditbench.portfolio.files.export import csv_text, write_text
+    from creditbench.scorers.points import Scaling, points_table
+    from creditbench.studies.explanations import scorecard_of
+
+    scaling = Scaling(base_score=base_score, base_odds=base_odds, pdo=pdo)
+    write_text(out, csv_text(points_table(scorecard_of(_open(run)), scaling)))
+    say(f"Wrote {out}.")
+
+
+def report(
+    run: RunId,
+    out: Out,
+    scorer: Annotated[str | None, typer.Option(help="The scorer to report on in depth.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the validation report: one HTML file that opens offline."""
+    from creditbench.app.report import validation_report
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.files.export import check_writable, write_text
+
+    check_writable(out)
+    write_text(out, validation_report(_open(run), scorer))
+    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))

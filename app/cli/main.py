@@ -1,0 +1,67 @@
+"""The `creditbench` command. Bad input exits 2 with one plain message; unfinished work exits 1."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from creditbench.app.cli import data, lending, studies
+from creditbench.app.cli.output import note
+from creditbench.errors import CreditbenchError, InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def workbench(context: typer.Context) -> None:
+    """Score loan applicants with LLMs and ML, side by side. With no command, the workbench opens."""
+    if context.invoked_subcommand is None:
+        ui()
+
+
+def ui(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Do not open a browser.")] = False,
+) -> None:
+    """Open the workbench, on 127.0.0.1."""
+    from streamlit.web import cli
+
+    script = Path(__file__).parents[1] / "streamlit_app.py"
+    options = [*(["--server.port", str(port)] if port else []), *(["--server.headless", "true"] if headless else [])]
+    cli.main(["run", str(script), "--server.address", "127.0.0.1", *options], prog_name="streamlit")
+
+
+for command in (
+    ui,
+    data.inspect,
+    data.prompt,
+    studies.run,
+    studies.ablate,
+    studies.curve,
+    studies.evaluate,
+    studies.runs,
+    studies.show,
+    studies.resume,
+    studies.cancel,
+    studies.refit,
+    studies.delete,
+    lending.cutoff,
+    lending.points,
+    lending.score,
+    lending.monitor,
+    lending.report,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows console cannot show every name in a file.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="creditbench")
+    except CreditbenchError as error:
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,115 @@
+"""What the terminal shows. Results go to stdout; progress and warnings to stderr."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+
+def printable(text: str) -> str:
+    """A cell or a reply must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def emit(values: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    if as_json:
+        print(json.dumps(values, allow_nan=False))
+    else:
+        show(values)
+
+
+def _cell(row: dict[str, Any], name: str) -> str:
+    value = row.get(name)
+    if value is None:
+        return "not defined" if name in row.get("undefined", {}) else ""
+    if not isinstance(value, float):
+        return printable(str(value))
+    interval = row.get(f"{name}_ci")
+    return f"{value:.4f}" + (f" ({interval[0]:.3f} to {interval[1]:.3f})" if interval else "")
+
+
+def show_table(rows: Sequence[dict[str, Any]], *columns: str) -> None:
+    if not rows:
+        return
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in columns:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*(_cell(row, name) for name in columns))
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 220).print(table)
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar with the time left on a terminal; elsewhere a line for each tenth."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        speed_estimate_period=300,
+    )
+    task, shown = bar.add_task("Starting", total=None), [("", -1)]
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage != shown[0][0]:
+            bar.reset(task, completed=done)
+        bar.update(task, description=stage, completed=done, total=total or None)
+        step = stage, 10 * done // max(total, 1)
+        if step != shown[0] and bar.disable:
+            note(f"{stage}: {done:,} of {total:,}")
+        shown[0] = step
+
+    with bar:
+        yield show
+
+
+def show_study(summary: dict[str, Any]) -> None:
+    say(f"{summary['name']}: {summary['kind']} {summary['run']}, {summary['status']}")
+    show_table(
+        summary.get("cells", []),
+        "cell",
+        "n",
+        "auc",
+        "validation_auc",
+        "ece",
+        "weighted_f1",
+        "flip_rate",
+        "delong_p_holm",
+    )
+    show_table(summary.get("curve", []), "scorer", "labels", "auc", "auc_sd", "reason")
+    scorers = [{"scorer": name, **figures} for name, figures in summary.get("scorers", {}).items()]
+    show_table(scorers, "scorer", "n", "auc", *(["ece"] if "cells" in summary else ["brier", "ece"]))
+    if summary["kind"] == "evaluation":
+        show_table(summary["pairs"], "a", "b", "auc_difference", "delong_z", "delong_p", "mcnemar_p", "verdict")
+        show_table(summary["groups"], "scorer", "column", "group", "n", "auc", "fpr", "fnr")
+    show_table(summary.get("cross_validation", []), "scorer", "folds", "auc_mean", "auc_sd")
+    show_table(summary.get("sensitivity", []), "scorer", "auc_with", "auc_without", "auc_difference")
+    show_table(summary.get("reliance", []), "replaced", "unit", "pd_change", "auc_loss")
+    if swap := summary.get("sex_swap"):
+        say(f"Swapping sex changes {swap['changed']} of {swap['n']} decisions.")
+    say(summary["verdict"])
+    if (usage := summary["llm"])["calls"] or usage["cached"]:
+        say(f"LLM: {usage['calls']} calls, {usage['cached']} from the cache, {usage['failed']} failed.")
+    show_warnings(summary)
+
+
+def show_warnings(values: dict[str, Any]) -> None:
+    for warning in values["warnings"]:
+        note(f"Warning: {warning}")

@@ -1,0 +1,134 @@
+"""Commands that start, resume and manage studies."""
+
+from typing import Annotated, Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.flags import AsJson, Data, RunId, Yes, flag, with_flags
+from creditbench.app.cli.output import emit, say, show_study, show_table
+
+_FITTING = [
+    flag("calibrate", str, "Recalibrate on training rows.", "platt|isotonic"),
+    flag("threshold", str, "Decline from this PD, or best-f1. Default: 0.5.", "PD|best-f1"),
+    flag("tune", bool, "Search settings by cross-validation on the training rows."),
+    flag("trials", int, "Settings to try. Default: 20."),
+    flag("protocol", str, "paper: 5% test rows, class weights, tuned for weighted F1.", "default|paper"),
+    flag("training_rows", int, "Training rows that the LLM scores for calibration. Default and most: 200."),
+]
+_ABLATION = [
+    flag("llm", list[str], "local:HUB_ID_OR_FOLDER or openai:MODEL. Repeatable."),
+    flag("validation_rows", int, "Training rows that pick the winner. Default: as many as test rows, up to 200."),
+    flag("group", str, "The column that fairness is measured by. Default: a protected one.", "COL"),
+]
+_CURVE = [
+    flag("budgets", str, "Numbers of labels. Default: 0, 10 doubling to 1280, and all.", "0,10,all"),
+    flag("repeats", int, "Draws at each budget. Default: 5."),
+    flag("max_shots", int, "The most labels that the LLM gets as examples. Default: 80."),
+]
+_EVALUATION = [
+    flag("scores", str, "The score columns.", "A,B"),
+    flag("higher_is_safer", str, "The score columns in which more means less risk.", "A,B"),
+    flag("threshold", float, "Decline from this PD. Default: 0.5."),
+]
+_STUDY = [*flags.SCORERS, *flags.DATA, *flags.SPLIT, *flags.LLM, *flags.NAME, *flags.MANNER]
+
+
+@with_flags(flags.MODEL, flags.PROMPT, flags.OUT, _STUDY, _FITTING, flags.PRIOR, flags.ADDITIONS, flags.GROUPS)
+def run(data: Data, **options: Any) -> None:
+    """Fit scorers and compare them on test rows. Default scorers: logistic, lightgbm, hybrid, llm."""
+    from creditbench.app.cli.working import start
+
+    start("run", data, options)
+
+
+@with_flags(flags.GRID, _ABLATION, flags.EXAMPLES, _STUDY)
+def ablate(data: Data, **options: Any) -> None:
+    """Compare a grid of prompts and models on the same applicants."""
+    from creditbench.app.cli.working import start
+
+    start("ablation", data, options)
+
+
+@with_flags(_CURVE, flags.MODEL, flags.WORDING, _STUDY, flags.PRIOR)
+def curve(data: Data, **options: Any) -> None:
+    """Draw learning curves over budgets of labels."""
+    from creditbench.app.cli.working import start
+
+    start("curve", data, options)
+
+
+@with_flags(_EVALUATION, flags.GROUPS, flags.DATA, flags.NAME, flags.MANNER[:1])
+def evaluate(data: Data, **options: Any) -> None:
+    """Validate score columns that are already in a file."""
+    from creditbench.app.cli.working import start
+
+    start("evaluation", data, options)
+
+
+@with_flags(flags.OUT, flags.MANNER, flags.PACE, flags.ADDITIONS, flags.GRID)
+def resume(run: RunId, **options: Any) -> None:
+    """Go on with a run, add to it, or grow an ablation's grid. No finished call is repeated."""
+    from creditbench.app.cli.working import go_on
+
+    go_on(run, options)
+
+
+@with_flags(flags.OUT, flags.MANNER)
+def refit(run: RunId, **options: Any) -> None:
+    """Make a new run from a run's stored rows and settings, or from an ablation's winner."""
+    from creditbench.app.cli.working import start_again
+
+    start_again(run, options)
+
+
+def show(run: RunId, as_json: AsJson = False) -> None:
+    """Print a stored run's results."""
+    from creditbench import Run
+
+    emit(Run(run).summary(), as_json, show_study)
+
+
+def runs(as_json: AsJson = False) -> None:
+    """List the stored runs, newest first."""
+    from creditbench.store.listing import run_list
+    from creditbench.store.store import Store
+
+    emit(run_list(Store()), as_json, _show_runs)
+
+
+def _show_runs(found: dict[str, Any]) -> None:
+    show_table(found["runs"], "run", "status", "kind", "name", "created", "message")
+    if not found["runs"]:
+        say("No runs yet. Try: creditbench run sample:german --scorers logistic,lightgbm")
+
+
+def cancel(run: RunId) -> None:
+    """Ask a run's worker to stop. The run can be resumed."""
+    from creditbench.store.store import Store
+
+    say(f"Asked {run} to stop." if Store().runs.cancel(run) else f"{run} is not running.")
+
+
+def delete(
+    run: RunId,
+    portfolio: Annotated[
+        bool, typer.Option("--portfolio", help="Also its portfolio, with all runs and calls.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Delete a run, or the whole portfolio that it was made on."""
+    from creditbench.store.store import Store
+
+    store = Store()
+    record = store.runs.get(run)
+    what = (
+        f"the portfolio {store.portfolios.get(record.portfolio_id).name!r} and its runs" if portfolio else f"run {run}"
+    )
+    if not yes:
+        typer.confirm(f"Delete {what}?", abort=True, err=True)
+    if portfolio:
+        store.portfolios.erase(record.portfolio_id)
+    else:
+        store.runs.delete(run)
+    say(f"Deleted {what}.")

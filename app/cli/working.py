@@ -1,0 +1,109 @@
+"""What the commands that start or resume a study have in common."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.output import emit, note, progress_display, say, show_study
+from creditbench.app.worker import launch
+from creditbench.errors import CancelledError, InputError
+from creditbench.jsonable import versioned
+from creditbench.llm.questions import Progress
+from creditbench.metrics.ranking import auc
+from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+from creditbench.portfolio.loading import load_portfolio, take
+from creditbench.store.store import Store
+from creditbench.studies import jobs, summaries
+from creditbench.studies.plan import disclosure, plan
+from creditbench.studies.requests import changes_from, follow_up, settings_from
+from creditbench.studies.settings import KINDS
+from creditbench.studies.study import Bench, Study
+
+
+def start(kind: str, data: str, options: dict[str, Any]) -> None:
+    manner, name = _manner(options, data, options["dictionary"]), options.pop("name")
+    data_options = take(options, flags.names(flags.DATA))
+    settings = settings_from(KINDS[kind], options)
+    book = jobs.checked_book(load_portfolio(data, **data_options), settings)
+    bench = Bench(Store(), book, settings)
+    if announce(bench, manner):
+        carry_out(jobs.create_study(bench.store, book, settings, name), manner)
+
+
+def go_on(run: str, options: dict[str, Any]) -> None:
+    manner, study = _manner(options), Study(Store(), run)
+    changes = changes_from(study, options)
+    bench = Bench(study.store, study.book, study.settings.replace(**changes))
+    jobs.PROCEDURES[study.record.kind].check(bench.book, bench.settings)
+    if announce(bench, manner):
+        carry_out(jobs.requeue(study, **changes), manner)
+
+
+def start_again(run: str, options: dict[str, Any]) -> None:
+    manner, study = _manner(options), Study(Store(), run)
+    settings, name = follow_up(study)
+    if announce(Bench(study.store, study.book, settings), manner):
+        carry_out(jobs.create_study(study.store, study.book, settings, name), manner)
+
+
+def _manner(options: dict[str, Any], *inputs: object) -> dict[str, Any]:
+    manner = take(options, flags.names(flags.MANNER, flags.OUT))
+    if "out" in manner:
+        check_writable(manner["out"], *inputs)
+        if manner.get("background"):
+            raise InputError("--out cannot be written in the background. Later: creditbench resume RUN --out FILE.")
+    return manner
+
+
+def announce(bench: Bench, manner: dict[str, Any]) -> bool:
+    """Say what would be sent where, and return whether to go on."""
+    if not bench.settings.models and not manner.get("dry_run"):
+        return True
+    planned = plan(bench)
+    note(f"{planned} {disclosure(bench)}")
+    if manner.get("dry_run"):
+        emit(versioned({"plan": vars(planned)}), manner.get("as_json", False), lambda _: say("Nothing was run."))
+        return False
+    if planned.calls and any(llm.leaves_machine for llm in bench.settings.models):
+        confirm("Send this?", manner.get("yes", False))
+    return True
+
+
+def confirm(question: str, yes: bool) -> None:
+    """A script that names an outside endpoint has chosen it; a person at a terminal is asked."""
+    if not yes and sys.stdin.isatty() and not typer.confirm(question, err=True):
+        raise CancelledError("Nothing was sent.")
+
+
+def carry_out(study: Study, manner: dict[str, Any]) -> None:
+    as_json = manner.get("as_json", False)
+    if manner.get("background"):
+        launch(study.store.database.home, study.id)
+        emit(versioned({"run": study.id, "status": "queued"}), as_json, lambda _: say(f"Started {study.id}."))
+        return
+    note(f"Run {study.id}")
+    with progress_display() as show:
+        jobs.execute(study, _with_early_results(study, show))
+    emit(summaries.summary(study), as_json, show_study)
+    if "out" in manner:
+        write_text(Path(manner["out"]), csv_text(summaries.predictions(study)))
+    if study.record.status != "finished":
+        note(f"{study.record.message} To go on: creditbench resume {study.id}")
+        raise typer.Exit(1)
+
+
+def _with_early_results(study: Study, show: Progress) -> Progress:
+    """The ML scorers' AUCs are worth having while an LLM is still at work."""
+    told: set[str] = set()
+
+    def report(stage: str, done: int, total: int) -> None:
+        for name in study.model_names if study.settings.models and study.book.schema.target else ():
+            if name not in told:
+                told.add(name)
+                note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.results[name].arrays['test'])}")
+        show(stage, done, total)
+
+    return report

@@ -1,0 +1,29 @@
+"""A process that carries out one stored study, and outlives whatever started it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def launch(home: Path, run: str, api_key: str | None = None) -> None:
+    """The key travels in the worker's environment, and is written nowhere."""
+    environment = os.environ | {"CREDITBENCH_HOME": str(home)} | ({"CREDITBENCH_API_KEY": api_key} if api_key else {})
+    windows_flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "creditbench.app.worker", run],
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=windows_flags,
+    )
+
+
+if __name__ == "__main__":
+    from creditbench.store.store import Store
+    from creditbench.studies.jobs import execute
+    from creditbench.studies.study import Study
+
+    execute(Study(Store(), sys.argv[1]))

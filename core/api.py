@@ -1,0 +1,122 @@
+"""The public Python surface. Keyword options are the command line's flags, with underscores."""
+
+from typing import Any
+
+import pandas as pd
+
+from creditbench.errors import InputError, StoppedError
+from creditbench.lending.applicants import load_applicants
+from creditbench.lending.decisions import decide
+from creditbench.lending.monitoring import monitor
+from creditbench.lending.policy import stored_policy
+from creditbench.lending.strategy import adopt_policy
+from creditbench.lending.summaries import cutoff_summary, monitoring_summary
+from creditbench.portfolio.book import prepare_book
+from creditbench.portfolio.files.reader import Source
+from creditbench.portfolio.loading import load_portfolio
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.profile import inspection
+from creditbench.portfolio.split import SplitSettings
+from creditbench.store.listing import run_list
+from creditbench.store.store import Store
+from creditbench.studies import jobs, summaries
+from creditbench.studies.plan import preview
+from creditbench.studies.requests import changes_from, settings_from
+from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
+from creditbench.studies.study import Bench, Study
+
+
+class Run:
+    """A stored run, ablation, learning curve or evaluation. `Run(id)` opens one."""
+
+    def __init__(self, id: str) -> None:
+        self.id = id
+        self._study = Study(Store(), id)
+
+    def __repr__(self) -> str:
+        return f"Run({self.id!r})"
+
+    def summary(self) -> dict[str, Any]:
+        """What the command that made it prints with `--json`."""
+        return summaries.summary(self._study.reopened())
+
+    def predictions(self) -> pd.DataFrame:
+        """The test rows, as `--out` writes them."""
+        return summaries.predictions(self._study.reopened())
+
+    def resume(self, **options: Any) -> "Run":
+        study = self._study.reopened()
+        _finish(jobs.requeue(study, **changes_from(study, options)))
+        self._study = study.reopened()
+        return self
+
+    def choose_cutoff(self, scorer: str, **options: Any) -> dict[str, Any]:
+        """Choose and store the policy that `score` applies."""
+        return cutoff_summary(self._study, scorer, adopt_policy(self._study, scorer, **options))
+
+    def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
+        """The applicants' rows, with `pd`, `decision`, `flags` and `reason_1` to `reason_4`."""
+        policy = stored_policy(self._study, scorer)
+        return decide(self._study, scorer, load_applicants(self._study.book, applicants, **options), policy, reasons)
+
+    def monitor(
+        self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
+    ) -> dict[str, Any]:
+        policy, later = stored_policy(self._study, scorer), load_applicants(self._study.book, applicants, **options)
+        return monitoring_summary(monitor(self._study, scorer, later, policy, time_column), later)
+
+
+def load(source: Source, **options: Any) -> Portfolio:
+    """Read a path, a data frame or `sample:NAME`. The result is only for passing to the other functions."""
+    return load_portfolio(source, **options)
+
+
+def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:
+    return inspection(prepare_book(portfolio, SplitSettings(**options)))
+
+
+def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str, str]]:
+    """The messages for the test row at that position, exactly as a run would send them."""
+    settings = settings_from(RunSettings, options | {"scorers": ["llm"]})
+    book = jobs.checked_book(portfolio, settings)
+    return preview(Bench(Store(), book, settings), row).messages
+
+
+def run(portfolio: Portfolio, **options: Any) -> Run:
+    return _start(RunSettings, portfolio, options)
+
+
+def ablate(portfolio: Portfolio, **options: Any) -> Run:
+    return _start(AblationSettings, portfolio, options)
+
+
+def curve(portfolio: Portfolio, **options: Any) -> Run:
+    return _start(CurveSettings, portfolio, options)
+
+
+def evaluate(portfolio: Portfolio, **options: Any) -> Run:
+    return _start(EvaluationSettings, portfolio, options)
+
+
+def runs() -> list[dict[str, Any]]:
+    """Newest first."""
+    return run_list(Store())["runs"]
+
+
+def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, Any]) -> Run:
+    if not isinstance(portfolio, Portfolio):
+        raise InputError("Pass the portfolio that creditbench.load returns.")
+    name = options.pop("name", None)
+    settings = settings_from(kind, options)
+    book = jobs.checked_book(portfolio, settings)
+    study = jobs.create_study(Store(), book, settings, name)
+    _finish(study)
+    return Run(study.id)
+
+
+def _finish(study: Study) -> None:
+    jobs.execute(study)
+    if study.record.status == "cancelled":
+        raise StoppedError(f"Cancelled. Run({study.id!r}).resume() goes on from here.")
+    if study.record.status != "finished":
+        raise StoppedError(f"{study.record.message} What is done is in Run({study.id!r}).")

@@ -1,0 +1,105 @@
+"""Checking an LLM's prose against the record and the score. The checks go by words, and read English."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.numbers import spell
+from creditbench.portfolio.text import words
+
+_NUMBER = re.compile(r"(?<![^\W\d])\d+(?:[.,]\d+)*")
+_MAGNITUDE = re.compile(r"\s?(?:(?P<thousand>k|thousand)|(?P<million>m|million)|(?P<percent>%))(?![a-z])", re.I)
+_MAGNITUDES = {"thousand": 1e3, "million": 1e6, "percent": 0.01}
+_GENERAL_WORDS = re.compile(
+    r"applicant|borrower|credit|loan|default|number|other|status|value|year|month|time|current|total|record|risk"
+    r"|bank|payment|type|share|good|none|known|existing|present|recent|major|member"
+)
+_PROTECTED = re.compile(
+    r"\b((?<!credit )(?<!account )age(?! of (the |their |his |her )?(oldest|credit|account|loan))|aged|years?.old"
+    r"|young\w*|elderly|sex|gender|(fe)?male|(wo)?m[ae]n|(un)?married|marital|divorced|widow\w*"
+    r"|single (parent|mother|father)|pregnan\w+|race|ethnic\w*|religio\w+|nationality|foreign\w*|immigra\w+|disab\w+)\b",
+    re.IGNORECASE,
+)
+_VERDICT = re.compile(
+    r"(?P<negated>\b(not|no|never)\b(?: \w+){0,2} |n't(?: \w+){0,2} )?\b(?:"
+    r"(?P<safe>low(?:er)?[ -](?:\w+ )?risk|risk(?: of default)? is low|(?:unlikely|less likely) to default"
+    r"|likely to repay|creditworthy)"
+    r"|(?P<risky>high(?:er)?[ -](?:\w+ )?risk|risk(?: of default)? is high|likely to default|unlikely to repay"
+    r"|will default))",
+    re.IGNORECASE,
+)
+# Between these PDs, words such as "high risk" contradict nothing.
+_CLEARLY_LOW, _CLEARLY_HIGH = 0.2, 0.5
+
+
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s") if len(word) > 3 else word for word in words(text).split()]
+
+
+class RationaleAudit:
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+        stems = {column.name: set(_stems(f"{column.label} {column.name}")) for column in columns}
+        uses = Counter(stem for own in stems.values() for stem in own)
+        self._phrases = {
+            column.name: [" ".join(_stems(column.label)), " ".join(_stems(column.name))]
+            + [s for s in stems[column.name] if uses[s] == 1 and len(s) > 3 and not _GENERAL_WORDS.fullmatch(s)]
+            for column in columns
+        }
+
+    def mentions(self, text: str) -> list[str]:
+        """The columns named by their label, their name, or a word that no other column has."""
+        padded = f" {' '.join(_stems(text))} "
+        return [name for name, phrases in self._phrases.items() if any(f" {p} " in padded for p in phrases if p)]
+
+    def flags(self, text: str, record: pd.Series, pd_value: float) -> list[str]:
+        found = []
+        if foreign := self._foreign_numbers(text, record, pd_value):
+            found.append(f"quotes a number that is not in the record ({', '.join(foreign)})")
+        if cited := _PROTECTED.search(text):
+            found.append(f"cites a protected attribute ({cited[0]})")
+        verdicts = {bool(match["risky"]) != bool(match["negated"]) for match in _VERDICT.finditer(text)}
+        if (verdicts == {True} and pd_value < _CLEARLY_LOW) or (verdicts == {False} and pd_value >= _CLEARLY_HIGH):
+            found.append("contradicts its own score")
+        return found
+
+    def _foreign_numbers(self, text: str, record: pd.Series, pd_value: float) -> list[str]:
+        known = [pd_value, 1 - pd_value]
+        for column in self.columns:
+            value = record[column.name]
+            known += [abs(value)] if column.kind == "number" else []
+            shown = f"{column.label} {column.description} {'' if column.kind == 'number' else value}"
+            known += [number for match in _NUMBER.findall(shown) for number in _readings(match)]
+        foreign = []
+        for match in _NUMBER.finditer(text):
+            suffix = _MAGNITUDE.match(text, match.end())
+            scales = {1, _MAGNITUDES[suffix.lastgroup or ""] if suffix else 1}
+            # A quoted number may be rounded to the digits that it shows.
+            slack = 0.5 * 10 ** -len(match[0].partition(".")[2])
+            quoted = [(number * scale, slack * scale) for number in _readings(match[0]) for scale in scales]
+            if quoted and not any(abs(number - fact) <= within for number, within in quoted for fact in known[2:]):
+                is_own_score = any(abs(n - fact) <= min(within, 0.05) for n, within in quoted for fact in known[:2])
+                foreign += [] if is_own_score else [match[0]]
+        return list(dict.fromkeys(foreign))
+
+
+def _readings(digits: str) -> list[float]:
+    spelled = spell(digits)
+    return [number for number in (spelled.point, spelled.comma) if not math.isnan(number)] if spelled else []
+
+
+def shap_agreement(mentioned: list[str], contributions: pd.Series, top: int = 3) -> float:
+    """The share of an applicant's largest contributions that the rationale mentions."""
+    return float(contributions.abs().nlargest(top).index.isin(mentioned).mean())
+
+
+def consistency(mentions_by_repeat: Sequence[list[str]]) -> float:
+    """The mean overlap (Jaccard) of the columns mentioned in any two repeats; NaN if none mentions any."""
+    pairs = [(set(a), set(b)) for a, b in combinations(mentions_by_repeat, 2) if a or b]
+    return float(np.mean([len(a & b) / len(a | b) for a, b in pairs])) if pairs else math.nan

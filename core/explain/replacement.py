@@ -1,0 +1,86 @@
+"""What any scorer uses, measured by changing its input and scoring again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.calibration import log_odds
+from creditbench.metrics.estimate import Estimate, Floats
+from creditbench.metrics.paired import delong
+from creditbench.metrics.ranking import placements, standard_error
+from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.text import words
+from creditbench.portfolio.vocabulary import sex_of
+from creditbench.scorers.base import Scorer
+
+
+def shuffled(X: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
+    """The columns move together, so a block keeps its inner correlations."""
+    order = np.random.default_rng(seed).permutation(len(X))
+    changed = X.copy()
+    changed[names] = X[names].iloc[order].set_axis(X.index)
+    return changed
+
+
+def permutation_importance(
+    scorer: Scorer, X: pd.DataFrame, y: Outcomes, units: Mapping[str, list[str]], repeats: int
+) -> pd.DataFrame:
+    """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
+    intact = placements(y, scorer.predict_pd(X))
+    rows = []
+    for unit, names in units.items():
+        copies = pd.concat([shuffled(X, names, scorer.context.seed + repeat) for repeat in range(repeats)])
+        lost = intact - np.mean([placements(y, pds) for pds in scorer.predict_pd(copies).reshape(repeats, -1)], axis=0)
+        rows.append({"unit": unit, "auc_loss": Estimate.normal(lost[y == 1].mean(), standard_error(y, lost))})
+    return pd.DataFrame(sorted(rows, key=lambda row: -row["auc_loss"].value))
+
+
+def reliance(y: Outcomes, before: Floats, after: Floats) -> dict[str, Estimate]:
+    moved = pd.Series(np.abs(after - before)).dropna()
+    change = Estimate.normal(moved.mean(), moved.sem(), 0) if len(moved) else Estimate.undefined("no scored rows")
+    return {"pd_change": change, "auc_loss": delong(y, before, after).difference}
+
+
+def typical_applicant(training: pd.DataFrame) -> dict[str, Any]:
+    """Each number's median and each category's commonest value."""
+    return {
+        name: values.median() if pd.api.types.is_float_dtype(values) else next(iter(values.mode()), None)
+        for name, values in training.items()
+    }
+
+
+def with_values(X: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
+    changed = X.copy()
+    changed[name] = pd.Series(
+        values, index=X.index, dtype=float if pd.api.types.is_float_dtype(X[name]) else "category"
+    )
+    return changed
+
+
+def replacement_effects(scorer: Scorer, X: pd.DataFrame, typical: Mapping[str, Any]) -> pd.DataFrame:
+    """In log-odds, how much each value adds against the typical applicant's. They need not add up."""
+    copies = pd.concat([X, *(with_values(X, name, value) for name, value in typical.items())], ignore_index=True)
+    own, *replaced = log_odds(scorer.predict_pd(copies)).reshape(-1, len(X))
+    return pd.DataFrame((own - np.array(replaced)).T, index=X.index, columns=list(typical))
+
+
+def swapped_sex(values: pd.Series, known: pd.Series) -> pd.Series:
+    """Each value's counterpart among the known ones: the other sex, and otherwise as alike as there is."""
+    levels = known.dropna().unique().tolist()
+    if len(levels) == 2:
+        return values.astype(object).map(dict(zip(levels, levels[::-1], strict=True)))
+
+    def counterpart(value: Any) -> Any:
+        sex = sex_of(str(value))
+        others = [level for level in levels if sex and sex_of(str(level)) not in (sex, None)]
+        if not others:
+            return value
+        own, other = str(value).split(), str(others[0]).split()
+        other_word = next((word for word in other if sex_of(word)), None)
+        if len(own) > 1 and other_word and any(map(sex_of, own)):
+            return " ".join(other_word if sex_of(word) else word for word in own)
+        return max(others, key=lambda level: len(set(words(str(level)).split()) & set(words(str(value)).split())))
+
+    return values.astype(object).map(counterpart, na_action="ignore")

@@ -1,0 +1,81 @@
+"""Scoring new applicants, and logging what was decided."""
+
+import numpy as np
+import pandas as pd
+
+from creditbench.lending.applicants import Applicants
+from creditbench.lending.policy import Policy, corrected
+from creditbench.lending.reasons import REASON_COLUMNS, reasons
+from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.cells import Cells
+from creditbench.studies.study import Study
+
+_ROWS_AT_A_TIME = 50_000
+_RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
+
+
+def features_of(study: Study, applicants: Applicants) -> pd.DataFrame:
+    return applicants.portfolio.table[[column.name for column in study.book.schema.features]]
+
+
+def new_pds(study: Study, scorer: str, X: pd.DataFrame) -> Floats:
+    """Calibrated as in the run, before any policy's correction."""
+    model = study.model(scorer)
+    if scorer == "llm":
+        study.check_same_llm()
+    return np.concatenate(
+        [model.pds(X.iloc[start : start + _ROWS_AT_A_TIME]) for start in range(0, len(X), _ROWS_AT_A_TIME)]
+    )
+
+
+def decide(
+    study: Study, scorer: str, applicants: Applicants, policy: Policy, with_reasons: bool = True
+) -> pd.DataFrame:
+    """The input's rows and columns, followed by the results. The batch is logged."""
+    X = features_of(study, applicants)
+    pds = corrected(study, policy, new_pds(study, scorer, X))
+    flags = applicants.flags.mask(np.isnan(pds), (applicants.flags + "; no score").str.removeprefix("; "))
+    decisions = policy.decide(pds, (flags != "").to_numpy())
+    results = pd.DataFrame({"pd": pds, "decision": decisions, "flags": flags})
+    owed = X[(decisions != "approve") & ~np.isnan(pds) & with_reasons]
+    parts = []
+    for start in range(0, max(len(owed), 1), _ROWS_AT_A_TIME // 25):
+        study.report("Finding reasons", start, len(owed))
+        parts.append(reasons(study, study.model(scorer), owed.iloc[start : start + _ROWS_AT_A_TIME // 25]))
+    table = pd.concat([_inputs(applicants), results, pd.concat(parts).reindex(X.index, fill_value="")], axis=1)
+    study.store.lending.log(study.id, scorer, applicants.portfolio.name, policy, table)
+    return table
+
+
+def _inputs(applicants: Applicants) -> pd.DataFrame:
+    """The cells as they came, except that decimal commas become points."""
+    cells = applicants.portfolio.cells.copy()
+    for column in applicants.portfolio.schema.columns:
+        name = applicants.file_names[column.name]
+        if column.kind == "number" and column.decimal == ",":
+            rewrite = cells[name].str.contains("[.,]") & Cells(cells[name]).read(column)[0].notna()
+            cells[name] = cells[name].mask(
+                rewrite, cells[name].str.replace(r"\.(\d{3})", r"\1", regex=True).str.replace(",", ".")
+            )
+    renamed = {}
+    for name in cells.columns.intersection(_RESULT_COLUMNS):
+        renamed[name] = f"{name}_input"
+        while renamed[name] in cells:
+            renamed[name] += "_input"
+    return cells.rename(columns=renamed)
+
+
+def decision_log(study: Study) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "batch": batch["id"],
+            "time": pd.Timestamp(batch["created"], unit="s", tz="UTC").floor("s"),
+            "source": batch["source"],
+            "scorer": batch["scorer"],
+            "n": batch["rows"],
+            "cutoff": batch["policy"]["cutoff"],
+            "refer_band": batch["policy"]["refer_band"],
+            "true_default_rate": batch["policy"]["true_default_rate"],
+        }
+        for batch in study.store.lending.batches(study.id)
+    )

@@ -1,0 +1,78 @@
+"""Lending results as JSON values."""
+
+from typing import Any
+
+import pandas as pd
+
+from creditbench.jsonable import versioned
+from creditbench.lending.applicants import Applicants
+from creditbench.lending.monitoring import THRESHOLDS, Monitoring
+from creditbench.lending.policy import Policy
+from creditbench.lending.strategy import effect_on_groups, loans, outcome
+from creditbench.metrics.ranking import auc
+from creditbench.portfolio.text import counted
+from creditbench.studies.study import Study
+from creditbench.studies.summaries import flat, records
+from creditbench.studies.verdicts import NOT_VALIDATED
+from creditbench.studies.wording import title
+
+
+def file_warnings(applicants: Applicants) -> list[str]:
+    return [finding.message for finding in applicants.portfolio.schema.findings]
+
+
+def cutoff_summary(study: Study, scorer: str, policy: Policy) -> dict[str, Any]:
+    is_labelled = study.book.schema.target is not None
+    return versioned(
+        {
+            "run": study.id,
+            "scorer": scorer,
+            "policy": policy,
+            "test": flat(outcome(loans(study, scorer, policy, "test"), policy)) if is_labelled else None,
+            "groups": records(effect_on_groups(study, scorer, policy)) if is_labelled else [],
+        }
+    )
+
+
+def monitoring_summary(found: Monitoring, applicants: Applicants) -> dict[str, Any]:
+    return versioned(
+        {
+            "verdict": found.verdict,
+            "n": found.n,
+            "score_psi": found.score["psi"],
+            "score_light": found.score["light"],
+            "features": records(found.features),
+            "approvals": records(found.approvals),
+            "performance": found.performance and flat(found.performance),
+            "months": records(found.months),
+            "thresholds": THRESHOLDS,
+            "warnings": file_warnings(applicants),
+        }
+    )
+
+
+def scoring_summary(
+    study: Study, scorer: str, policy: Policy, applicants: Applicants, table: pd.DataFrame
+) -> dict[str, Any]:
+    counts = {decision: int((table["decision"] == decision).sum()) for decision in ("approve", "refer", "decline")}
+    flagged = int((table["flags"] != "").sum())
+    verdict = (
+        f"Of {counted(len(table), 'applicant')}, {counts['approve']:,} approved, {counts['refer']:,} referred "
+        f"({flagged:,} for a flag) and {counts['decline']:,} declined, at a cut-off of {policy.cutoff:.3f}."
+    )
+    figures = {"rows": len(table), "scored": int(table["pd"].notna().sum()), "decisions": counts, "flagged": flagged}
+    warnings = file_warnings(applicants) + scorer_cautions(study, scorer)
+    return versioned(
+        {"run": study.id, "scorer": scorer, "verdict": verdict, **figures, "policy": policy, "warnings": warnings}
+    )
+
+
+def scorer_cautions(study: Study, scorer: str) -> list[str]:
+    """What someone who lends by this scorer must know."""
+    if study.book.schema.target is None:
+        return [NOT_VALIDATED]
+    area = auc(study.book.outcomes(study.book.test), study.results[scorer].arrays["test"])
+    cautions = [] if area.above(0.5) else [f"{title(scorer)} is not shown to rank better than chance: AUC {area}."]
+    if study.store.lending.policy(study.id, scorer) is None and study.settings.threshold == 0.5:
+        cautions.append("No cut-off has been chosen for this scorer, so 0.5 applies, which suits few lenders.")
+    return cautions

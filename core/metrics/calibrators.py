@@ -1,0 +1,59 @@
+"""Maps from a raw score to a PD, stored as plain numbers."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, logit
+
+from creditbench.metrics.calibration import fit_logistic, log_odds
+from creditbench.metrics.estimate import Floats, Labels
+from creditbench.options import Options
+
+Method = Literal["platt", "isotonic"]
+
+
+class Calibrator(Options):
+    method: Method
+    n: int
+    slope: float
+    intercept: float
+    raw_points: tuple[float, ...] = ()
+    calibrated_points: tuple[float, ...] = ()
+
+    @classmethod
+    def fit(cls, method: Method, outcomes: Labels, pds: Floats) -> "Calibrator":
+        bad, good = int(outcomes.sum()), int((outcomes == 0).sum())
+        # Platt's softened targets keep a small, separable sample from giving PDs of 0 and 1.
+        lowest, highest = 1 / (good + 2), (bad + 1) / (bad + 2)
+        scores = log_odds(pds)
+        design = np.column_stack([scores - scores.mean(), np.ones(len(scores))])
+        slope, level = fit_logistic(design, np.where(outcomes, highest, lowest), precision=np.diag([1e-9, 0]))[0]
+        slope = slope if np.ptp(scores) else 0.0
+        fitted = cls(method=method, n=len(pds), slope=slope, intercept=level - slope * scores.mean())
+        if method == "platt":
+            return fitted
+        from sklearn.isotonic import IsotonicRegression
+
+        steps = IsotonicRegression(y_min=lowest, y_max=highest).fit(pds, outcomes)
+        return fitted.replace(raw_points=steps.X_thresholds_.tolist(), calibrated_points=steps.y_thresholds_.tolist())
+
+    def apply(self, pds: Floats) -> Floats:
+        if self.method == "platt":
+            return expit(self.slope * log_odds(pds) + self.intercept)
+        return np.where(np.isnan(pds), np.nan, np.interp(pds, self.raw_points, self.calibrated_points))
+
+    @property
+    def reverses_ranking(self) -> bool:
+        return self.method == "platt" and self.slope < 0
+
+    @property
+    def warning(self) -> str | None:
+        if self.slope >= 0:
+            return None
+        effect = "reverses the ranking" if self.method == "platt" else "flattens the ranking"
+        return f"its calibrator {effect}: on the {self.n:,} training rows, higher raw PDs went with fewer defaults"
+
+
+def shift_to_rate(pds: Floats, sample_rate: float, true_rate: float) -> Floats:
+    """Correct PDs learned on a file that over- or under-samples defaults."""
+    return expit(logit(pds) + logit(true_rate) - logit(sample_rate))

@@ -1,0 +1,90 @@
+"""A scorer's results group by group. Errors are about defaults; parity and opportunity about approval."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.calibration import calibration_gap
+from creditbench.metrics.estimate import (
+    Estimate,
+    Floats,
+    Labels,
+    difference,
+    proportion,
+    ratio,
+    why_no_ranking,
+)
+from creditbench.metrics.ranking import auc, auc_gap, placements
+
+SMALL_GROUP = 30
+_FEW_OF_AN_OUTCOME = 5
+_DECISION_FIGURES = ("approval_rate", "good_approved", "fpr", "fnr", "calibration_gap")
+
+
+def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, threshold: float | None) -> pd.DataFrame:
+    """One row for each group, however small. Gaps and ratios are against the largest group."""
+    scored = ~np.isnan(scores)
+    all_codes = groups.cat.codes.to_numpy()
+    outcomes, scores, codes = outcomes[scored].astype(np.int64), scores[scored], all_codes[scored]
+    overall = np.zeros(len(scores)) if why_no_ranking(outcomes) else placements(outcomes, scores)
+    rows = []
+    for code in np.unique(all_codes):
+        member = codes == code
+        n, bad = int(member.sum()), int(outcomes[member].sum())
+        rows.append(
+            {
+                "group": groups.cat.categories[code],
+                "n": n,
+                "small": n < SMALL_GROUP or min(bad, n - bad) < _FEW_OF_AN_OUTCOME,
+                "default_rate": proportion(bad, n, "no scored rows"),
+                "auc": auc(outcomes[member], scores[member]),
+                "auc_gap": auc_gap(outcomes, scores, member, overall),
+                **_decisions(outcomes[member], scores[member], threshold),
+            }
+        )
+    reference = max(rows, key=lambda row: row["n"])
+    return pd.DataFrame([row | _against(row, reference) for row in rows])
+
+
+def _decisions(outcomes: Labels, pds: Floats, threshold: float | None) -> dict[str, Estimate]:
+    if threshold is None:
+        return dict.fromkeys(_DECISION_FIGURES, Estimate.undefined("not a probability"))
+    tn, fp, fn, tp = np.bincount(2 * outcomes + (pds >= threshold), minlength=4)
+    return {
+        "approval_rate": proportion(tn + fn, len(pds), "no scored rows"),
+        "good_approved": proportion(tn, tn + fp, "no good loans"),
+        "fpr": proportion(fp, tn + fp, "no good loans"),
+        "fnr": proportion(fn, fn + tp, "no bad loans"),
+        "calibration_gap": calibration_gap(outcomes, pds),
+    }
+
+
+def _against(row: dict[str, Any], reference: dict[str, Any]) -> dict[str, Estimate]:
+    approved, baseline = row["approval_rate"], reference["approval_rate"]
+    if row is reference:
+        return dict.fromkeys(("parity_gap", "opportunity_gap", "impact_ratio"), Estimate.undefined("reference group"))
+    return {
+        "parity_gap": difference(approved, baseline),
+        "opportunity_gap": difference(row["good_approved"], reference["good_approved"]),
+        "impact_ratio": ratio(approved, baseline, "nobody in the reference group is approved"),
+    }
+
+
+def disparities(table: pd.DataFrame) -> dict[str, Estimate]:
+    """The best-treated group against the worst-treated one. Groups under 30 count only if too few others do."""
+    large = table[table["n"] >= SMALL_GROUP]
+    table = large if len(large) > 1 else table
+    lowest, highest = _extremes(table["approval_rate"])
+    return {
+        "statistical_parity": difference(highest, lowest),
+        "equal_opportunity": difference(*_extremes(table["good_approved"])[::-1]),
+        "adverse_impact_ratio": ratio(lowest, highest, "nobody is approved"),
+    }
+
+
+def _extremes(estimates: pd.Series) -> tuple[Estimate, Estimate]:
+    defined = sorted((e for e in estimates if e.value is not None), key=lambda estimate: estimate.value)
+    if len(defined) < 2:
+        return (Estimate.undefined("fewer than two groups to compare"),) * 2
+    return defined[0], defined[-1]

@@ -1,0 +1,55 @@
+"""Tests of two scorers on the same applicants."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, chdtrc
+
+from creditbench.metrics.estimate import Estimate, Floats, Labels, why_no_ranking
+from creditbench.metrics.ranking import placements, standard_error
+
+_FEW_DISCORDANT_PAIRS = 25
+
+
+@dataclass(frozen=True)
+class DeLong:
+    n: int
+    difference: Estimate
+    z: float | None = None
+    p: float | None = None
+
+
+def delong(outcomes: Labels, first: Floats, second: Floats) -> DeLong:
+    """The first AUC minus the second, on the rows that both scored."""
+    both = ~np.isnan(first) & ~np.isnan(second)
+    outcomes, n = outcomes[both], int(both.sum())
+    if reason := why_no_ranking(outcomes):
+        return DeLong(n, Estimate.undefined(reason))
+    components = placements(outcomes, first[both]) - placements(outcomes, second[both])
+    gap, error = float(components[outcomes == 1].mean()), standard_error(outcomes, components)
+    if error < 1e-12 and abs(gap) < 1e-12:
+        return DeLong(n, Estimate(0.0, 0.0, 0.0), 0.0, 1.0)
+    if not error >= 1e-12:
+        return DeLong(n, Estimate(gap))
+    return DeLong(n, Estimate.normal(gap, error, -1, 1), gap / error, math.erfc(abs(gap / error) / math.sqrt(2)))
+
+
+def mcnemar(first_right: Labels, second_right: Labels) -> float:
+    """Exact for few discordant pairs; otherwise chi-squared with Edwards' correction."""
+    only_first, only_second = int((first_right > second_right).sum()), int((second_right > first_right).sum())
+    discordant = only_first + only_second
+    if discordant < _FEW_DISCORDANT_PAIRS:
+        return min(1.0, 2 * float(bdtr(min(only_first, only_second), discordant, 0.5))) if discordant else 1.0
+    return float(chdtrc(1, (abs(only_first - only_second) - 1) ** 2 / discordant))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted for the number of tests that could be made."""
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    running = 0.0
+    for rank, (p, index) in enumerate(ranked):
+        running = adjusted[index] = min(1.0, max(running, (len(ranked) - rank) * p))
+    return adjusted

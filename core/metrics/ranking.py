@@ -1,0 +1,79 @@
+"""AUC and its variance by DeLong's method."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.estimate import Z_95, Estimate, Floats, Labels, proportion, why_no_ranking
+
+
+def placements(outcomes: Labels, scores: Floats) -> Floats:
+    """For each loan, the share of loans with the other outcome that it is ranked rightly against."""
+    bad = outcomes == 1
+    level = np.unique(scores, return_inverse=True)[1]
+    bads, goods = np.bincount(level, bad), np.bincount(level, ~bad)
+    goods_below = (np.cumsum(goods) - goods / 2) / goods.sum()
+    bads_above = 1 - (np.cumsum(bads) - bads / 2) / bads.sum()
+    return np.where(bad, goods_below[level], bads_above[level])
+
+
+def standard_error(outcomes: Labels, components: Floats) -> float:
+    """NaN unless each outcome has two loans."""
+    sides = [components[outcomes == 1], components[outcomes == 0]]
+    if min(map(len, sides)) < 2:
+        return math.nan
+    return math.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
+
+
+def auc(outcomes: Labels, scores: Floats) -> Estimate:
+    """Rows without a score are left out."""
+    scored = ~np.isnan(scores)
+    outcomes, scores = outcomes[scored], scores[scored]
+    if reason := why_no_ranking(outcomes):
+        return Estimate.undefined(reason)
+    components = placements(outcomes, scores)
+    value = float(components[outcomes == 1].mean())
+    if value in (0.0, 1.0):
+        # DeLong's variance is zero here, which would claim certainty from a handful of loans.
+        fewer = min(int(outcomes.sum()), int((outcomes == 0).sum()))
+        return proportion(value * fewer, fewer)
+    return Estimate.normal(value, standard_error(outcomes, components), 0, 1)
+
+
+def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats) -> Estimate:
+    """A group's AUC minus that of all rows, whose placements are `overall`."""
+    if reason := why_no_ranking(outcomes[member]):
+        return Estimate.undefined(reason)
+    own = placements(outcomes[member], scores[member])
+    own_auc, overall_auc = own[outcomes[member] == 1].mean(), overall[outcomes == 1].mean()
+    counts, own_counts = np.bincount(outcomes), np.bincount(outcomes[member])
+    influence = overall_auc - overall
+    influence[member] += (own - own_auc) * (counts / own_counts)[outcomes[member]]
+    error = standard_error(outcomes, influence) if own_counts.min() > 1 else math.nan
+    return Estimate.normal(own_auc - overall_auc, error, -1, 1)
+
+
+def independent_difference(first: Estimate, second: Estimate) -> tuple[Estimate, float | None]:
+    """The difference of two AUCs on different applicants, and its two-sided p-value."""
+    if first.value is None or second.value is None:
+        return Estimate.undefined(first.reason or second.reason), None
+    error = math.hypot(_error_of(first), _error_of(second))
+    gap = first.value - second.value
+    return Estimate.normal(gap, error, -1, 1), math.erfc(abs(gap) / error / math.sqrt(2)) if error > 0 else None
+
+
+def _error_of(estimate: Estimate) -> float:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return math.nan
+    return max(estimate.value - estimate.low, estimate.high - estimate.value) / Z_95
+
+
+def roc_points(outcomes: Labels, scores: Floats, most: int = 400) -> pd.DataFrame:
+    level = np.unique(-scores, return_inverse=True)[1]
+    rates = {
+        name: np.concatenate([[0], np.cumsum(np.bincount(level, outcomes == side))]) / (outcomes == side).sum()
+        for name, side in (("fpr", 0), ("tpr", 1))
+    }
+    points = pd.DataFrame(rates)
+    return points.iloc[np.unique(np.linspace(0, len(points) - 1, most).round().astype(int))]

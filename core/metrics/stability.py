@@ -1,0 +1,36 @@
+"""How much scores move: between repeats, and between two populations."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from creditbench.metrics.estimate import Estimate, Floats, proportion
+
+
+def flip_rate(repeats: Floats, threshold: float = 0.5) -> Estimate:
+    """The share of applicants whose decision differs between any two repeats, which are the rows."""
+    comparable = (~np.isnan(repeats)).sum(axis=0) > 1
+    flipped = (repeats >= threshold).any(axis=0) & (repeats < threshold).any(axis=0)
+    return proportion(flipped.sum(), comparable.sum(), "repeats cannot differ")
+
+
+def soft_vote(repeats: Floats) -> Floats:
+    counts = (~np.isnan(repeats)).sum(axis=0)
+    return np.where(counts, np.nansum(repeats, axis=0) / np.maximum(counts, 1), np.nan)
+
+
+def majority_vote(repeats: Floats, threshold: float = 0.5) -> Floats:
+    """1 where at least half of the repeats decline, 0 where they do not, and NaN with no score."""
+    share = soft_vote(np.where(np.isnan(repeats), np.nan, repeats >= threshold))
+    return np.where(np.isnan(share), np.nan, share >= 0.5)
+
+
+def psi(expected: NDArray[np.integer], actual: NDArray[np.integer]) -> float:
+    """The population stability index of two sets of bin counts.
+
+    A bin that is empty on one side counts as half a row there, but never as more than the other side's share.
+    """
+    used = (expected > 0) | (actual > 0)
+    before, after = expected[used] / expected.sum(), actual[used] / actual.sum()
+    before = np.where(before > 0, before, np.minimum(0.5 / expected.sum(), after))
+    after = np.where(after > 0, after, np.minimum(0.5 / actual.sum(), before))
+    return float(((after - before) * np.log(after / before)).sum())

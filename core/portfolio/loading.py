@@ -1,0 +1,44 @@
+"""From a source and options, named as on the command line, to a portfolio."""
+
+from pathlib import Path
+from typing import Any
+
+from creditbench.portfolio.dictionary import read_dictionary
+from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source, read_table
+from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
+from creditbench.portfolio.samples import read_sample
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that were left unset."""
+    return {
+        name: value
+        for name, value in options.items()
+        if not (value is None or (isinstance(value, list | tuple) and not value))
+    }
+
+
+def take(options: dict[str, Any], names: Any) -> dict[str, Any]:
+    """Remove the named options, and return those that were set."""
+    return given({name: options.pop(name) for name in list(options) if name in names})
+
+
+def open_source(source: Source, reading: ReadOptions) -> tuple[str, RawTable, Setup]:
+    if isinstance(source, str) and source.startswith("sample:"):
+        return read_sample(source.removeprefix("sample:"))
+    name = Path(source).name if isinstance(source, str | Path) else "table"
+    return name.encode(errors="replace").decode(), read_table(source, reading), Setup()
+
+
+def load_portfolio(source: Source, **options: Any) -> Portfolio:
+    name, raw, setup = open_source(source, ReadOptions(**take(options, ReadOptions.model_fields)))
+    options = given(options)
+    if "dictionary" in options:
+        options["dictionary"] = read_dictionary(options["dictionary"])
+    for side in options.keys() & {"bad", "good"}:
+        values = options[side] if isinstance(options[side], list | tuple | set) else [options[side]]
+        options[side] = [str(value) for value in values]
+    if options.get("target", setup.target) != setup.target or "good" in options:
+        # A sample's bad value belongs to its own target.
+        setup = setup.replace(bad=())
+    return build_portfolio(name, raw, setup.replace(**options))

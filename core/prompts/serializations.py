@@ -1,0 +1,106 @@
+"""Seven ways to write one applicant. In each, a value cannot break out of its place."""
+
+import html
+import json
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.numbers import format_number
+from creditbench.portfolio.text import tidy
+
+NOT_PROVIDED = "not provided"
+_SIMPLE = re.compile(r"(?:[\w/<>=+%$€£()'&-]+|\.(?=\d))+")
+_MOST_BARE_WORDS = 4
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    is_number: bool = False
+
+
+def plain(text: str) -> str:
+    """On one line, and unable to spell a chat model's control token."""
+    return tidy(text).replace("<|", "< |")
+
+
+def value_text(column: Column, value: Any) -> str:
+    if pd.isna(value):
+        return NOT_PROVIDED
+    if column.kind != "number":
+        return str(value)
+    gap = "" if column.unit == "%" else " "
+    return f"{format_number(value)}{gap}{column.unit}".rstrip()
+
+
+def _quoted(text: str) -> str:
+    """Short, simple text stands bare; anything that could be read as syntax or a sentence is quoted."""
+    parts = text.split()
+    is_simple = len(parts) <= _MOST_BARE_WORDS and all(map(_SIMPLE.fullmatch, parts))
+    return text if is_simple and not re.search("<[A-Za-z/]", text) else json.dumps(text, ensure_ascii=False)
+
+
+def _label(fact: Fact) -> str:
+    return json.dumps(fact.label, ensure_ascii=False) if re.search(r'[,:"]|\. ', fact.label) else fact.label
+
+
+def as_json(facts: list[Fact]) -> str:
+    def value(fact: Fact) -> Any:
+        return json.loads(fact.value) if fact.is_number and re.fullmatch(r"-?[\d.]+", fact.value) else fact.value
+
+    return json.dumps({fact.label: value(fact) for fact in facts}, ensure_ascii=False)
+
+
+def as_list(facts: list[Fact]) -> str:
+    return "\n".join(f"- {_label(fact)}: {_quoted(fact.value)}" for fact in facts)
+
+
+def as_text(facts: list[Fact]) -> str:
+    return " ".join(f"The {_label(fact)} is {_quoted(fact.value)}." for fact in facts)
+
+
+def as_great(facts: list[Fact]) -> str:
+    return ", ".join(f"{_label(fact)} is {_quoted(fact.value)}" for fact in facts)
+
+
+def as_lift(facts: list[Fact]) -> str:
+    def phrase(fact: Fact) -> str:
+        if fact.value == NOT_PROVIDED:
+            return f"{_label(fact)} {NOT_PROVIDED}"
+        if fact.is_number:
+            return f"{_label(fact)} of {_quoted(fact.value)}"
+        return f"{_quoted(fact.value)} for {_label(fact)}"
+
+    *first, last = map(phrase, facts)
+    return f"Someone asks for a loan, with {', '.join(first)}{' and ' if first else ''}{last}."
+
+
+def as_html(facts: list[Fact]) -> str:
+    head = "".join(f"<th>{html.escape(fact.label, quote=False)}</th>" for fact in facts)
+    body = "".join(f"<td>{html.escape(fact.value, quote=False)}</td>" for fact in facts)
+    return f"<table><thead><tr>{head}</tr></thead><tbody><tr>{body}</tr></tbody></table>"
+
+
+def as_latex(facts: list[Fact]) -> str:
+    def row(cells: list[str]) -> str:
+        escaped = (re.sub(r"[\\~^&%$#_{}]", lambda m: _LATEX.get(m[0], f"\\{m[0]}"), cell) for cell in cells)
+        return " & ".join(escaped) + r" \\"
+
+    labels, values = row([fact.label for fact in facts]), row([fact.value for fact in facts])
+    return "\n".join([rf"\begin{{tabular}}{{{'l' * len(facts)}}}", labels, r"\hline", values, r"\end{tabular}"])
+
+
+SERIALIZATIONS: dict[str, Callable[[list[Fact]], str]] = {
+    "json": as_json,
+    "list": as_list,
+    "text": as_text,
+    "great": as_great,
+    "lift": as_lift,
+    "html": as_html,
+    "latex": as_latex,
+}

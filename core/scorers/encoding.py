@@ -1,0 +1,65 @@
+"""From the analyst's columns to a matrix of numbers, and from that matrix's contributions back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.metrics.estimate import Floats
+from creditbench.options import Options
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.text import match_key
+
+_MOST_LEVELS = 60
+
+
+def common_levels(values: pd.Series, most: int = _MOST_LEVELS) -> list[str]:
+    counts = values.value_counts()
+    ranked = sorted(counts[counts > 0].items(), key=lambda item: (-item[1], match_key(item[0])))
+    return sorted((level for level, _ in ranked[:most]), key=match_key)
+
+
+def level_codes(values: pd.Series, levels: Sequence[str]) -> NDArray[np.intp]:
+    """The position among `levels`; then one more for a blank, and two more for any other value."""
+    categories = values.astype("category").cat
+    found = pd.Index(levels, dtype="str").get_indexer(categories.categories.astype("str"))
+    return np.append(np.where(found < 0, len(levels) + 1, found), len(levels))[categories.codes.to_numpy()]
+
+
+class Encoder(Options):
+    """Numbers stay as they are, blanks included. A category becomes one indicator a level, and one for blank.
+
+    A level that training did not see, or saw too rarely, sets no indicator.
+    """
+
+    names: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
+
+    @classmethod
+    def fit(cls, columns: Sequence[Column], X: pd.DataFrame) -> "Encoder":
+        levels = {column.name: common_levels(X[column.name]) for column in columns if column.kind != "number"}
+        return cls(names=[column.name for column in columns], levels=levels)
+
+    @property
+    def widths(self) -> list[int]:
+        return [len(self.levels[name]) + 1 if name in self.levels else 1 for name in self.names]
+
+    @property
+    def is_number(self) -> NDArray[np.bool_]:
+        return np.repeat([name not in self.levels for name in self.names], self.widths)
+
+    def transform(self, X: pd.DataFrame) -> NDArray[np.float32]:
+        matrix = np.empty((len(X), sum(self.widths)), dtype=np.float32)
+        start = 0
+        for name, width in zip(self.names, self.widths, strict=True):
+            if name in self.levels:
+                matrix[:, start : start + width] = level_codes(X[name], self.levels[name])[:, None] == np.arange(width)
+            else:
+                matrix[:, start] = np.clip(X[name].to_numpy(float), -1e30, 1e30)
+            start += width
+        return matrix
+
+    def gather(self, encoded: Floats, index: pd.Index) -> pd.DataFrame:
+        starts = np.cumsum([0, *self.widths[:-1]])
+        return pd.DataFrame(np.add.reduceat(encoded, starts, axis=1), index=index, columns=list(self.names))

@@ -1,0 +1,100 @@
+"""A scorecard's factors: one column cut into bins, each with its log-odds."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from creditbench.metrics.estimate import Floats
+from creditbench.options import Options
+from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.groups import band_labels
+from creditbench.portfolio.text import match_key, yes_no_keys
+from creditbench.prompts.serializations import NOT_PROVIDED
+from creditbench.scorers.encoding import common_levels, level_codes
+
+# Finer in the tails, where a few late payments or a very high debt ratio carry most of the risk.
+_CUTS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
+_FEWEST_ROWS_A_BIN = 3
+_MOST_LEVELS = 25
+
+
+class Factor(Options):
+    """Its bins are the ranges or levels, then one for blanks, then one for levels not seen in training."""
+
+    name: str
+    label: str
+    edges: tuple[float, ...] | None = None
+    levels: tuple[str, ...] = ()
+    is_ordered: bool
+    counts: tuple[int, ...] = ()
+    belief: float | None = None
+    """For an ordered factor, the prior direction from -1 to 1."""
+    enforced: Direction | None = None
+    prior: tuple[float, ...] = ()
+    log_odds: tuple[float, ...] = ()
+    """Against the average training applicant."""
+    objection: str = ""
+
+    @classmethod
+    def of(cls, column: Column, values: pd.Series) -> "Factor":
+        if column.kind == "number":
+            factor = cls(
+                name=column.name,
+                label=column.label,
+                edges=_edges(values.dropna().to_numpy()),
+                is_ordered=True,
+            )
+        else:
+            levels = common_levels(values, _MOST_LEVELS)
+            meanings = yes_no_keys(map(match_key, levels))
+            ordered = sorted(levels, key=lambda level: meanings.get(match_key(level), ""))
+            is_yes_no = [meanings.get(match_key(level)) for level in ordered] == ["no", "yes"]
+            factor = cls(name=column.name, label=column.label, levels=ordered, is_ordered=is_yes_no)
+        return factor.replace(counts=np.bincount(factor.bins(values), minlength=factor.size + 2).tolist())
+
+    @property
+    def size(self) -> int:
+        """The number of ranges or levels."""
+        return len(self.levels) if self.edges is None else len(self.edges) + 1
+
+    @property
+    def bin_labels(self) -> list[str]:
+        if self.edges is None:
+            return [*self.levels, NOT_PROVIDED, "any other value"]
+        return [*band_labels(np.array(self.edges)), NOT_PROVIDED]
+
+    def bins(self, values: pd.Series) -> NDArray[np.intp]:
+        if self.edges is None:
+            return level_codes(values, self.levels)
+        numbers = values.to_numpy(float)
+        return np.where(np.isnan(numbers), self.size, np.searchsorted(self.edges, numbers))
+
+    def centred(self, by_level: Floats) -> Floats:
+        """Values for all bins: these with a mean of zero over the training rows, and zero for the last two."""
+        counts = np.array(self.counts[: self.size])
+        return np.append(by_level - counts @ by_level / max(counts.sum(), 1), [0.0, 0.0])
+
+    def rank_scores(self) -> Floats:
+        """Each bin's place in the training rows' distribution, as a standardised normal score."""
+        counts = np.array(self.counts[: self.size])
+        scores = self.centred(ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)))
+        spread = np.sqrt(counts @ scores[: self.size] ** 2 / max(counts.sum(), 1))
+        # A value that one row in a thousand has is not thirty times as telling as a common one.
+        return np.clip(scores / spread, -4, 4) if spread > 1e-9 else 0 * scores
+
+
+def _edges(numbers: Floats) -> list[float]:
+    distinct = np.unique(numbers)
+    if len(distinct) <= 5:
+        return distinct[:-1].tolist()
+    cuts = _CUTS[np.minimum(_CUTS, 1 - _CUTS) * len(numbers) >= _FEWEST_ROWS_A_BIN]
+    edges = np.quantile(numbers, cuts if len(cuts) else [0.5], method="lower")
+    # Three digits read better, unless rounding would carry many equal values across the edge.
+    following = distinct[np.minimum(np.searchsorted(distinct, edges, side="right"), len(distinct) - 1)]
+    rounded = np.array([float(f"{edge:.3g}") for edge in edges])
+    is_common = np.array([(numbers == edge).mean() > 0.02 for edge in edges])
+    edges = np.where(is_common & ((rounded < edges) | (rounded >= following)), edges, rounded)
+    edges = np.unique(np.clip(edges, distinct[0], distinct[-2]))
+    holds_rows = np.diff(np.searchsorted(distinct, edges, side="right"), prepend=0) > 0
+    return edges[holds_rows].tolist()

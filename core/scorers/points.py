@@ -1,0 +1,64 @@
+"""A scorecard in points, where more is safer."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from creditbench.metrics.estimate import Floats
+from creditbench.options import Options
+from creditbench.scorers.factors import Factor
+from creditbench.scorers.scorecard import Scorecard
+
+BASE_ROW = "(base points)"
+
+
+class Scaling(Options):
+    """`base_score` points stand for `base_odds` good loans to one bad; each `pdo` more doubles the odds."""
+
+    base_score: float = 600
+    base_odds: float = Field(default=20, gt=0)
+    pdo: float = Field(default=20, gt=0)
+
+    @property
+    def per_log_odds(self) -> float:
+        return -self.pdo / math.log(2)
+
+    def score(self, log_odds: Floats | float) -> Floats | float:
+        return self.base_score + self.per_log_odds * (log_odds + math.log(self.base_odds))
+
+
+def points_table(card: Scorecard, scaling: Scaling) -> pd.DataFrame:
+    """An applicant's score is the base points plus the points of their bin in each factor."""
+    rows = [{"factor": BASE_ROW, "bin": "every applicant", "points": scaling.score(card.intercept_)}]
+    for factor in card.factors_:
+        points = scaling.per_log_odds * np.array(factor.log_odds) + 0.0
+        for label, count, value in zip(factor.bin_labels, factor.counts, points, strict=False):
+            rows.append({"factor": factor.label, "bin": label, "points": value, "training_rows": count})
+    return pd.DataFrame(rows).astype({"training_rows": "Int64"})
+
+
+def factor_table(card: Scorecard, scaling: Scaling) -> pd.DataFrame:
+    rows = [
+        {
+            "column": factor.name,
+            "factor": factor.label,
+            "prior": _prior_in_words(factor),
+            "points_range": float(np.ptp(factor.log_odds) * abs(scaling.per_log_odds)),
+            "objection": factor.objection,
+        }
+        for factor in card.factors_
+    ]
+    return pd.DataFrame(rows).sort_values("points_range", ascending=False)
+
+
+def _prior_in_words(factor: Factor) -> str:
+    if factor.belief is None:
+        if not np.ptp(factor.prior):
+            return "no view"
+        return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
+    sureness = "enforced" if factor.enforced else "sure" if abs(factor.belief) > 0.6 else "unsure"
+    return (
+        f"{'more' if factor.edges is not None else 'yes'} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"
+    )

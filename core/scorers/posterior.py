@@ -1,0 +1,107 @@
+"""From a scorecard's prior and the labels to its log-odds: a Bayesian logistic model over the bins.
+
+A factor's log-odds are its prior times a trust shared by all factors, plus a slope of its own, plus bends
+from bin to bin. Each part has a normal prior. Few labels can only move the trust, which even reverses a
+wrong prior quickly; many labels shape every bin. How far the parts may move is chosen by the evidence.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq, isotonic_regression
+from scipy.special import expit, softmax
+
+from creditbench.metrics.calibration import fit_logistic
+from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.target import Outcomes
+from creditbench.scorers.factors import Factor
+
+Bins = list[NDArray[np.intp]]
+_INTERCEPT_SPREAD = 3.0
+# Mean and spread of the trust, and how likely each is before any label.
+_TRUSTS = ((1.0, 0.4, 0.9), (0.0, 1.0, 0.1))
+_OWN_SPREADS = (0.15, 0.4)
+_BENDS = (0.3, 1.0)
+_BLANK_SPREAD = 2.5
+_LEVEL_SPREAD = 1.5
+_ROWS_THAT_SETTLE_IT = 3000
+
+
+@dataclass(frozen=True)
+class _Fit:
+    log_odds: list[Floats]
+    log_evidence: float
+
+
+def _basis(factor: Factor, bend: float) -> Floats:
+    """A row for each bin, and a column for each standard normal term that moves the factor."""
+    size = factor.size
+    blank = np.eye(size + 2)[size] * _BLANK_SPREAD
+    if not factor.is_ordered:
+        terms = [factor.centred(level * _LEVEL_SPREAD) for level in np.eye(size)]
+    else:
+        steps = np.arange(size) > np.arange(size - 1)[:, None]
+        terms = [factor.rank_scores(), *(factor.centred(step * bend * 2 / np.sqrt(size)) for step in steps)]
+    return np.column_stack([*terms, blank] if factor.counts[size] else terms or [0 * blank])
+
+
+def _fit(
+    factors: list[Factor],
+    bins: Bins,
+    y: Outcomes,
+    offset: Floats,
+    trust: tuple[float, ...],
+    own: float,
+    bend: float,
+) -> _Fit:
+    mean, spread, chance = trust
+    priors = [np.array(factor.prior) for factor in factors]
+    bases = [own * _basis(factor, bend) for factor in factors]
+    prior_score = sum((prior[rows] for prior, rows in zip(priors, bins, strict=True)), np.zeros(len(y)))
+    shared = np.column_stack([np.full(len(y), _INTERCEPT_SPREAD), spread * prior_score])
+    design = np.hstack([shared, *(basis[rows] for basis, rows in zip(bases, bins, strict=True))])
+    offset = offset + mean * prior_score
+    terms, covariance = fit_logistic(design, y.astype(float), offset, np.eye(design.shape[1]))
+    score = design @ terms + offset
+    log_posterior = (y * score - np.logaddexp(0, score)).sum() - terms @ terms / 2
+    own_terms = np.split(terms[2:], np.cumsum([basis.shape[1] for basis in bases]))
+    return _Fit(
+        [(mean + spread * terms[1]) * p + b @ t for p, b, t in zip(priors, bases, own_terms, strict=False)],
+        float(log_posterior + np.linalg.slogdet(covariance)[1] / 2 + np.log(chance)),
+    )
+
+
+def _averaged(factors: list[Factor], bins: Bins, y: Outcomes, offset: Floats) -> list[Floats]:
+    """Over the choices of spread, by Laplace's approximation of their evidence."""
+    choices = list(product(_TRUSTS, _OWN_SPREADS, _BENDS))
+    if len(y) > _ROWS_THAT_SETTLE_IT:
+        choices = list(product(_TRUSTS[1:], _OWN_SPREADS[1:], _BENDS))
+    fits = [_fit(factors, bins, y, offset, *choice) for choice in choices]
+    weights = softmax([fit.log_evidence for fit in fits])
+    return [weights @ np.array(each) for each in zip(*(fit.log_odds for fit in fits), strict=True)]
+
+
+def learn_log_odds(factors: list[Factor], bins: Bins, y: Outcomes, base: float) -> list[Floats]:
+    """Factors with an enforced direction are made monotone, and the others are then fitted around them."""
+    offset = np.full(len(y), base)
+    log_odds = _averaged(factors, bins, y, offset)
+    for index, factor in enumerate(factors):
+        if factor.enforced:
+            ranges = slice(factor.size)
+            weights = np.array(factor.counts[ranges]) + 1e-9
+            monotone = isotonic_regression(log_odds[index][ranges], weights=weights, increasing=factor.enforced == "+")
+            log_odds[index][ranges] = monotone.x
+            offset += log_odds[index][bins[index]]
+    free = [index for index, factor in enumerate(factors) if not factor.enforced]
+    if 0 < len(free) < len(factors):
+        refitted = _averaged([factors[i] for i in free], [bins[i] for i in free], y, offset)
+        for index, values in zip(free, refitted, strict=True):
+            log_odds[index] = values
+    return log_odds
+
+
+def intercept_for_rate(scores: Floats, rate: float) -> float:
+    """The constant that makes the mean PD equal to the rate."""
+    return float(brentq(lambda intercept: expit(scores + intercept).mean() - rate, -60, 60))

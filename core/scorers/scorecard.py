@@ -1,0 +1,135 @@
+"""An additive scorecard that starts from an LLM's beliefs about the columns, and learns from any labels."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from creditbench.llm.questions import Question
+from creditbench.metrics.estimate import Floats
+from creditbench.metrics.ranking import auc
+from creditbench.portfolio.dictionary import Direction
+from creditbench.portfolio.split import stratified_sample
+from creditbench.portfolio.target import Outcomes
+from creditbench.scorers.base import CannotFitError, Contributions, Scorer, State
+from creditbench.scorers.beliefs import Beliefs, ask_beliefs, belief_questions
+from creditbench.scorers.factors import Factor
+from creditbench.scorers.posterior import intercept_for_rate, learn_log_odds
+
+# The spread of the prior's log-odds over applicants: that of a scorer with an AUC near 0.72.
+_PRIOR_SPREAD = 0.85
+_MOST_ROWS = 60_000
+# A stated default rate weighs as much as this many labelled loans.
+_STATED_RATE_ROWS = 20
+
+
+class Scorecard(Scorer):
+    title = "Scorecard"
+    needs_labels = False
+    uses_llm = True
+
+    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
+        labelled = stratified_sample(np.flatnonzero(y >= 0), y, _MOST_ROWS, self.context.seed)
+        rate = self._default_rate(y[y >= 0])
+        factors = self._factors(X)
+        if "beliefs" not in self.params_:
+            assert self.context.llm is not None
+            beliefs = ask_beliefs(self.context.llm, *self._topics(factors))
+            levels = [[*key, risk] for key, risk in beliefs.levels.items()]
+            self.params_["beliefs"] = {"directions": beliefs.directions, "levels": levels}
+        stated = self.params_["beliefs"]
+        beliefs = Beliefs(stated["directions"], {(label, level): risk for label, level, risk in stated["levels"]})
+        factors = [self._with_prior(factor, beliefs) for factor in factors]
+        bins = [factor.bins(X[factor.name]) for factor in factors]
+        spread = _total([np.array(factor.prior) for factor in factors], bins, len(X)).std()
+        factors = [f.replace(prior=(np.array(f.prior) * _PRIOR_SPREAD / max(spread, 1)).tolist()) for f in factors]
+
+        log_odds = [np.array(factor.prior) for factor in factors]
+        if len(np.unique(y[labelled])) == 2:
+            known = [rows[labelled] for rows in bins]
+            log_odds = learn_log_odds(factors, known, y[labelled], float(logit(rate)))
+            factors = [_with_objection(f, rows, y[labelled]) for f, rows in zip(factors, known, strict=True)]
+        self.factors_ = [_centred(factor, values) for factor, values in zip(factors, log_odds, strict=True)]
+        scores = _total([np.array(factor.log_odds) for factor in self.factors_], bins, len(X))
+        self.intercept_ = intercept_for_rate(scores[labelled] if len(labelled) else scores, rate)
+        self.labels_ = int((y >= 0).sum())
+
+    def _default_rate(self, known: Outcomes) -> float:
+        stated = self.context.default_rate
+        if stated is not None:
+            return (known.sum() + _STATED_RATE_ROWS * stated) / (len(known) + _STATED_RATE_ROWS)
+        if len(np.unique(known)) < 2:
+            raise CannotFitError(f"Without outcomes, the {self.title.lower()} needs a default rate (--default-rate).")
+        return float(known.mean())
+
+    def _factors(self, X: pd.DataFrame) -> list[Factor]:
+        edits = self.context.factor_edits
+        return [Factor.of(c, X[c.name]) for c in self.context.columns if edits.get(c.name) != "drop"]
+
+    def _direction(self, factor: Factor) -> Direction | None:
+        stated = next(column.direction for column in self.context.columns if column.name == factor.name)
+        return stated if factor.is_ordered else None
+
+    def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
+        """The labels and levels to ask about. A level that one applicant alone has is never sent."""
+        labels = [factor.label for factor in factors if factor.is_ordered and not self._direction(factor)]
+        levels = [
+            (factor.label, level)
+            for factor in factors
+            for level, count in zip(factor.levels, factor.counts, strict=False)
+            if not factor.is_ordered and count > 1
+        ]
+        return labels, levels
+
+    def questions(self, X: pd.DataFrame) -> list[Question]:
+        assert self.context.llm is not None
+        return belief_questions(self.context.llm.settings, *self._topics(self._factors(X)))
+
+    def _with_prior(self, factor: Factor, beliefs: Beliefs) -> Factor:
+        flipped = self.context.factor_edits.get(factor.name) == "flip"
+        sign = -1 if flipped else 1
+        if not factor.is_ordered:
+            risks = np.array([beliefs.levels.get((factor.label, level), np.nan) for level in factor.levels])
+            risks = np.nan_to_num(risks - np.nanmean(risks)) if np.isfinite(risks).any() else np.zeros(len(risks))
+            return factor.replace(prior=(sign * factor.centred(risks)).tolist())
+        direction = self._direction(factor)
+        belief = sign * ({"+": 1.0, "-": -1.0}[direction] if direction else beliefs.directions.get(factor.label, 0.0))
+        enforced = ("+" if belief > 0 else "-") if direction or flipped else None
+        return factor.replace(belief=belief, enforced=enforced, prior=(belief * factor.rank_scores()).tolist())
+
+    def contributions(self, X: pd.DataFrame) -> Contributions:
+        values = pd.DataFrame(0.0, index=X.index, columns=[column.name for column in self.context.columns])
+        for factor in self.factors_:
+            values[factor.name] = np.array(factor.log_odds)[factor.bins(X[factor.name])]
+        return Contributions(values, self.intercept_)
+
+    def predict_pd(self, X: pd.DataFrame) -> Floats:
+        bins = [factor.bins(X[factor.name]) for factor in self.factors_]
+        return expit(self.intercept_ + _total([np.array(factor.log_odds) for factor in self.factors_], bins, len(X)))
+
+    def _state(self) -> State:
+        factors = [factor.model_dump() for factor in self.factors_]
+        return {"factors": factors, "intercept": self.intercept_, "labels": self.labels_}
+
+    def _restore(self, state: State) -> None:
+        self.factors_ = [Factor(**fields) for fields in state["factors"]]
+        self.intercept_, self.labels_ = state["intercept"], state["labels"]
+
+
+def _total(values: list[Floats], bins: list[np.ndarray], rows: int) -> Floats:
+    return sum((by_bin[own] for by_bin, own in zip(values, bins, strict=True)), np.zeros(rows))
+
+
+def _centred(factor: Factor, log_odds: Floats) -> Factor:
+    """A bin that no training row fell in counts as the average applicant."""
+    counts = np.array(factor.counts)
+    centred = log_odds - counts @ log_odds / counts.sum()
+    centred[factor.size :] *= counts[factor.size :] > 0
+    return factor.replace(log_odds=centred.tolist())
+
+
+def _with_objection(factor: Factor, bins: np.ndarray, y: Outcomes) -> Factor:
+    filled = bins < factor.size
+    alone = auc(y[filled], np.array(factor.prior)[bins[filled]])
+    if not alone.below(0.5):
+        return factor
+    return factor.replace(objection=f"the loans that the prior calls riskier defaulted less often: AUC {alone:.2f}")

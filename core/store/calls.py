@@ -1,0 +1,65 @@
+"""Every LLM call, under the hash of all that determines it: the cache and the audit trail."""
+
+import time
+from collections.abc import Sequence
+from statistics import median
+
+from sqlalchemy import Connection, select
+
+from creditbench.llm.questions import Question, Reply
+from creditbench.store.database import Database, upsert
+from creditbench.store.tables import call_uses, calls
+
+_KEYS_A_QUERY = 500
+
+
+class Calls:
+    """With no portfolio, it only reads."""
+
+    def __init__(self, database: Database, portfolio_id: str | None) -> None:
+        self._engine = database.engine
+        self._portfolio_id = portfolio_id
+
+    def get(self, keys: Sequence[str]) -> dict[str, Reply]:
+        found: dict[str, Reply] = {}
+        with self._engine.connect() as connection:
+            for start in range(0, len(keys), _KEYS_A_QUERY):
+                wanted = calls.c.key.in_(keys[start : start + _KEYS_A_QUERY])
+                rows = connection.execute(select(calls.c.key, calls.c.reply).where(wanted, calls.c.succeeded))
+                found |= {key: Reply(**reply) for key, reply in rows}
+        with self._engine.begin() as connection:
+            self._note_uses(connection, list(found))
+        return found
+
+    def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None:
+        rows = [
+            {
+                "key": key,
+                "created": time.time(),
+                "model_name": model["model"],
+                "succeeded": reply.error is None,
+                "reply": vars(reply),
+                "request": model | vars(question),
+            }
+            for key, question, reply in made
+        ]
+        with self._engine.begin() as connection:
+            connection.execute(upsert(calls), rows)
+            self._note_uses(connection, [key for key, _, _ in made])
+
+    def _note_uses(self, connection: Connection, keys: list[str]) -> None:
+        if keys and self._portfolio_id:
+            connection.execute(upsert(call_uses), [{"portfolio_id": self._portfolio_id, "key": key} for key in keys])
+
+    def usual_seconds(self, model_name: str, task: str) -> float | None:
+        """Of this model's latest calls about applicants."""
+        query = (
+            select(calls.c.reply["seconds"].as_float())
+            .where(calls.c.model_name == model_name, calls.c.succeeded)
+            .where(calls.c.request["task"].as_string() == task, calls.c.request["lead"].as_string() == "")
+            .order_by(calls.c.created.desc())
+            .limit(200)
+        )
+        with self._engine.connect() as connection:
+            seconds = connection.scalars(query).all()
+        return median(seconds) if seconds else None

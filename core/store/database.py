@@ -1,0 +1,103 @@
+"""Opening the SQLite file: its place, its settings and its format."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import FileLock
+from sqlalchemy import URL, Engine, NullPool, Table, create_engine, event
+from sqlalchemy.dialects.sqlite import Insert, insert
+
+from creditbench.errors import InputError
+from creditbench.jsonable import jsonable
+
+# Every released format, oldest first: the revisions in `migrations/versions`.
+FORMATS = ("0001",)
+MIGRATIONS = Path(__file__).parent / "migrations"
+_BUSY_SECONDS = 120
+
+
+def default_home() -> Path:
+    chosen = os.environ.get("CREDITBENCH_HOME")
+    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("creditbench", False)
+
+
+class Database:
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or default_home()
+        self.file = self.home / "creditbench.sqlite"
+        self.engine = _engine(self.file)
+        try:
+            self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with FileLock(self.home / "opening.lock"):
+                self._bring_up_to_date()
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise InputError(f"The store {self.file} cannot be opened: {error}.") from None
+
+    def _connect(self) -> closing[sqlite3.Connection]:
+        return closing(sqlite3.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None))
+
+    def _bring_up_to_date(self) -> None:
+        with self._connect() as connection:
+            is_new = not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone()
+            found = None if is_new else connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+            if found == FORMATS[-1]:
+                return
+            if found is not None and found not in FORMATS:
+                raise InputError(f"The store {self.file} was written by a newer Creditbench. Upgrade to open it.")
+            if found is not None:
+                with closing(sqlite3.connect(self.home / f"backup-{found}.sqlite")) as backup:
+                    connection.backup(backup)
+            connection.execute("PRAGMA journal_mode = WAL")
+        self._migrate()
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        with self.engine.connect() as connection:
+            # Rebuilding a table must not cascade, and a migration cut short must leave no half.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+            connection.commit()
+
+    def erase_deleted(self) -> None:
+        """Leave no trace of deleted rows in the file, its write-ahead log or a migration's backup."""
+        with self._connect() as connection:
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        for backup in self.home.glob("backup-*.sqlite"):
+            backup.unlink()
+
+
+def _engine(file: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": _BUSY_SECONDS},
+        json_serializer=lambda value: json.dumps(jsonable(value)),
+        poolclass=NullPool,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, record: Any) -> None:
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = NORMAL"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def upsert(table: Table) -> Insert:
+    statement = insert(table)
+    replaced = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    if not replaced:
+        return statement.on_conflict_do_nothing()
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=replaced)

@@ -1,0 +1,40 @@
+"""Stored cut-off policies, and the log of decisions."""
+
+import time
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import insert, select
+
+from creditbench.store.blobs import pack_table, unpack_table
+from creditbench.store.database import Database, upsert
+from creditbench.store.tables import decisions, policies
+
+
+class Lending:
+    def __init__(self, database: Database) -> None:
+        self._engine = database.engine
+
+    def policy(self, run: str, scorer: str) -> dict[str, Any] | None:
+        with self._engine.connect() as connection:
+            return connection.scalar(select(policies.c.policy).filter_by(run_id=run, scorer=scorer))
+
+    def save_policy(self, run: str, scorer: str, policy: Any) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
+
+    def log(self, run: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> None:
+        row = {"run_id": run, "created": time.time(), "scorer": scorer, "source": source, "policy": policy}
+        row |= {"rows": len(table), "parquet": pack_table(table)}
+        with self._engine.begin() as connection:
+            connection.execute(insert(decisions), row)
+
+    def batches(self, run: str) -> list[dict[str, Any]]:
+        """Newest first, without their rows."""
+        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(run_id=run)
+        with self._engine.connect() as connection:
+            return [dict(row) for row in connection.execute(query.order_by(decisions.c.id.desc())).mappings()]
+
+    def batch(self, key: int) -> pd.DataFrame:
+        with self._engine.connect() as connection:
+            return unpack_table(connection.execute(select(decisions.c.parquet).filter_by(id=key)).scalar_one())

@@ -1,0 +1,85 @@
+"""Stored portfolios: the file's cells, and what the analyst last stated about them."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import delete, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from creditbench.errors import InputError
+from creditbench.portfolio.files.reader import Layout, RawTable
+from creditbench.portfolio.portfolio import Setup
+from creditbench.store.blobs import pack_table, unpack_table
+from creditbench.store.database import Database
+from creditbench.store.tables import call_uses, calls, portfolio_cells, portfolios
+
+
+@dataclass(frozen=True)
+class PortfolioRecord:
+    id: str
+    name: str
+    rows: int
+    setup: Setup
+
+
+def fingerprint(cells: pd.DataFrame) -> str:
+    """The same for the same cells, whatever file they came in."""
+    digest = hashlib.sha256()
+    for name, column in cells.items():
+        text = pa.chunked_array([pa.array(column)]).cast(pa.large_string()).combine_chunks()
+        whole = pa.LargeListArray.from_arrays([0, len(text)], text)
+        digest.update(f"\0{name}\0".encode())
+        digest.update(pc.binary_join(whole, pa.scalar("\x1f", pa.large_string()))[0].as_buffer())
+    return digest.hexdigest()[:16]
+
+
+class Portfolios:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._engine = database.engine
+
+    def add(self, name: str, raw: RawTable, setup: Setup) -> str:
+        """A portfolio that is stored already keeps its name and its setup."""
+        key = fingerprint(raw.cells)
+        if key not in [record.id for record in self.all()]:
+            row = {"id": key, "name": name, "created": time.time(), "rows": len(raw.cells), "setup": setup}
+            cells = {"portfolio_id": key, "parquet": pack_table(raw.cells)}
+            with self._engine.begin() as connection:
+                connection.execute(insert(portfolios).on_conflict_do_nothing(), row | {"layout": raw.layout})
+                connection.execute(insert(portfolio_cells).on_conflict_do_nothing(), cells)
+        return key
+
+    def all(self) -> list[PortfolioRecord]:
+        columns = portfolios.c
+        query = select(columns.id, columns.name, columns.rows, columns.setup).order_by(columns.created.desc())
+        with self._engine.connect() as connection:
+            return [
+                PortfolioRecord(key, name, rows, Setup(**setup)) for key, name, rows, setup in connection.execute(query)
+            ]
+
+    def get(self, key: str) -> PortfolioRecord:
+        for record in self.all():
+            if record.id == key:
+                return record
+        raise InputError(f"There is no portfolio {key!r}.")
+
+    def raw(self, key: str) -> RawTable:
+        query = select(portfolio_cells.c.parquet, portfolios.c.layout).join(portfolios).where(portfolios.c.id == key)
+        with self._engine.connect() as connection:
+            blob, layout = connection.execute(query).one()
+        return RawTable(unpack_table(blob), Layout(**layout))
+
+    def save_setup(self, key: str, setup: Setup) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(update(portfolios).where(portfolios.c.id == key).values(setup=setup))
+
+    def erase(self, key: str) -> None:
+        """With its runs, models, decisions, prompts and replies."""
+        with self._engine.begin() as connection:
+            connection.execute(delete(portfolios).where(portfolios.c.id == key))
+            connection.execute(delete(calls).where(calls.c.key.not_in(select(call_uses.c.key))))
+        self._database.erase_deleted()

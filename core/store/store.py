@@ -1,0 +1,22 @@
+"""The store, part by part."""
+
+from pathlib import Path
+
+from creditbench.store.calls import Calls
+from creditbench.store.database import Database
+from creditbench.store.lending import Lending
+from creditbench.store.portfolios import Portfolios
+from creditbench.store.runs import Runs
+from creditbench.store.variants import Variants
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        self.database = Database(home)
+        self.portfolios = Portfolios(self.database)
+        self.runs = Runs(self.database)
+        self.lending = Lending(self.database)
+        self.variants = Variants(self.database)
+
+    def calls(self, portfolio_id: str | None) -> Calls:
+        return Calls(self.database, portfolio_id)

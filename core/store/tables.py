@@ -1,0 +1,116 @@
+"""The store's tables. Any change here needs a migration."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, LargeBinary, MetaData, String, Table
+
+metadata = MetaData()
+
+
+def _owner(table: str, primary_key: bool = False) -> Column[str]:
+    link = ForeignKey(f"{table}s.id", ondelete="CASCADE")
+    return Column(f"{table}_id", String, link, primary_key=primary_key, nullable=False)
+
+
+# Blobs come last, because SQLite reads through them to reach a later column.
+portfolios = Table(
+    "portfolios",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("setup", JSON, nullable=False),
+    Column("layout", JSON, nullable=False),
+)
+
+# Apart from `portfolios`, so that editing a dictionary does not rewrite the file.
+portfolio_cells = Table(
+    "portfolio_cells",
+    metadata,
+    _owner("portfolio", primary_key=True),
+    Column("parquet", LargeBinary, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String, primary_key=True),
+    _owner("portfolio"),
+    Column("kind", String, nullable=False),
+    Column("name", String, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("updated", Float, nullable=False),
+    Column("status", String, nullable=False),
+    Column("message", String, nullable=False),
+    Column("cancel_requested", Boolean, nullable=False),
+    Column("progress", JSON, nullable=False),
+    Column("usage", JSON, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("versions", JSON, nullable=False),
+)
+
+# What a run was made on. It never changes.
+run_books = Table(
+    "run_books",
+    metadata,
+    _owner("run", primary_key=True),
+    Column("schema", JSON, nullable=False),
+    Column("split", LargeBinary, nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    _owner("run", primary_key=True),
+    Column("key", String, primary_key=True),
+    Column("saved", Float, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("arrays", LargeBinary, nullable=False),
+    Column("model", LargeBinary),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("created", Float, nullable=False),
+    Column("model_name", String, nullable=False, index=True),
+    Column("succeeded", Boolean, nullable=False),
+    Column("reply", JSON, nullable=False),
+    Column("request", JSON, nullable=False),
+)
+
+# A call is deleted with the last portfolio that used it.
+call_uses = Table(
+    "call_uses",
+    metadata,
+    _owner("portfolio", primary_key=True),
+    Column("key", String, primary_key=True),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("run"),
+    Column("created", Float, nullable=False),
+    Column("scorer", String, nullable=False),
+    Column("source", String, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("policy", JSON, nullable=False),
+    Column("parquet", LargeBinary, nullable=False),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    _owner("run", primary_key=True),
+    Column("scorer", String, primary_key=True),
+    Column("policy", JSON, nullable=False),
+)
+
+prompt_variants = Table(
+    "prompt_variants",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("template", String, nullable=False),
+)

@@ -1,0 +1,35 @@
+"""Prompt variants that the analyst wrote."""
+
+from sqlalchemy import delete, select
+
+from creditbench.errors import InputError
+from creditbench.options import check_choice
+from creditbench.prompts.settings import VARIANTS
+from creditbench.prompts.variants import check_template
+from creditbench.store.database import Database, upsert
+from creditbench.store.tables import prompt_variants
+
+
+class Variants:
+    def __init__(self, database: Database) -> None:
+        self._engine = database.engine
+
+    def all(self) -> dict[str, str]:
+        with self._engine.connect() as connection:
+            return {row.name: row.template for row in connection.execute(select(prompt_variants))}
+
+    def template(self, name: str) -> str | None:
+        """None for a built-in variant."""
+        saved = self.all()
+        return saved.get(check_choice(name, [*VARIANTS, *saved], "prompt variant"))
+
+    def save(self, name: str, template: str) -> None:
+        if not name.replace("-", "").replace("_", "").isalnum() or name in VARIANTS:
+            raise InputError(f"A variant's name has letters, digits and hyphens, and is none of {', '.join(VARIANTS)}.")
+        check_template(template)
+        with self._engine.begin() as connection:
+            connection.execute(upsert(prompt_variants), {"name": name, "template": template})
+
+    def delete(self, name: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(delete(prompt_variants).filter_by(name=name))

@@ -1,0 +1,168 @@
+"""What an ablation found: its cells, its winner, and whether that is real."""
+
+import difflib
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.explain.rationales import RationaleAudit, consistency
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.estimate import Estimate, Floats
+from creditbench.metrics.fairness import disparities, subgroups
+from creditbench.metrics.paired import delong, holm
+from creditbench.metrics.ranking import auc
+from creditbench.metrics.stability import flip_rate, majority_vote, soft_vote
+from creditbench.metrics.summary import summarize
+from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.studies.ablation import FACTORS, Cell, cells, validation_rows
+from creditbench.studies.study import Study
+from creditbench.studies.verdicts import comparison
+from creditbench.studies.wording import in_sentence
+
+_THRESHOLD = 0.5
+
+
+class AblationResults:
+    """A cell's score is the soft vote of its repeats."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.outcomes = study.book.outcomes(study.book.test)
+        grid = cells(study.settings)
+        self.factors = [factor for factor in FACTORS if len({cell.levels[factor] for cell in grid}) > 1]
+        self.cells = {self._label(cell): cell for cell in grid if cell.key in study.results}
+        self.grouping = study.settings.group or next(iter(protected_groupings(study.book.portfolio)), None)
+
+    def _label(self, cell: Cell) -> str:
+        forms = {"shots": "{} shots", "paraphrase": "wording {}"}
+        return ", ".join(forms.get(f, "{}").format(cell.levels[f]) for f in self.factors or ["prompt"])
+
+    @property
+    def baseline(self) -> str:
+        """The first neutral cell with the fewest shots; in a grid with none, the first cell."""
+        return min(self.cells, key=lambda k: (self.cells[k].prompt.variant != "neutral", self.cells[k].prompt.shots))
+
+    def _test(self, label: str) -> Floats:
+        return soft_vote(self.study.results[self.cells[label].key].arrays["test"])
+
+    @cached_property
+    def _groups(self) -> pd.Series | None:
+        book = self.study.book
+        return groups_by(book.portfolio, self.grouping).iloc[book.test] if self.grouping else None
+
+    def _figures(self, pds: Floats) -> dict[str, Any]:
+        summary = summarize(self.outcomes, pds, _THRESHOLD)
+        fairness = dict.fromkeys(("statistical_parity", "equal_opportunity"), Estimate.undefined("no protected column"))
+        if self._groups is not None:
+            found = disparities(subgroups(self.outcomes, pds, self._groups, _THRESHOLD))
+            fairness = {name: found[name] for name in fairness}
+        return {
+            "n": summary.n,
+            **{name: summary.figures[name] for name in ("auc", "ece", "weighted_f1")},
+            **fairness,
+        }
+
+    def _cell_row(self, label: str) -> dict[str, Any]:
+        cell, study = self.cells[label], self.study
+        result, pds = study.results[cell.key], self._test(label)
+        repeats, totals = result.arrays["test"], result.facts["totals"]
+        held = soft_vote(result.arrays["validation"])
+        held_y, held = study.book.outcomes(validation_rows(study))[~np.isnan(held)], held[~np.isnan(held)]
+        calibrated = Estimate.undefined("too few validation rows")
+        if len(np.unique(held_y)) == 2:
+            calibrated = summarize(self.outcomes, Calibrator.fit("platt", held_y, held).apply(pds)).figures["ece"]
+        areas = pd.Series([auc(self.outcomes, own).value for own in repeats], dtype=float)
+        versus = delong(self.outcomes, pds, self._test(self.baseline))
+        is_baseline = label == self.baseline
+        return {
+            "cell": label,
+            **cell.levels,
+            **self._figures(pds),
+            "validation_auc": auc(held_y, held),
+            "ece_calibrated": calibrated,
+            "auc_difference": Estimate.undefined("the baseline") if is_baseline else versus.difference,
+            "delong_p": None if is_baseline else versus.p,
+            "repeats": len(repeats),
+            "auc_mean": areas.mean(),
+            "auc_sd": areas.std(),
+            "flip_rate": flip_rate(repeats, _THRESHOLD),
+            "majority_weighted_f1": summarize(self.outcomes, majority_vote(repeats)).figures["weighted_f1"],
+            "rationale_consistency": self._consistency(result.facts["rationales"]),
+            "mean_pd": pd.Series(pds).mean(),
+            "failed": totals["failed"],
+            "tokens": totals["prompt_tokens"] + totals["completion_tokens"],
+            "cost": cell.llm.cost(totals["prompt_tokens"], totals["completion_tokens"]),
+            "seconds_per_call": totals["seconds"] / totals["replies"],
+        }
+
+    def _consistency(self, texts_by_repeat: list[list[str | None]]) -> float:
+        audit = RationaleAudit(self.study.book.schema.features)
+        by_applicant = zip(*texts_by_repeat, strict=True) if len(texts_by_repeat) > 1 else ()
+        overlaps = [consistency([audit.mentions(text) for text in own if text]) for own in by_applicant]
+        return pd.Series(overlaps, dtype=float).mean()
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = [self._cell_row(label) for label in self.cells]
+        adjusted = holm([row["delong_p"] for row in rows])
+        return pd.DataFrame([row | {"delong_p_holm": p} for row, p in zip(rows, adjusted, strict=True)])
+
+    @cached_property
+    def references(self) -> pd.DataFrame:
+        """The ML scorers and the baselines on the same applicants."""
+        results = self.study.results
+        names = (name for name in self.study.settings.scorers if name in results)
+        return pd.DataFrame([{"scorer": name, **self._figures(results[name].arrays["test"])} for name in names])
+
+    @cached_property
+    def winner(self) -> dict[str, Any] | None:
+        """By validation AUC. A cell that lost over a tenth of its calls is passed over if any other is whole."""
+        rows = [row for row in self.table.to_dict("records") if row["validation_auc"].value is not None]
+        return max(
+            rows,
+            key=lambda row: (row["n"] >= 0.9 * len(self.outcomes), row["validation_auc"].value),
+            default=None,
+        )
+
+    @property
+    def verdict(self) -> str:
+        if (won := self.winner) is None:
+            return "No winner can be picked yet: no cell has a validation AUC."
+        held = len(validation_rows(self.study))
+        sentences = [f"“{won['cell']}” did best on {held:,} validation rows. On the test rows its AUC is {won['auc']}."]
+        if won["cell"] != self.baseline:
+            p = None if pd.isna(won["delong_p_holm"]) else won["delong_p_holm"]
+            sentences.append(comparison("it", f"the baseline “{self.baseline}”", won["n"], won["auc_difference"], p))
+        if not won["auc"].above(0.5):
+            sentences.append("It is not shown to be better than chance.")
+        if len(self.references):
+            best = max(self.references.to_dict("records"), key=lambda row: row["auc"].value or 0)
+            sentences.append(f"For scale, {in_sentence(best['scorer'])} has {best['auc']}.")
+        return " ".join(sentences)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each level's mean test AUC, against the mean of all cells."""
+        areas = self.table["auc"].map(lambda area: area.value).astype(float)
+        return pd.DataFrame(
+            {
+                "factor": factor,
+                "level": str(level),
+                "cells": own.count(),
+                "auc_mean": own.mean(),
+                "effect": own.mean() - areas.mean(),
+            }
+            for factor in self.factors
+            for level, own in areas.groupby(self.table[factor], sort=False)
+        )
+
+    def prompt_diff(self, first: str, second: str) -> str:
+        """Of the two cells' messages for the first test row."""
+        texts = []
+        for cell in (self.cells[first], self.cells[second]):
+            applicant = self.study.book.features(self.study.book.test[:1])
+            messages = self.study.fit_llm(cell.prompt, cell.llm).questions(applicant)[0].messages
+            texts.append([line for m in messages for line in [f"[{m['role']}]", *m["content"].splitlines()]])
+        return "\n".join(difflib.unified_diff(texts[0], texts[1], first, second, lineterm="", n=50))

@@ -1,0 +1,154 @@
+"""A learning curve: every scorer at each budget of labels, on the same draws and the same test rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.llm.questions import Question
+from creditbench.llm.settings import LLMSettings
+from creditbench.metrics.estimate import Z_95
+from creditbench.metrics.ranking import placements, standard_error
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.split import stratified_order
+from creditbench.portfolio.target import UNLABELLED
+from creditbench.scorers.base import Scorer
+from creditbench.scorers.registry import BASELINES, MACHINE_LEARNING, SCORERS
+from creditbench.store.runs import Result
+from creditbench.studies.settings import CurveSettings
+from creditbench.studies.study import Bench, Study
+from creditbench.studies.wording import capitalized, in_sentence
+
+# With no labels a scorecard needs some default rate, but its ranking is the same for any.
+_ANY_RATE = 0.1
+
+
+def budgets(bench: Bench) -> list[int]:
+    most = len(bench.book.train)
+    return sorted({most if budget == "all" else min(budget, most) for budget in bench.settings.budgets})
+
+
+def _draws(bench: Bench, name: str, budget: int) -> int:
+    """With no labels or with all of them every draw is the same, except for an LLM's examples."""
+    varies = budget > 0 and (budget < len(bench.book.train) or (name == "llm" and bench.settings.max_shots))
+    return bench.settings.repeats if varies else 1
+
+
+def _fit(bench: Bench, name: str, budget: int, draw: int) -> Scorer:
+    """The scorer sees no label beyond the budget, for any purpose. Larger budgets extend smaller ones."""
+    book, settings = bench.book, bench.settings
+    drawn = book.train[
+        stratified_order(book.outcomes(book.train), settings.split.seed + draw, each_first=True)[:budget]
+    ]
+    y = np.where(np.isin(book.reference, drawn), book.outcomes(book.reference), UNLABELLED)
+    context = replace(
+        bench.context,
+        prompt=settings.prompt.replace(shots=min(budget, settings.max_shots), repeat=draw),
+        default_rate=settings.default_rate or (_ANY_RATE if budget < 2 else None),
+    )
+    return SCORERS[name](context).fit(book.features(book.reference), y)
+
+
+def check(book: Book, settings: CurveSettings) -> None:
+    book.check_labelled()
+    if len(np.unique(book.outcomes(book.test))) < 2:
+        raise InputError("A learning curve needs both outcomes among the test rows.")
+
+
+def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
+    book, settings = bench.book, bench.settings
+    if {"scorecard", "hybrid"} & set(settings.scorers):
+        yield settings.llm, SCORERS["scorecard"](bench.context).questions(book.features(book.reference))
+    for budget in budgets(bench) if "llm" in settings.scorers else []:
+        for draw in range(_draws(bench, "llm", budget)):
+            try:
+                yield settings.llm, _fit(bench, "llm", budget, draw).questions(book.features(book.test))
+            except InputError:
+                break
+
+
+def perform(study: Study) -> None:
+    points = list(product([name for name in SCORERS if name in study.settings.scorers], budgets(study)))
+    test = study.book.features(study.book.test)
+    for done, (name, budget) in enumerate(points):
+        stored = study.results.get(key := f"point/{name}/{budget}")
+        if stored and not np.isnan(stored.arrays["test"]).any():
+            continue
+        pds, reason = [], None
+        try:
+            for draw in range(_draws(study, name, budget)):
+                study.report("Fitting the curve's points", done, len(points))
+                pds.append(_fit(study, name, budget, draw).predict_pd(test))
+        except InputError as error:
+            pds, reason = [], str(error)
+        study.save(key, Result({"test": np.array(pds).reshape(len(pds), len(test))}, {"reason": reason}))
+
+
+def _placements(study: Study, name: str, budget: int) -> np.ndarray | None:
+    """A row for each draw; NaN for a test row that a draw did not score."""
+    result, y = study.results.get(f"point/{name}/{budget}"), study.book.outcomes(study.book.test)
+    rows = []
+    for pds in result.arrays["test"] if result else []:
+        if len(np.unique(y[scored := ~np.isnan(pds)])) == 2:
+            rows.append(np.full(len(y), np.nan))
+            rows[-1][scored] = placements(y[scored], pds[scored])
+    return np.array(rows) if rows else None
+
+
+def curve_table(study: Study) -> pd.DataFrame:
+    bad = study.book.outcomes(study.book.test) == 1
+    rows = []
+    for name, budget in product(study.settings.scorers, budgets(study)):
+        if not (result := study.results.get(f"point/{name}/{budget}")):
+            continue
+        row: dict[str, Any] = {"scorer": name, "labels": budget, "auc": None, "auc_sd": None, "draws": 0}
+        if (components := _placements(study, name, budget)) is not None:
+            areas = np.nanmean(components[:, bad], axis=1)
+            all_draws_alike = _draws(study, name, budget) < study.settings.repeats
+            spread = areas.std(ddof=1) if len(areas) > 1 else 0.0 if all_draws_alike else None
+            row |= {"auc": areas.mean(), "auc_sd": spread, "draws": len(areas)}
+        rows.append(row | {"reason": result.facts["reason"]})
+    columns = ["scorer", "labels", "auc", "auc_sd", "draws", "reason"]
+    return pd.DataFrame(rows, columns=columns).astype({"auc": float, "auc_sd": float})
+
+
+def _lead(study: Study, first: str, second: str, budget: int) -> tuple[float, float] | None:
+    """The first scorer's mean lead in AUC, and its margin for both the draws and the test rows."""
+    ahead, behind = _placements(study, first, budget), _placements(study, second, budget)
+    if ahead is None or behind is None or len({len(ahead), len(behind)} - {1}) > 1:
+        return None
+    gaps = ahead - behind
+    y = study.book.outcomes(study.book.test)[both := ~np.isnan(gaps).any(axis=0)]
+    if len(np.unique(y)) < 2:
+        return None
+    by_draw = gaps[:, both][:, y == 1].mean(axis=1)
+    draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw)) if len(by_draw) > 1 else 0.0
+    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, gaps[:, both].mean(axis=0))))
+
+
+def crossovers(study: Study) -> list[str]:
+    """The ML scorer that ends best, against each scorer that needs no labels."""
+    table = curve_table(study).dropna(subset="auc")
+    last = table[table["labels"] == table["labels"].max()].sort_values("auc", ascending=False)["scorer"].tolist()
+    learners = [name for name in last if name in MACHINE_LEARNING]
+    rivals = [name for name in table["scorer"].unique() if name not in (*MACHINE_LEARNING, *BASELINES)]
+    return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
+
+
+def _crossover(study: Study, learner: str, rival: str) -> str:
+    leads = {budget: lead for budget in budgets(study) if (lead := _lead(study, learner, rival, budget))}
+    first, second = in_sentence(learner), in_sentence(rival)
+    if not leads:
+        return f"{capitalized(first)} and {second} share no budget at which both could be fitted."
+    behind = [budget for budget, (gap, _) in leads.items() if gap <= 0]
+    ahead = [budget for budget in leads if budget > max(behind, default=-1)]
+    if clear := [budget for budget in ahead if leads[budget][0] > leads[budget][1]]:
+        sure = "" if clear[0] == ahead[0] else f", and clearly so from {clear[0]:,}"
+        return f"From about {ahead[0]:,} labelled loans, {first} ranks better than {second}{sure}."
+    if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
+        return f"Up to about {max(trailing):,} labelled loans, {second} ranks better than {first}, which never clearly overtakes it."
+    return f"These {len(study.book.test):,} applicants cannot tell {first} from {second} at any budget."

@@ -1,0 +1,65 @@
+"""Scores that were made elsewhere and are already in the file."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from creditbench.errors import InputError
+from creditbench.llm.questions import Question
+from creditbench.llm.settings import LLMSettings
+from creditbench.metrics.estimate import Floats
+from creditbench.metrics.summary import is_probability
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.groups import groups_by
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.store.runs import Result
+from creditbench.studies.settings import EvaluationSettings
+from creditbench.studies.study import Bench, Study
+
+
+def whole_book(portfolio: Portfolio) -> Book:
+    """Nothing is fitted, so every labelled row is a test row."""
+    labelled = np.flatnonzero(portfolio.outcomes >= 0)
+    return Book(portfolio, labelled[:0], labelled, np.arange(len(portfolio.outcomes)))
+
+
+def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floats:
+    """Turned so that higher is riskier. Percentages become probabilities."""
+    column = portfolio.schema.column(name)
+    cells = Cells(portfolio.cells[column.name])
+    values, unreadable = cells.read(column.replace(kind="number"))
+    scores = values.to_numpy() / (100 if cells.numbers.unit == "%" else 1)
+    if np.isnan(scores).all() or cells.counts[unreadable].sum() > 0.1 * len(scores):
+        raise InputError(f"The score column {column.name!r} does not hold numbers.")
+    if not higher_is_safer:
+        return scores
+    return 1 - scores if is_probability(scores) else -scores
+
+
+def _scores(portfolio: Portfolio, settings: EvaluationSettings) -> dict[str, Floats]:
+    names, safer = (
+        [portfolio.schema.column(n).name for n in given] for given in (settings.scores, settings.higher_is_safer)
+    )
+    if stray := set(safer) - set(names):
+        raise InputError(f"{stray.pop()!r} is given a direction but is not among the score columns.")
+    return {name: score_column(portfolio, name, name in safer) for name in names}
+
+
+def check(book: Book, settings: EvaluationSettings) -> None:
+    if book.schema.target is None:
+        raise InputError("No target column is given (--target), and scores cannot be judged without outcomes.")
+    _scores(book.portfolio, settings)
+    for grouping in settings.group:
+        groups_by(book.portfolio, grouping)
+
+
+def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
+    return iter(())
+
+
+def perform(study: Study) -> None:
+    for position, (name, scores) in enumerate(_scores(study.book.portfolio, study.settings).items()):
+        threshold = study.settings.threshold if is_probability(scores) else None
+        facts = {"name": name, "threshold": threshold}
+        study.save(f"column/{position:04d}", Result({"test": scores[study.book.test]}, facts))

@@ -1,0 +1,149 @@
+"""What drives a run's scorers, worked out from its stored models on a sample of test rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.explain.drivers import blocks, importance
+from creditbench.explain.proxies import proxy_strength
+from creditbench.explain.rationales import RationaleAudit, shap_agreement
+from creditbench.explain.replacement import permutation_importance
+from creditbench.metrics.estimate import proportion, why_no_ranking
+from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.scorers.base import Contributions
+from creditbench.scorers.hybrid import Hybrid
+from creditbench.scorers.registry import SCORERS
+from creditbench.scorers.scorecard import Scorecard
+from creditbench.studies.study import Study
+
+_ROWS_EXPLAINED = 500
+# A forest's SHAP values take about a hundred times as long as a booster's.
+_ROWS_EXPLAINED_BY_A_FOREST = 200
+_ROWS_PERMUTED, _PERMUTATIONS = 2_000, 5
+_ROWS_FOR_PROXIES = 3_000
+_PREFERRED = (
+    "hybrid",
+    "lightgbm",
+    "xgboost",
+    "hist-gb",
+    "logistic",
+    "scorecard",
+    "random-forest",
+    "lightgbm-fixed",
+)
+
+
+def explaining_scorers(study: Study) -> list[str]:
+    """Those with contributions, the one to show first."""
+    names = (name for name in study.model_names if SCORERS[name].explains)
+    return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
+
+
+def scorecard_of(study: Study) -> Scorecard:
+    """The run's scorecard, or else the one inside its hybrid."""
+    scorer = study.model(
+        "hybrid" if {"scorecard", "hybrid"} & set(study.model_names) == {"hybrid"} else "scorecard"
+    ).scorer
+    card = scorer.scorecard if isinstance(scorer, Hybrid) else scorer
+    assert isinstance(card, Scorecard)
+    return card
+
+
+@dataclass(frozen=True)
+class Drivers:
+    records: pd.DataFrame
+    contributions: Contributions
+    ranking: pd.DataFrame
+
+
+def drivers(study: Study, name: str) -> Drivers:
+    size = _ROWS_EXPLAINED_BY_A_FOREST if name in ("random-forest", "hybrid") else _ROWS_EXPLAINED
+    X = study.book.features(study.sample(study.book.test, size))
+    contributions = study.model(name).scorer.contributions(X)
+    ranking = importance(contributions)
+    ranking.insert(1, "label", [study.book.schema.column(column).label for column in ranking["column"]])
+    return Drivers(X, contributions, ranking)
+
+
+def permutation_table(study: Study, name: str) -> pd.DataFrame:
+    book = study.book
+    rows = study.sample(book.test, _ROWS_PERMUTED)
+    if why_no_ranking(book.outcomes(rows)):
+        return pd.DataFrame()
+    units = {
+        "column": {column.name: [column.name] for column in book.schema.features},
+        "block": blocks(book.schema.features),
+    }
+    tables = {
+        kind: permutation_importance(
+            study.model(name).scorer, book.features(rows), book.outcomes(rows), own, _PERMUTATIONS
+        )
+        for kind, own in units.items()
+        if own
+    }
+    return pd.concat(tables, names=["replaced"]).reset_index(0).assign(n=len(rows))
+
+
+def proxy_table(study: Study) -> pd.DataFrame:
+    book = study.book
+    rows = study.sample(book.train if len(book.train) else book.test, _ROWS_FOR_PROXIES)
+    found = []
+    for grouping in protected_groupings(book.portfolio):
+        groups = groups_by(book.portfolio, grouping).iloc[rows]
+        strength = proxy_strength(study.context, book.features(rows), groups, grouping.removesuffix(" (sex)"))
+        found.append({"column": grouping, "n": len(rows), **strength})
+    return pd.DataFrame(found)
+
+
+def rationale_table(study: Study) -> pd.DataFrame:
+    """Each stored rationale beside its outcome, what it mentions and what is wrong with it."""
+    if not (result := study.results.get("rationales")):
+        return pd.DataFrame()
+    book, scored = study.book, study.results["llm"]
+    texts = pd.Series(result.facts["texts"], result.arrays["rows"], dtype=object).dropna()
+    if texts.empty:
+        return pd.DataFrame()
+    X, positions = book.features(texts.index), np.searchsorted(book.test, texts.index)
+    audit = RationaleAudit(book.schema.features)
+    table = pd.DataFrame(
+        {"row": texts.index, "bad": book.outcomes(texts.index), "pd": scored.arrays["test"][positions]}
+    )
+    table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.facts["threshold"]) != table["bad"])
+    table["rationale"] = texts.to_numpy()
+    table["mentions"] = [audit.mentions(text) for text in texts]
+    own_pds = scored.arrays["test_raw"][positions]
+    table["flags"] = [
+        audit.flags(text, X.loc[row], own) for (row, text), own in zip(texts.items(), own_pds, strict=True)
+    ]
+    table["shap_agreement"] = np.nan
+    if explainers := explaining_scorers(study):
+        values = study.model(explainers[0]).scorer.contributions(X.head(_ROWS_EXPLAINED)).values
+        agreement = map(shap_agreement, table["mentions"], (row for _, row in values.iterrows()))
+        table["shap_agreement"] = pd.Series(agreement, dtype=float)
+    return table
+
+
+def mention_table(study: Study, rationales: pd.DataFrame) -> pd.DataFrame:
+    """How often each column and block is mentioned, beside what a fitted model makes of it."""
+    features = study.book.schema.features
+    units = [("column", column.name, [column.name]) for column in features]
+    units += [("block", block, names) for block, names in blocks(features).items()]
+    table = pd.DataFrame(
+        {
+            "replaced": kind,
+            "unit": unit,
+            "mentioned": proportion(
+                sum(bool(set(names) & set(own)) for own in rationales["mentions"]), len(rationales)
+            ),
+        }
+        for kind, unit, names in units
+    )
+    if explainers := explaining_scorers(study):
+        values = drivers(study, explainers[0]).contributions.values
+        table["importance"] = [values[names].sum(axis=1).abs().mean() for _, _, names in units]
+        if len(permuted := permutation_table(study, explainers[0])):
+            table = table.merge(permuted.drop(columns="n"), on=["replaced", "unit"])
+    return table.rename(columns={"replaced": "kind"}).sort_values(
+        "mentioned", key=lambda rates: rates.map(lambda r: -r.value)
+    )

@@ -1,0 +1,146 @@
+"""A study's life: created, carried out by whichever process holds its lock, cancelled and resumed."""
+
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from importlib import metadata
+from typing import Any, Protocol
+
+from filelock import Timeout
+
+from creditbench.errors import CancelledError, InputError, StoppedError
+from creditbench.llm.questions import Progress, Question, no_progress
+from creditbench.llm.settings import LLMSettings
+from creditbench.portfolio.book import Book, prepare_book
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.store.store import Store
+from creditbench.studies import ablation, curve, evaluation, run
+from creditbench.studies.settings import EvaluationSettings, StudySettings
+from creditbench.studies.study import Bench, Study
+
+_LIBRARIES = (
+    "creditbench",
+    "numpy",
+    "pandas",
+    "scikit-learn",
+    "lightgbm",
+    "xgboost",
+    "xgboost-cpu",
+    "torch",
+    "transformers",
+    "openai",
+)
+_SECONDS_BETWEEN_WRITES = 0.5
+
+
+class Kind(Protocol):
+    def check(self, book: Book, settings: Any) -> None:
+        """Raise if the study cannot be done, before anything is stored."""
+
+    def questions(self, bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
+        """Every LLM call that the study would make."""
+
+    def perform(self, study: Study) -> None: ...
+
+
+PROCEDURES: dict[str, Kind] = {"run": run, "ablation": ablation, "curve": curve, "evaluation": evaluation}
+
+
+def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
+    is_evaluation = isinstance(settings, EvaluationSettings)
+    book = evaluation.whole_book(portfolio) if is_evaluation else prepare_book(portfolio, settings.split)
+    PROCEDURES[settings.kind].check(book, settings)
+    return book
+
+
+def create_study(store: Store, book: Book, settings: StudySettings, name: str | None = None) -> Study:
+    PROCEDURES[settings.kind].check(book, settings)
+    portfolio = book.portfolio
+    portfolio_id = store.portfolios.add(portfolio.name, portfolio.raw, portfolio.schema.setup)
+    name = name or (portfolio.name if settings.kind == "run" else f"{portfolio.name}: {settings.kind}")
+    return Study(store, store.runs.add(portfolio_id, book, settings.kind, name, settings, _versions()), book)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions
+
+
+def requeue(study: Study, **changes: Any) -> Study:
+    """Make a study ready to go on, perhaps with settings that ask for more."""
+    if study.store.runs.get(study.id).status == "running":
+        raise InputError(f"The run {study.id} is being worked on by another process.")
+    settings = study.settings.replace(**changes)
+    PROCEDURES[settings.kind].check(study.book, settings)
+    study.store.runs.update(
+        study.id, settings=settings, status="queued", message="", cancel_requested=False, progress={}
+    )
+    return study.reopened()
+
+
+class _Reporter:
+    """Writes progress to the store, and raises there if the run was cancelled."""
+
+    def __init__(self, study: Study, watcher: Progress) -> None:
+        self.study, self.watcher = study, watcher
+        self.stage, self.first_step, self.written = "", (0.0, -1), 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now, is_new = time.monotonic(), stage != self.stage
+        self.watcher(stage, done, total)
+        if is_new:
+            self.stage, self.first_step = stage, (0.0, done)
+        elif not self.first_step[0] and done > self.first_step[1]:
+            # The first step includes loading the model, so the pace is taken from there on.
+            self.first_step = (now, done)
+        if not is_new and now - self.written < _SECONDS_BETWEEN_WRITES:
+            return
+        started, done_then = self.first_step
+        left = (now - started) / (done - done_then) * (total - done) if started and done > done_then else None
+        self.written = now
+        progress = {"stage": stage, "done": done, "total": total, "seconds_left": left}
+        if self.study.store.runs.update(self.study.id, progress=progress, usage=_usage(self.study)):
+            raise CancelledError("Cancelled. Resume to go on from here.")
+
+
+def _usage(study: Study) -> dict[str, Any]:
+    """The counts are those of the latest attempt; the cost and the adjustments are those of all."""
+    adjustments = [note for session in study.sessions.values() for note in session.adjustments]
+    priced = all(llm.prices is not None for llm in study.settings.models)
+    return vars(study.usage) | {
+        "cost": study.budget.spent if priced else None,
+        "adjustments": list(dict.fromkeys(study.record.usage.get("adjustments", []) + adjustments)),
+    }
+
+
+def execute(study: Study, watcher: Progress = no_progress) -> None:
+    """Do the work in this process. The record says how it ended; only bad input and bugs raise."""
+    runs = study.store.runs
+    try:
+        lock = runs.lock(study.id).acquire(timeout=2)
+    except Timeout:
+        raise InputError(f"The run {study.id} is being worked on by another process.") from None
+    with lock:
+        study.budget.spent = study.record.usage.get("cost") or 0.0
+        study.progress = _Reporter(study, watcher)
+        runs.update(study.id, status="running", message="")
+        ending: dict[str, Any] = {"status": "finished", "message": ""}
+        try:
+            PROCEDURES[study.record.kind].perform(study)
+        except (CancelledError, KeyboardInterrupt):
+            ending = {"status": "cancelled", "message": "Cancelled. Resume to go on from here."}
+        except StoppedError as error:
+            ending = {"status": "stopped", "message": str(error)}
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            ending = {"status": "failed", "message": cause}
+            raise
+        finally:
+            study.progress = no_progress
+            runs.update(study.id, usage=_usage(study), **ending)
+            study.record = replace(study.record, usage=_usage(study), **ending)

@@ -1,0 +1,134 @@
+"""What a study would send, where, and at what cost, before it sends anything."""
+
+from dataclasses import dataclass
+
+from creditbench.errors import InputError, StoppedError
+from creditbench.llm.local.backend import LocalBackend
+from creditbench.llm.local.download import find_model
+from creditbench.llm.questions import Messages, Question
+from creditbench.llm.settings import LLMSettings
+from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens
+from creditbench.studies.jobs import PROCEDURES
+from creditbench.studies.study import Bench
+
+# Rough paces, for a model that has not been timed on this machine yet.
+_LOCAL_SECONDS_A_TOKEN, _LOCAL_SECONDS_A_TEXT, _ENDPOINT_SECONDS = 0.005, 2.5, 1.5
+
+
+@dataclass
+class Plan:
+    calls: int = 0
+    cached: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = 0.0
+    download: str | None = None
+
+    def __str__(self) -> str:
+        cost = (
+            "cost unknown without prices"
+            if self.cost is None
+            else f"about ${self.cost:.2f}"
+            if self.cost
+            else "no cost"
+        )
+        download = f" {self.download} is downloaded first." if self.download else ""
+        return (
+            f"{self.calls:,} LLM calls ({self.cached:,} more are stored already), about {self.tokens:,} tokens, "
+            f"roughly {duration(self.seconds)}, {cost}.{download}"
+        )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def plan(bench: Bench) -> Plan:
+    total, seen = Plan(), set()
+    for llm, asked in PROCEDURES[bench.settings.kind].questions(bench):
+        fresh = {key: q for q in asked if (key := hash((llm.model, repr(q)))) not in seen}
+        seen |= fresh.keys()
+        unasked = list(fresh.values())
+        if llm.is_local and find_model(llm.name) is None:
+            total.download = llm.name
+        else:
+            unasked = [q for q, reply in zip(unasked, bench.session(llm).stored(unasked), strict=True) if not reply]
+        tokens = sum(map(estimated_tokens, unasked))
+        cost = llm.cost(tokens, sum(USUAL_REPLY_TOKENS[question.task] for question in unasked))
+        total.calls += len(unasked)
+        total.cached += len(fresh) - len(unasked)
+        total.tokens += tokens
+        total.cost = None if cost is None or total.cost is None else total.cost + cost
+        total.seconds += _seconds(bench, llm, unasked)
+    return total
+
+
+def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
+    timed = bench.store.calls(None).usual_seconds(llm.model, llm.task)
+    if not llm.is_local:
+        return len(unasked) * (timed or _ENDPOINT_SECONDS) / llm.concurrency
+    seconds = 0.0
+    for question in unasked:
+        if question.task != "likelihood":
+            seconds += _LOCAL_SECONDS_A_TEXT
+        elif question.lead:
+            seconds += len(question.lead.split()) * _LOCAL_SECONDS_A_TOKEN
+        else:
+            seconds += timed or len(question.messages[-1]["content"]) / 3.5 * _LOCAL_SECONDS_A_TOKEN
+    return seconds
+
+
+def scoring_disclosure(bench: Bench, applicants: int, with_reasons: bool) -> str:
+    orders = 2 if bench.settings.prompt.both_orders else 1
+    extra = f", and up to {len(bench.book.schema.features) * orders} more for each applicant who is owed reasons"
+    return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(bench)}"
+
+
+def disclosure(bench: Bench) -> str:
+    """What goes where."""
+    endpoints = {llm.url: llm.leaves_machine for llm in bench.settings.models if not llm.is_local}
+    if not endpoints:
+        return "The model runs on this machine. No applicant's data leaves it."
+    where = " and ".join(f"{url} ({'outside' if away else 'on'} this machine)" for url, away in endpoints.items())
+    names = [column.name for column in bench.book.schema.features]
+    if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
+        return (
+            f"Sent to {where}: the labels and common categories of {', '.join(names)}. No applicant's record is sent."
+        )
+    added = (
+        f", and in the sensitivity study {', '.join(extra)}"
+        if (extra := getattr(bench.settings, "sensitivity", ()))
+        else ""
+    )
+    return (
+        f"Sent to {where}: each scored applicant's {', '.join(names)}{added}; also any examples with their "
+        "outcomes, and any guidance or hints. No other column is sent."
+    )
+
+
+@dataclass(frozen=True)
+class Preview:
+    row: int
+    messages: Messages
+    tokens: int
+    is_exact: bool
+    limit: int | None
+
+
+def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview:
+    """The messages for a test row, exactly as they would be sent."""
+    test, llm = bench.book.test, bench.settings.llm
+    if not 0 <= position < len(test):
+        raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
+    question = bench.fit_llm().questions(bench.book.features(test[[position]]))[0]
+    estimate = Preview(int(test[position]), question.messages, estimated_tokens(question), False, llm.context_tokens)
+    backend = bench.session().backend if count_exactly and llm.is_local and find_model(llm.name) else None
+    if not isinstance(backend, LocalBackend):
+        return estimate
+    try:
+        (tokens,), limit = backend.count_tokens([question])
+    except StoppedError:
+        return estimate
+    return Preview(estimate.row, question.messages, tokens, True, limit)

@@ -1,0 +1,85 @@
+"""From flat options, named as on the command line, to a study's settings."""
+
+from typing import Any, TypeVar
+
+from creditbench.errors import InputError
+from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings
+from creditbench.portfolio.loading import given, take
+from creditbench.portfolio.split import SplitSettings
+from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.store.store import Store
+from creditbench.studies.ablation import as_run
+from creditbench.studies.ablation_results import AblationResults
+from creditbench.studies.settings import PAPER_TEST_SIZE, AblationSettings, StudySettings
+from creditbench.studies.study import Study
+
+Settings = TypeVar("Settings", bound=StudySettings)
+# What may change when a study goes on: how it is paced and paid for, and what it adds. Never a stored score.
+_PACE = ("concurrency", "timeout", "retries", "price_in", "price_out", "max_cost", "api_key_env", "context_tokens")
+_ADDITIONS = {
+    "run": ("rationales", "probe_rows", "cross_validate", "sensitivity", "score_training"),
+    "ablation": ("serializations", "prompts", "shots", "paraphrases", "repeats"),
+}
+
+
+def split_from(options: dict[str, Any]) -> SplitSettings:
+    paper = {"test_size": PAPER_TEST_SIZE} if options.get("protocol") == "paper" else {}
+    return SplitSettings(**paper | take(options, SplitSettings.model_fields))
+
+
+def settings_from(kind: type[Settings], options: dict[str, Any]) -> Settings:
+    options = given(options)
+    split = split_from(options)
+    models = options.pop("llm", DEFAULT_MODEL)
+    shared = take(options, LLMSettings.model_fields.keys() - {"model"})
+    first, *more = (
+        LLMSettings(model=name, **shared) for name in dict.fromkeys([models] if isinstance(models, str) else models)
+    )
+    wording = take(
+        options, PromptSettings.model_fields.keys() - kind.model_fields.keys() - {"variant", "template", "repeat"}
+    )
+    if variant := options.pop("prompt", None):
+        wording |= {"variant": variant, "template": _templates([variant]).get(variant)}
+    if "balance_by" in wording:
+        wording.setdefault("examples", "balanced")
+    if edits := {name: edit for edit in ("flip", "drop") for name in options.pop(edit, ())}:
+        options["factor_edits"] = edits
+    settings = kind(
+        split=split, llm=first, prompt=PromptSettings(**wording), **options, **({"more_llms": more} if more else {})
+    )
+    if isinstance(settings, AblationSettings):
+        return settings.replace(templates=_templates(list(settings.prompts)))  # type: ignore[return-value]
+    return settings
+
+
+def _templates(variants: list[str]) -> dict[str, str]:
+    """The text of the analyst's own variants. The store is opened only if there are any."""
+    return {name: Store().variants.template(name) or "" for name in variants if name not in VARIANTS}
+
+
+def changes_from(study: Study, options: dict[str, Any]) -> dict[str, Any]:
+    """The changes to a stored study's settings that going on with these options means."""
+    options, settings = given(options), study.settings
+    pace = take(options, _PACE)
+    changes = take(options, _ADDITIONS.get(settings.kind, ())) | {"llm": settings.llm.replace(**pace)}
+    if options:
+        raise InputError(f"A stored {settings.kind} cannot go on with another {next(iter(options)).replace('_', ' ')}.")
+    if isinstance(settings, AblationSettings):
+        asked = settings.replace(**changes)
+        changes |= {name: getattr(settings, name) + getattr(asked, name) for name in _ADDITIONS["ablation"][:-1]}
+        changes["more_llms"] = [llm.replace(**pace) for llm in settings.more_llms]
+        changes["templates"] = settings.templates | _templates(
+            [p for p in asked.prompts if p not in settings.templates]
+        )
+    return changes
+
+
+def follow_up(study: Study) -> tuple[StudySettings, str]:
+    """The settings and name of a new study on the same book: an ablation's winner, or else a refit."""
+    if not isinstance(study.settings, AblationSettings):
+        return study.settings, f"{study.record.name} (refit)"
+    results = AblationResults(study)
+    if results.winner is None:
+        raise InputError("This ablation has no winner yet. Resume it first.")
+    label = results.winner["cell"]
+    return as_run(study.settings, results.cells[label]), f"{study.book.portfolio.name}: {label}"

@@ -1,0 +1,175 @@
+"""A study's test scores, and the tables that derive from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.calibration import Binning, reliability
+from creditbench.metrics.estimate import Floats, why_no_ranking
+from creditbench.metrics.fairness import disparities, subgroups
+from creditbench.metrics.paired import delong, holm, mcnemar
+from creditbench.metrics.ranking import auc, independent_difference, roc_points
+from creditbench.metrics.summary import Summary, summarize
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.groups import crossed, groups_by
+from creditbench.portfolio.target import Outcomes
+from creditbench.studies.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    book: Book
+    values: dict[str, Floats]
+    raw: dict[str, Floats]
+    """Before calibration, for the scorers that were calibrated."""
+    thresholds: dict[str, float | None]
+    """None for a score that is no probability."""
+
+    @classmethod
+    def of(cls, study: Study) -> "Scores":
+        if study.record.kind == "evaluation":
+            results = {result.facts["name"]: result for _, result in sorted(study.results.items())}
+        else:
+            results = {name: study.results[name] for name in study.model_names}
+        return cls(
+            study.book,
+            {name: result.arrays["test"] for name, result in results.items()},
+            {name: result.arrays["test_raw"] for name, result in results.items() if "calibrator" in result.facts},
+            {name: result.facts["threshold"] for name, result in results.items()},
+        )
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return self.book.outcomes(self.book.test)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.book.schema.target is not None
+
+    @property
+    def probabilities(self) -> list[str]:
+        return [
+            name for name, cut in self.thresholds.items() if cut is not None and self._scored(self.values[name])[0].size
+        ]
+
+    def _scored(self, scores: Floats) -> tuple[Outcomes, Floats]:
+        return self.outcomes[~np.isnan(scores)], scores[~np.isnan(scores)]
+
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:
+        return {name: summarize(self.outcomes, scores, self.thresholds[name]) for name, scores in self.values.items()}
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """Best first."""
+        rows = [
+            {
+                "scorer": name,
+                "n": summary.n,
+                **summary.figures,
+                "threshold": self.thresholds[name],
+                **(summary.confusion or {}),
+            }
+            for name, summary in self.summaries.items()
+        ]
+        return pd.DataFrame(sorted(rows, key=lambda row: -(row["auc"].value or 0)))
+
+    @cached_property
+    def calibration(self) -> pd.DataFrame:
+        """Each probability's figures, raw beside calibrated."""
+        rows = []
+        for name in self.probabilities:
+            stages = {"raw": summarize(self.outcomes, self.raw[name])} if name in self.raw else {}
+            stages["calibrated" if stages else "raw"] = self.summaries[name]
+            rows += [{"scorer": name, "stage": stage, "n": s.n, **s.figures} for stage, s in stages.items()]
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def roc(self) -> pd.DataFrame:
+        scored = {name: self._scored(scores) for name, scores in self.values.items()}
+        curves = {name: roc_points(*both) for name, both in scored.items() if not why_no_ranking(both[0])}
+        return pd.concat(curves, names=["scorer"]).reset_index(0) if curves else pd.DataFrame()
+
+    def reliability(self, binning: Binning = "width") -> pd.DataFrame:
+        curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
+        curves |= {(name, "calibrated"): self.values[name] for name in self.probabilities if name in self.raw}
+        tables = {key: reliability(*self._scored(pds), binning) for key, pds in curves.items()}
+        return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1]) if tables else pd.DataFrame()
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        return self.compare(list(self.values))
+
+    def compare(self, names: list[str]) -> pd.DataFrame:
+        table = pd.DataFrame([self._pair(a, b) for a, b in combinations(names, 2)], dtype=object)
+        for test in ("delong", "mcnemar") if len(table) else ():
+            table[f"{test}_p_holm"] = pd.Series(holm(table[f"{test}_p"].tolist()), dtype=object)
+        return table
+
+    def _pair(self, a: str, b: str) -> dict[str, Any]:
+        test = delong(self.outcomes, self.values[a], self.values[b])
+        both, errors = ~np.isnan(self.values[a] + self.values[b]), None
+        first, second = self.thresholds[a], self.thresholds[b]
+        if first is not None and second is not None and both.any() and self.is_labelled:
+            right = [(self.values[name] >= cut)[both] == self.outcomes[both] for name, cut in ((a, first), (b, second))]
+            errors = mcnemar(*right)
+        row = {"a": a, "b": b, "n": test.n, "auc_difference": test.difference}
+        return row | {"delong_z": test.z, "delong_p": test.p, "mcnemar_p": errors}
+
+    def groups(self, grouping: str, crossed_with: str | None = None) -> pd.Series:
+        portfolio = self.book.portfolio
+        groups = groups_by(portfolio, grouping)
+        return (crossed(groups, groups_by(portfolio, crossed_with)) if crossed_with else groups).iloc[self.book.test]
+
+    def subgroups(self, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
+        groups = self.groups(grouping, crossed_with)
+        column = f"{grouping} × {crossed_with}" if crossed_with else grouping
+        tables = {
+            (name, column): subgroups(self.outcomes, scores, groups, self.thresholds[name])
+            for name, scores in self.values.items()
+        }
+        return pd.concat(tables, names=["scorer", "column"]).reset_index([0, 1]).reset_index(drop=True)
+
+    def disagreements(self, a: str, b: str) -> pd.DataFrame:
+        """Every applicant that both scored, those with opposite decisions first and by how far apart."""
+        table = pd.DataFrame(
+            {"row": self.book.test, "bad": self.outcomes, a: self.values[a], b: self.values[b]}
+        ).dropna()
+        table["disagree"] = (table[a] >= self.thresholds[a]) != (table[b] >= self.thresholds[b])
+        return table.iloc[np.lexsort([-(table[a] - table[b]).abs(), ~table["disagree"]])]
+
+
+def disparity_table(by_group: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (name, column), table in by_group.groupby(["scorer", "column"], sort=False):
+        gaps = [abs(gap.value) for gap in table["auc_gap"] if gap.value is not None]
+        rows.append(
+            {
+                "scorer": name,
+                "column": column,
+                **disparities(table),
+                "largest_auc_gap": max(gaps, default=None),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
+    """Paired only if both runs tested the same rows of one file against the same outcomes."""
+    one, other = Scores.of(first), Scores.of(second)
+    areas = {"auc_a": auc(one.outcomes, one.values[a]), "auc_b": auc(other.outcomes, other.values[b])}
+    same_file = first.portfolio_id == second.portfolio_id
+    if same_file and np.array_equal(one.book.test, other.book.test) and np.array_equal(one.outcomes, other.outcomes):
+        test = delong(one.outcomes, one.values[a], other.values[b])
+        return areas | {"paired": True, "n": test.n, "auc_difference": test.difference, "p": test.p}
+    difference, p = independent_difference(*areas.values())
+    return areas | {
+        "paired": False,
+        "n": len(one.outcomes) + len(other.outcomes),
+        "auc_difference": difference,
+        "p": p,
+    }

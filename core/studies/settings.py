@@ -1,0 +1,128 @@
+"""What each kind of study is told. These are stored with the run, so fields are added and never removed."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from creditbench.errors import InputError
+from creditbench.llm.settings import LLMSettings
+from creditbench.metrics.calibrators import Method
+from creditbench.options import Options, check_choice
+from creditbench.portfolio.split import SplitSettings
+from creditbench.prompts.serializations import SERIALIZATIONS
+from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.scorers.base import FactorEdit
+from creditbench.scorers.registry import SCORERS
+
+PAPER_TEST_SIZE = 0.05
+
+
+def _listed(value: Any) -> Any:
+    """A list may be written `a,b`, and keeps each item once."""
+    items = [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+    return list(dict.fromkeys(items)) if isinstance(items, list | tuple) else [items]
+
+
+Listed = BeforeValidator(_listed)
+Names = Annotated[tuple[str, ...], Listed]
+Count = Annotated[int, Field(ge=0)]
+
+
+class StudySettings(Options):
+    kind: ClassVar[str]
+    split: SplitSettings = SplitSettings()
+    llm: LLMSettings = LLMSettings()
+    prompt: PromptSettings = PromptSettings()
+    scorers: Names = Field(min_length=1)
+    default_rate: float | None = Field(default=None, gt=0, lt=1)
+
+    @field_validator("scorers")
+    @classmethod
+    def _known_scorers(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(check_choice(name, SCORERS, "scorer") for name in names)
+
+    @property
+    def models(self) -> list[LLMSettings]:
+        """The language models that the study asks."""
+        return [self.llm] if any(SCORERS[name].uses_llm for name in self.scorers) else []
+
+
+class RunSettings(StudySettings):
+    kind = "run"
+    scorers: Names = Field(default=("logistic", "lightgbm", "hybrid", "llm"), min_length=1)
+    calibrate: Method | None = None
+    threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["best-f1"] = 0.5
+    tune: bool = False
+    trials: int = Field(default=20, ge=1)
+    protocol: Literal["default", "paper"] = "default"
+    cross_validate: bool = False
+    sensitivity: Names = ()
+    factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
+    training_rows: int = Field(default=200, ge=2, le=200)
+    score_training: bool = False
+    rationales: Count = 0
+    probe_rows: Count = 0
+    group: Names = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.rationales or self.probe_rows) and "llm" not in self.scorers:
+            raise InputError("Rationales and probes need the llm scorer.")
+        return self
+
+    @property
+    def fitted_scorers(self) -> list[str]:
+        beside = {"lightgbm-fixed"} if self.protocol == "paper" and "lightgbm" in self.scorers else set()
+        return [name for name in SCORERS if name in {*self.scorers, *beside}]
+
+    @property
+    def llm_scores_training(self) -> bool:
+        return self.score_training or self.calibrate is not None or self.threshold == "best-f1"
+
+
+class AblationSettings(StudySettings):
+    kind = "ablation"
+    scorers: Names = ("approve-all", "deny-all", "random", "logistic", "lightgbm")
+    more_llms: tuple[LLMSettings, ...] = ()
+    serializations: Names = Field(default=("json",), min_length=1)
+    prompts: Names = Field(default=VARIANTS, min_length=1)
+    templates: dict[str, str] = Field(default_factory=dict)
+    shots: Annotated[tuple[Count, ...], Listed] = Field(default=(0,), min_length=1)
+    paraphrases: Annotated[tuple[Annotated[int, Field(ge=1, le=3)], ...], Listed] = Field(default=(1,), min_length=1)
+    repeats: int = Field(default=1, ge=1)
+    validation_rows: int | None = Field(default=None, ge=2, le=200)
+    group: str | None = None
+
+    @field_validator("serializations")
+    @classmethod
+    def _known_serializations(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(check_choice(name, SERIALIZATIONS, "serialization") for name in names)
+
+    @property
+    def models(self) -> list[LLMSettings]:
+        return [self.llm, *self.more_llms]
+
+
+class CurveSettings(StudySettings):
+    kind = "curve"
+    scorers: Names = Field(default=("logistic", "lightgbm", "scorecard", "hybrid"), min_length=1)
+    budgets: Annotated[tuple[Count | Literal["all"], ...], Listed] = Field(
+        default=(0, 10, 20, 40, 80, 160, 320, 640, 1280, "all"), min_length=1
+    )
+    repeats: int = Field(default=5, ge=1)
+    max_shots: Count = 80
+    factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
+
+
+class EvaluationSettings(StudySettings):
+    kind = "evaluation"
+    scorers: Names = ()
+    scores: Names = Field(min_length=1)
+    higher_is_safer: Names = ()
+    group: Names = ()
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+
+
+KINDS: dict[str, type[StudySettings]] = {
+    settings.kind: settings for settings in (RunSettings, AblationSettings, CurveSettings, EvaluationSettings)
+}

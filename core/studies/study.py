@@ -1,0 +1,190 @@
+"""A stored study, opened: its book, its settings, its results and its models."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.explain.drivers import shap_hints
+from creditbench.llm.budget import Budget
+from creditbench.llm.questions import Progress, no_progress
+from creditbench.llm.session import LLMSession, Usage
+from creditbench.llm.settings import LLMSettings
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.groups import groups_by, protected_groupings, sex_column
+from creditbench.portfolio.portfolio import restore_portfolio
+from creditbench.portfolio.split import Rows, stratified_sample
+from creditbench.portfolio.target import Outcomes
+from creditbench.prompts.settings import PromptSettings
+from creditbench.prompts.variants import Hints
+from creditbench.scorers.base import Context, Scorer
+from creditbench.scorers.llm import LLMScorer
+from creditbench.scorers.registry import SCORERS
+from creditbench.store.runs import Result
+from creditbench.store.store import Store
+from creditbench.studies.settings import KINDS, StudySettings
+
+_RESERVED_ROWS = 200
+_CHECK_ROWS = 50
+
+
+class Bench:
+    """A book and settings: enough to build scorers and prompts, before or after the study is stored."""
+
+    def __init__(self, store: Store, book: Book, settings: StudySettings, portfolio_id: str | None = None) -> None:
+        self.store, self.book, self.portfolio_id = store, book, portfolio_id
+        self.settings: Any = settings
+        self.progress: Progress = no_progress
+        self.api_key: str | None = None
+        self.usage = Usage()
+        self.budget = Budget(settings.llm.max_cost)
+        self.sessions: dict[LLMSettings, LLMSession] = {}
+        self._hints: dict[bytes, Hints] = {}
+
+    def session(self, llm: LLMSettings | None = None) -> LLMSession:
+        llm = llm or self.settings.llm
+        if llm not in self.sessions:
+            calls = self.store.calls(self.portfolio_id)
+            self.sessions[llm] = LLMSession(llm, calls, self.report, self.usage, self.budget, self.api_key)
+        return self.sessions[llm]
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        self.progress(stage, done, total)
+
+    @cached_property
+    def context(self) -> Context:
+        schema, settings = self.book.schema, self.settings
+        edits = getattr(settings, "factor_edits", {})
+        return Context(
+            columns=schema.features,
+            seed=settings.split.seed,
+            class_weights=getattr(settings, "protocol", None) == "paper",
+            inseparable=self.book.groups,
+            llm=self.session(),
+            prompt=settings.prompt,
+            meaning=schema.meaning,
+            guidance=schema.setup.guidance,
+            example_groups=self._example_groups(),
+            find_hints=self._find_hints,
+            default_rate=settings.default_rate,
+            factor_edits={schema.column(name).name: edit for name, edit in edits.items()},
+        )
+
+    def _example_groups(self) -> pd.Series | None:
+        portfolio, prompt = self.book.portfolio, self.settings.prompt
+        if prompt.examples != "balanced" or not (prompt.balance_by or sex_column(portfolio)):
+            return None
+        by_sex = (name for name in protected_groupings(portfolio) if name.startswith(sex_column(portfolio) or ""))
+        return groups_by(portfolio, prompt.balance_by or next(by_sex))
+
+    def _find_hints(self, X: pd.DataFrame, y: Outcomes) -> Hints:
+        key = X.index.to_numpy().tobytes() + repr(list(X)).encode()
+        if key not in self._hints:
+            columns = [self.book.schema.column(name) for name in sorted(X, key=list(self.book.portfolio.table).index)]
+            self._hints[key] = shap_hints(Context(columns, self.settings.split.seed), X, y)
+        return self._hints[key]
+
+    def sample(self, rows: Rows, size: int | None) -> Rows:
+        return stratified_sample(rows, self.book.portfolio.outcomes, size, self.settings.split.seed)
+
+    @cached_property
+    def reserved_rows(self) -> Rows:
+        """Training rows that no prompt learns from, kept for calibrating an LLM and choosing between prompts."""
+        return self.sample(self.book.train, min(_RESERVED_ROWS, len(self.book.train) // 3))
+
+    def fit_llm(
+        self, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, **changes: Any
+    ) -> LLMScorer:
+        context = replace(self.context, prompt=prompt or self.settings.prompt, llm=self.session(llm), **changes)
+        rows = np.setdiff1d(self.book.reference, self.reserved_rows)
+        return LLMScorer(context).fit(self.book.portfolio.table.iloc[rows], self.book.outcomes(rows))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A stored scorer, with its calibrator."""
+
+    name: str
+    scorer: Scorer
+    calibrator: Calibrator | None
+
+    def pds(self, X: pd.DataFrame) -> Floats:
+        raw = self.scorer.predict_pd(X)
+        return self.calibrator.apply(raw) if self.calibrator else raw
+
+
+class StaleModelError(InputError):
+    """A stored model no longer loads, or no longer gives its own scores."""
+
+
+class Study(Bench):
+    def __init__(self, store: Store, run: str, book: Book | None = None) -> None:
+        self.id = run
+        self.record = store.runs.get(run)
+        settings = KINDS[self.record.kind](**self.record.settings)
+        super().__init__(store, book or load_book(store, run), settings, self.record.portfolio_id)
+        self._models: dict[str, Model] = {}
+
+    def reopened(self) -> "Study":
+        """With whatever a worker has stored since."""
+        return Study(self.store, self.id, self.book)
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        return self.store.runs.results(self.id)
+
+    def save(self, key: str, result: Result, scorer: Scorer | None = None) -> None:
+        self.store.runs.save_result(self.id, key, result, scorer and scorer.dump())
+        self.results[key] = result
+        self._models.pop(key, None)
+
+    @property
+    def model_names(self) -> list[str]:
+        return [name for name in SCORERS if name in self.results] if self.record.kind == "run" else []
+
+    def require_scorer(self, name: str) -> str:
+        if name not in self.model_names:
+            held = ", ".join(self.model_names) or "none"
+            raise InputError(f"The {self.record.kind} {self.id} holds no {name!r} model. Its models: {held}.")
+        return name
+
+    def model(self, name: str) -> Model:
+        if self.require_scorer(name) not in self._models:
+            self._models[name] = Model(name, self._load(name), self.calibrator(name))
+        return self._models[name]
+
+    def calibrator(self, name: str) -> Calibrator | None:
+        fields = self.results[name].facts.get("calibrator")
+        return Calibrator(**fields) if fields else None
+
+    def _load(self, name: str) -> Scorer:
+        refit = f"Its stored results stand. Refit it as a new run: `creditbench refit {self.id}`."
+        try:
+            scorer = SCORERS[name](self.context).load(self.store.runs.model(self.id, name) or {})
+            # An LLM's scores would come from the cache, which proves nothing.
+            check = None if name == "llm" else scorer.predict_pd(self.book.features(self.book.test[:_CHECK_ROWS]))
+        except Exception as error:
+            raise StaleModelError(f"The stored {name} model no longer loads ({error}). {refit}") from error
+        if check is not None and not np.allclose(check, self.results[name].arrays["test_raw"][:_CHECK_ROWS], atol=1e-6):
+            raise StaleModelError(f"The stored {name} model no longer gives its run's scores. {refit}")
+        return scorer
+
+    def check_same_llm(self) -> None:
+        """Before new applicants are put to a local model: its weights must be those that were validated."""
+        before = self.results["llm"].facts["model"].get("revision")
+        if before != self.session().identity.get("revision"):
+            raise StaleModelError(
+                f"The files of {self.settings.llm.name} have changed since this run. Refit it as a new run: "
+                f"`creditbench refit {self.id}`."
+            )
+
+
+def load_book(store: Store, run: str) -> Book:
+    portfolio = store.portfolios.get(store.runs.get(run).portfolio_id)
+    schema, split = store.runs.schema_and_split(run)
+    return Book(restore_portfolio(portfolio.name, store.portfolios.raw(portfolio.id), schema), **split)

@@ -1,0 +1,140 @@
+"""Findings in words. Each says no more than its interval or test allows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.estimate import Estimate
+from creditbench.portfolio.text import counted
+from creditbench.scorers.registry import BASELINES
+from creditbench.studies.scores import Scores
+from creditbench.studies.study import Study
+from creditbench.studies.wording import capitalized, in_sentence, title
+
+ALPHA = 0.05
+FOUR_FIFTHS = 0.8
+NOT_VALIDATED = "These PDs are not validated: there are no outcomes to check them against."
+STRONGER_MODEL = (
+    "Small models rank single applicants poorly; the cooperative paper reached an AUC of 0.74 with gpt-4o-mini. "
+    "For a stronger one, choose an endpoint such as Ollama or OpenAI, or a larger local model, which needs "
+    "about 4 GB of memory for each billion parameters. The hybrid gets more out of a small model."
+)
+
+
+def comparison(first: str, second: str, n: int, difference: Estimate, p: float | None) -> str:
+    if p is None or difference.value is None:
+        return f"{capitalized(first)} and {second} cannot be compared: {difference.reason or 'too few loans'}."
+    if p >= ALPHA:
+        return f"These {n:,} applicants cannot tell {first} and {second} apart."
+    better, worse = (first, second) if difference.value > 0 else (second, first)
+    return f"{capitalized(better)} ranks better than {worse}."
+
+
+def pair_verdict(pair: dict[str, Any]) -> str:
+    names = in_sentence(pair["a"]), in_sentence(pair["b"])
+    return comparison(*names, pair["n"], pair["auc_difference"], pair["delong_p_holm"])
+
+
+def _joined(names: list[str]) -> str:
+    *first, last = map(in_sentence, names)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def ranking_verdict(scores: Scores) -> str:
+    if not scores.is_labelled:
+        return NOT_VALIDATED
+    best = scores.leaderboard.iloc[0]
+    name, area = best["scorer"], best["auc"]
+    if area.value is None:
+        return f"The AUC is {area}."
+    if not area.above(0.5):
+        return (
+            f"No scorer is shown to rank better than chance on these {best['n']:,} applicants. The best AUC is {area}."
+        )
+    beaten, level = [], []
+    for pair in scores.pairs.to_dict("records"):
+        if name in (pair["a"], pair["b"]):
+            other = pair["b"] if pair["a"] == name else pair["a"]
+            ahead = ((pair["auc_difference"].value or 0) > 0) == (pair["a"] == name)
+            is_clear = pair["delong_p_holm"] is not None and pair["delong_p_holm"] < ALPHA
+            (beaten if is_clear and ahead else level).append(other)
+    sentences = [f"{capitalized(in_sentence(name))} has {'the highest' if beaten + level else 'an'} AUC, {area}."]
+    sentences += [f"It ranks better than {_joined(beaten)}."] if beaten else []
+    sentences += [f"These {best['n']:,} applicants cannot tell it from {_joined(level)}."] if level else []
+    return " ".join(sentences).replace("an AUC,", "an AUC of")
+
+
+def calibration_verdict(scores: Scores) -> str:
+    names = [name for name in scores.probabilities if name not in BASELINES] or scores.probabilities
+    if not names:
+        return "No score here is a probability, so calibration does not apply."
+    sound, sentences = [], []
+    for name in names:
+        figures, scored = scores.summaries[name].figures, ~np.isnan(scores.values[name])
+        if (figures["ece"].value or 0) <= (figures["ece_by_chance"].high or 0):
+            sound.append(name)
+        else:
+            sentences.append(
+                f"The PDs of {in_sentence(name)} are off by more than chance explains (ECE {figures['ece'].value:.3f}): "
+                f"they average {scores.values[name][scored].mean():.0%}, and {scores.outcomes[scored].mean():.0%} went bad."
+            )
+    fine = (
+        [f"The PDs of {_joined(sound)} match the outcomes as closely as this many applicants can show."]
+        if sound
+        else []
+    )
+    return " ".join(fine + sentences)
+
+
+def fairness_verdict(table: pd.DataFrame, disparity: dict[str, Any]) -> str:
+    """For one scorer and one grouping."""
+    ranked = [row for row in table.to_dict("records") if row["auc"].value is not None]
+    ranked = [row for row in ranked if not row["small"]] or ranked
+    sentences = []
+    if len(ranked) > 1:
+        worst = min(ranked, key=lambda row: row["auc"].value)
+        sure = "which is below the overall AUC" if worst["auc_gap"].below(0) else "a gap that could be chance"
+        sentences.append(
+            f"{capitalized(in_sentence(worst['scorer']))} serves “{worst['group']}” worst: AUC {worst['auc']} "
+            f"on {worst['n']:,} applicants, {sure}."
+        )
+    impact = disparity["adverse_impact_ratio"]
+    if impact.value is None:
+        return " ".join([*sentences, f"The adverse-impact ratio is {impact}."])
+    standing = (
+        "at or above" if impact.value >= FOUR_FIFTHS else "clearly below" if impact.below(FOUR_FIFTHS) else "below"
+    )
+    return " ".join(
+        [*sentences, f"The adverse-impact ratio is {impact:.2f}, {standing} the four-fifths rule of thumb."]
+    )
+
+
+def run_warnings(study: Study, scores: Scores) -> list[str]:
+    """What qualifies a run's figures."""
+    warnings = [
+        f"{title(name)}: {note}." for name in study.model_names for note in study.results[name].facts["warnings"]
+    ]
+    if "llm" in study.model_names:
+        totals = study.results["llm"].facts["totals"]
+        if totals["failed"]:
+            cause = next(iter(study.record.usage.get("errors", {})), "see the call log")
+            warnings.append(
+                f"{counted(totals['failed'], 'LLM call')} failed ({cause}). Those applicants have no LLM score. "
+                "Resume the run to try them again."
+            )
+        if totals["label_disagreements"]:
+            warnings.append(
+                f"In {totals['label_disagreements']:,} replies the LLM's label disagrees with its own probability. "
+                "The probability decides."
+            )
+        area = scores.summaries["llm"].figures["auc"]
+        if area.value is not None and not area.above(0.5):
+            warnings.append(f"The LLM is not shown to rank better than chance: AUC {area}. {STRONGER_MODEL}")
+    if study.record.kind == "evaluation":
+        backwards = (name for name, summary in scores.summaries.items() if summary.figures["auc"].below(0.5))
+        warnings += [
+            f"{name!r} ranks backwards. If a higher score means safer, say so (--higher-is-safer)."
+            for name in backwards
+        ]
+    return warnings
