@@ -79,3 +79,9 @@ def decision_log(study: Study) -> pd.DataFrame:
         }
         for batch in study.store.lending.batches(study.id)
     )
+
+
+def results_first(table: pd.DataFrame) -> pd.DataFrame:
+    """For a screen, where the last columns are out of sight."""
+    first, *inputs = table.columns.drop(_RESULT_COLUMNS)
+    return table[[first, *_RESULT_COLUMNS, *inputs]].round({"pd": 4})

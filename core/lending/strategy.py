@@ -150,3 +150,10 @@ def adopt_policy(study: Study, scorer: str, **choices: Any) -> Policy:
         loans(study, scorer, policy, "test")
     study.store.lending.save_policy(study.id, scorer, policy)
     return policy
+
+
+def policy_verdict(policy: Policy, found: dict[str, Any]) -> str:
+    return (
+        f"Approve below a PD of {policy.cutoff:.1%}. Of {found['n']:,} test applicants, that approves "
+        f"{found['approval_rate']:.0%}, and the bad rate among them is {found['bad_rate']:.1%}."
+    )

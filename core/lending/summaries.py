@@ -51,19 +51,32 @@ def monitoring_summary(found: Monitoring, applicants: Applicants) -> dict[str, A
     )
 
 
+def _counts(table: pd.DataFrame) -> dict[str, int]:
+    return {decision: int((table["decision"] == decision).sum()) for decision in ("approve", "refer", "decline")}
+
+
+def decisions_verdict(table: pd.DataFrame, cutoff: float) -> str:
+    counts = _counts(table)
+    return (
+        f"Of {counted(len(table), 'applicant')}, {counts['approve']:,} approved, {counts['refer']:,} referred "
+        f"({(table['flags'] != '').sum():,} for a flag) and {counts['decline']:,} declined, at a cut-off of {cutoff:.1%}."
+    )
+
+
 def scoring_summary(
     study: Study, scorer: str, policy: Policy, applicants: Applicants, table: pd.DataFrame
 ) -> dict[str, Any]:
-    counts = {decision: int((table["decision"] == decision).sum()) for decision in ("approve", "refer", "decline")}
-    flagged = int((table["flags"] != "").sum())
-    verdict = (
-        f"Of {counted(len(table), 'applicant')}, {counts['approve']:,} approved, {counts['refer']:,} referred "
-        f"({flagged:,} for a flag) and {counts['decline']:,} declined, at a cut-off of {policy.cutoff:.3f}."
-    )
-    figures = {"rows": len(table), "scored": int(table["pd"].notna().sum()), "decisions": counts, "flagged": flagged}
-    warnings = file_warnings(applicants) + scorer_cautions(study, scorer)
     return versioned(
-        {"run": study.id, "scorer": scorer, "verdict": verdict, **figures, "policy": policy, "warnings": warnings}
+        {
+            "run": study.id,
+            "scorer": scorer,
+            "verdict": decisions_verdict(table, policy.cutoff),
+            "rows": len(table),
+            "scored": table["pd"].notna().sum(),
+            "decisions": _counts(table),
+            "policy": policy,
+            "warnings": file_warnings(applicants) + scorer_cautions(study, scorer),
+        }
     )
 
 

@@ -1,7 +1,5 @@
 """One applicant with one value changed."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from creditbench.explain.replacement import with_values
 from creditbench.lending.decisions import new_pds
 from creditbench.lending.policy import Policy, corrected
 from creditbench.lending.strategy import column_about
+from creditbench.prompts.serializations import value_text
 from creditbench.scorers.encoding import common_levels
 from creditbench.studies.study import Study
 
@@ -29,26 +28,36 @@ def pd_curve(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame,
     return pd.DataFrame({"value": values, "pd": corrected(study, policy, new_pds(study, scorer, copies))})
 
 
-@dataclass(frozen=True)
-class Offer:
-    column: str
-    value: float
-    pd: float
-
-
-def counter_offers(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame) -> dict[str, Offer | None]:
-    """For the amount and the term, the nearest value that would be approved, if any."""
+def levers(study: Study, policy: Policy) -> tuple[str | None, str | None]:
+    """The scored columns that hold the amount and the term."""
     features = study.book.schema.features
-    amount = policy.amount_column if policy.amount_column in applicant else column_about(features, "amount")
-    offers: dict[str, Offer | None] = {}
-    for name in filter(None, [amount, column_about(features, "term")]):
+    is_scored = any(column.name == policy.amount_column for column in features)
+    return policy.amount_column if is_scored else column_about(features, "amount"), column_about(features, "term")
+
+
+def counter_offers(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame) -> dict[str, pd.Series | None]:
+    """For the amount and the term, the nearest value that would be approved, with its PD; or None."""
+    amount, term = levers(study, policy)
+    offers = {}
+    for name in filter(None, [amount, term]):
         curve, current = pd_curve(study, scorer, policy, applicant, name), applicant[name].iloc[0]
         # A larger loan is no remedy for someone who was not approved, whatever the model says.
-        allowed = curve[
-            (curve["pd"] < policy.cutoff) & (curve["value"] < current if name == amount else curve["value"] != current)
-        ]
-        if np.isnan(current) or allowed.empty:
-            offers[name] = None
-        else:
-            offers[name] = Offer(name, *allowed.loc[(allowed["value"] - current).abs().idxmin()])
+        is_change = curve["value"] < current if name == amount else curve["value"] != current
+        distance = (curve["value"] - current).abs()[is_change & (curve["pd"] < policy.cutoff)].dropna()
+        offers[name] = curve.loc[distance.idxmin()] if len(distance) else None
     return offers
+
+
+def offers_in_words(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame) -> list[str]:
+    if corrected(study, policy, new_pds(study, scorer, applicant))[0] < policy.cutoff:
+        return []
+    sentences = []
+    for name, offer in counter_offers(study, scorer, policy, applicant).items():
+        column = study.book.schema.column(name)
+        if offer is None:
+            sentences.append(f"No change of {column.label} alone would be approved.")
+        else:
+            sentences.append(
+                f"Approved with a {column.label} of {value_text(column, offer['value'])}: PD {offer['pd']:.1%}."
+            )
+    return sentences

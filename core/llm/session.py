@@ -68,9 +68,17 @@ class LLMSession:
     def identity(self) -> dict[str, str]:
         return self.backend.identity()
 
+    def use_key(self, api_key: str | None) -> None:
+        self._api_key = api_key
+        vars(self).pop("backend", None)
+
+    @property
+    def has_been_used(self) -> bool:
+        return "identity" in vars(self)
+
     @property
     def adjustments(self) -> list[str]:
-        return self.backend.adjustments if "backend" in vars(self) else []
+        return self.backend.adjustments if self.has_been_used else []
 
     def key(self, question: Question) -> str:
         determinants = json.dumps([self.identity, vars(question)], sort_keys=True)

@@ -37,6 +37,13 @@ class Setup(Options):
     origin: Literal["own", "public", "synthetic"] = "own"
     credit: str = ""
 
+    def with_target_of(self, other: "Setup") -> "Setup":
+        return self.replace(**other.model_dump(include={"target", "bad", "good", "target_means"}))
+
+    def with_settled(self, target: Target | None) -> "Setup":
+        """With the target's column and values spelled as the file has them."""
+        return self.replace(target=target.column, bad=target.bad, good=target.good) if target else self
+
     def with_entry(self, column: str, **fields: Any) -> "Setup":
         entries = {entry.column: entry for entry in self.dictionary}
         entries[column] = entries.get(column, Entry(column=column)).replace(**fields)

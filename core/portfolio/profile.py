@@ -1,21 +1,15 @@
-"""A portfolio in figures: its outcomes, and each column's spread and default rate."""
+"""A portfolio in figures: its outcomes, its columns, and what the audit found."""
 
 from typing import Any
 
-import pandas as pd
-
 from creditbench.jsonable import versioned
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.target import BAD, CAVEATS, GOOD, UNLABELLED
-
-_MOST_GROUPS = 25
+from creditbench.portfolio.target import CAVEATS, OUTCOME_NAMES
 
 
 def outcome_counts(portfolio: Portfolio) -> dict[str, int]:
-    labels = {"bad": BAD, "good": GOOD, "unlabelled": UNLABELLED}
-    return {name: int((portfolio.outcomes == label).sum()) for name, label in labels.items()}
+    return {name: int((portfolio.outcomes == label).sum()) for label, name in OUTCOME_NAMES.items()}
 
 
 def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
@@ -27,13 +21,6 @@ def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
         }
         for column in portfolio.schema.columns
     ]
-
-
-def distribution(portfolio: Portfolio, name: str) -> pd.DataFrame:
-    """Rows, labelled rows and bad loans in each of the column's largest groups."""
-    rows = pd.DataFrame({"loans": 1, "labelled": portfolio.outcomes >= 0, "bad": portfolio.outcomes == BAD})
-    table = rows.groupby(groups_by(portfolio, name, bands=10).rename("group"), observed=True).sum()
-    return table.loc[table.index.isin(table["loans"].nlargest(_MOST_GROUPS).index)].reset_index()
 
 
 def inspection(book: Book) -> dict[str, Any]:
@@ -51,3 +38,14 @@ def inspection(book: Book) -> dict[str, Any]:
             "layout": portfolio.layout,
         }
     )
+
+
+def portfolio_verdict(book: Book) -> str:
+    counts, schema = outcome_counts(book.portfolio), book.schema
+    outcomes = "no outcomes"
+    if schema.target:
+        rate = counts["bad"] / (counts["bad"] + counts["good"])
+        outcomes = (
+            f"{counts['bad']:,} bad ({rate:.1%}), {counts['good']:,} good and {counts['unlabelled']:,} unlabelled"
+        )
+    return f"{len(book.portfolio.cells):,} loans: {outcomes}. {len(schema.features)} of {len(schema.columns)} columns are scored."

@@ -15,6 +15,7 @@ from creditbench.portfolio.vocabulary import name_suggests, value_words
 
 Meaning = Literal["default", "refusal"]
 BAD, GOOD, UNLABELLED = 1, 0, -1
+OUTCOME_NAMES = {BAD: "bad", GOOD: "good", UNLABELLED: "unlabelled"}
 Outcomes = NDArray[np.int8]
 
 CAVEATS: dict[Meaning, str] = {
@@ -74,7 +75,7 @@ def resolve_target(
         message = f"{listing(bad)} in {name!r} was taken as the bad outcome. If it is not, state it (--bad)."
         findings.append(Finding(code="bad-value-assumed", message=message))
     good = good or _the_other_value(counts, bad, name, "good")
-    meaning = meaning or ("refusal" if name_suggests(name, "approval", "refusal") else "default")
+    meaning = meaning or guess_meaning(name)
     left_out = {value: count for value, count in counts.items() if value not in bad + good}
     left_out |= {"(blank)": blanks} if (blanks := int((text == "").sum())) else {}
     if left_out:
@@ -123,6 +124,10 @@ def guess_bad(name: str, counts: dict[str, int]) -> tuple[str, ...]:
     if negated or (yes_is_bad and yes_is_good) or not (yes_is_bad or yes_is_good or "1" in keys):
         return ()
     return tuple(value for key, value in keys.items() if synonyms.get(key) == ("no" if yes_is_good else "yes"))
+
+
+def guess_meaning(name: str) -> Meaning:
+    return "refusal" if name_suggests(name, "approval", "refusal") else "default"
 
 
 def guess_target(cells: pd.DataFrame) -> str | None:

@@ -1,5 +1,7 @@
 """The scorecard and two tree ensembles, blended in log-odds by weights that the labels justify."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
@@ -8,7 +10,7 @@ from creditbench.llm.questions import Question
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.target import Outcomes
-from creditbench.scorers.base import Contributions, Scorer, State
+from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.boosters import LightGBM
 from creditbench.scorers.forest import RandomForest
 from creditbench.scorers.posterior import intercept_for_rate
@@ -36,14 +38,19 @@ class Hybrid(Scorer):
     def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
         scarcer = int(min((y == 0).sum(), (y == 1).sum()))
         names = list(self.params_.get("weights", _MEMBERS)) if scarcer >= _FEWEST_BAD_FOR_TREES else ["scorecard"]
-        settings = self.params_.get("members", {"random-forest": _FOREST_SIZE})
-        self.members_ = {name: _MEMBERS[name](self.context, settings.get(name)).fit(X, y) for name in names}
+        settings = {"random-forest": _FOREST_SIZE} | self.params_.get("members", {})
+        self.members_ = {name: self._member(name, settings.get(name)).fit(X, y) for name in names}
         if len(names) == 1:
             self.params_ |= {"weights": {"scorecard": 1.0}, "intercept": 0.0}
         elif "weights" not in self.params_:
             self.params_ |= self._blend(X, y, scarcer)
         self.members_ = {name: self.members_[name] for name in self.params_["weights"]}
         self.params_["members"] = {name: member.params_ for name, member in self.members_.items()}
+
+    def _member(self, name: str, params: Params | None = None) -> Scorer:
+        """A factor that the analyst dropped must not come back through the trees."""
+        kept = [column for column in self.context.columns if self.context.factor_edits.get(column.name) != "drop"]
+        return _MEMBERS[name](replace(self.context, columns=kept), params)
 
     def _blend(self, X: pd.DataFrame, y: Outcomes, scarcer: int) -> State:
         share = _TREE_SHARE_LIMIT * scarcer / (scarcer + _HALFWAY_BAD_LOANS)
@@ -78,13 +85,14 @@ class Hybrid(Scorer):
     def contributions(self, X: pd.DataFrame) -> Contributions:
         parts = [(w, _in_log_odds(self.members_[name].contributions(X))) for name, w in self.params_["weights"].items()]
         base = self.params_["intercept"] + sum(weight * part.base for weight, part in parts)
-        return Contributions(sum(weight * part.values for weight, part in parts), base)
+        values: pd.DataFrame = sum(weight * part.values for weight, part in parts)
+        return Contributions(values.reindex(columns=[c.name for c in self.context.columns], fill_value=0.0), base)
 
     def _state(self) -> State:
         return {"members": {name: member.dump() for name, member in self.members_.items()}}
 
     def _restore(self, state: State) -> None:
-        self.members_ = {name: _MEMBERS[name](self.context).load(own) for name, own in state["members"].items()}
+        self.members_ = {name: self._member(name).load(own) for name, own in state["members"].items()}
 
 
 def _stacked(scores: Floats, y: Outcomes, prior: Floats) -> Floats:

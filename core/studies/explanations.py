@@ -10,7 +10,9 @@ from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import RationaleAudit, shap_agreement
 from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
+from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.target import OUTCOME_NAMES
 from creditbench.scorers.base import Contributions
 from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.registry import SCORERS
@@ -40,6 +42,11 @@ def explaining_scorers(study: Study) -> list[str]:
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
 
+def leading_scorer(study: Study) -> str:
+    """The one that screens and the report open with. It is fixed in advance, not chosen on the test rows."""
+    return next(iter(explaining_scorers(study)), study.model_names[-1])
+
+
 def scorecard_of(study: Study) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid."""
     scorer = study.model(
@@ -56,6 +63,16 @@ class Drivers:
     contributions: Contributions
     ranking: pd.DataFrame
 
+    def dots(self, columns: int) -> pd.DataFrame:
+        """Each applicant's contribution for the leading columns, with the rank of a number."""
+        tables = []
+        for name, label in self.ranking.head(columns)[["column", "label"]].itertuples(index=False):
+            values = self.records[name]
+            rank = values.rank(pct=True) if pd.api.types.is_float_dtype(values) else np.nan
+            own = {"label": label, "value": values.astype(object), "rank": rank}
+            tables.append(pd.DataFrame(own | {"contribution": self.contributions.values[name]}))
+        return pd.concat(tables).rename_axis("row").reset_index()
+
 
 def drivers(study: Study, name: str) -> Drivers:
     size = _ROWS_EXPLAINED_BY_A_FOREST if name in ("random-forest", "hybrid") else _ROWS_EXPLAINED
@@ -64,6 +81,20 @@ def drivers(study: Study, name: str) -> Drivers:
     ranking = importance(contributions)
     ranking.insert(1, "label", [study.book.schema.column(column).label for column in ranking["column"]])
     return Drivers(X, contributions, ranking)
+
+
+def fit_table(study: Study) -> pd.DataFrame:
+    """The train-test gap, and the settings that each model ended with."""
+    rows = []
+    for name in (name for name in study.model_names if SCORERS[name].explains):
+        result = study.results[name]
+        seen, area = result.facts.get("train_auc"), auc(study.book.outcomes(study.book.test), result.arrays["test_raw"])
+        params = result.facts["params"].get("weights", result.facts["params"])
+        shown = (f"{key} {value:.3g}" for key, value in params.items() if isinstance(value, int | float))
+        gap = None if seen is None or area.value is None else seen - area.value
+        described = {"tuned": result.facts["tuned"], "settings": ", ".join(shown)}
+        rows.append({"scorer": name, "train_auc": seen, "auc": area, "gap": gap, **described})
+    return pd.DataFrame(rows)
 
 
 def permutation_table(study: Study, name: str) -> pd.DataFrame:
@@ -109,6 +140,7 @@ def rationale_table(study: Study) -> pd.DataFrame:
     table = pd.DataFrame(
         {"row": texts.index, "bad": book.outcomes(texts.index), "pd": scored.arrays["test"][positions]}
     )
+    table["outcome"] = table["bad"].map(OUTCOME_NAMES)
     table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.facts["threshold"]) != table["bad"])
     table["rationale"] = texts.to_numpy()
     table["mentions"] = [audit.mentions(text) for text in texts]
@@ -124,9 +156,20 @@ def rationale_table(study: Study) -> pd.DataFrame:
     return table
 
 
-def mention_table(study: Study, rationales: pd.DataFrame) -> pd.DataFrame:
+def matching_rationales(
+    table: pd.DataFrame, words: str, outcome: int | None, wrong: bool | None, flagged: bool, rows: pd.Index | None
+) -> pd.DataFrame:
+    """A filter that is None or empty lets everything through."""
+    keep = table["rationale"].str.contains(words, case=False, regex=False)
+    keep &= (outcome is None) | (table["bad"] == outcome)
+    keep &= (wrong is None) | ((table["wrong"] == wrong) & (table["bad"] >= 0))
+    keep &= (not flagged) | table["flags"].map(bool)
+    return table[keep if rows is None else keep & table["row"].isin(rows)]
+
+
+def mention_table(study: Study) -> pd.DataFrame:
     """How often each column and block is mentioned, beside what a fitted model makes of it."""
-    features = study.book.schema.features
+    features, rationales = study.book.schema.features, rationale_table(study)
     units = [("column", column.name, [column.name]) for column in features]
     units += [("block", block, names) for block, names in blocks(features).items()]
     table = pd.DataFrame(

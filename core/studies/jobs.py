@@ -111,8 +111,10 @@ class _Reporter:
 def _usage(study: Study) -> dict[str, Any]:
     """The counts are those of the latest attempt; the cost and the adjustments are those of all."""
     adjustments = [note for session in study.sessions.values() for note in session.adjustments]
+    models = [session.identity for session in study.sessions.values() if session.has_been_used]
     priced = all(llm.prices is not None for llm in study.settings.models)
     return vars(study.usage) | {
+        "models": models or study.record.usage.get("models", []),
         "cost": study.budget.spent if priced else None,
         "adjustments": list(dict.fromkeys(study.record.usage.get("adjustments", []) + adjustments)),
     }

@@ -40,8 +40,7 @@ def questions(bench: Bench, scorer: LLMScorer) -> list[Question]:
 
 
 def perform(study: Study) -> None:
-    scorer, book = study.model("llm").scorer, study.book
-    assert isinstance(scorer, LLMScorer)
+    scorer, book = study.llm_scorer(), study.book
     pds = pd.Series(study.results["llm"].arrays["test_raw"], book.test)
     wanted = len(book.test) if scorer.prompt_.mode == "json" else study.settings.rationales
     if len(scored := pds[study.sample(book.test, wanted)].dropna()):
@@ -74,7 +73,7 @@ def sex_swap(study: Study) -> dict[str, Any] | None:
     result = study.results.get("probes")
     if not result or result.facts["changes"][-1][0] != _SEX_SWAP:
         return None
-    calibrator, threshold = study.model("llm").calibrator, study.results["llm"].facts["threshold"]
+    calibrator, threshold = study.calibrator("llm"), study.results["llm"].facts["threshold"]
     pairs = np.stack([result.arrays["before"], result.arrays["after"][-1]])
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
     before, after = calibrator.apply(pairs) if calibrator else pairs

@@ -27,6 +27,10 @@ def _toggled(book: Book, settings: RunSettings) -> list[Column]:
     return list({column.name: column for columns in chosen for column in columns if _can_be_scored(column)}.values())
 
 
+def testable_columns(book: Book) -> list[Column]:
+    return list(filter(_can_be_scored, book.schema.columns))
+
+
 def _can_be_scored(column: Column) -> bool:
     return column.kind in ("number", "category") and column.role not in ("id", "target")
 

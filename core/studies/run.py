@@ -19,7 +19,6 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.scorers.base import Scorer
-from creditbench.scorers.llm import LLMScorer
 from creditbench.scorers.registry import MACHINE_LEARNING, SCORERS
 from creditbench.scorers.tuning import out_of_fold, search
 from creditbench.store.runs import Result
@@ -108,8 +107,7 @@ def _score_with_llm(study: Study) -> None:
         return
     if stored:
         study.check_same_llm()
-    scorer = study.model("llm").scorer if stored else study.fit_llm()
-    assert isinstance(scorer, LLMScorer)
+    scorer = study.llm_scorer() if stored else study.fit_llm()
     answers = scorer.answers(book.features(np.concatenate([book.test, rows])))
     test, training = np.split(answers.pds, [len(book.test)])
     facts = {"totals": answers.totals, "model": study.session().identity}

@@ -1,6 +1,6 @@
 """A study's test scores, and the tables that derive from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditbench.metrics.calibration import Binning, reliability
+from creditbench.metrics.calibration import Binning, reliability, risk_grades
 from creditbench.metrics.estimate import Floats, why_no_ranking
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm, mcnemar
@@ -16,7 +16,8 @@ from creditbench.metrics.ranking import auc, independent_difference, roc_points
 from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.target import OUTCOME_NAMES, Outcomes
+from creditbench.scorers.registry import BASELINES
 from creditbench.studies.study import Study
 
 
@@ -55,6 +56,17 @@ class Scores:
         return [
             name for name, cut in self.thresholds.items() if cut is not None and self._scored(self.values[name])[0].size
         ]
+
+    def only(self, name: str) -> "Scores":
+        return replace(self, values={name: self.values[name]}, thresholds={name: self.thresholds[name]})
+
+    def scored(self, name: str) -> tuple[Outcomes, Floats]:
+        return self._scored(self.values[name])
+
+    @property
+    def first_to_show(self) -> list[str]:
+        """Best first, with the baselines last."""
+        return sorted(self.leaderboard["scorer"], key=lambda name: name in BASELINES)
 
     def _scored(self, scores: Floats) -> tuple[Outcomes, Floats]:
         return self.outcomes[~np.isnan(scores)], scores[~np.isnan(scores)]
@@ -139,6 +151,7 @@ class Scores:
         table = pd.DataFrame(
             {"row": self.book.test, "bad": self.outcomes, a: self.values[a], b: self.values[b]}
         ).dropna()
+        table["outcome"] = table["bad"].map(OUTCOME_NAMES)
         table["disagree"] = (table[a] >= self.thresholds[a]) != (table[b] >= self.thresholds[b])
         return table.iloc[np.lexsort([-(table[a] - table[b]).abs(), ~table["disagree"]])]
 
@@ -165,11 +178,19 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
     same_file = first.portfolio_id == second.portfolio_id
     if same_file and np.array_equal(one.book.test, other.book.test) and np.array_equal(one.outcomes, other.outcomes):
         test = delong(one.outcomes, one.values[a], other.values[b])
-        return areas | {"paired": True, "n": test.n, "auc_difference": test.difference, "p": test.p}
+        return areas | {"paired": True, "n": test.n, "auc_difference": test.difference, "delong_p": test.p}
     difference, p = independent_difference(*areas.values())
     return areas | {
         "paired": False,
         "n": len(one.outcomes) + len(other.outcomes),
         "auc_difference": difference,
-        "p": p,
+        "delong_p": p,
     }
+
+
+def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
+    return Scores.of(study).subgroups(grouping, crossed_with)
+
+
+def grade_table(study: Study, name: str) -> pd.DataFrame:
+    return risk_grades(*Scores.of(study).scored(name))

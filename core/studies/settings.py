@@ -126,3 +126,5 @@ class EvaluationSettings(StudySettings):
 KINDS: dict[str, type[StudySettings]] = {
     settings.kind: settings for settings in (RunSettings, AblationSettings, CurveSettings, EvaluationSettings)
 }
+# What a first visit runs: enough to fill every screen within a few minutes.
+FIRST_RUN = RunSettings(split=SplitSettings(test_rows=200), rationales=8)

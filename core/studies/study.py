@@ -53,6 +53,12 @@ class Bench:
             self.sessions[llm] = LLMSession(llm, calls, self.report, self.usage, self.budget, self.api_key)
         return self.sessions[llm]
 
+    def use_key(self, api_key: str | None) -> None:
+        if api_key != self.api_key:
+            self.api_key = api_key
+            for session in self.sessions.values():
+                session.use_key(api_key)
+
     def report(self, stage: str, done: int, total: int) -> None:
         self.progress(stage, done, total)
 
@@ -129,6 +135,7 @@ class Study(Bench):
         settings = KINDS[self.record.kind](**self.record.settings)
         super().__init__(store, book or load_book(store, run), settings, self.record.portfolio_id)
         self._models: dict[str, Model] = {}
+        self.results_stamp = (store.runs.last_saved(run), repr(self.record.settings))
 
     def reopened(self) -> "Study":
         """With whatever a worker has stored since."""
@@ -157,6 +164,11 @@ class Study(Bench):
         if self.require_scorer(name) not in self._models:
             self._models[name] = Model(name, self._load(name), self.calibrator(name))
         return self._models[name]
+
+    def llm_scorer(self) -> LLMScorer:
+        scorer = self.model("llm").scorer
+        assert isinstance(scorer, LLMScorer)
+        return scorer
 
     def calibrator(self, name: str) -> Calibrator | None:
         fields = self.results[name].facts.get("calibrator")

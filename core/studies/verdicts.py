@@ -8,6 +8,7 @@ import pandas as pd
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.text import counted
 from creditbench.scorers.registry import BASELINES
+from creditbench.scorers.scorecard import Scorecard
 from creditbench.studies.scores import Scores
 from creditbench.studies.study import Study
 from creditbench.studies.wording import capitalized, in_sentence, title
@@ -138,3 +139,35 @@ def run_warnings(study: Study, scores: Scores) -> list[str]:
             for name in backwards
         ]
     return warnings
+
+
+def drivers_verdict(name: str, ranking: pd.DataFrame) -> str:
+    return f"{capitalized(in_sentence(name))} relies most on {', '.join(ranking['label'].head(3))}."
+
+
+def rationales_verdict(table: pd.DataFrame) -> str:
+    flagged, agreement = int(table["flags"].map(bool).sum()), table["shap_agreement"].mean()
+    sentence = f"The audit flags {flagged:,} of {counted(len(table), 'rationale')}."
+    if np.isnan(agreement):
+        return sentence
+    return f"{sentence} On average one mentions {agreement:.0%} of the three columns that matter most by SHAP."
+
+
+def runs_verdict(a: str, b: str, compared: dict[str, Any]) -> str:
+    names = f"{in_sentence(a)} here", f"{in_sentence(b)} there"
+    sentence = comparison(*names, compared["n"], compared["auc_difference"], compared["delong_p"])
+    if compared["paired"]:
+        return f"{sentence} Both were tested on the same rows, so the test is paired."
+    return f"{sentence} Their test rows differ, so the test is unpaired, and one book may simply be easier."
+
+
+def scorecard_verdict(study: Study, card: Scorecard) -> str:
+    sentences = [
+        f"{counted(len(card.factors_), 'factor')}, from the LLM's beliefs and {counted(card.labels_, 'labelled loan')}."
+    ]
+    if not card.labels_:
+        sentences.append(f"They assume a default rate of {study.settings.default_rate:.1%}. {NOT_VALIDATED}")
+    if "hybrid" in study.model_names:
+        weights = study.results["hybrid"].facts["params"]["weights"]
+        sentences.append(f"It carries {weights['scorecard'] / sum(weights.values()):.0%} of the hybrid's weight.")
+    return " ".join(sentences)

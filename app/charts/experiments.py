@@ -1,0 +1,71 @@
+"""Charts of ablations and learning curves."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from creditbench.app.charts.style import GUIDE, THEME, band, laid_out, marker, series, text, texts
+from creditbench.app.figures import estimate_parts, figure
+from creditbench.metrics.estimate import Estimate
+
+
+def _values(column: pd.Series) -> pd.Series:
+    return estimate_parts(column)["value"] if isinstance(column.iloc[0], Estimate) else column.astype(float)
+
+
+def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Figure:
+    """The mean over any other factors. An AUC's colours are centred on chance."""
+    grid = _values(cells[measure]).groupby([cells[down], cells[across]], sort=False).mean().unstack(sort=False)
+    colours = {"colorscale": [[0, THEME["riskier"]], [0.5, "#F2F2F2"], [1, THEME["safer"]]], "zmin": 0.2, "zmax": 0.8}
+    chart = go.Figure(
+        go.Heatmap(
+            z=grid.to_numpy(),
+            x=texts(grid.columns),
+            y=texts(grid.index),
+            texttemplate="%{z:.3f}",
+            xgap=2,
+            ygap=2,
+            colorbar={"title": figure(measure).title, "thickness": 10},
+            **(colours if measure.endswith("auc") else {"colorscale": "Cividis"}),
+        )
+    )
+    axes = {"xaxis_type": "category", "yaxis": {"type": "category", "autorange": "reversed"}}
+    return laid_out(chart, figure(across).title, figure(down).title, max(260, 110 + 38 * len(grid)), **axes)
+
+
+def effects(table: pd.DataFrame) -> go.Figure:
+    labels = texts(table["factor"] + ": " + table["level"])
+    chart = go.Figure(go.Bar(y=labels, x=table["effect"], orientation="h", marker_color=marker("llm")["color"]))
+    axis = {"type": "category", "autorange": "reversed"}
+    return laid_out(chart, "Mean AUC against all cells", height=max(260, 90 + 26 * len(table)), yaxis=axis)
+
+
+def trade_off(cells: pd.DataFrame, references: pd.DataFrame, against: str) -> go.Figure:
+    chart = go.Figure()
+    hover = texts(cells["cell"])
+    chart.add_scatter(
+        x=_values(cells[against]), y=_values(cells["auc"]), mode="markers", hovertext=hover, **series("llm", 0)
+    )
+    for position, (name, row) in enumerate(references.groupby("scorer", sort=False) if len(references) else []):
+        x = _values(row[against]) if against in row else [0]
+        chart.add_scatter(x=x, y=_values(row["auc"]), mode="markers", **series(name, position))
+    return laid_out(chart, figure(against).title, "AUC", 360)
+
+
+def learning_curve(table: pd.DataFrame) -> go.Figure:
+    """Budgets are evenly spaced; a band is one standard deviation over the draws."""
+    chart = go.Figure()
+    budgets = sorted(table["labels"].unique())
+    for position, (name, rows) in enumerate(table.dropna(subset="auc").groupby("scorer", sort=False)):
+        x, spread = rows["labels"].map(budgets.index).tolist(), rows["auc_sd"].fillna(0)
+        chart.add_trace(band(x, (rows["auc"] - spread).tolist(), (rows["auc"] + spread).tolist(), name, position))
+        hover = [f"{labels:,} labels: {area:.3f}" for labels, area in zip(rows["labels"], rows["auc"], strict=True)]
+        chart.add_scatter(
+            x=x, y=rows["auc"], mode="lines+markers", hovertext=hover, hoverinfo="text+name", **series(name, position)
+        )
+    chart.add_hline(0.5, line=GUIDE)
+    axis = {
+        "tickvals": list(range(len(budgets))),
+        "ticktext": [text(f"{budget:,}") for budget in budgets],
+        "zeroline": False,
+    }
+    return laid_out(chart, "Labelled loans", "AUC on the test rows", 440, xaxis=axis)

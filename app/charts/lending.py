@@ -1,0 +1,52 @@
+"""Charts for choosing a cut-off and for watching drift."""
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from creditbench.app.charts.style import GUIDE, THEME, laid_out, texts
+from creditbench.lending.monitoring import PSI_AMBER, PSI_RED
+
+
+def strategy(table: pd.DataFrame, cutoff: float) -> go.Figure:
+    chart = make_subplots(cols=2, horizontal_spacing=0.1)
+    lines = [
+        ("approval_rate", "Approval rate", "solid", 1),
+        ("bad_rate", "Bad rate of the approved", "dash", 1),
+        ("profit", "Profit", "solid", 2),
+    ]
+    for (name, caption, dash, panel), colour in zip(lines, THEME["palette"], strict=False):
+        chart.add_scatter(
+            x=table["cutoff"],
+            y=table[name],
+            name=caption,
+            mode="lines",
+            line={"color": colour, "dash": dash},
+            row=1,
+            col=panel,
+        )
+    chart.add_vline(cutoff, line=GUIDE)
+    chart.update_xaxes(title="Cut-off PD", tickformat=".0%")
+    return laid_out(chart, "Cut-off PD", "Share", 340, yaxis_tickformat=".0%", yaxis2_title="Profit an applicant")
+
+
+def drift(table: pd.DataFrame, label: str) -> go.Figure:
+    """Each bar names its light, so that colour alone carries nothing."""
+    colours = table["light"].map(THEME["lights"])
+    bars = go.Bar(
+        y=texts(table[label]),
+        x=table["psi"],
+        orientation="h",
+        marker_color=colours,
+        text=table["light"],
+        textposition="outside",
+        cliponaxis=False,
+    )
+    chart = go.Figure(bars)
+    for threshold in (PSI_AMBER, PSI_RED):
+        chart.add_vline(threshold, line=GUIDE)
+    axes = {
+        "yaxis": {"type": "category", "autorange": "reversed"},
+        "xaxis_range": [0, 1.15 * max(table["psi"].max(), PSI_RED)],
+    }
+    return laid_out(chart, "PSI", height=90 + 24 * len(table), **axes)

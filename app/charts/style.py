@@ -1,0 +1,70 @@
+"""One look for all charts."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+from creditbench.assets import load_toml
+from creditbench.studies.wording import title
+
+THEME = load_toml("theme.toml")
+GUIDE = {"color": THEME["neutral"], "dash": "dot", "width": 1}
+_SYMBOLS = ("circle", "square", "diamond", "star", "cross", "pentagon", "hourglass", "hexagon")
+
+
+def text(value: object) -> str:
+    """Plotly reads HTML in any label."""
+    return html.escape(str(value), quote=False)
+
+
+def texts(values: Iterable[object]) -> list[str]:
+    return [text(value) for value in values]
+
+
+def marker(name: str, position: int = 0) -> dict[str, Any]:
+    """A scorer's own colour and symbol; anything else goes by its position."""
+    fallback = THEME["palette"][position % len(_SYMBOLS)], _SYMBOLS[position % len(_SYMBOLS)]
+    colour, symbol = THEME["scorers"].get(name, fallback)
+    return {"color": colour, "symbol": symbol, "size": 9}
+
+
+def series(name: str, position: int, **line: Any) -> dict[str, Any]:
+    own = marker(name, position)
+    return {
+        "name": text(title(name)),
+        "legendgroup": text(name),
+        "marker": own,
+        "line": {"color": own["color"], **line},
+    }
+
+
+def band(x: list[float], low: list[float], high: list[float], name: str, position: int) -> go.Scatter:
+    return go.Scatter(
+        x=x + x[::-1],
+        y=high + low[::-1],
+        mode="lines",
+        fill="toself",
+        fillcolor=marker(name, position)["color"],
+        opacity=0.12,
+        line={"width": 0},
+        hoverinfo="skip",
+        showlegend=False,
+        legendgroup=text(name),
+    )
+
+
+def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **layout: Any) -> go.Figure:
+    figure.update_layout(
+        height=height,
+        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
+        xaxis_title=text(x) if x else None,
+        yaxis_title=text(y) if y else None,
+    )
+    return figure.update_layout(**layout)
+
+
+def diagonal(figure: go.Figure, **where: Any) -> None:
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=GUIDE, **where)

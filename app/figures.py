@@ -1,0 +1,63 @@
+"""Tables of figures as people read them, and as spreadsheets take them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from creditbench.assets import load_toml
+from creditbench.metrics.estimate import Estimate
+from creditbench.studies.wording import capitalized, title
+
+_SCORER_COLUMNS = ("scorer", "a", "b")
+
+
+class Figure(NamedTuple):
+    title: str
+    help: str | None = None
+    format: str = ".3f"
+
+
+def figure(name: str) -> Figure:
+    return Figure(*load_toml("figures.toml").get(name, [capitalized(name.replace("_", " "))]))
+
+
+def shown(name: str, value: Any) -> str:
+    spec = figure(name).format
+    if isinstance(value, Estimate):
+        return value.reason if value.reason in ("reference group", "the baseline") else format(value, spec)
+    if isinstance(value, list):
+        return "; ".join(value)
+    if pd.isna(value):
+        return "not defined" if spec == "p" or name.startswith("auc") else ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else ""
+    if isinstance(value, float):
+        return ("below 0.001" if value < 0.001 else f"{value:.3f}") if spec == "p" else format(value, spec)
+    if isinstance(value, int | np.integer):
+        return str(value) if name in ("row", "line") else f"{value:,}"
+    return title(value) if name in _SCORER_COLUMNS else str(value)
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: [shown(name, value) for value in values.astype(object)] for name, values in table.items()}
+    )
+
+
+def estimate_parts(estimates: pd.Series) -> pd.DataFrame:
+    parts = [(e.value, e.low, e.high) for e in estimates]
+    return pd.DataFrame(parts, index=estimates.index, columns=["value", "low", "high"], dtype=float)
+
+
+def exportable(table: pd.DataFrame) -> pd.DataFrame:
+    """An estimate becomes three columns of numbers."""
+    columns = {}
+    for name, values in table.reset_index(drop=True).items():
+        first = values.iloc[0] if len(values) else None
+        if isinstance(first, Estimate):
+            parts = estimate_parts(values)
+            columns |= {name: parts["value"], f"{name}_low": parts["low"], f"{name}_high": parts["high"]}
+        else:
+            columns[name] = values.map("; ".join) if isinstance(first, list) else values.infer_objects()
+    return pd.DataFrame(columns)

@@ -1,0 +1,125 @@
+"""The validation report: one HTML file with no script, so that it opens offline and prints as it shows."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from creditbench.app.figures import estimate_parts, figure, readable
+from creditbench.assets import FOLDER, load_toml
+from creditbench.errors import InputError
+from creditbench.lending import strategy
+from creditbench.lending.policy import stored_policy
+from creditbench.lending.summaries import scorer_cautions
+from creditbench.portfolio.groups import protected_groupings
+from creditbench.portfolio.profile import column_summaries, portfolio_verdict
+from creditbench.portfolio.target import CAVEATS
+from creditbench.scorers.points import Scaling, points_table
+from creditbench.studies import explanations, robustness, verdicts
+from creditbench.studies.scores import Scores, disparity_table, grade_table
+from creditbench.studies.study import Study
+from creditbench.studies.summaries import setup_warnings
+from creditbench.studies.wording import title
+
+
+def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
+    findings = [verdicts.ranking_verdict(scores)]
+    if scores.is_labelled:
+        findings.append(verdicts.calibration_verdict(scores))
+        for grouping in protected_groupings(study.book.portfolio):
+            table = scores.only(scorer).subgroups(grouping)
+            findings.append(f"By {grouping}: {verdicts.fairness_verdict(table, disparity_table(table).iloc[0])}")
+        policy = stored_policy(study, scorer)
+        findings.append(
+            strategy.policy_verdict(policy, strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy))
+        )
+    if study.record.status != "finished":
+        findings.append(f"The run is {study.record.status}, so this report is incomplete. {study.record.message}")
+    return list(dict.fromkeys(findings + verdicts.run_warnings(study, scores) + scorer_cautions(study, scorer)))
+
+
+def validation_report(study: Study, scorer: str | None = None) -> str:
+    if not study.model_names:
+        raise InputError(f"A report needs a run with a fitted scorer, and the {study.record.kind} {study.id} has none.")
+    scorer = study.require_scorer(scorer or explanations.leading_scorer(study))
+    scores, book, record = Scores.of(study), study.book, study.record
+    environment = Environment(loader=FileSystemLoader(FOLDER / "report"), autoescape=True, undefined=StrictUndefined)
+    environment.filters |= {"scorer_title": title, "table": _table, "lines": _lines}
+    return environment.get_template("report.html.jinja").render(
+        record=record,
+        book=book,
+        settings=study.settings,
+        scorer=scorer,
+        made=f"{datetime.fromtimestamp(record.created):%Y-%m-%d %H:%M}",
+        findings=key_findings(study, scores, scorer),
+        data=portfolio_verdict(book),
+        caveat=CAVEATS[book.schema.meaning],
+        columns=pd.DataFrame(column_summaries(book.portfolio)),
+        validation=_validation(study, scores, scorer) if scores.is_labelled else None,
+        drivers=explanations.drivers(study, scorer) if study.model(scorer).scorer.explains else None,
+        points=points_table(explanations.scorecard_of(study), Scaling()) if scorer == "scorecard" else None,
+        prompt=study.llm_scorer().prompt_ if "llm" in study.model_names else None,
+        prompt_warnings=setup_warnings(study),
+        policy=stored_policy(study, scorer),
+        recipe=_recipe(study),
+    )
+
+
+def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
+    policy, own = stored_policy(study, scorer), scores.only(scorer)
+    by_group = {grouping: own.subgroups(grouping) for grouping in protected_groupings(study.book.portfolio)}
+    bins = scores.reliability()
+    can_choose = len(study.results[scorer].arrays["train_rows"]) > 0
+    choices = strategy.strategy_table(strategy.loans(study, scorer, policy, "train")) if can_choose else pd.DataFrame()
+    return {
+        "leaderboard": scores.leaderboard,
+        "pairs": scores.pairs,
+        "roc": scores.roc,
+        "calibration": scores.calibration,
+        "bins": bins.assign(rate=estimate_parts(bins["default_rate"])["value"]) if len(bins) else bins,
+        "grades": grade_table(study, scorer),
+        "fit": explanations.fit_table(study),
+        "folds": robustness.cross_validation_table(study),
+        "sensitivity": robustness.sensitivity_table(study),
+        "groups": {name: (table, disparity_table(table)) for name, table in by_group.items()},
+        "proxies": explanations.proxy_table(study),
+        "strategy": choices.iloc[:: max(1, len(choices) // 10)],
+        "outcome": pd.DataFrame([strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy)]),
+        "group_effects": strategy.effect_on_groups(study, scorer, policy),
+    }
+
+
+def _recipe(study: Study) -> dict[str, str]:
+    setup = study.book.schema.setup
+    stated = [entry.model_dump(exclude_defaults=True) for entry in setup.dictionary]
+    parts = {
+        "Data fingerprint": study.portfolio_id,
+        "File layout": study.book.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
+        "Stated about the file": setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
+        "Dictionary": [entry for entry in stated if len(entry) > 1],
+        "Settings": study.settings.model_dump(exclude_none=True),
+        "Language model": study.record.usage.get("models", "none"),
+        "Versions": study.record.versions,
+    }
+    return {name: json.dumps(value, ensure_ascii=False) for name, value in parts.items()}
+
+
+def _table(table: pd.DataFrame, *columns: str) -> dict[str, Any]:
+    shown = readable(table[[name for name in columns if name in table] or list(table)])
+    return {"titles": [figure(name).title for name in shown], "rows": shown.to_numpy().tolist()}
+
+
+def _lines(table: pd.DataFrame, x: str, y: str) -> list[dict[str, Any]]:
+    """Each scorer's line in a square of 100 by 100. A raw line is dashed if a calibrated one exists."""
+    colours, lines = load_toml("theme.toml")["scorers"], []
+    table = table if "stage" in table else table.assign(stage="")
+    for (name, stage), rows in table.groupby(["scorer", "stage"], sort=False) if len(table) else []:
+        is_replaced = stage == "raw" and table.loc[table["scorer"] == name, "stage"].nunique() > 1
+        points = [
+            (round(100 * across, 2), round(100 - 100 * up, 2)) for across, up in zip(rows[x], rows[y], strict=True)
+        ]
+        caption = title(name) + (", raw" if is_replaced else "")
+        lines.append({"caption": caption, "colour": colours[name][0], "dashed": is_replaced, "points": points})
+    return lines

@@ -1,0 +1,52 @@
+"""A file of new applicants, for scoring or monitoring."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from creditbench.app.widgets import forms, intake, runs, text
+from creditbench.lending.applicants import Applicants, read_applicants
+from creditbench.lending.summaries import file_warnings
+from creditbench.llm.questions import no_progress
+from creditbench.studies.explanations import leading_scorer
+from creditbench.studies.plan import scoring_disclosure
+from creditbench.studies.study import Study
+
+
+def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str, Applicants] | None:
+    """None until there is a file, and any consent that it needs."""
+    first, second, third = st.columns([2, 1, 1])
+    with first:
+        scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
+    decimal = second.selectbox("Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.get, placeholder="Detect")
+    order = third.selectbox(
+        "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.get, placeholder="Detect"
+    )
+    if not (uploaded := intake.upload("A file with the run's columns, in any order", purpose)):
+        return None
+    applicants = read_applicants(study.book, *uploaded, decimal, order)  # type: ignore[arg-type]
+    text.warn(*file_warnings(applicants))
+    if scorer == "llm":
+        message = scoring_disclosure(study, len(applicants.flags), with_reasons)
+        if study.settings.llm.is_local:
+            text.note(message)
+        if not runs.may_ask_llm(study, message):
+            return None
+    return scorer, applicants
+
+
+@contextmanager
+def progress_bar(study: Study) -> Iterator[None]:
+    """Each LLM call is stored as it ends, so a reload here loses none."""
+    bar = st.empty()
+
+    def show(stage: str, done: int, total: int) -> None:
+        bar.progress(done / max(total, 1), text.label(f"{stage}: {done:,} of {total:,}"))
+
+    study.progress = show
+    try:
+        yield
+    finally:
+        study.progress = no_progress
+    bar.empty()

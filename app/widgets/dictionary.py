@@ -1,0 +1,107 @@
+"""Reviewing what was inferred about a portfolio's columns, and overriding it."""
+
+from typing import get_args
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.widgets import state, tables, text
+from creditbench.errors import InputError
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.dictionary import Kind, Role, dictionary_frame, entries_from_rows, read_dictionary
+from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.store.portfolios import PortfolioRecord
+
+_HELP = {
+    "label": "The plain name that prompts and reasons use.",
+    "description": "What it measures, with no hint of risk.",
+    "block": "A named group of columns, such as loan.",
+    "codes": "1=rent;2=owner",
+    "missing": "Values that mean blank: -9;99999999",
+}
+_CHOICES = {
+    "role": get_args(Role),
+    "direction": ("+", "-"),
+    "kind": get_args(Kind),
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy"),
+}
+
+
+def save(record: PortfolioRecord, book: Book, setup: Setup) -> None:
+    """Only what the file can be read with is stored."""
+    try:
+        checked = build_portfolio(record.name, book.portfolio.raw, setup)
+    except InputError as problem:
+        text.error(str(problem))
+        return
+    if checked.schema.setup != record.setup:
+        state.store().portfolios.save_setup(record.id, checked.schema.setup)
+        st.rerun()
+
+
+def findings(record: PortfolioRecord, book: Book) -> None:
+    setup = book.schema.setup
+    if not book.schema.findings:
+        text.note("The audit found nothing to warn about.")
+    for number, finding in enumerate(book.schema.findings):
+        message, remedies = st.columns([4, 1], vertical_alignment="center")
+        with message:
+            text.warn(finding.message)
+        for caption, fields in finding.remedies.items():
+            if remedies.button(text.label(caption), key=f"remedy {number} {caption}", width="stretch"):
+                save(record, book, setup.with_entry(finding.column or "", **fields))
+    if unscored := [
+        column for column in book.schema.columns if column not in book.schema.features and column.role != "target"
+    ]:
+        st.subheader("Not scored", anchor=False)
+    for column in unscored:
+        reason, remedy = st.columns([4, 1], vertical_alignment="center")
+        reason.text(f"{column.name} ({column.role}): {column.reason}")
+        if column.kind != "date" and remedy.button("Score it", key=f"score {column.name}", width="stretch"):
+            save(record, book, setup.with_entry(column.name, role="feature"))
+    if book.schema.protected:
+        explanation = "Protected columns are audited either way. Scoring them is unlawful in many places."
+        wanted = st.toggle(
+            "Score the protected columns too", setup.include_protected, key=f"protected {record.id}", help=explanation
+        )
+        if wanted != setup.include_protected:
+            save(record, book, setup.replace(include_protected=wanted))
+
+
+def editor(record: PortfolioRecord, book: Book) -> None:
+    setup = book.schema.setup
+    stated = dictionary_frame(setup.dictionary)
+    shown = stated.copy()
+    shown.insert(1, "in effect", pd.Series([f"{column.role}, {column.kind}" for column in book.schema.columns]))
+    config = {name: st.column_config.TextColumn(help=explanation) for name, explanation in _HELP.items()}
+    config |= {name: st.column_config.SelectboxColumn(options=["", *options]) for name, options in _CHOICES.items()}
+    config["column"] = st.column_config.TextColumn(pinned=True)
+    text.aside(
+        "An empty cell means: infer it. A direction of + says that more is riskier. Plain labels help the LLM most."
+    )
+    version = f"{record.id} {hash(setup.model_dump_json())}"
+    edited = st.data_editor(
+        shown,
+        hide_index=True,
+        column_config=config,
+        disabled=["column", "in effect"],
+        key=f"editor {version}",
+        placeholder="",
+    )
+    guidance = st.text_area(
+        "Guidance for the expert prompt",
+        setup.guidance,
+        key=f"guidance {version}",
+        placeholder="What your credit team knows about these borrowers.",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Save the dictionary", type="primary"):
+            entries = entries_from_rows(edited.drop(columns="in effect").to_dict("records"))
+            save(record, book, setup.replace(dictionary=entries, guidance=guidance))
+        tables.download(stated, "dictionary", "Download it")
+    if file := st.file_uploader("Or replace it with a dictionary file", key=f"dictionary {version}"):
+        try:
+            save(record, book, setup.replace(dictionary=read_dictionary(file.getvalue())))
+        except InputError as problem:
+            text.error(str(problem))

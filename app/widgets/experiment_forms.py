@@ -1,0 +1,81 @@
+"""Setting up an ablation or a learning curve."""
+
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.widgets import forms, runs, state, text
+from creditbench.app.widgets.llm_form import llm_form
+from creditbench.llm.settings import LLMSettings
+from creditbench.portfolio.groups import all_groupings
+from creditbench.prompts.serializations import SERIALIZATIONS
+from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.scorers.registry import SCORERS
+from creditbench.studies.settings import AblationSettings, CurveSettings
+
+_LLM_TEST_ROWS = 100
+
+
+def grid(start: AblationSettings, key: str) -> dict[str, Any]:
+    left, right = st.columns(2)
+    first, second, third = st.columns(3)
+    variants = list(dict.fromkeys([*forms.variants(), *start.prompts]))
+    choices = {
+        "serializations": left.multiselect(
+            "Serializations", list(SERIALIZATIONS), start.serializations, forms.serialization_name, f"forms {key}"
+        ),
+        "prompts": right.multiselect("Prompt variants", variants, start.prompts, forms.variant_name, f"variants {key}"),
+        "shots": first.multiselect(
+            "Examples", sorted({0, 2, 4, 6, 8, 10, 20, 40, 80, *start.shots}), start.shots, key=f"shots {key}"
+        ),
+        "paraphrases": second.multiselect("Wordings of the task", [1, 2, 3], start.paraphrases, key=f"wordings {key}"),
+        "repeats": third.number_input(
+            "Repeats", start.repeats, 20, key=f"repeats {key}", help="Each draws other examples."
+        ),
+    }
+    if not all(choices.values()):
+        text.note("Choose at least one of each.")
+        st.stop()
+    return choices
+
+
+def new_ablation() -> None:
+    text.aside("Every cell scores the same applicants. The winner is picked on training rows, then tested.")
+    record = state.select_portfolio()
+    portfolio = state.portfolio(record)
+    choices = grid(AblationSettings(serializations=["json", "list"]), "new")
+    llm = llm_form()
+    with st.expander("More options"):
+        split = forms.split_form(portfolio, _LLM_TEST_ROWS)
+        prompt = forms.prompt_details(portfolio)
+        left, right = st.columns(2)
+        group = left.selectbox(
+            "Measure fairness by", all_groupings(portfolio), None, placeholder="The first protected column"
+        )
+        others = right.text_input("More models, from the same place", placeholder="Names, with commas between")
+    place = llm.model.partition(":")[0]
+    more = [llm.replace(model=f"{place}:{name.strip()}") for name in others.split(",") if name.strip()]
+    own = {name: state.store().variants.template(name) for name in choices["prompts"] if name not in VARIANTS}
+    settings = AblationSettings(
+        split=split, llm=llm, more_llms=more, prompt=prompt, group=group, templates=own, **choices
+    )
+    runs.start_button(state.book(record, split), settings, "Start the ablation")
+
+
+def new_curve() -> None:
+    text.aside("Every scorer gets the same draws of labelled loans, and is tested on the same applicants.")
+    record = state.select_portfolio()
+    defaults = CurveSettings()
+    scorers = forms.scorers_select(SCORERS, defaults.scorers, "curve scorers")
+    left, right = st.columns([3, 1])
+    budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)))
+    repeats = right.number_input("Draws", 1, 50, defaults.repeats)
+    llm = llm_form() if any(SCORERS[name].uses_llm for name in scorers) else LLMSettings()
+    prompt = PromptSettings(**forms.prompt_choices(with_shots=False)) if "llm" in scorers else PromptSettings()
+    with st.expander("More options"):
+        split = forms.split_form(state.portfolio(record), _LLM_TEST_ROWS if "llm" in scorers else None)
+        most = st.number_input("Most labels that the LLM gets as examples", 0, 200, defaults.max_shots)
+    settings = CurveSettings(
+        scorers=scorers, budgets=budgets, repeats=repeats, split=split, llm=llm, prompt=prompt, max_shots=most
+    )
+    runs.start_button(state.book(record, split), settings, "Draw the curve")

@@ -1,0 +1,118 @@
+"""Inputs for a study's split, prompt and scorers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.widgets import state
+from creditbench.app.widgets.llm_form import KEPT
+from creditbench.portfolio.groups import all_groupings, protected_groupings
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.split import SplitSettings
+from creditbench.prompts.serializations import SERIALIZATIONS
+from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.studies.wording import title
+
+SERIALIZATION_NAMES = {
+    "json": "JSON",
+    "list": "List",
+    "text": "Text",
+    "great": "GReaT",
+    "lift": "LIFT",
+    "html": "HTML",
+    "latex": "LaTeX",
+}
+_VARIANT_NAMES = {"neutral": "Neutral", "expert": "Expert", "shap": "SHAP-informed"}
+_VARIANT_HELP = (
+    "Neutral gives no hint of what is risky. Expert adds the dictionary's directions and your guidance. "
+    "SHAP-informed adds what a boosted model learned from the training rows."
+)
+
+
+def serialization_name(name: str) -> str:
+    return SERIALIZATION_NAMES.get(name, name)
+
+
+def variant_name(name: str) -> str:
+    return _VARIANT_NAMES.get(name, name)
+
+
+def variants() -> list[str]:
+    return [*VARIANTS, *state.store().variants.all()]
+
+
+def scorer_select(names: Iterable[str], caption: str = "Scorer", first: str | None = None) -> str:
+    options = list(names)
+    return st.selectbox(caption, options, options.index(first) if first in options else 0, title)
+
+
+def scorers_select(names: Iterable[str], chosen: Sequence[str], key: str, **options: Any) -> list[str]:
+    return st.multiselect("Scorers", list(names), chosen, title, key=f"{key} {chosen}", **KEPT, **options)
+
+
+def optional(caption: str, options: Sequence[str], **more: Any) -> str | None:
+    return st.selectbox(caption, options, None, placeholder="None", **more)
+
+
+def percent(caption: str, value: float | None, lowest: float = 0.0, highest: float = 100.0, **options: Any) -> Any:
+    """Typed in percent and returned as a share."""
+    typed = st.number_input(
+        f"{caption}, %", lowest, highest, None if value is None else 100 * value, 1.0, "%g", **options
+    )
+    return None if typed is None else round(typed / 100, 8)
+
+
+def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0.2) -> SplitSettings:
+    columns = [column for column in portfolio.schema.columns if column.role != "target"]
+    first, second, third = st.columns(3)
+    with first:
+        share = percent("Test share", test_size, 1.0, 90.0)
+        strata = optional("Stratify also by", protected_groupings(portfolio))
+    with second:
+        cap = st.number_input(
+            "Most test rows", 1, value=test_rows, placeholder="All", help="Caps every scorer alike, to limit LLM calls."
+        )
+        dates = optional("Test on the latest, by", [column.name for column in columns if column.kind == "date"])
+    with third:
+        seed = st.number_input("Seed", 0, 10**6, 1)
+        borrowers = optional("Keep each borrower on one side, by", [c.name for c in columns if c.kind != "date"])
+    return SplitSettings(
+        test_size=share, seed=seed, test_rows=cap, stratify_by=strata, time_column=dates, borrower_column=borrowers
+    )
+
+
+def prompt_choices(with_shots: bool = True) -> dict[str, Any]:
+    first, second, third = st.columns(3)
+    form = first.selectbox(
+        "Serialization", list(SERIALIZATIONS), format_func=serialization_name, key="serialization", **KEPT
+    )
+    variant = second.selectbox(
+        "Prompt variant", variants(), format_func=variant_name, key="variant", help=_VARIANT_HELP, **KEPT
+    )
+    shots = (
+        third.number_input("Examples", 0, 200, 0, key="shots", help="Labelled training rows in the prompt.", **KEPT)
+        if with_shots
+        else 0
+    )
+    return {
+        "serialization": form,
+        "variant": variant,
+        "template": state.store().variants.template(variant),
+        "shots": shots,
+    }
+
+
+def prompt_details(portfolio: Portfolio, **choices: Any) -> PromptSettings:
+    first, second, third = st.columns(3)
+    examples = first.selectbox(
+        "Choose examples",
+        ["stratified", "balanced", "similar"],
+        help="By outcome, evenly over a group, or nearest to the applicant.",
+    )
+    balance_by = first.selectbox("Balance by", all_groupings(portfolio)) if examples == "balanced" else None
+    order = second.selectbox(
+        "Column order", ["low-variety", "file"], help="Low-variety columns first lets a local model share more work."
+    )
+    both = third.checkbox("Average over both answer orders", help="In likelihood mode. Twice the calls.")
+    return PromptSettings(examples=examples, balance_by=balance_by, column_order=order, both_orders=both, **choices)

@@ -1,0 +1,129 @@
+"""Uploading a file, and checking how it was read."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.widgets import tables, text
+from creditbench.errors import InputError
+from creditbench.portfolio.files.delimited import SEPARATORS
+from creditbench.portfolio.files.reader import Layout, RawTable, ReadOptions, read_table
+from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.target import guess_bad, guess_meaning, guess_target, target_values
+
+_MOST_TARGET_VALUES = 100
+
+
+def upload(caption: str, purpose: str) -> tuple[str, RawTable] | None:
+    """The file's name and table. It is kept when the user looks at another screen, until `forget`."""
+    slot, round_ = f"upload {purpose}", st.session_state.setdefault("upload round", 0)
+    key = f"{slot} {round_}"
+
+    def keep() -> None:
+        file = st.session_state[key]
+        st.session_state[slot] = file and (file.file_id, file.name, file.getvalue())
+
+    st.file_uploader(caption, key=key, on_change=keep, help="CSV, TSV or other text, Excel, Parquet or ARFF.")
+    if not (kept := st.session_state.get(slot)):
+        return None
+    identity, name, data = kept
+    summary, details = st.container(), st.expander("How it is read")
+    with details:
+        options = _overrides(identity)
+    try:
+        raw = _read(identity, options.model_dump_json(), data)
+    except InputError as problem:
+        with summary:
+            text.error(f"{name}: {problem}")
+        return None
+    with summary:
+        text.aside(f"{name}: {len(raw.cells):,} rows, {raw.cells.shape[1]:,} columns. {describe(raw.layout)}")
+    with details:
+        skipped_lines(raw.layout, purpose)
+        st.dataframe(raw.cells.head(5))
+    return name, raw
+
+
+def forget(purpose: str) -> None:
+    st.session_state[f"upload {purpose}"] = None
+    st.session_state["upload round"] += 1
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the file")
+def _read(identity: str, options: str, _data: bytes) -> RawTable:
+    return read_table(_data, ReadOptions.model_validate_json(options))
+
+
+def _overrides(identity: str) -> ReadOptions:
+    def field(name: str) -> dict[str, Any]:
+        return {"key": f"{name} {identity}", "placeholder": "Detect", "persist_state": "session"}
+
+    def lines(column: Any, caption: str) -> list[str]:
+        return column.text_input(caption, **field(caption) | {"placeholder": "3, 17"}).replace(",", " ").split()
+
+    first, second, third = st.columns(3)
+    return ReadOptions(
+        separator=first.selectbox("Separator", list(SEPARATORS), None, **field("separator")),
+        header_row=second.number_input("Header line (0 for none)", 0, value=None, **field("header")),
+        sheet=third.text_input("Sheet", **field("sheet")) or None,
+        encoding=first.text_input("Encoding", **field("encoding")) or None,
+        skip_lines=lines(second, "Skip lines"),
+        keep_lines=lines(third, "Keep lines"),
+    )
+
+
+def describe(layout: Layout) -> str:
+    separators = {character: name for name, character in SEPARATORS.items()}
+    parts = [f"Read as {layout.format}"]
+    parts += [f"separated by {separators.get(layout.separator, layout.separator)}"] if layout.separator else []
+    parts += [f"sheet {layout.sheet!r} of {len(layout.sheets)}"] if layout.sheet else []
+    if layout.separator or layout.sheet:
+        parts += [
+            f"header on line {layout.header_row}" if layout.header_row else "no header",
+            f"{len(layout.skipped):,} lines skipped",
+        ]
+    return ", ".join(parts) + "."
+
+
+def skipped_lines(layout: Layout, name: str) -> None:
+    if layout.skipped:
+        tables.figures(pd.DataFrame(map(dict, layout.skipped)), f"skipped-lines-{name}")
+
+
+def target_form(cells: pd.DataFrame, setup: Setup, key: str, suggest: bool = False) -> Setup:
+    names = list(cells)
+    chosen = setup.target if setup.target in names else guess_target(cells) if suggest else None
+    first, second, third, fourth = st.columns(4)
+    target = first.selectbox(
+        "Target column",
+        names,
+        names.index(chosen) if chosen else None,
+        key=f"target {key}",
+        placeholder="None yet",
+        help="Clear it for a book without outcomes.",
+    )
+    if target is None:
+        return setup.replace(target=None, bad=(), good=())
+    counts = dict(list(target_values(cells[target]).items())[:_MOST_TARGET_VALUES])
+    is_stored = target == setup.target
+
+    def values(column: Any, caption: str, stated: Any, explanation: str) -> list[str]:
+        stated = [value for value in stated if value in counts]
+        return column.multiselect(
+            caption, list(counts), stated, lambda v: f"{v} ({counts[v]:,})", f"{caption} {key} {target}", explanation
+        )
+
+    bad = values(
+        second, "Counts as bad", setup.bad if is_stored else guess_bad(target, counts), "One value or several."
+    )
+    good = values(
+        third,
+        "Counts as good",
+        setup.good if is_stored else (),
+        "With two values, the other one. The rest are unlabelled.",
+    )
+    meanings = ["default", "refusal"]
+    likely = setup.target_means if is_stored and setup.target_means else guess_meaning(target)
+    meaning = fourth.selectbox("Bad means", meanings, meanings.index(likely), key=f"meaning {key} {target}")
+    return setup.replace(target=target, bad=bad, good=good, target_means=meaning)

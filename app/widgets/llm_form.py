@@ -1,0 +1,63 @@
+"""Choosing a language model."""
+
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.widgets import state, text
+from creditbench.errors import CreditbenchError
+from creditbench.llm.connection import try_connection
+from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, LLMSettings
+from creditbench.studies.verdicts import STRONGER_MODEL
+
+_LOCAL = "On this machine"
+KEPT: dict[str, Any] = {"persist_state": "session"}
+
+
+def key_input(url: str) -> None:
+    typed = st.text_input(
+        "API key",
+        state.api_keys().get(url, ""),
+        type="password",
+        key=f"key {url}",
+        help="Kept in memory, for this address only. Leave it empty to use CREDITBENCH_API_KEY, or none.",
+    )
+    state.api_keys()[url] = typed
+
+
+def llm_form() -> LLMSettings:
+    left, right = st.columns([1, 2])
+    where = left.selectbox(
+        "Where the model runs", [_LOCAL, *ENDPOINT_PRESETS], key="llm where", help=STRONGER_MODEL, **KEPT
+    )
+    if where == _LOCAL:
+        default = DEFAULT_MODEL.removeprefix("local:")
+        name = right.text_input("Model", default, key="local model", help="A Hugging Face id, or a folder.", **KEPT)
+        return LLMSettings(model=f"local:{name.strip()}")
+    name = right.text_input("Model", "gpt-4o-mini" if where == "OpenAI" else "", key=f"model {where}", **KEPT).strip()
+    address, secret, mode = st.columns([2, 2, 1])
+    url = address.text_input("Base URL", ENDPOINT_PRESETS[where], key=f"url {where}", **KEPT).strip().rstrip("/")
+    with secret:
+        key_input(url)
+    how = mode.selectbox(
+        "Mode", ["json", "likelihood"], key="llm mode", help="Likelihood needs log-probabilities.", **KEPT
+    )
+    listed = LIST_PRICES.get(name, (None, None))
+    pace, patience, price_in, price_out, limit = st.columns(5)
+    options = {
+        "concurrency": pace.number_input("Calls at once", 1, 256, 8, key="concurrency", **KEPT),
+        "timeout": patience.number_input("Time-out, s", 1, 3600, 60, key="timeout", **KEPT),
+        "price_in": price_in.number_input("$ a million in", 0.0, value=listed[0], key=f"in {name}", **KEPT),
+        "price_out": price_out.number_input("$ a million out", 0.0, value=listed[1], key=f"out {name}", **KEPT),
+        "max_cost": limit.number_input("Cost limit, $", 0.0, value=None, key="max cost", **KEPT),
+    }
+    if not name:
+        text.note("Type the name of a model that this server has.")
+        st.stop()
+    settings = LLMSettings(model=f"openai:{name}", base_url=url, mode=how, **options)
+    if st.button("Test connection", help="Sends one short question with no applicant's data."):
+        try:
+            text.finding(try_connection(settings, state.api_key(settings)))
+        except CreditbenchError as problem:
+            text.error(str(problem))
+    return settings

@@ -1,0 +1,168 @@
+"""Choosing a run, starting one, and following its worker."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.widgets import state, text
+from creditbench.app.widgets.llm_form import key_input
+from creditbench.app.worker import launch
+from creditbench.portfolio.book import Book
+from creditbench.store.runs import RunRecord
+from creditbench.studies import jobs
+from creditbench.studies.plan import disclosure, duration, plan
+from creditbench.studies.requests import changes_from
+from creditbench.studies.scores import Scores
+from creditbench.studies.settings import StudySettings
+from creditbench.studies.study import Bench, Study
+from creditbench.studies.summaries import setup_warnings
+from creditbench.studies.verdicts import NOT_VALIDATED
+
+# For each kind of study, its screen and the URL parameter that selects it.
+SCREENS = {
+    "run": ("dashboard", "run"),
+    "evaluation": ("dashboard", "run"),
+    "ablation": ("ablations", "ablation"),
+    "curve": ("learning_curve", "curve"),
+}
+
+
+def run_names(*kinds: str) -> dict[str, str]:
+    records = [record for record in state.store().runs.all() if record.kind in kinds]
+    return {r.id: f"{r.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id}" for r in records}
+
+
+def open_screen(record: RunRecord) -> None:
+    page, parameter = SCREENS[record.kind]
+    state.go_to(page, **{parameter: record.id})
+
+
+def header(title: str, needs_models: bool = False, needs_outcomes: bool = False) -> Study:
+    """The screen's title, the run selector and the run's progress. Stops the screen if there is nothing to show."""
+    left, right = st.columns([2, 3], vertical_alignment="bottom")
+    left.title(title, anchor=False)
+    names = run_names("run") if needs_models else run_names("run", "evaluation")
+    if not names:
+        state.empty("There is no run yet. Start one on a sample, or on your own loans.", "start", "Start")
+    with right:
+        study = state.study(state.selector("run", "Run", names))
+    status(study)
+    if not state.derived(Scores.of, study).values:
+        st.stop()
+    if needs_outcomes and study.book.schema.target is None:
+        state.empty(f"This screen needs outcomes. {NOT_VALIDATED}", "portfolio", "Choose a target column")
+    return study
+
+
+def status(study: Study) -> None:
+    record = study.record
+    if record.is_active:
+        _progress(record.id, study.results_stamp[0])
+    elif record.status != "finished":
+        text.warn(f"This run is {record.status}. {record.message}")
+        resume_button(study)
+
+
+def resume_button(study: Study) -> None:
+    llm, options = study.settings.llm, {}
+    if study.settings.models and not llm.is_local:
+        key_input(llm.url)
+        if llm.max_cost is not None:
+            options["max_cost"] = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
+    if st.button("Resume", type="primary", icon=":material/play_arrow:"):
+        extend(study, **options)
+
+
+@st.fragment(run_every=1)
+def _progress(run: str, last_saved: float) -> None:
+    runs = state.store().runs
+    record = runs.get(run)
+    if not record.is_active or runs.last_saved(run) != last_saved:
+        st.rerun()
+    done, total, left = (record.progress.get(part) for part in ("done", "total", "seconds_left"))
+    caption = (
+        f"{record.progress['stage']}: {done:,} of {total:,}" if total else record.progress.get("stage", "Starting")
+    )
+    caption += f", about {duration(left)} left" if left else ""
+    bar, button = st.columns([6, 1], vertical_alignment="bottom")
+    bar.progress((done or 0) / total if total else 0.0, text.label("Stopping" if record.cancel_requested else caption))
+    if button.button("Cancel", disabled=record.cancel_requested, width="stretch"):
+        runs.cancel(run)
+
+
+def _launch(study: Study) -> None:
+    launch(study.store.database.home, study.id, state.api_key(study.settings.llm))
+
+
+def start(book: Book, settings: StudySettings, name: str | None = None) -> None:
+    study = jobs.create_study(state.store(), book, settings, name)
+    _launch(study)
+    open_screen(study.record)
+
+
+def extend(study: Study, **options: Any) -> None:
+    _launch(jobs.requeue(study, **changes_from(study, options)))
+    st.rerun()
+
+
+def agreed(bench: Bench, key: str) -> bool:
+    """Show the calls and where they go; for another machine, wait for consent."""
+    if not bench.settings.models:
+        return True
+    planned = plan(bench)
+    text.note(f"{planned}\n{disclosure(bench)}")
+    away = [llm.url for llm in bench.settings.models if llm.leaves_machine]
+    return not (away and planned.calls) or st.checkbox("I may send this data there", key=f"consent {key} {away}")
+
+
+def start_button(book: Book, settings: StudySettings, caption: str, name: str | None = None) -> None:
+    jobs.PROCEDURES[settings.kind].check(book, settings)
+    bench = Bench(state.store(), book, settings)
+    text.warn(*setup_warnings(bench))
+    if st.button(caption, type="primary", icon=":material/play_arrow:", disabled=not agreed(bench, caption)):
+        start(book, settings, name)
+
+
+def extend_button(study: Study, caption: str, **options: Any) -> None:
+    """Ask the worker to add something to a stored study."""
+    if study.record.is_active:
+        text.aside("More can be added when the worker has finished.")
+        return
+    settings = study.settings.replace(**changes_from(study, options))
+    asks_llm = settings.kind == "ablation" or ("llm" in settings.scorers and "cross_validate" not in options)
+    is_agreed = not asks_llm or agreed(Bench(study.store, study.book, settings), caption)
+    if st.button(caption, disabled=not is_agreed, icon=":material/play_arrow:"):
+        extend(study, **options)
+
+
+def may_ask_llm(study: Study, message: str) -> bool:
+    """For calls that a screen makes itself."""
+    llm = study.settings.llm
+    if llm.is_local:
+        return True
+    text.note(message)
+    key_input(llm.url)
+    study.use_key(state.api_key(llm))
+    return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id}")
+
+
+def experiment_header(title: str, kind: str, new_form: Callable[[], None]) -> Study:
+    """Like `header`, for a screen that also sets its studies up."""
+    left, middle, right = st.columns([3, 5, 1], vertical_alignment="bottom")
+    left.title(title, anchor=False)
+    names, slot = run_names(kind), f"setting up {kind}"
+    if not names or st.session_state.get(slot) == len(names):
+        if names and right.button("Back", width="stretch"):
+            del st.session_state[slot]
+            st.rerun()
+        new_form()
+        st.stop()
+    if right.button("New", icon=":material/add:", width="stretch"):
+        st.session_state[slot] = len(names)
+        st.rerun()
+    with middle:
+        study = state.study(state.selector(kind, "Study", names))
+    status(study)
+    return study

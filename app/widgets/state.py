@@ -1,0 +1,128 @@
+"""The store, the selected portfolio and run, and what is worth keeping between reruns."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import streamlit as st
+
+from creditbench import pages
+from creditbench.app.widgets import text
+from creditbench.llm.settings import LLMSettings
+from creditbench.portfolio.book import Book, prepare_book
+from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
+from creditbench.portfolio.split import SplitSettings
+from creditbench.store.database import default_home
+from creditbench.store.portfolios import PortfolioRecord
+from creditbench.store.store import Store
+from creditbench.studies.study import Study, load_book
+
+Value = TypeVar("Value")
+
+
+def page_file(name: str) -> Path:
+    return Path(pages.__file__).resolve().parent / f"{name}.py"
+
+
+def go_to(page: str, **selection: str) -> NoReturn:
+    st.session_state.update({f"selected {what}": key for what, key in selection.items()})
+    st.switch_page(page_file(page))
+
+
+def empty(message: str, page: str, caption: str) -> NoReturn:
+    """Nothing to show here yet: say why, and where to go."""
+    text.note(message)
+    st.page_link(page_file(page), label=caption, icon=":material/arrow_forward:")
+    st.stop()
+
+
+@st.cache_resource(show_spinner=False)
+def _store(home: Path) -> Store:
+    return Store(home)
+
+
+def store() -> Store:
+    return _store(default_home())
+
+
+def selector(what: str, caption: str, names: dict[str, str]) -> str:
+    """A choice that lives in the URL, and follows the user from screen to screen."""
+    slot = f"selected {what}"
+    wanted = st.session_state.get(slot) or st.query_params.get(what)
+    current = wanted if wanted in names else next(iter(names))
+    key = f"selector {what} {current} {hash(tuple(names.values()))}"
+
+    def remember() -> None:
+        st.session_state[slot] = st.session_state[key]
+
+    st.selectbox(caption, list(names), list(names).index(current), names.__getitem__, key, on_change=remember)
+    st.session_state[slot] = st.query_params[what] = current
+    return current
+
+
+def select_portfolio() -> PortfolioRecord:
+    records = {record.id: record for record in store().portfolios.all()}
+    if not records:
+        empty("There is no portfolio yet. Upload a loan file, or pick a sample.", "portfolio", "Portfolio")
+    return records[
+        selector(
+            "portfolio", "Portfolio", {key: f"{r.name} · {r.rows:,} rows · {key[:4]}" for key, r in records.items()}
+        )
+    ]
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the portfolio")
+def _portfolio(key: str, name: str, setup: str) -> Portfolio:
+    return build_portfolio(name, store().portfolios.raw(key), Setup.model_validate_json(setup))
+
+
+def portfolio(record: PortfolioRecord) -> Portfolio:
+    return _portfolio(record.id, record.name, record.setup.model_dump_json())
+
+
+@st.cache_resource(max_entries=4, show_spinner="Splitting and auditing")
+def _book(key: str, name: str, setup: str, split: str) -> Book:
+    return prepare_book(_portfolio(key, name, setup), SplitSettings.model_validate_json(split))
+
+
+def book(record: PortfolioRecord, split: SplitSettings | None = None) -> Book:
+    return _book(record.id, record.name, record.setup.model_dump_json(), (split or SplitSettings()).model_dump_json())
+
+
+@st.cache_resource(max_entries=4, show_spinner="Opening the run")
+def _stored_book(run: str) -> Book:
+    return load_book(store(), run)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _study(run: str, last_saved: float, settings: str, status: str) -> Study:
+    return Study(store(), run, _stored_book(run))
+
+
+def study(run: str) -> Study:
+    record = store().runs.get(run)
+    opened = _study(run, store().runs.last_saved(run), repr(record.settings), record.status)
+    opened.record = record
+    opened.use_key(api_key(opened.settings.llm))
+    return opened
+
+
+@st.cache_resource(max_entries=64, show_spinner="Working it out")
+def _derived(run: str, results: Hashable, name: str, arguments: str, _work: Callable[[], Any]) -> Any:
+    return _work()
+
+
+def derived(work: Callable[..., Value], opened: Study, *arguments: Hashable) -> Value:
+    """`work(study, *arguments)`, computed once for each state of the study's results."""
+    return _derived(
+        opened.id, opened.results_stamp, work.__qualname__, repr(arguments), lambda: work(opened, *arguments)
+    )
+
+
+def api_keys() -> dict[str, str]:
+    """By endpoint, so that a key typed for one host is never sent to another. They live in memory only."""
+    return st.session_state.setdefault("api keys", {})
+
+
+def api_key(llm: LLMSettings) -> str | None:
+    return None if llm.is_local else api_keys().get(llm.url)

@@ -1,0 +1,71 @@
+"""Tables and charts on the screen, each with a download of its figures."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from creditbench.app.figures import exportable, figure, readable
+from creditbench.portfolio.files.export import csv_text
+
+_PAGE_ROWS = 200
+
+
+def download(
+    table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, caption: str = "Table", primary: bool = False
+) -> None:
+    def contents() -> bytes:
+        # Excel on Windows takes a file for UTF-8 only if it opens with the byte-order mark.
+        return csv_text(exportable(table() if callable(table) else table)).encode("utf-8-sig")
+
+    kind = "primary" if primary else "tertiary"
+    st.download_button(
+        caption,
+        contents,
+        f"{name}.csv",
+        "text/csv",
+        f"download {name}",
+        on_click="ignore",
+        type=kind,
+        icon=":material/download:",
+    )  # type: ignore[arg-type]
+
+
+def chart(drawn: go.Figure, table: pd.DataFrame, name: str) -> None:
+    st.plotly_chart(
+        drawn,
+        key=f"chart {name}",
+        config={"displaylogo": False, "showSendToCloud": False, "modeBarButtons": [["toImage"]]},
+    )
+    download(table, name)
+
+
+def _page(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    pages = -(-len(table) // _PAGE_ROWS)
+    number = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"page {name} {pages}", width=160) if pages > 1 else 1
+    return table.iloc[(number - 1) * _PAGE_ROWS : number * _PAGE_ROWS]
+
+
+def figures(table: pd.DataFrame, name: str | None, columns: Sequence[str] = ()) -> None:
+    """With titles, help and intervals. Given a name, the whole table can be downloaded under it."""
+    shown = _page(table[[column for column in columns if column in table] or list(table)], name or "")
+    config = {column: st.column_config.TextColumn(figure(column).title, help=figure(column).help) for column in shown}
+    st.dataframe(
+        readable(shown), hide_index=True, column_config=config, height="content" if len(shown) <= 15 else "auto"
+    )
+    if name:
+        download(table, name)
+
+
+def rows(table: pd.DataFrame, name: str) -> None:
+    """A user's own rows, exactly as they are."""
+    st.dataframe(_page(table, name), placeholder="")
+
+
+def rationales(table: pd.DataFrame, name: str) -> None:
+    shown = readable(_page(table, name)[["row", "outcome", "pd", "rationale", "flags"]])
+    widths = {"row": 50, "outcome": 70, "pd": 60, "rationale": 620, "flags": 300}
+    config = {c: st.column_config.TextColumn(figure(c).title, help=figure(c).help, width=w) for c, w in widths.items()}
+    st.dataframe(shown, hide_index=True, column_config=config, row_height=96, height=min(38 + 96 * len(shown), 520))
+    download(table, name)

@@ -1,0 +1,46 @@
+"""Showing text that a user or a model wrote. Streamlit's own alerts and captions would parse it as Markdown."""
+
+import html
+import re
+from typing import Literal
+
+import streamlit as st
+
+
+def _callout(kind: Literal["finding", "note", "warning", "error"], message: str) -> None:
+    # Messages name the command line's flags, which mean nothing on a screen.
+    message = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)", "", message)
+    st.html(f'<div class="callout {kind}" role="{"alert" if kind == "error" else "note"}">{html.escape(message)}</div>')
+
+
+def finding(message: str) -> None:
+    _callout("finding", message)
+
+
+def note(message: str) -> None:
+    _callout("note", message)
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        _callout("warning", message)
+
+
+def error(message: str) -> None:
+    _callout("error", message)
+
+
+def aside(message: str) -> None:
+    st.html(f'<div class="aside">{html.escape(message)}</div>')
+
+
+def label(text: str) -> str:
+    """For a widget's label, which is always Markdown. The joiner keeps addresses from becoming links."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
+    return re.sub(r"(www|https?|\\@)", "\\1\u2060", escaped)
+
+
+def messages(conversation: list[dict[str, str]]) -> None:
+    st.code(
+        "\n\n".join(f"[{m['role']}]\n{m['content']}" for m in conversation), language=None, wrap_lines=True, height=360
+    )

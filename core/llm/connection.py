@@ -1,0 +1,25 @@
+"""Trying an endpoint with one question that holds nobody's data."""
+
+from creditbench.errors import StoppedError
+from creditbench.llm.budget import Budget
+from creditbench.llm.questions import Question
+from creditbench.llm.settings import LLMSettings
+
+_QUESTIONS = {
+    "json": 'Reply with this JSON object: {"default_probability": 0.5, "prediction": 1, "reasoning": "test"}',
+    "likelihood": "Is water wet? Answer Yes or No.",
+}
+
+
+def try_connection(settings: LLMSettings, api_key: str | None) -> str:
+    from creditbench.llm.endpoint import EndpointBackend
+
+    backend = EndpointBackend(settings.replace(retries=0), Budget(None), api_key)
+    answers = ("Yes", "No") if settings.task == "likelihood" else None
+    question = Question([{"role": "user", "content": _QUESTIONS[settings.task]}], settings.task, answers)
+    backend.check([question])
+    (reply,) = (reply for batch in backend.answer([question]) for reply in batch.values())
+    if reply.error:
+        raise StoppedError(f"The server gave no usable reply: {reply.error}.")
+    adjusted = f" To suit it: {', '.join(backend.adjustments)}." if backend.adjustments else ""
+    return f"{settings.name} answered in {settings.task} mode, in {reply.seconds:.1f} s.{adjusted}"

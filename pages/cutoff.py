@@ -1,0 +1,108 @@
+"""Choose where to approve, on training rows, and see what it does on test rows."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import lending
+from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.lending import strategy
+from creditbench.lending.policy import Policy, stored_policy
+from creditbench.studies.evaluation import score_column
+from creditbench.studies.explanations import leading_scorer
+from creditbench.studies.wording import title
+
+GOALS = {
+    "profit": "Highest profit",
+    "approval-rate": "An approval rate",
+    "bad-rate": "A highest bad rate",
+    "fixed": "A fixed PD",
+}
+
+study = runs.header("Cut-off", needs_models=True)
+schema = study.book.schema
+verdict = st.container()
+first, second, third, fourth = st.columns(4)
+with first:
+    scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
+stored, is_saved = stored_policy(study, scorer), study.store.lending.policy(study.id, scorer) is not None
+can_choose = schema.target is not None and len(study.results[scorer].arrays["train_rows"]) > 0
+goals = list(GOALS) if can_choose else ["fixed"]
+goal = second.selectbox(
+    "Choose by", goals, goals.index(stored.goal) if is_saved and can_choose else 0, GOALS.__getitem__
+)
+choices = {"goal": goal}
+with third:
+    if goal == "fixed":
+        choices["cutoff"] = forms.percent("Approve below", stored.cutoff)
+    elif goal != "profit":
+        usual = stored.goal_value if goal == stored.goal else 0.7 if goal == "approval-rate" else 0.1
+        choices["goal_value"] = forms.percent("Target", usual)
+with fourth:
+    choices["refer_band"] = forms.percent(
+        "Refer above it, up to", stored.refer_band, help="Points of PD above the cut-off that go to a person."
+    )
+with st.expander("Gain, loss and the true default rate"):
+    first, second, third, fourth = st.columns(4)
+    numbers = [column.name for column in schema.columns if column.kind == "number" and column.role != "target"]
+    amount = stored.amount_column if is_saved else strategy.column_about(schema.features, "amount")
+    with first:
+        choices["gain"] = forms.percent("Gain on a good loan", stored.gain, highest=1000.0)
+    with second:
+        choices["loss"] = forms.percent("Loss on a bad loan", stored.loss, highest=1000.0)
+    choices["amount_column"] = third.selectbox(
+        "Of the amount in", numbers, numbers.index(amount) if amount in numbers else None, placeholder="None"
+    )
+    with fourth:
+        choices["true_default_rate"] = forms.percent(
+            "True default rate", stored.true_default_rate, 0.01, 99.0, placeholder="As in the file"
+        )
+
+policy = strategy.choose_cutoff(study, scorer, Policy(**choices))
+if is_saved and policy == stored:
+    text.aside("This cut-off is in use for new applicants.")
+elif st.button("Use this cut-off", type="primary"):
+    study.store.lending.save_policy(study.id, scorer, policy)
+    st.rerun()
+if schema.target is None:
+    state.empty(
+        "Without outcomes, a cut-off can be set but its effect cannot be measured.",
+        "new_applicants",
+        "Score applicants",
+    )
+
+tested = strategy.loans(study, scorer, policy, "test")
+result = strategy.outcome(tested, policy)
+with verdict:
+    text.finding(strategy.policy_verdict(policy, result))
+if can_choose:
+    table = strategy.strategy_table(strategy.loans(study, scorer, policy, "train"))
+    text.aside(
+        f"On training rows that the scorer had not seen, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}."
+    )
+    tables.chart(lending.strategy(table, policy.cutoff), table, "strategy")
+    with st.expander("Strategy table"):
+        tables.figures(table, None)
+elif scorer == "llm":
+    text.note("To choose the LLM's cut-off by a goal, it must score some training rows.")
+    runs.extend_button(study, "Score training rows", score_training=True)
+
+st.subheader("On the test rows", anchor=False)
+tables.figures(pd.DataFrame([result]), "cutoff-outcome")
+if len(groups := state.derived(strategy.effect_on_groups, study, scorer, policy)):
+    tables.figures(groups, "cutoff-groups")
+
+st.subheader("Who is swapped in and out", anchor=False, help="Against a rival that approves as many applicants.")
+rivals = {f"Scorer: {title(name)}": name for name in study.model_names if name != scorer} | {
+    f"Column: {name}": name for name in numbers
+}
+left, right = st.columns([2, 1], vertical_alignment="bottom")
+if rival := left.selectbox("Against", list(rivals), 0 if len(study.model_names) > 1 else None):
+    if rival.startswith("Scorer"):
+        theirs = study.results[rivals[rival]].arrays["test"]
+    else:
+        theirs = score_column(study.book.portfolio, rivals[rival], right.checkbox("Higher is safer", True))[
+            study.book.test
+        ]
+    sets = strategy.swap_sets(tested, policy, theirs)
+    tables.figures(strategy.swap_table(tested, sets), None)
+    tables.download(sets.rename_axis("row").reset_index(), "swap-sets", "Each applicant's set")

@@ -1,0 +1,75 @@
+"""A run at a glance."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.portfolio.groups import all_groupings
+from creditbench.scorers.registry import BASELINES
+from creditbench.studies.explanations import rationale_table
+from creditbench.studies.scores import Scores, subgroup_table
+from creditbench.studies.summaries import predictions
+from creditbench.studies.verdicts import ranking_verdict, run_warnings
+from creditbench.studies.wording import title
+
+study = runs.header("Dashboard")
+scores = state.derived(Scores.of, study)
+text.finding(ranking_verdict(scores))
+text.warn(*run_warnings(study, scores))
+if study.record.status == "finished" and study.record.usage.get("failed"):
+    runs.resume_button(study)
+if credit := study.book.schema.setup.credit:
+    text.aside(credit)
+
+if not scores.is_labelled:
+    pds = pd.DataFrame(scores.values)
+    tables.chart(validation.histogram(pds), pds, "pds")
+    tables.download(lambda: predictions(study), f"scores-{study.id}", "Every applicant's PD")
+    st.page_link(state.page_file("scorecard"), label="Read the scorecard", icon=":material/arrow_forward:")
+    st.stop()
+
+tables.figures(scores.leaderboard, "leaderboard", ["scorer", "n", "auc", "brier", "ece", "ece_by_chance"])
+left, right = st.columns(2)
+if len(scores.roc):
+    with left:
+        st.subheader("ROC curves", anchor=False, help="The further towards the top left, the better the ranking.")
+        tables.chart(validation.roc(scores.roc), scores.roc, "roc")
+if len(bins := scores.reliability()):
+    with right:
+        st.subheader("Reliability", anchor=False, help="On the diagonal, PDs match the default rates that follow.")
+        tables.chart(validation.reliability(bins, bands=False), bins, "reliability")
+
+rivals = [name for name in scores.first_to_show if name in scores.probabilities and name not in (*BASELINES, "llm")]
+if "llm" in scores.probabilities and rivals:
+    st.subheader("The LLM against ML", anchor=False)
+    left, right = st.columns(2)
+    with right:
+        rival = forms.scorer_select(rivals, "Against")
+    both = scores.disagreements("llm", rival)
+    with left:
+        tables.chart(validation.pd_against_pd(both, "llm", rival, scores.thresholds), both, "llm-against-ml")
+    with right:
+        text.aside(f"They decide differently for {both['disagree'].sum():,} of {len(both):,} applicants:")
+        listed = both.loc[both["disagree"], ["row", "outcome", "llm", rival]]
+        tables.figures(listed.rename(columns=lambda name: f"{title(name)} PD" if name in scores.values else name), None)
+
+if groupings := all_groupings(study.book.portfolio):
+    st.subheader("Errors by subgroup", anchor=False)
+    by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))
+    shown = by_group[~by_group["scorer"].isin(BASELINES)] if rivals else by_group
+    captions = (
+        {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"} if scores.probabilities else {"auc": "Ranking"}
+    )
+    for place, (measure, caption) in zip(st.columns(2), captions.items(), strict=False):
+        with place:
+            st.caption(caption)
+            tables.chart(validation.intervals(shown, "group", measure), by_group, f"subgroups-{measure}")
+
+if "llm" in scores.values:
+    st.subheader("Rationales", anchor=False)
+    if len(rationales := state.derived(rationale_table, study)):
+        tables.rationales(rationales, "rationales")
+    st.page_link(
+        state.page_file("rationales"), label="Write, search and audit rationales", icon=":material/arrow_forward:"
+    )

@@ -1,0 +1,31 @@
+"""Score a file of new applicants, and look back at past decisions."""
+
+import streamlit as st
+
+from creditbench.app.widgets import runs, tables, text
+from creditbench.app.widgets.applicants import progress_bar, scorer_and_file
+from creditbench.lending.decisions import decide, decision_log, results_first
+from creditbench.lending.policy import stored_policy
+from creditbench.lending.summaries import decisions_verdict, scorer_cautions
+
+study = runs.header("New applicants", needs_models=True)
+if chosen := scorer_and_file(study, "applicants", with_reasons=True):
+    scorer, applicants = chosen
+    text.warn(*scorer_cautions(study, scorer))
+    if st.button("Score and log", type="primary"):
+        with progress_bar(study):
+            decide(study, scorer, applicants, stored_policy(study, scorer))
+
+if len(log := decision_log(study)):
+    st.subheader("Decisions", anchor=False)
+    captions = {
+        row.batch: f"{row.time:%Y-%m-%d %H:%M} UTC · {row.source} · {row.scorer} · {row.batch}"
+        for row in log.itertuples()
+    }
+    batch = st.selectbox("Batch", list(captions), format_func=captions.__getitem__, key=f"batch {len(log)}")
+    table = study.store.lending.batch(batch)
+    text.finding(decisions_verdict(table, log.set_index("batch")["cutoff"][batch]))
+    tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
+    tables.rows(results_first(table), "decisions")
+    with st.expander("The log"):
+        tables.figures(log, "decision-log")

@@ -1,0 +1,72 @@
+"""Add a portfolio, and review its target, its findings and its dictionary."""
+
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.widgets import dictionary, intake, state, tables, text
+from creditbench.portfolio.groups import all_groupings
+from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.portfolio.profile import portfolio_verdict
+from creditbench.portfolio.samples import SAMPLES, read_sample
+from creditbench.portfolio.target import CAVEATS
+from creditbench.studies.distributions import distribution
+
+store = state.store()
+has_any = bool(store.portfolios.all())
+heading, choice = st.columns([2, 3], vertical_alignment="bottom")
+heading.title("Portfolio", anchor=False)
+
+with st.expander(
+    "Add a portfolio", expanded=not has_any, key=f"add {st.session_state.get('upload round', 0)} {has_any}"
+):
+    if uploaded := intake.upload("A loan file", "portfolio"):
+        name, raw = uploaded
+        setup = intake.target_form(raw.cells, Setup(), name, suggest=True)
+        if st.button("Use this file", type="primary"):
+            build_portfolio(name, raw, setup)
+            key = store.portfolios.add(name, raw, setup)
+            store.portfolios.save_setup(key, store.portfolios.get(key).setup.with_target_of(setup))
+            intake.forget("portfolio")
+            state.go_to("portfolio", portfolio=key)
+    else:
+        with st.container(horizontal=True):
+            for sample, title in SAMPLES.items():
+                if st.button(title):
+                    state.go_to("portfolio", portfolio=store.portfolios.add(*read_sample(sample)))
+if not has_any or uploaded:
+    st.stop()
+
+with choice:
+    record = state.select_portfolio()
+book = state.book(record)
+text.finding(portfolio_verdict(book))
+text.aside(" ".join([CAVEATS[book.schema.meaning] if book.schema.target else "", record.setup.credit]))
+if st.button("Set up a run", type="primary", icon=":material/arrow_forward:"):
+    state.go_to("new_run")
+
+audit, columns, spread, outcome, rows = st.tabs(
+    ["Findings", "Dictionary", "Distributions", "Target", "Rows"], key="portfolio tab"
+)
+with audit:
+    dictionary.findings(record, book)
+with columns:
+    dictionary.editor(record, book)
+with spread:
+    column = st.selectbox("Column", all_groupings(book.portfolio))
+    if column:
+        table = distribution(book.portfolio, column)
+        tables.chart(validation.distribution(table), table, "distribution")
+with outcome:
+    changed = intake.target_form(book.portfolio.cells, book.schema.setup.with_settled(book.schema.target), record.id)
+    if st.button("Save the target"):
+        dictionary.save(record, book, changed)
+with rows:
+    text.aside(intake.describe(book.portfolio.layout))
+    tables.rows(book.portfolio.cells, "portfolio rows")
+    intake.skipped_lines(book.portfolio.layout, "stored")
+    with st.popover("Delete this portfolio", icon=":material/delete:"):
+        st.write("Its rows, runs, models, decisions, prompts and replies are erased for good.")
+        if st.button("Erase it all", type="primary"):
+            store.portfolios.erase(record.id)
+            st.cache_resource.clear()
+            st.rerun()

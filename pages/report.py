@@ -1,0 +1,26 @@
+"""The validation report."""
+
+import streamlit as st
+
+from creditbench.app.report import key_findings, validation_report
+from creditbench.app.widgets import forms, runs, state, text
+from creditbench.studies.explanations import leading_scorer
+from creditbench.studies.scores import Scores
+
+study = runs.header("Report", needs_models=True)
+text.aside(
+    "One HTML file that opens offline and prints well: findings, data, audit, tests, calibration, fairness, drivers, prompts, cut-off, limitations and a sign-off block."
+)
+scorer = forms.scorer_select(study.model_names, "Scorer to report on in depth", leading_scorer(study))
+st.download_button(
+    "Download the report",
+    lambda: validation_report(study, scorer),
+    f"validation-{study.id}.html",
+    "text/html",
+    on_click="ignore",
+    type="primary",
+    icon=":material/download:",
+)
+st.subheader("It opens with these findings", anchor=False)
+for finding in key_findings(study, state.derived(Scores.of, study), scorer):
+    text.note(finding)

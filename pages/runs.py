@@ -1,0 +1,48 @@
+"""Every stored run: reopen, rename, export or delete it."""
+
+import json
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.widgets import runs, state, tables
+from creditbench.store.listing import run_list
+from creditbench.studies.settings import KINDS
+from creditbench.studies.summaries import predictions, summary
+
+st.title("Runs", anchor=False)
+store = state.store()
+if not (names := runs.run_names(*KINDS)):
+    state.empty("There is no run yet. Start one on a sample, or on your own loans.", "start", "Start")
+listed = pd.DataFrame(run_list(store)["runs"])
+listed["created"] = listed["created"].str[:16].str.replace("T", " ")
+tables.figures(listed, None, ["name", "kind", "status", "created", "portfolio", "run"])
+
+study = state.study(state.selector("listed", "Run", names))
+runs.status(study)
+with st.container(horizontal=True, vertical_alignment="center"):
+    if st.button("Open", type="primary"):
+        runs.open_screen(study.record)
+    with st.popover("Rename"), st.form("rename", border=False):
+        name = st.text_input("Name", study.record.name)
+        if st.form_submit_button("Save") and name.strip():
+            store.runs.update(study.id, name=name.strip())
+            st.rerun()
+    with st.popover("Delete"):
+        st.write("Its scores, models and logged decisions go. Its portfolio and stored LLM calls stay.")
+        if st.button("Delete this run", type="primary"):
+            store.runs.delete(study.id)
+            st.rerun()
+    if study.record.kind in ("run", "evaluation"):
+        tables.download(lambda: predictions(study), f"scores-{study.id}", "Scores")
+    results = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
+    st.download_button(
+        "Results as JSON", lambda: json.dumps(summary(study), indent=1), f"results-{study.id}.json", **results
+    )  # type: ignore[arg-type]
+with st.expander("Settings and versions"):
+    record = study.record
+    st.code(
+        json.dumps({"settings": record.settings, "llm": record.usage, "versions": record.versions}, indent=2),
+        "json",
+        height=400,
+    )

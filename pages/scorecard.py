@@ -1,0 +1,58 @@
+"""The scorecard as a table of points, and the analyst's say over its factors."""
+
+import streamlit as st
+
+from creditbench.app.charts import drivers
+from creditbench.app.widgets import runs, state, tables, text
+from creditbench.scorers.points import Scaling, factor_table, points_table
+from creditbench.studies.explanations import scorecard_of
+from creditbench.studies.verdicts import scorecard_verdict
+
+study = runs.header("Scorecard", needs_models=True)
+if not {"scorecard", "hybrid"} & set(study.model_names):
+    state.empty("This run has no scorecard yet. Include the scorecard or the hybrid.", "new_run", "New run")
+card = scorecard_of(study)
+text.finding(scorecard_verdict(study, card))
+text.warn(
+    *(
+        f"The data contradicts the prior on {factor.label}: {factor.objection}."
+        for factor in card.factors_
+        if factor.objection
+    )
+)
+
+with st.expander("Scaling"):
+    first, second, third = st.columns(3)
+    scaling = Scaling(
+        base_score=first.number_input("Base score", value=600),
+        base_odds=second.number_input("At odds of good to bad", 1, value=20),
+        pdo=third.number_input("Points to double the odds", 1, value=20),
+    )
+factors, points = factor_table(card, scaling), points_table(card, scaling)
+left, right = st.columns(2)
+with left:
+    tables.figures(factors, "factors", ["factor", "prior", "points_range"])
+with right:
+    own = points[points["factor"] == st.selectbox("Factor", factors["factor"])]
+    tables.chart(drivers.points(own), own, "factor-points")
+st.subheader(
+    "Points table", anchor=False, help="An applicant's score is the base points plus those of one bin in each factor."
+)
+tables.figures(points, "scorecard")
+
+with st.expander("Flip or drop factors, as a new run"):
+    edits, names = study.settings.factor_edits, [column.name for column in study.book.schema.features]
+    left, right = st.columns(2)
+    flips = left.multiselect(
+        "Flip",
+        names,
+        [name for name in names if edits.get(name) == "flip"],
+        help="The opposite direction is then enforced.",
+    )
+    drops = right.multiselect(
+        "Drop", names, [name for name in names if edits.get(name) == "drop"], help="From the hybrid's trees too."
+    )
+    if (changed := dict.fromkeys(flips, "flip") | dict.fromkeys(drops, "drop")) != edits:
+        runs.start_button(
+            study.book, study.settings.replace(factor_edits=changed), "Refit", f"{study.record.name} (edited)"
+        )
