@@ -31,7 +31,7 @@ _FALLBACKS = {
     "store": None,
 }
 _FAILURES_THAT_MEAN_AN_OUTAGE = 25
-_BACKOFF = tenacity.wait_exponential_jitter(0.25, max=20, jitter=0.25)
+_BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=20) + tenacity.wait_random(0, 0.25)
 
 
 def _is_openai(settings: LLMSettings) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from creditbench.metrics.calibration import bin_index, chance_ece, ece, slope_and_intercept
-from creditbench.metrics.estimate import Estimate, Floats, Labels, proportion, why_no_ranking
+from creditbench.metrics.estimate import Z_95, Estimate, Floats, Labels, proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
 
 _WEIGHTS_AT_A_TIME = 2_000_000
@@ -82,8 +82,10 @@ def _bootstrap(
         if not np.isfinite(point):
             estimates[name] = Estimate.undefined(reason)
         elif name in ("ece", "ece_equal_count", "ks"):
-            # Resampling inflates a maximum or an absolute gap, so percentiles would sit too high.
-            estimates[name] = Estimate.normal(point, float(draws.std()), 0, 1)
+            # Sampling inflates a maximum or an absolute gap, and resampling shows by how much.
+            centre, half = 2 * point - draws.mean(), Z_95 * draws.std()
+            low, high = np.clip(centre - half, 0, point), np.clip(centre + half, point, 1)
+            estimates[name] = Estimate(float(point), float(low), float(high))
         else:
             estimates[name] = Estimate(float(point), *map(float, np.quantile(draws, [0.025, 0.975])))
     return estimates

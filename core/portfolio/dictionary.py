@@ -71,7 +71,7 @@ def read_dictionary(source: Source) -> tuple[Entry, ...]:
 
 
 def _dictionary_cells(source: Source) -> pd.DataFrame:
-    table = read_all_rows(source)
+    table = read_all_rows(source, "column")
     headers = table.index[table.map(match_key).eq("column").any(axis=1)]
     if headers.empty:
         raise InputError("it needs a header with a field called 'column'.")

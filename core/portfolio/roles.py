@@ -46,7 +46,7 @@ def _identifying(column: Column, present: pd.Series) -> tuple[Role, str] | None:
         return "ignore", "a postcode is part of an address, and can stand in for protected attributes"
     if is_number:
         is_serial = is_whole and distinct == len(present) >= 10 and not name_suggests(name, "amount", "money")
-        return _serial_number(present.to_numpy()) if is_serial else None
+        return _serial_number(present.to_numpy()) if is_serial and not column.unit else None
     if column.kind == "date":
         return None
     if name_suggests(name, "person") or (varied and name_suggests(name, "contact")):

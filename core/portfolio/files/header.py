@@ -68,6 +68,9 @@ def find_header(sample: list[Row], profile: BodyProfile) -> tuple[int | None, in
     """The header's position among rows that are not blank, if there is one, and the first data row's."""
     top = sample[:_ROWS_ABOVE_THE_DATA]
     full = [i for i, row in enumerate(top) if not profile.is_sparse(row) and not _is_note(row)] or [0]
+    # A title with a separator in it can pass for a short row of data, until a whole row that is none follows.
+    whole = next((i for i in full if filled(top[i]) > 0.75 * profile.usual_fill), full[0])
+    full = full if profile.fits(top[whole]) else full[full.index(whole) :]
     data = next((i for i in full if profile.verdicts(top[i]) and profile.fits(top[i])), None)
     if data is None or len(sample) == 1:
         return full[0], full[0] + 1

@@ -91,8 +91,8 @@ def read_table(source: Source, options: ReadOptions | None = None) -> RawTable:
     return _lay_out(grid, options, format="text", separator=separator, quote=quote)
 
 
-def read_all_rows(source: Source) -> pd.DataFrame:
-    """Every row of a small, sparse sheet, its header among them."""
+def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
+    """Every row of a small, sparse sheet, its header among them. The line with `heading` shows the separator."""
     if isinstance(source, pd.DataFrame):
         cells = read_table(source).cells
         return pd.DataFrame([list(cells.columns), *cells.to_numpy().tolist()])
@@ -100,7 +100,9 @@ def read_all_rows(source: Source) -> pd.DataFrame:
     if data.startswith(workbook.SIGNATURES):
         return workbook.read_workbook(data, None)[0].cells
     text = delimited.decode(data, None)
-    return delimited.read_delimited(text, *delimited.find_dialect(text, None, None)).cells
+    header = next((line for line in text.splitlines() if heading in line.casefold()), "")
+    separator = max(",;\t|", key=header.count)
+    return delimited.read_delimited(text, *delimited.find_dialect(text, separator, None)).cells
 
 
 def _read_bytes(path: Path) -> bytes:

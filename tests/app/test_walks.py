@@ -1,0 +1,94 @@
+"""An analyst's walks, in real Chromium and with a real small LLM."""
+
+import os
+import re
+
+import pandas as pd
+import pytest
+
+import creditbench
+from tests.books import DATA, HOSTILE, SMALL_MODEL, loans, portfolio_of
+from tests.browser import BROWSER, open_workbench
+from tests.fake_endpoint import completion
+
+pytestmark = pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER")
+
+
+def spanish_export(folder):
+    """The public Spanish file where it is at hand, and otherwise a synthetic one with the same columns."""
+    if (DATA / "spanish_CreditScoring.csv").exists():
+        table = pd.read_csv(DATA / "spanish_CreditScoring.csv")
+    else:
+        table = loans(600).rename(columns=str.title).assign(Status=lambda t: t.pop("Default") + 1, Age=lambda t: 20 + t.index % 50)
+        table.loc[:3, "Income"] = 99999999
+    table["Amount"] = [f"{amount:,.2f} €".translate(str.maketrans(",.", ".,")) for amount in table["Amount"]]
+    (folder / "cartera.csv").write_bytes(("Cartera de préstamos\r\n" + table.to_csv(sep=";", decimal=",", index=False)).encode("cp1252"))
+    return folder / "cartera.csv"
+
+
+def use_the_small_model(workbench, test_rows):
+    workbench.fill("Model", SMALL_MODEL.removeprefix("local:"))
+    workbench.unfold("More options")
+    workbench.fill("Most test rows", test_rows)
+
+
+def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
+    with open_workbench() as workbench:
+        workbench.click("Upload a file")
+        workbench.upload(spanish_export(tmp_path))
+        workbench.sees("separated by semicolon, header on line 2")
+        workbench.choose("Counts as bad", "2 (")
+        workbench.click("Use this file")
+        sentinels = workbench.page.get_by_text("suspected sentinel")
+        workbench.sees("suspected sentinel")
+        while sentinels.count():
+            workbench.click("Read as blank")
+        workbench.click("Set up a run")
+        use_the_small_model(workbench, 40)
+        workbench.fill("Rationales to write", 2)
+        workbench.sees(r"Row \d+: \d+ tokens")
+        workbench.click("Start the run")
+        workbench.sees("has the highest AUC|No scorer is shown")
+        run = re.search(r"run=(\w+)", workbench.page.url)[1]
+        workbench.open(f"dashboard?run={run}")
+        workbench.wait_for_the_worker()
+        workbench.sees("The LLM against ML")
+        assert workbench.charts() == 5
+        assert creditbench.Run(run).summary()["scorers"]["llm"]["n"] == 40
+        workbench.go("Fairness")
+        workbench.sees("serves “.+” worst")
+
+        workbench.go("Applicant")
+        workbench.choose("Applicant", "A new one")
+        before = workbench.sees("gives a PD of")
+        workbench.fill("amount (€)", 3500)
+        workbench.fill("income", 60)
+        workbench.click("Score")
+        assert workbench.sees("Reason 1") != before and workbench.charts() == 2
+        workbench.click("Write the rationale")
+        workbench.sees("The applicant's .{20}")
+
+        workbench.go("Ablations")
+        use_the_small_model(workbench, 8)
+        workbench.click("Start the ablation")
+        workbench.wait_for_the_worker()
+        workbench.sees("did best on 8 validation rows")
+        assert workbench.charts() == 3
+        workbench.click("Make the winner a run")
+        workbench.sees("The LLM against ML")
+        workbench.wait_for_the_worker()
+        assert creditbench.Run(creditbench.runs()[0]["run"]).summary()["llm"]["calls"] == 0
+
+
+def test_hostile_text_loads_and_runs_nothing(endpoint):
+    endpoint.behave = lambda body, tries: completion(f'{{"default_probability": 0.7, "reasoning": "{HOSTILE[4]} {HOSTILE[2]}"}}')
+    table = loans().assign(sex=HOSTILE * 50).rename(columns={"income": HOSTILE[4], "amount": HOSTILE[2]})
+    creditbench.run(portfolio_of(table), scorers="logistic,llm", name=HOSTILE[4], **endpoint.options)
+    with open_workbench("dark") as workbench:
+        alerts = []
+        workbench.page.on("dialog", alerts.append)
+        for screen in ("Portfolio", "Dashboard", "Fairness", "Drivers", "Applicant"):
+            workbench.go(screen)
+            assert not workbench.page.locator("[data-testid=stMain] :is(img, strong, .katex)").count()
+        workbench.sees(re.escape("![x](http"))
+        assert not alerts

@@ -1,0 +1,125 @@
+"""The workbench in a real browser, for tests."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.books import COMMAND
+from tests.ports import free_port, wait_for
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "msedge")
+BROWSER = os.environ.get("CREDITBENCH_TEST_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+PATIENCE = 300_000
+GROUPS = {
+    "Set up": ["Start", "Portfolio", "New run", "Runs"],
+    "Validate": ["Dashboard", "Calibration", "Comparison", "Fairness", "Drivers", "Rationales"],
+    "Experiment": ["Ablations", "Prompt variants", "Learning curve", "Outside scores"],
+    "Lend": ["Scorecard", "Cut-off", "Applicant", "New applicants", "Monitoring", "Report"],
+}
+
+
+class Workbench:
+    def __init__(self, page, python=sys.executable):
+        self.page, self.python, self.port = page, python, free_port()
+        self.url, self.requested = f"http://127.0.0.1:{self.port}", []
+        page.set_default_timeout(60_000)
+        page.on("request", lambda request: self.requested.append(request.url))
+
+    def start(self):
+        self.server = subprocess.Popen([self.python, *COMMAND, "ui", "--headless", "--port", str(self.port)])
+        wait_for(f"{self.url}/_stcore/health")
+
+    def stop(self):
+        self.server.kill()
+        self.server.wait()
+
+    def settle(self):
+        """Wait until the script has been at rest for a moment, and fail on a traceback or a Streamlit warning."""
+        app = self.page.get_by_test_id("stApp")
+        for _ in range(2):
+            self.page.wait_for_timeout(350)
+            expect(app).to_have_attribute("data-test-script-state", "notRunning", timeout=PATIENCE)
+        assert not self.page.locator("[data-testid=stException], [data-testid=stAlert]").all_inner_texts()
+
+    def open(self, address=""):
+        self.page.goto(f"{self.url}/{address}")
+        expect(self.page.locator("h1")).to_be_visible(timeout=PATIENCE)
+        self.settle()
+
+    def go(self, screen):
+        group = next(group for group, screens in GROUPS.items() if screen in screens)
+        self.page.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).first.click()
+        self.page.get_by_test_id("stTopNavPopover").get_by_text(screen, exact=True).click()
+        self.page.mouse.move(5, 400)
+        self.settle()
+
+    def click(self, caption, role="button"):
+        self.page.get_by_role(role, name=re.compile(rf"(^|\s){re.escape(caption)}$")).last.click()
+        self.settle()
+
+    def unfold(self, caption):
+        self.page.locator("summary").filter(has_text=caption).click()
+        self.settle()
+
+    def fill(self, caption, value):
+        field = self.page.get_by_label(caption, exact=True).and_(self.page.locator("input, textarea"))
+        field.fill(str(value))
+        field.press("Tab")
+        self.settle()
+
+    def choose(self, caption, option):
+        boxes = self.page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
+        field = boxes.filter(has=self.page.locator("label").get_by_text(caption, exact=True), visible=True).locator("input")
+        field.click()
+        field.fill(option)
+        self.page.get_by_role("option").filter(has_text=option).first.click()
+        self.page.locator("h1").click()
+        self.settle()
+
+    def upload(self, path, position=0):
+        self.page.locator("input[type=file]").nth(position).set_input_files(path)
+        self.page.wait_for_timeout(1000)
+        self.settle()
+
+    def download(self, caption):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=caption).first.click()
+        return download.value.path().read_bytes()
+
+    def sees(self, pattern):
+        shown = self.page.get_by_text(re.compile(pattern)).filter(visible=True).first
+        expect(shown).to_be_visible(timeout=PATIENCE)
+        return shown.inner_text()
+
+    def wait_for_the_worker(self):
+        expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=3 * PATIENCE)
+        self.settle()
+        assert not self.page.get_by_role("button", name="Resume").count()
+
+    def charts(self):
+        """How many there are. None may be empty."""
+        self.settle()
+        drawn = self.page.locator(".js-plotly-plot").filter(visible=True)
+        expect(drawn.first).to_be_visible()
+        assert all(chart.locator(".trace, .heatmaplayer image").count() for chart in drawn.all())
+        return drawn.count()
+
+
+@contextmanager
+def open_workbench(theme="light", python=sys.executable):
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+        workbench = Workbench(browser.new_page(viewport={"width": 1366, "height": 900}, color_scheme=theme), python)
+        workbench.start()
+        try:
+            workbench.open()
+            yield workbench
+            assert not [url for url in workbench.requested if url.startswith("http") and not url.startswith(workbench.url)]
+        finally:
+            workbench.stop()

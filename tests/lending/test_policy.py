@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import creditbench
+from creditbench import InputError
+from creditbench.lending import strategy
+from creditbench.lending.policy import Policy
+from tests.books import loans, portfolio_of, study_of
+
+BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
+
+
+@pytest.fixture
+def run():
+    return creditbench.run(portfolio_of(loans(3000)), scorers="logistic")
+
+
+def test_decisions():
+    pds = np.array([0.19, 0.2, 0.31, np.nan, 0.1])
+    decisions = Policy(cutoff=0.2, refer_band=0.1).decide(pds, np.arange(5) == 4)
+    assert decisions.tolist() == ["approve", "refer", "decline", "refer", "refer"]
+
+
+def test_the_strategy_table_and_swap_sets_by_hand():
+    table = strategy.strategy_table(BY_HAND).drop_duplicates("approved").set_index("approved")
+    assert table["profit"].tolist() == [0, 2.5, 7.5, -5, -2.5]
+    assert table["bad_rate"][3] == 1 / 3 and table["approval_rate"][3] == 0.75
+    sets = strategy.swap_sets(BY_HAND, Policy(cutoff=0.25), np.array([1, 4, 2, 3.0]))
+    assert sets.tolist() == ["approved by both", "swapped in", "swapped out", "declined by both"]
+
+
+def test_each_goal_is_met_on_the_test_rows_and_is_then_applied(run):
+    # With calibrated PDs, the best cut-off is gain / (gain + loss).
+    assert run.choose_cutoff("logistic", gain=0.2, loss=0.6)["policy"]["cutoff"] == pytest.approx(0.25, abs=0.06)
+    low, high = run.choose_cutoff("logistic", goal="bad-rate", goal_value=0.15)["test"]["bad_rate_ci"]
+    assert low < 0.15 < high
+    found = run.choose_cutoff("logistic", goal="approval-rate", goal_value=0.4, amount_column="amount")
+    assert found["test"]["approval_rate"] == pytest.approx(0.4, abs=0.05) and len(found["groups"]) == 2
+    scored = run.score(loans(200, 1), "logistic").query("flags == ''")
+    assert ((scored["pd"] < found["policy"]["cutoff"]) == (scored["decision"] == "approve")).all()
+    with pytest.raises(InputError, match="needs a value"):
+        creditbench.run(portfolio_of(), scorers="logistic").choose_cutoff("logistic", goal="bad-rate")
+
+
+def test_a_true_default_rate_corrects_pds_and_rates(run):
+    policy = Policy(cutoff=1, true_default_rate=0.05)
+    scored = strategy.loans(study_of(run), "logistic", policy, "test")
+    assert strategy.outcome(scored, policy)["bad_rate"].value == pytest.approx(0.05, abs=0.002)
+    assert np.average(scored["pd"], weights=scored["weight"]) == pytest.approx(0.05, abs=0.01)
+
+
+@pytest.mark.parametrize("scorer", ["logistic", "random-forest"])
+def test_a_planted_shift_turns_red_and_a_random_half_stays_green(scorer):
+    table = loans(1000)
+    run = creditbench.run(portfolio_of(table), scorers=scorer)
+    half = table.sample(frac=0.5, random_state=0)
+    found = run.monitor(half, scorer)
+    assert {found["score_light"], *(feature["light"] for feature in found["features"])} == {"green"}
+    assert found["performance"]["auc"] < 0.9
+    shifted = run.monitor(half.assign(income=half["income"] * 0.6, housing="boat"), scorer)
+    assert {feature["name"] for feature in shifted["features"] if feature["light"] == "red"} == {"income", "housing"}
+    assert shifted["score_light"] == "red"
+
+
+def test_months_show_when_the_outcomes_stop_following_the_scores(run):
+    later = loans(2000, 1).assign(applied=["2025-01-15", "2025-02-15"] * 1000)
+    later.loc[1::2, "default"] = np.random.default_rng(0).permutation(later["default"][1::2])
+    january, february = run.monitor(later, "logistic")["months"]
+    assert (january["month"], february["auc_light"]) == ("2025-01", "red") and january["auc_light"] != "red"
+    assert run.monitor(later.drop(columns="default"), "logistic")["performance"] is None

@@ -1,0 +1,95 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import creditbench
+from creditbench import InputError, StoppedError
+from creditbench.metrics.ranking import auc
+from creditbench.scorers.points import Scaling, points_table
+from creditbench.studies.explanations import scorecard_of
+from tests.books import loans, portfolio_of, study_of
+from tests.fake_endpoint import completion, sensible_pd
+
+
+def card_of(endpoint, portfolio, **options):
+    study = study_of(creditbench.run(portfolio, scorers="scorecard", **endpoint.options, **options))
+    return scorecard_of(study), study
+
+
+def ranges(card, name):
+    (factor,) = (factor for factor in card.factors_ if factor.name == name)
+    return np.array(factor.log_odds[: factor.size])
+
+
+def answer_with(endpoint, change):
+    endpoint.behave = lambda body, tries: completion(json.dumps({"default_probability": change(body)}))
+
+
+@pytest.mark.parametrize("mode", ["json", "likelihood"])
+def test_without_outcomes_it_ranks_meets_the_stated_rate_and_sends_no_record(endpoint, mode):
+    table = loans().assign(housing=lambda t: t["housing"].mask(t.index == 0, "a castle"))
+    run = creditbench.run(creditbench.load(table.drop(columns="default")), scorers="scorecard,hybrid", default_rate=0.08, mode=mode, **endpoint.options)
+    scores, summary = run.predictions(), run.summary()
+    assert auc(table["default"].to_numpy(), scores["scorecard"].to_numpy()).value > 0.7
+    assert scores["hybrid"].mean() == pytest.approx(0.08) and scores["bad"].isna().all()
+    assert "not validated" in summary["verdict"] and summary["scorers"]["scorecard"]["auc"] is None
+    assert not re.search(r"\d{3}|castle", json.dumps([request["messages"] for request in endpoint.requests]))
+    calls = len(endpoint.requests)
+    assert len(run.score(loans(50, 1), "scorecard")) == 50 and len(endpoint.requests) == calls
+
+
+def test_without_outcomes_a_rate_is_required():
+    with pytest.raises(InputError, match="default rate"):
+        creditbench.run(creditbench.load(loans()), scorers="scorecard")
+
+
+def test_a_bias_towards_one_answer_cancels(endpoint):
+    fair = card_of(endpoint, portfolio_of())[0]
+    answer_with(endpoint, lambda body: expit(np.log(sensible_pd(body) / (1 - sensible_pd(body))) + 2))
+    endpoint.options["llm"] = "openai:biased"
+    np.testing.assert_allclose(ranges(card_of(endpoint, portfolio_of())[0], "income"), ranges(fair, "income"), atol=1e-6)
+
+
+def test_a_stated_direction_is_enforced_and_the_objection_is_told(endpoint):
+    card, _ = card_of(endpoint, portfolio_of(loans(800), dictionary=b"column,direction\nincome,+\namount,+"))
+    assert (np.diff(ranges(card, "income")) >= 0).all() and (np.diff(ranges(card, "amount")) >= 0).all()
+    assert [factor.name for factor in card.factors_ if factor.objection] == ["income"]
+
+
+def test_factors_can_be_flipped_and_dropped(endpoint):
+    unlabelled = creditbench.load(loans().drop(columns="default"))
+    card, _ = card_of(endpoint, unlabelled, default_rate=0.1, flip=["income"], drop=["term"])
+    assert (np.diff(ranges(card, "income")) > 0).all() and "term" not in [factor.name for factor in card.factors_]
+    hybrid = creditbench.run(portfolio_of(), scorers="hybrid", drop=["income"], **endpoint.options)
+    richer = loans(20, 1).assign(income=4000)
+    assert hybrid.score(richer, "hybrid")["pd"].equals(hybrid.score(richer.assign(income=2000), "hybrid")["pd"])
+
+
+def test_the_points_in_the_table_add_up_to_the_score(endpoint):
+    card, study = card_of(endpoint, portfolio_of())
+    table = points_table(card, Scaling(base_score=500, base_odds=10, pdo=40)).set_index(["factor", "bin"])["points"]
+    X = study.book.features(study.book.test).assign(income=np.nan, housing="boat")
+    for (_, applicant), pd in zip(X.iterrows(), card.predict_pd(X), strict=True):
+        points = table.iloc[0] + table["income", "not provided"] + table["housing", "any other value"]
+        for name in ("amount", "term", "previous_late"):
+            own = table[name.replace("_", " ")].iloc[:-1]
+            tops = [float(label.split("up to ")[1]) if "up to" in label else np.inf for label in own.index]
+            points += own.iloc[np.searchsorted(tops, applicant[name])]
+        assert points == pytest.approx(500 + 40 * np.log2((1 - pd) / pd / 10))
+
+
+def test_the_hybrid_recovers_from_a_reversed_prior(endpoint):
+    anchors = re.compile(r"missed|loan-to|debt pay|bankrupt|unemployed|court|salary|savings|years|collateral|on-time")
+    answer_with(endpoint, lambda body: sensible_pd(body) if anchors.search(str(body)) else 1 - sensible_pd(body))
+    run = creditbench.curve(portfolio_of(loans(2000)), scorers="logistic,hybrid", budgets="0,160", repeats=3, **endpoint.options)
+    areas = {(point["scorer"], point["labels"]): point["auc"] for point in run.summary()["curve"]}
+    assert areas["hybrid", 0] < 0.35 and areas["hybrid", 160] > areas["logistic", 160] - 0.02
+
+
+def test_failed_questions_give_no_scorecard(endpoint):
+    endpoint.behave = lambda body, tries: completion("no") if "income" in str(body) else None
+    with pytest.raises(StoppedError, match="questions about the columns failed"):
+        card_of(endpoint, portfolio_of())

@@ -1,0 +1,96 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+import creditbench
+from creditbench import InputError
+from creditbench.store import database
+from creditbench.store.store import Store
+from creditbench.store.tables import metadata
+from tests.books import loans, portfolio_of, study_of
+
+RELEASED = sorted((Path(__file__).parents[1] / "fixtures").glob("store-*.zip"))
+
+
+def test_the_migrations_give_the_tables():
+    revisions = [script.revision for script in ScriptDirectory(str(database.MIGRATIONS)).walk_revisions()]
+    assert tuple(reversed(revisions)) == database.FORMATS
+    with Store().database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_a_newer_store_is_refused_untouched():
+    file = Store().database.file
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="newer Creditbench"):
+        Store()
+    assert file.read_bytes() == before
+
+
+def test_a_failed_migration_leaves_the_store_whole_and_a_backup(home, tmp_path, monkeypatch):
+    run = creditbench.run(portfolio_of(), scorers="logistic")
+    shutil.copytree(database.MIGRATIONS, tmp_path / "migrations")
+    (tmp_path / "migrations/versions/next.py").write_text(
+        f"from alembic import op\nrevision, down_revision = 'next', '{database.FORMATS[-1]}'\n"
+        "def upgrade():\n    op.drop_table('results')\n    raise KeyboardInterrupt\n"
+    )
+    with monkeypatch.context() as later_release:
+        later_release.setattr(database, "MIGRATIONS", tmp_path / "migrations")
+        later_release.setattr(database, "FORMATS", (*database.FORMATS, "next"))
+        with pytest.raises(KeyboardInterrupt):
+            Store()
+    assert list(home.glob("backup-*.sqlite")) and creditbench.Run(run.id).summary() == run.summary()
+
+
+def test_deleting_a_portfolio_leaves_no_trace_and_spares_the_others(endpoint, home, cli):
+    secret = loans().assign(housing=lambda t: t["housing"].replace("own", "zanzibar"))
+    doomed, spared = (creditbench.run(portfolio_of(t), scorers="logistic,llm", test_rows=20, **endpoint.options) for t in (secret, loans()))
+    doomed.score(secret.head(5), "logistic")
+
+    def traces():
+        return [file.name for file in home.rglob("*") if file.is_file() and b"zanzibar" in file.read_bytes()]
+
+    assert traces()
+    with closing(sqlite3.connect(home / "creditbench.sqlite")) as open_elsewhere:
+        open_elsewhere.execute("SELECT * FROM runs").fetchall()
+        assert cli("delete", doomed.id, "--portfolio", "--yes").returncode == 0
+        assert not traces()
+        assert open_elsewhere.execute("SELECT count(*) FROM portfolio_cells").fetchone() == (1,)
+    assert [listed["run"] for listed in creditbench.runs()] == [spared.id]
+    assert creditbench.run(portfolio_of(), scorers="llm", test_rows=20, **endpoint.options).summary()["llm"]["calls"] == 0
+
+
+@pytest.mark.parametrize("damage", ["drifts", "breaks"])
+def test_a_stale_model_is_told_and_can_be_refitted(damage, cli_json):
+    run = creditbench.run(portfolio_of(), scorers="logistic")
+    study = study_of(run)
+    state = study.store.runs.model(run.id, "logistic")
+    state["arrays"]["intercept"] = [5] if damage == "drifts" else "?"
+    study.store.runs.save_result(run.id, "logistic", study.results["logistic"], state)
+    with pytest.raises(InputError, match=r"no longer.*refit"):
+        creditbench.Run(run.id).score(loans(5), "logistic")
+    assert cli_json("refit", run.id)["scorers"] == run.summary()["scorers"]
+
+
+@pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.stem)
+def test_a_released_store_opens_and_scores(archive, home):
+    """These archives are never regenerated: each is what a release left on a user's disk."""
+    shutil.unpack_archive(archive, home)
+    runs = {listed["kind"]: creditbench.Run(listed["run"]) for listed in creditbench.runs()}
+    assert {kind: run.summary()["status"] for kind, run in runs.items()} == dict.fromkeys(["run", "ablation", "curve", "evaluation"], "finished")
+    study, stored = study_of(runs["run"]), runs["run"].predictions()
+    assert study.store.lending.batches(study.id) and study.store.variants.all() and study.results["rationales"].facts["texts"]
+    assert study.store.lending.policy(study.id, "hybrid")["goal"] == "profit"
+    for name in study.model_names:
+        again = runs["run"].score(study.book.portfolio.cells.iloc[study.book.test], name, reasons=False)
+        np.testing.assert_allclose(again["pd"], stored[name], atol=1e-6)

@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pytest
+
+import creditbench
+from creditbench import InputError
+from creditbench.scorers.logistic import Logistic
+from creditbench.studies.ablation_results import AblationResults
+from tests.books import loans, portfolio_of, study_of
+from tests.fake_endpoint import completion, sensible_pd
+
+
+def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_json):
+    arguments = ["ablate", "sample:german", "--prompts", "neutral,shap", "--shots", "0,2", "--repeats", 2, "--test-rows", 10, *endpoint.flags]
+    planned = cli_json(*arguments, "--dry-run")["plan"]
+    assert not endpoint.requests and not creditbench.runs()
+    first = cli_json(*arguments)
+    assert planned["calls"] == first["llm"]["calls"] == len(endpoint.requests) == 2 * 3 * 20
+    assert [cell["flip_rate"] is None for cell in first["cells"]] == [True, False, True, False]
+    grown = cli_json("resume", first["run"], "--serializations", "list")
+    assert len(grown["cells"]) == 8 and grown["llm"]["calls"] == 120
+    assert cli_json("refit", first["run"])["llm"]["calls"] == 0
+
+
+def test_the_winner_is_picked_on_validation_rows(endpoint):
+    portfolio, options = portfolio_of(loans(600)), {"test_rows": 60, **endpoint.options}
+    test_records = {creditbench.prompt(portfolio, row, **options)[-1]["content"] for row in range(60)}
+
+    def good_on_one_side_only(body, tries):
+        is_right = (body["messages"][-1]["content"] in test_records) == ("Guidance" in body["messages"][0]["content"])
+        return completion(json.dumps({"default_probability": sensible_pd(body) if is_right else 1 - sensible_pd(body)}))
+
+    endpoint.behave = good_on_one_side_only
+    run = creditbench.ablate(portfolio, prompts="neutral,expert", **options)
+    neutral, expert = run.summary()["cells"]
+    assert run.summary()["winner"] == "neutral" and expert["auc"] > neutral["auc"]
+    assert neutral["delong_p_holm"] is None and expert["delong_p_holm"] < 0.05
+    results = AblationResults(study_of(run))
+    assert "+Guidance from" in results.prompt_diff("neutral", "expert")
+    assert results.effects["effect"].sum() == pytest.approx(0)
+
+
+def test_a_grid_with_one_long_prompt_makes_no_call(endpoint):
+    with pytest.raises(InputError, match="too long"):
+        creditbench.ablate(portfolio_of(), shots="0,40", context_tokens=600, **endpoint.options)
+    assert not endpoint.requests
+
+
+def test_a_curve_shares_its_draws_and_counts_every_label(endpoint, monkeypatch):
+    seen, fit = [], Logistic._fit
+    monkeypatch.setattr(Logistic, "_fit", lambda self, X, y: seen.append(X) or fit(self, X, y))
+    options = {"budgets": "0,6,all", "repeats": 2, "max_shots": 6, "test_rows": 20, **endpoint.options}
+    summary = creditbench.curve(portfolio_of(), scorers="logistic,llm", **options).summary()
+    points = {(point["scorer"], point["labels"]): point["auc"] for point in summary["curve"]}
+    assert points["logistic", 0] is None and points["llm", 0] > 0.5 and ("logistic", 240) in points
+    assert [len(X) for X in seen] == [6, 6, 240] and not seen[0].index.equals(seen[1].index)
+    systems = {request["messages"][0]["content"] for request in endpoint.requests}
+    assert any(all(f'"amount": {amount:.0f}' in system for amount in seen[0]["amount"]) for system in systems)
+
+
+def test_the_crossover_is_put_in_words(endpoint):
+    table = loans(1500).assign(default=lambda t: ((t["previous_late"] > 0) & (np.arange(1500) % 3 > 0)) | (t["income"] < 2000))
+    run = creditbench.curve(portfolio_of(table, bad="true"), scorers="logistic,llm", budgets="2,320", max_shots=0, **endpoint.options)
+    assert run.summary()["verdict"] == "From about 320 labelled loans, logistic regression ranks better than the LLM."
