@@ -52,7 +52,7 @@ def estimate_parts(estimates: pd.Series) -> pd.DataFrame:
 
 def exportable(table: pd.DataFrame) -> pd.DataFrame:
     """An estimate becomes three columns of numbers."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, values in table.reset_index(drop=True).items():
         first = values.iloc[0] if len(values) else None
         if isinstance(first, Estimate):

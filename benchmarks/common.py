@@ -50,7 +50,9 @@ def machine() -> str:
 def in_new_process(*arguments: object) -> tuple[float, float, str]:
     """The seconds, the peak memory in GB and the output of a Python process. Needs Linux."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:

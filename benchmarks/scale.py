@@ -33,7 +33,8 @@ def screen_times(run_id: str) -> dict[str, float]:
     """The time that the server takes for each screen, once warm."""
     workbench = AppTest.from_file(str(Path(app.__file__).parent / "streamlit_app.py"), default_timeout=600)
     portfolio = Store().runs.get(run_id).portfolio_id
-    workbench.session_state.update({"selected run": run_id, "selected listed": run_id, "selected portfolio": portfolio})
+    for what, key in {"run": run_id, "listed": run_id, "portfolio": portfolio}.items():
+        workbench.session_state[f"selected {what}"] = key
     workbench.run()
     times = {}
     for screen in sorted(Path(pages.__file__).resolve().parent.glob("[a-z]*.py")):
@@ -46,7 +47,10 @@ def screen_times(run_id: str) -> dict[str, float]:
 
 def two_at_once() -> list[int]:
     command = [sys.executable, "-m", "creditbench", "run", DATA / LARGE_FILE, *LARGE, "--scorers", "logistic,lightgbm"]
-    workers = [subprocess.Popen([*command, "--seed", seed], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for seed in "23"]
+    workers = [
+        subprocess.Popen([*command, "--seed", seed], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        for seed in "23"
+    ]
     workbench = AppTest.from_file(str(Path(app.__file__).parent / "streamlit_app.py"), default_timeout=600).run()
     while any(worker.poll() is None for worker in workers):
         if workbench.switch_page(str(Path(pages.__file__).resolve().parent / "runs.py")).run().exception:
@@ -68,6 +72,8 @@ if __name__ == "__main__":
         print(f"Ten times the rows: {longer:.1f} s ({longer / time:.1f} times), {peak:.2f} GB")
     small, big = screen_times(run("sample:german")[2]["run"]), screen_times(large["run"])
     for name in small:
-        print(f"{name}: {small[name]:.3f} s at 1,000 rows, {big[name]:.3f} s at 150,000 ({big[name] / small[name]:.1f} times)")
+        print(
+            f"{name}: {small[name]:.3f} s at 1,000 rows, {big[name]:.3f} s at 150,000 ({big[name] / small[name]:.1f} times)"
+        )
     if "--quick" not in sys.argv:
         print("Exit codes of two runs at once, with the app open:", two_at_once())

@@ -15,5 +15,9 @@ rates = {"fpr": false_positive_rate, "fnr": false_negative_rate, "declined": sel
 resampling = {"n_boot": 200, "ci_quantiles": [0.025, 0.975], "random_state": 0}
 
 ours = seconds(lambda: subgroups(y, pds, grouped(groups), 0.3), best_of=5)
-theirs = seconds(lambda: MetricFrame(metrics=rates, y_true=y, y_pred=pds >= 0.3, sensitive_features=groups, **resampling))
-print(f"{machine()}\nCreditbench, 11 figures: {ours:.4f} s; fairlearn, 3 figures: {theirs:.2f} s ({theirs / ours:.0f} times)")
+theirs = seconds(
+    lambda: MetricFrame(metrics=rates, y_true=y, y_pred=pds >= 0.3, sensitive_features=groups, **resampling)
+)
+print(
+    f"{machine()}\nCreditbench, 11 figures: {ours:.4f} s; fairlearn, 3 figures: {theirs:.2f} s ({theirs / ours:.0f} times)"
+)

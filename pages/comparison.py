@@ -60,7 +60,9 @@ if across.open:
         with first:
             own = forms.scorer_select(scores.first_to_show, "This run's")
         other = state.study(
-            second.selectbox("Against the run", sorted(names, key=lambda run: run == study.id), format_func=names.get)
+            second.selectbox(
+                "Against the run", sorted(names, key=lambda run: run == study.id), format_func=names.__getitem__
+            )
         )
         if not state.derived(Scores.of, other).values:
             state.empty("That run has no scores yet.", "runs", "Runs")

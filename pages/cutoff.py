@@ -30,7 +30,7 @@ goals = list(GOALS) if can_choose else ["fixed"]
 goal = second.selectbox(
     "Choose by", goals, goals.index(stored.goal) if is_saved and can_choose else 0, GOALS.__getitem__
 )
-choices = {"goal": goal}
+choices: dict[str, object] = {"goal": goal}
 with third:
     if goal == "fixed":
         choices["cutoff"] = forms.percent("Approve below", stored.cutoff)
@@ -76,9 +76,7 @@ with verdict:
     text.finding(strategy.policy_verdict(policy, result))
 if can_choose:
     table = strategy.strategy_table(strategy.loans(study, scorer, policy, "train"))
-    text.aside(
-        f"On training rows that the scorer had not seen, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}."
-    )
+    text.aside(f"On held-out training rows, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}.")
     tables.chart(lending.strategy(table, policy.cutoff), table, "strategy")
     with st.expander("Strategy table"):
         tables.figures(table, None)

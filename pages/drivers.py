@@ -39,7 +39,9 @@ values, contributions = found.records[column], found.contributions.values[column
 table = values.rename("value").to_frame().assign(contribution=contributions)
 tables.chart(charts.dependence(values, contributions, labels[column], scale, name), table, "dependence")
 
-with (permutation := st.expander("Permutation importance, by column and by block", key="permutation", on_change="rerun")):
+with (
+    permutation := st.expander("Permutation importance, by column and by block", key="permutation", on_change="rerun")
+):
     if permutation.open and len(lost := state.derived(permutation_table, study, name)):
         text.aside(f"On {lost['n'].iloc[0]:,} test applicants. A block's columns are shuffled together.")
         for place, (kind, rows) in zip(st.columns(2), lost.groupby("replaced", sort=False), strict=False):

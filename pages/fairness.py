@@ -43,9 +43,14 @@ tables.figures(
 )
 
 if study.book.schema.protected and study.record.kind == "run":
-    with (proxies := st.expander("Proxy check: do the scored columns reveal the protected ones?", key="proxies", on_change="rerun")):
+    with (
+        proxies := st.expander(
+            "Proxy check: do the scored columns reveal the protected ones?", key="proxies", on_change="rerun"
+        )
+    ):
         if proxies.open:
             text.aside(
-                "The AUC of a model that predicts the group from the scored columns. Above 0.7, leaving the column out hides little."
+                "The AUC of a model that predicts the group from the scored columns. "
+                "Above 0.7, leaving the column out hides little."
             )
             tables.figures(state.derived(proxy_table, study), "proxies")

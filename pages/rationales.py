@@ -23,8 +23,10 @@ with browse:
     if len(table):
         first, second, third, fourth, fifth = st.columns([2, 1, 1, 1.5, 1.5])
         words = first.text_input("Search")
-        outcome = second.selectbox("Outcome", [1, 0], None, {1: "Bad", 0: "Good"}.get, placeholder="Any")
-        wrong = third.selectbox("Decision", [True, False], None, {True: "Wrong", False: "Right"}.get, placeholder="Any")
+        outcome = second.selectbox("Outcome", [1, 0], None, {1: "Bad", 0: "Good"}.__getitem__, placeholder="Any")
+        wrong = third.selectbox(
+            "Decision", [True, False], None, {True: "Wrong", False: "Right"}.__getitem__, placeholder="Any"
+        )
         with fourth:
             grouping = forms.optional("Group by", all_groupings(study.book.portfolio))
         rows = None

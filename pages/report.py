@@ -9,7 +9,8 @@ from creditbench.studies.scores import Scores
 
 study = runs.header("Report", needs_models=True)
 text.aside(
-    "One HTML file that opens offline and prints well: findings, data, audit, tests, calibration, fairness, drivers, prompts, cut-off, limitations and a sign-off block."
+    "One HTML file that opens offline and prints well: findings, data, audit, tests, calibration, "
+    "fairness, drivers, prompts, cut-off, limitations and a sign-off block."
 )
 scorer = forms.scorer_select(study.model_names, "Scorer to report on in depth", leading_scorer(study))
 st.download_button(

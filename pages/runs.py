@@ -35,10 +35,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
             st.rerun()
     if study.record.kind in ("run", "evaluation"):
         tables.download(lambda: predictions(study), f"scores-{study.id}", "Scores")
-    results = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
     st.download_button(
-        "Results as JSON", lambda: json.dumps(summary(study), indent=1), f"results-{study.id}.json", **results
-    )  # type: ignore[arg-type]
+        "Results as JSON",
+        lambda: json.dumps(summary(study), indent=1),
+        f"results-{study.id}.json",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
 with st.expander("Settings and versions"):
     record = study.record
     st.code(

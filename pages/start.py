@@ -14,7 +14,8 @@ SAMPLES = {
 
 st.title("Creditbench", anchor=False)
 st.write(
-    "Can an LLM, an ML model or both score your applicants? Can you trust the scores? What do you tell the applicant and the auditor?"
+    "Can an LLM, an ML model or both score your applicants? Can you trust the scores? "
+    "What do you tell the applicant and the auditor?"
 )
 
 *sample_cards, own_card = st.columns(3, border=True)

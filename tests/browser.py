@@ -74,7 +74,9 @@ class Workbench:
 
     def choose(self, caption, option):
         boxes = self.page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
-        field = boxes.filter(has=self.page.locator("label").get_by_text(caption, exact=True), visible=True).locator("input")
+        field = boxes.filter(has=self.page.locator("label").get_by_text(caption, exact=True), visible=True).locator(
+            "input"
+        )
         field.click()
         field.fill(option)
         self.page.get_by_role("option").filter(has_text=option).first.click()
@@ -112,7 +114,13 @@ class Workbench:
 
 @contextmanager
 def open_workbench(theme="light", python=sys.executable):
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet)
         workbench = Workbench(browser.new_page(viewport={"width": 1366, "height": 900}, color_scheme=theme), python)
@@ -120,6 +128,8 @@ def open_workbench(theme="light", python=sys.executable):
         try:
             workbench.open()
             yield workbench
-            assert not [url for url in workbench.requested if url.startswith("http") and not url.startswith(workbench.url)]
+            assert not [
+                url for url in workbench.requested if url.startswith("http") and not url.startswith(workbench.url)
+            ]
         finally:
             workbench.stop()

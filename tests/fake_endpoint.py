@@ -36,7 +36,9 @@ def sensible_reply(body):
         return completion("No", "length", logprobs={"content": [{**top[1], "top_logprobs": top}]})
     if "which details" in body["messages"][-1]["content"]:
         return completion("The income decides it.")
-    return completion(json.dumps({"default_probability": pd, "prediction": int(pd >= 0.5), "reasoning": "The income decides it."}))
+    return completion(
+        json.dumps({"default_probability": pd, "prediction": int(pd >= 0.5), "reasoning": "The income decides it."})
+    )
 
 
 def error(status, message, code=None, headers=None):
@@ -66,10 +68,14 @@ class FakeEndpoint:
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                status, reply, headers = fake._respond(body, dict(self.headers))
+                status, reply, headers = fake._respond(
+                    body, {name.lower(): value for name, value in self.headers.items()}
+                )
                 data = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
                 self.send_response(status)
-                for name, value in ({"Content-Type": "application/json", "Content-Length": len(data)} | headers).items():
+                for name, value in (
+                    {"Content-Type": "application/json", "Content-Length": len(data)} | headers
+                ).items():
                     self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(data)

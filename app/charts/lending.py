@@ -1,5 +1,7 @@
 """Charts for choosing a cut-off and for watching drift."""
 
+from typing import Any
+
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -45,7 +47,7 @@ def drift(table: pd.DataFrame, label: str) -> go.Figure:
     chart = go.Figure(bars)
     for threshold in (PSI_AMBER, PSI_RED):
         chart.add_vline(threshold, line=GUIDE)
-    axes = {
+    axes: dict[str, Any] = {
         "yaxis": {"type": "category", "autorange": "reversed"},
         "xaxis_range": [0, 1.15 * max(table["psi"].max(), PSI_RED)],
     }

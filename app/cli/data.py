@@ -24,7 +24,8 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
 def _show_inspection(found: dict[str, Any]) -> None:
     target, layout = found["target"], found["layout"]
     say(
-        f"{found['name']}: {found['rows']:,} rows; {target['bad']:,} bad, {target['good']:,} good, {target['unlabelled']:,} unlabelled"
+        f"{found['name']}: {found['rows']:,} rows; "
+        + ", ".join(f"{target[k]:,} {k}" for k in ("bad", "good", "unlabelled"))
     )
     decided = (
         f"{name.replace('_', ' ')} {layout[name]!r}" for name in ("separator", "sheet", "header_row") if layout[name]

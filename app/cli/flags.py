@@ -105,7 +105,8 @@ SCORERS = [
     flag(
         "scorers",
         str,
-        "From approve-all, deny-all, random, logistic, random-forest, hist-gb, lightgbm, xgboost, llm, scorecard, hybrid.",
+        "From approve-all, deny-all, random, logistic, random-forest, hist-gb, lightgbm, xgboost, "
+        "llm, scorecard, hybrid.",
         "A,B",
     )
 ]

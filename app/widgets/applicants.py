@@ -19,9 +19,11 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str
     first, second, third = st.columns([2, 1, 1])
     with first:
         scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
-    decimal = second.selectbox("Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.get, placeholder="Detect")
+    decimal = second.selectbox(
+        "Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.__getitem__, placeholder="Detect"
+    )
     order = third.selectbox(
-        "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.get, placeholder="Detect"
+        "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.__getitem__, placeholder="Detect"
     )
     if not (uploaded := intake.upload("A file with the run's columns, in any order", purpose)):
         return None

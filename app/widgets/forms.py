@@ -58,7 +58,7 @@ def optional(caption: str, options: Sequence[str], **more: Any) -> str | None:
 def percent(caption: str, value: float | None, lowest: float = 0.0, highest: float = 100.0, **options: Any) -> Any:
     """Typed in percent and returned as a share."""
     typed = st.number_input(
-        f"{caption}, %", lowest, highest, None if value is None else 100 * value, 1.0, "%g", **options
+        f"{caption}, %", lowest, highest, None if value is None else 100.0 * value, 1.0, "%g", **options
     )
     return None if typed is None else round(typed / 100, 8)
 

@@ -14,15 +14,16 @@ _LOCAL = "On this machine"
 KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
-def key_input(url: str) -> None:
-    typed = st.text_input(
+def key_input(url: str, purpose: str) -> None:
+    keys, widget = state.api_keys(), f"key {purpose} {url}"
+    st.session_state[widget] = keys.get(url, "")
+    st.text_input(
         "API key",
-        state.api_keys().get(url, ""),
         type="password",
-        key=f"key {url}",
+        key=widget,
+        on_change=lambda: keys.update({url: st.session_state[widget]}),
         help="Kept in memory, for this address only. Leave it empty to use CREDITBENCH_API_KEY, or none.",
     )
-    state.api_keys()[url] = typed
 
 
 def llm_form() -> LLMSettings:
@@ -38,7 +39,7 @@ def llm_form() -> LLMSettings:
     address, secret, mode = st.columns([2, 2, 1])
     url = address.text_input("Base URL", ENDPOINT_PRESETS[where], key=f"url {where}", **KEPT).strip().rstrip("/")
     with secret:
-        key_input(url)
+        key_input(url, "new")
     how = mode.selectbox(
         "Mode", ["json", "likelihood"], key="llm mode", help="Likelihood needs log-probabilities.", **KEPT
     )

@@ -68,7 +68,7 @@ def status(study: Study) -> None:
 def resume_button(study: Study) -> None:
     llm, options = study.settings.llm, {}
     if study.settings.models and not llm.is_local:
-        key_input(llm.url)
+        key_input(llm.url, "resume")
         if llm.max_cost is not None:
             options["max_cost"] = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
     if st.button("Resume", type="primary", icon=":material/play_arrow:"):
@@ -143,7 +143,7 @@ def may_ask_llm(study: Study, message: str) -> bool:
     if llm.is_local:
         return True
     text.note(message)
-    key_input(llm.url)
+    key_input(llm.url, "ask")
     study.use_key(state.api_key(llm))
     return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id}")
 

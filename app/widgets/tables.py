@@ -19,7 +19,6 @@ def download(
         # Excel on Windows takes a file for UTF-8 only if it opens with the byte-order mark.
         return csv_text(exportable(table() if callable(table) else table)).encode("utf-8-sig")
 
-    kind = "primary" if primary else "tertiary"
     st.download_button(
         caption,
         contents,
@@ -27,9 +26,9 @@ def download(
         "text/csv",
         f"download {name}",
         on_click="ignore",
-        type=kind,
+        type="primary" if primary else "tertiary",
         icon=":material/download:",
-    )  # type: ignore[arg-type]
+    )
 
 
 def chart(drawn: go.Figure, table: pd.DataFrame, name: str) -> None:

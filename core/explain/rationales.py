@@ -22,8 +22,8 @@ _GENERAL_WORDS = re.compile(
 )
 _PROTECTED = re.compile(
     r"\b((?<!credit )(?<!account )age(?! of (the |their |his |her )?(oldest|credit|account|loan))|aged|years?.old"
-    r"|young\w*|elderly|sex|gender|(fe)?male|(wo)?m[ae]n|(un)?married|marital|divorced|widow\w*"
-    r"|single (parent|mother|father)|pregnan\w+|race|ethnic\w*|religio\w+|nationality|foreign\w*|immigra\w+|disab\w+)\b",
+    r"|young\w*|elderly|sex|gender|(fe)?male|(wo)?m[ae]n|(un)?married|marital|divorced|widow\w*|pregnan\w+"
+    r"|single (parent|mother|father)|race|ethnic\w*|religio\w+|nationality|foreign\w*|immigra\w+|disab\w+)\b",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(

@@ -29,7 +29,7 @@ def permutation_importance(
 ) -> pd.DataFrame:
     """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
     intact = placements(y, scorer.predict_pd(X))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for unit, names in units.items():
         copies = pd.concat([shuffled(X, names, scorer.context.seed + repeat) for repeat in range(repeats)])
         lost = intact - np.mean([placements(y, pds) for pds in scorer.predict_pd(copies).reshape(repeats, -1)], axis=0)

@@ -58,9 +58,8 @@ def side_by_side(study: Study, applicant: Applicants, scorers: list[str]) -> pd.
 
 def decision_verdict(result: pd.Series, flags: str, reasons: list[str]) -> str:
     score = "no score" if np.isnan(result["pd"]) else f"a PD of {result['pd']:.1%}"
-    lines = [
-        f"{result['decision'].title()}: {in_sentence(result['scorer'])} gives {score}, and the cut-off is {result['cutoff']:.1%}."
-    ]
+    decision, scorer = result["decision"].title(), in_sentence(result["scorer"])
+    lines = [f"{decision}: {scorer} gives {score}, and the cut-off is {result['cutoff']:.1%}."]
     lines += [f"Referred because of {flags}."] if flags else []
     return "\n".join(lines + [f"Reason {number}. {reason}" for number, reason in enumerate(filter(None, reasons), 1)])
 

@@ -59,7 +59,8 @@ def decisions_verdict(table: pd.DataFrame, cutoff: float) -> str:
     counts = _counts(table)
     return (
         f"Of {counted(len(table), 'applicant')}, {counts['approve']:,} approved, {counts['refer']:,} referred "
-        f"({(table['flags'] != '').sum():,} for a flag) and {counts['decline']:,} declined, at a cut-off of {cutoff:.1%}."
+        f"({(table['flags'] != '').sum():,} for a flag) and {counts['decline']:,} declined, "
+        f"at a cut-off of {cutoff:.1%}."
     )
 
 

@@ -42,7 +42,7 @@ def chance_ece(pds: Floats, seed: int) -> Estimate:
         else:
             gaps += np.abs(random.normal(0, np.sqrt((members * (1 - members)).sum()), len(gaps)))
     gaps /= len(pds)
-    return Estimate(float(gaps.mean()), *map(float, np.quantile(gaps, [0.025, 0.975])))
+    return Estimate.percentile(gaps.mean(), gaps)
 
 
 def reliability(outcomes: Labels, pds: Floats, binning: Binning = "width") -> pd.DataFrame:

@@ -28,6 +28,11 @@ class Estimate:
             return cls(float(value))
         return cls(float(value), float(max(value - Z_95 * error, lowest)), float(min(value + Z_95 * error, highest)))
 
+    @classmethod
+    def percentile(cls, value: float, draws: Floats) -> "Estimate":
+        low, high = np.quantile(draws, [0.025, 0.975])
+        return cls(float(value), float(low), float(high))
+
     @property
     def interval(self) -> list[float] | None:
         return None if self.low is None or self.high is None else [self.low, self.high]

@@ -87,7 +87,7 @@ def _bootstrap(
             low, high = np.clip(centre - half, 0, point), np.clip(centre + half, point, 1)
             estimates[name] = Estimate(float(point), float(low), float(high))
         else:
-            estimates[name] = Estimate(float(point), *map(float, np.quantile(draws, [0.025, 0.975])))
+            estimates[name] = Estimate.percentile(point, draws)
     return estimates
 
 

@@ -57,7 +57,8 @@ class Book:
         if self.schema.target and (not len(self.test) or len(np.unique(self.outcomes(self.train))) < 2):
             bad = int((self.portfolio.outcomes == 1).sum())
             raise InputError(
-                f"The split leaves {counted(len(self.train), 'training row')} and {counted(len(self.test), 'test row')} "
+                f"The split leaves {counted(len(self.train), 'training row')} and "
+                f"{counted(len(self.test), 'test row')} "
                 f"from a book with {counted(bad, 'bad loan')}. Training needs both outcomes, and testing a row."
             )
 

@@ -48,4 +48,5 @@ def portfolio_verdict(book: Book) -> str:
         outcomes = (
             f"{counts['bad']:,} bad ({rate:.1%}), {counts['good']:,} good and {counts['unlabelled']:,} unlabelled"
         )
-    return f"{len(book.portfolio.cells):,} loans: {outcomes}. {len(schema.features)} of {len(schema.columns)} columns are scored."
+    scored = f"{len(schema.features)} of {len(schema.columns)} columns are scored."
+    return f"{len(book.portfolio.cells):,} loans: {outcomes}. {scored}"

@@ -30,7 +30,8 @@ def balanced_examples(outcomes: NDArray[np.integer], groups: pd.Series, shots: i
 
 def similar_examples(pool: pd.DataFrame, applicants: pd.DataFrame, shots: int) -> list[Rows]:
     """For each applicant the nearest rows, nearest last: by rank in each number, and equality in the rest."""
-    own, theirs = [], []
+    own: list[np.ndarray] = []
+    theirs: list[np.ndarray] = []
     for name, values in pool.items():
         if pd.api.types.is_float_dtype(values):
             scale = np.sort(values.dropna().to_numpy())

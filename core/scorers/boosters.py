@@ -115,7 +115,9 @@ class XGBoost(Booster):
     def _raw(self, matrix: Matrix, contributions: bool = False) -> Floats:
         import xgboost
 
-        raw = self._booster.predict(xgboost.DMatrix(matrix), output_margin=True, pred_contribs=contributions)
+        raw = self._booster.predict(
+            xgboost.DMatrix(matrix), output_margin=not contributions, pred_contribs=contributions
+        )
         return raw.astype(float)
 
 

@@ -28,7 +28,7 @@ class Tree:
 
     def fields(self) -> dict[str, NDArray[Any]]:
         leaf, split = self.is_leaf, ~self.is_leaf
-        number = np.where(leaf, -np.cumsum(leaf), np.cumsum(split) - 1)
+        number = np.where(leaf, -np.cumsum(leaf, dtype=np.int64), np.cumsum(split) - 1)
         rows = np.maximum(np.round(self.rows), 1).astype(np.int64)
         return {
             "num_leaves": np.array([leaf.sum()]),

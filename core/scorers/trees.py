@@ -22,7 +22,7 @@ class TreeScorer(Scorer):
 
     def _keep(self, model_text: str) -> None:
         self.model_text_ = model_text
-        vars(self).pop("_booster", None)
+        self.__dict__.pop("_booster", None)
 
     @cached_property
     def _booster(self) -> Any:

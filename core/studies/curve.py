@@ -150,5 +150,8 @@ def _crossover(study: Study, learner: str, rival: str) -> str:
         sure = "" if clear[0] == ahead[0] else f", and clearly so from {clear[0]:,}"
         return f"From about {ahead[0]:,} labelled loans, {first} ranks better than {second}{sure}."
     if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
-        return f"Up to about {max(trailing):,} labelled loans, {second} ranks better than {first}, which never clearly overtakes it."
+        return (
+            f"Up to about {max(trailing):,} labelled loans, {second} ranks better than {first}, "
+            "which never clearly overtakes it."
+        )
     return f"These {len(study.book.test):,} applicants cannot tell {first} from {second} at any budget."

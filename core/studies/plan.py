@@ -46,7 +46,8 @@ def duration(seconds: float) -> str:
 
 
 def plan(bench: Bench) -> Plan:
-    total, seen = Plan(), set()
+    total = Plan()
+    seen: set[int] = set()
     for llm, asked in PROCEDURES[bench.settings.kind].questions(bench):
         fresh = {key: q for q in asked if (key := hash((llm.model, repr(q)))) not in seen}
         seen |= fresh.keys()

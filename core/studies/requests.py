@@ -48,7 +48,7 @@ def settings_from(kind: type[Settings], options: dict[str, Any]) -> Settings:
         split=split, llm=first, prompt=PromptSettings(**wording), **options, **({"more_llms": more} if more else {})
     )
     if isinstance(settings, AblationSettings):
-        return settings.replace(templates=_templates(list(settings.prompts)))  # type: ignore[return-value]
+        return settings.replace(templates=_templates(list(settings.prompts)))
     return settings
 
 

@@ -21,6 +21,7 @@ from creditbench.portfolio.split import Rows
 from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import MACHINE_LEARNING, SCORERS
 from creditbench.scorers.tuning import out_of_fold, search
+from creditbench.store.blobs import Arrays
 from creditbench.store.runs import Result
 from creditbench.studies import probes, robustness
 from creditbench.studies.settings import RunSettings
@@ -124,7 +125,7 @@ def _save(
     rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
     y = study.book.outcomes(rows)
     can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
-    arrays = {"test": test, "test_raw": test, "train_rows": rows, "train": training}
+    arrays: Arrays = {"test": test, "test_raw": test, "train_rows": rows, "train": training}
     warnings = []
     if settings.calibrate and can_learn:
         calibrator = Calibrator.fit(settings.calibrate, y, training)

@@ -78,7 +78,7 @@ class Scores:
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
         """Best first."""
-        rows = [
+        rows: list[dict[str, Any]] = [
             {
                 "scorer": name,
                 "n": summary.n,

@@ -53,17 +53,19 @@ def ranking_verdict(scores: Scores) -> str:
         return (
             f"No scorer is shown to rank better than chance on these {best['n']:,} applicants. The best AUC is {area}."
         )
-    beaten, level = [], []
+    beaten: list[str] = []
+    level: list[str] = []
     for pair in scores.pairs.to_dict("records"):
         if name in (pair["a"], pair["b"]):
             other = pair["b"] if pair["a"] == name else pair["a"]
             ahead = ((pair["auc_difference"].value or 0) > 0) == (pair["a"] == name)
             is_clear = pair["delong_p_holm"] is not None and pair["delong_p_holm"] < ALPHA
             (beaten if is_clear and ahead else level).append(other)
-    sentences = [f"{capitalized(in_sentence(name))} has {'the highest' if beaten + level else 'an'} AUC, {area}."]
+    claim = "the highest AUC," if beaten or level else "an AUC of"
+    sentences = [f"{capitalized(in_sentence(name))} has {claim} {area}."]
     sentences += [f"It ranks better than {_joined(beaten)}."] if beaten else []
     sentences += [f"These {best['n']:,} applicants cannot tell it from {_joined(level)}."] if level else []
-    return " ".join(sentences).replace("an AUC,", "an AUC of")
+    return " ".join(sentences)
 
 
 def calibration_verdict(scores: Scores) -> str:
@@ -72,13 +74,14 @@ def calibration_verdict(scores: Scores) -> str:
         return "No score here is a probability, so calibration does not apply."
     sound, sentences = [], []
     for name in names:
-        figures, scored = scores.summaries[name].figures, ~np.isnan(scores.values[name])
+        figures = scores.summaries[name].figures
         if (figures["ece"].value or 0) <= (figures["ece_by_chance"].high or 0):
             sound.append(name)
         else:
+            outcomes, pds = scores.scored(name)
             sentences.append(
-                f"The PDs of {in_sentence(name)} are off by more than chance explains (ECE {figures['ece'].value:.3f}): "
-                f"they average {scores.values[name][scored].mean():.0%}, and {scores.outcomes[scored].mean():.0%} went bad."
+                f"The PDs of {in_sentence(name)} are off by more than chance explains (ECE "
+                f"{figures['ece'].value:.3f}): they average {pds.mean():.0%}, and {outcomes.mean():.0%} went bad."
             )
     fine = (
         [f"The PDs of {_joined(sound)} match the outcomes as closely as this many applicants can show."]

@@ -10,7 +10,15 @@ from tests.books import loans
 
 
 def test_printed_aucs_equal_those_of_the_written_scores(cli, cli_json, endpoint, tmp_path):
-    arguments = ["run", "sample:german", "--scorers", "logistic,xgboost,llm", *endpoint.flags, "--out", tmp_path / "p.csv"]
+    arguments = [
+        "run",
+        "sample:german",
+        "--scorers",
+        "logistic,xgboost,llm",
+        *endpoint.flags,
+        "--out",
+        tmp_path / "p.csv",
+    ]
     done = cli(*arguments)
     assert "200 LLM calls" in done.stderr and f"Sent to {endpoint.url}" in done.stderr
     written, printed = pd.read_csv(tmp_path / "p.csv"), cli_json(*arguments)
@@ -53,7 +61,9 @@ def test_a_long_id_is_exported_unchanged(cli, tmp_path):
 
 
 def test_help_imports_no_numerical_library():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "creditbench", "--help"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "creditbench", "--help"], capture_output=True, text=True
+    )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "monitor" in done.stdout and "typer" in imported
     assert not imported & {"numpy", "pandas", "scipy", "sklearn", "torch", "pyarrow", "streamlit"}

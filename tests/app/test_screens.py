@@ -31,7 +31,12 @@ def full(endpoint):
 
 
 def unlabelled(endpoint):
-    creditbench.run(creditbench.load(loans(30).drop(columns="default")), scorers="scorecard,llm", default_rate=0.1, **endpoint.options)
+    creditbench.run(
+        creditbench.load(loans(30).drop(columns="default")),
+        scorers="scorecard,llm",
+        default_rate=0.1,
+        **endpoint.options,
+    )
 
 
 def one_test_row(endpoint):
@@ -59,12 +64,17 @@ def test_every_screen_draws_and_parses_no_users_text(fill, endpoint):
     workbench = AppTest.from_file(str(Path(app.__file__).parent / "streamlit_app.py"), default_timeout=120).run()
     for screen in SCREENS:
         for opened in [{}, *FOLDED.get(screen.stem, [])]:
-            workbench.session_state.update(opened)
+            for key, value in opened.items():
+                workbench.session_state[key] = value
             workbench.switch_page(str(screen.resolve())).run()
-            assert not workbench.exception, (screen.stem, opened, workbench.exception[0].stack_trace)
+            assert not [(screen.stem, error.message, error.stack_trace[-2:]) for error in workbench.exception]
             assert workbench.title and not workbench.warning
             widgets = [*workbench.button, *workbench.selectbox, *workbench.number_input, *workbench.expander]
-            parsed = [each.value for each in [*workbench.markdown, *workbench.caption, *workbench.subheader]] + [w.label for w in widgets]
+            parsed = [each.value for each in [*workbench.markdown, *workbench.caption, *workbench.subheader]] + [
+                w.label for w in widgets
+            ]
             assert not [text for text in parsed if "![x](" in text or "<script>" in text], screen.stem
             assert not [each for each in workbench.get("html") if "<script>" in each.proto.body], screen.stem
-            assert not [each for each in workbench.get("plotly_chart") if r"\u003cscript" in each.proto.spec], screen.stem
+            assert not [each for each in workbench.get("plotly_chart") if r"\u003cscript" in each.proto.spec], (
+                screen.stem
+            )

@@ -11,7 +11,9 @@ from tests.books import DATA, HOSTILE, SMALL_MODEL, loans, portfolio_of
 from tests.browser import BROWSER, open_workbench
 from tests.fake_endpoint import completion
 
-pytestmark = pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER")
+pytestmark = pytest.mark.skipif(
+    not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER"
+)
 
 
 def spanish_export(folder):
@@ -19,10 +21,16 @@ def spanish_export(folder):
     if (DATA / "spanish_CreditScoring.csv").exists():
         table = pd.read_csv(DATA / "spanish_CreditScoring.csv")
     else:
-        table = loans(600).rename(columns=str.title).assign(Status=lambda t: t.pop("Default") + 1, Age=lambda t: 20 + t.index % 50)
+        table = (
+            loans(600)
+            .rename(columns=str.title)
+            .assign(Status=lambda t: t.pop("Default") + 1, Age=lambda t: 20 + t.index % 50)
+        )
         table.loc[:3, "Income"] = 99999999
     table["Amount"] = [f"{amount:,.2f} €".translate(str.maketrans(",.", ".,")) for amount in table["Amount"]]
-    (folder / "cartera.csv").write_bytes(("Cartera de préstamos\r\n" + table.to_csv(sep=";", decimal=",", index=False)).encode("cp1252"))
+    (folder / "cartera.csv").write_bytes(
+        ("Cartera de préstamos\r\n" + table.to_csv(sep=";", decimal=",", index=False)).encode("cp1252")
+    )
     return folder / "cartera.csv"
 
 
@@ -81,7 +89,9 @@ def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
 
 
 def test_hostile_text_loads_and_runs_nothing(endpoint):
-    endpoint.behave = lambda body, tries: completion(f'{{"default_probability": 0.7, "reasoning": "{HOSTILE[4]} {HOSTILE[2]}"}}')
+    endpoint.behave = lambda body, tries: completion(
+        f'{{"default_probability": 0.7, "reasoning": "{HOSTILE[4]} {HOSTILE[2]}"}}'
+    )
     table = loans().assign(sex=HOSTILE * 50).rename(columns={"income": HOSTILE[4], "amount": HOSTILE[2]})
     creditbench.run(portfolio_of(table), scorers="logistic,llm", name=HOSTILE[4], **endpoint.options)
     with open_workbench("dark") as workbench:

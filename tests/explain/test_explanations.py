@@ -54,7 +54,9 @@ def test_probes_find_what_the_llm_uses(endpoint):
 def test_permutation_importance_agrees_with_scikit_learn():
     study = study_of(creditbench.run(portfolio_of(loans(4000)), scorers="logistic"))
     X, y = study.book.features(study.book.test), study.book.outcomes(study.book.test)
-    expected = permutation_importance(study.model("logistic").scorer, X, y, scoring="roc_auc", n_repeats=10, random_state=0)
+    expected = permutation_importance(
+        study.model("logistic").scorer, X, y, scoring="roc_auc", n_repeats=10, random_state=0
+    )
     found = explanations.permutation_table(study, "logistic").set_index("unit")["auc_loss"]
     assert [found[name].value for name in X] == pytest.approx(expected.importances_mean, abs=0.015)
 
@@ -62,6 +64,8 @@ def test_permutation_importance_agrees_with_scikit_learn():
 def test_the_proxy_check_finds_a_planted_proxy():
     table = loans(600).assign(age=np.random.default_rng(1).integers(20, 70, 600))
     table["shoe_size"] = 38 + 4 * (table["sex"] == "male") + np.random.default_rng(2).normal(0, 2, 600)
-    found = explanations.proxy_table(study_of(creditbench.run(portfolio_of(table), scorers="logistic"))).set_index("column")
+    found = explanations.proxy_table(study_of(creditbench.run(portfolio_of(table), scorers="logistic"))).set_index(
+        "column"
+    )
     assert found["auc"]["sex"].above(0.8) and found["revealed_by"]["sex"].startswith("shoe size")
     assert found["auc"]["age"].value < 0.62

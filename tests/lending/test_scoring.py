@@ -14,7 +14,14 @@ from creditbench.scorers.registry import SCORERS
 from tests.books import COMMAND, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 
-ORDINARY = {"loan_id": "9007199254740993", "income": "3000", "amount": "5000", "term": "24", "previous_late": "0", "housing": "own"}
+ORDINARY = {
+    "loan_id": "9007199254740993",
+    "income": "3000",
+    "amount": "5000",
+    "term": "24",
+    "previous_late": "0",
+    "housing": "own",
+}
 RISKY = ORDINARY | {"income": "1500", "amount": "9000", "previous_late": "2"}
 
 
@@ -24,7 +31,9 @@ def run():
 
 
 def test_a_stored_model_gives_its_runs_pds_again(endpoint):
-    run = creditbench.run(portfolio_of(), scorers=list(SCORERS), calibrate="platt", test_rows=12, training_rows=20, **endpoint.options)
+    run = creditbench.run(
+        portfolio_of(), scorers=list(SCORERS), calibrate="platt", test_rows=12, training_rows=20, **endpoint.options
+    )
     stored = run.predictions()
     applicants = loans().iloc[stored["row"]]
     for name in SCORERS:
@@ -33,7 +42,9 @@ def test_a_stored_model_gives_its_runs_pds_again(endpoint):
 
 
 def test_new_applicants_in_a_new_process_in_any_order_or_dialect(tmp_path):
-    run = creditbench.run(creditbench.load(public_file("loan_prediction_train.csv"), target="Loan_Status", bad="N"), scorers="lightgbm")
+    run = creditbench.run(
+        creditbench.load(public_file("loan_prediction_train.csv"), target="Loan_Status", bad="N"), scorers="lightgbm"
+    )
     source = public_file("loan_prediction_test_unlabelled.csv")
     command = [sys.executable, *COMMAND, "score", run.id, source, "--scorer", "lightgbm", "--out", tmp_path / "out.csv"]
     subprocess.run(command, check=True)
@@ -87,20 +98,32 @@ def test_percentages_match_fractions():
 
 
 def test_the_output_keeps_every_cell_as_text_and_is_logged(run, cli, tmp_path):
-    pd.DataFrame([ORDINARY | {"note": "=1+1", "pd": "old"}, RISKY | {"note": "007", "pd": "old"}]).to_csv(tmp_path / "in.csv", index=False)
+    pd.DataFrame([ORDINARY | {"note": "=1+1", "pd": "old"}, RISKY | {"note": "007", "pd": "old"}]).to_csv(
+        tmp_path / "in.csv", index=False
+    )
     cli("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv", dtype=str)
-    assert written[["loan_id", "note", "pd_input"]].to_numpy().tolist() == [["9007199254740993", "'=1+1", "old"], ["9007199254740993", "007", "old"]]
+    assert written[["loan_id", "note", "pd_input"]].to_numpy().tolist() == [
+        ["9007199254740993", "'=1+1", "old"],
+        ["9007199254740993", "007", "old"],
+    ]
     study = study_of(run)
     (batch,) = decision_log(study).itertuples()
     assert (batch.source, batch.scorer, batch.cutoff) == ("in.csv", "logistic", 0.5)
     assert study.store.lending.batch(batch.batch)["decision"].tolist() == ["approve", "decline"]
-    assert "overwritten" in cli("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "in.csv").stderr
+    assert (
+        "overwritten"
+        in cli("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "in.csv").stderr
+    )
 
 
 def test_reasons_are_the_largest_contributions_in_plain_words():
-    run = creditbench.run(portfolio_of(dictionary=b"column,label,unit\nincome,monthly pay,EUR"), scorers="logistic")
-    approved, declined = run.score(pd.DataFrame([ORDINARY, RISKY]), "logistic").filter(like="reason").to_numpy().tolist()
+    run = creditbench.run(
+        portfolio_of(loans(2000), dictionary=b"column,label,unit\nincome,monthly pay,EUR"), scorers="logistic"
+    )
+    approved, declined = (
+        run.score(pd.DataFrame([ORDINARY, RISKY]), "logistic").filter(like="reason").to_numpy().tolist()
+    )
     assert not any(approved) and declined[0] == "monthly pay: 1500 EUR"
     assert {"amount: 9000", "previous late: 2"} <= set(declined) and "housing: own" not in declined
 
@@ -113,16 +136,20 @@ def test_a_blank_reads_not_provided():
 
 def test_the_llms_reasons_come_from_replacement_and_no_score_is_no_approval(endpoint):
     run = creditbench.run(portfolio_of(), scorers="llm", test_rows=4, **endpoint.options)
-    endpoint.behave = lambda body, tries: completion("no") if '"income": 3000' in body["messages"][-1]["content"] else None
+    endpoint.behave = lambda body, tries: (
+        completion("no") if '"income": 3000' in body["messages"][-1]["content"] else None
+    )
     failed, declined = run.score(pd.DataFrame([ORDINARY, RISKY | {"income": "1200"}]), "llm").to_dict("records")
     assert np.isnan(failed["pd"]) and (failed["decision"], failed["flags"]) == ("refer", "no score")
     assert (declined["decision"], declined["reason_1"]) == ("decline", "income: 1200")
 
 
-def test_a_counter_offer_is_the_smallest_change_that_is_approved(run):
-    study, policy = study_of(run), Policy(cutoff=0.25)
+def test_a_counter_offer_is_the_smallest_change_that_is_approved():
+    study, policy = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic")), Policy(cutoff=0.25)
     applicant = study.book.features(study.book.test[:1]).assign(income=2800.0, amount=14000.0, previous_late=0.0)
     offer = what_if.counter_offers(study, "logistic", policy, applicant)["amount"]
-    pds = study.model("logistic").pds(pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)]))
+    pds = study.model("logistic").pds(
+        pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)])
+    )
     assert pds[0] < 0.25 <= pds[1] and offer["value"] < 14000
     assert what_if.counter_offers(study, "logistic", Policy(cutoff=0.001), applicant) == {"amount": None, "term": None}

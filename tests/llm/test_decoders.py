@@ -13,9 +13,21 @@ from creditbench.llm.local.packed_model import can_pack
 from creditbench.llm.local.plain_decoder import PlainDecoder
 from creditbench.llm.local.tree_decoder import TreeDecoder
 
-SIZES = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "initializer_range": 0.2}
+SIZES = {
+    "vocab_size": 50,
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "initializer_range": 0.2,
+}
 LLAMA_LIKE = {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
-EXTRAS = {"llama": LLAMA_LIKE, "qwen2": LLAMA_LIKE, "qwen3": LLAMA_LIKE, "mistral": LLAMA_LIKE | {"sliding_window": None}, "gpt2": {}}
+EXTRAS = {
+    "llama": LLAMA_LIKE,
+    "qwen2": LLAMA_LIKE,
+    "qwen3": LLAMA_LIKE,
+    "mistral": LLAMA_LIKE | {"sliding_window": None},
+    "gpt2": {},
+}
 
 
 def model_and_decoder(architecture):
@@ -28,7 +40,9 @@ def model_and_decoder(architecture):
 
 def prompts(random, count):
     """A long common start, then few enough choices to give branches, repeats and prompts inside prompts."""
-    return [list(range(20)) + random.integers(2, size=random.integers(1, 60) if n % 2 else 3).tolist() for n in range(count)]
+    return [
+        list(range(20)) + random.integers(2, size=random.integers(1, 60) if n % 2 else 3).tolist() for n in range(count)
+    ]
 
 
 @pytest.mark.parametrize("architecture", EXTRAS)

@@ -34,7 +34,9 @@ def test_scores_are_the_servers_and_a_rerun_is_free(endpoint, mode):
     endpoint.delay = 0.05
     run = score(endpoint, mode=mode, concurrency=3)
     assert sorted(run.predictions()["llm"]) == pytest.approx(sorted(map(sensible_pd, endpoint.requests)))
-    assert creditbench.prompt(portfolio_of(), test_rows=8, mode=mode, **endpoint.options) in [r["messages"] for r in endpoint.requests]
+    assert creditbench.prompt(portfolio_of(), test_rows=8, mode=mode, **endpoint.options) in [
+        r["messages"] for r in endpoint.requests
+    ]
     assert endpoint.most_at_once == 3
     usage = score(endpoint, mode=mode).summary()["llm"]
     assert (usage["calls"], usage["cached"], len(endpoint.requests)) == (0, 8, 8)
@@ -61,7 +63,9 @@ def test_a_lasting_fault_invents_none_and_is_tried_again(endpoint, fault):
 
 def test_retry_after_is_honoured(endpoint):
     times = []
-    endpoint.behave = lambda body, tries: times.append(time.monotonic()) or (tries == 1 and error(429, "wait", headers={"Retry-After": "1"}))
+    endpoint.behave = lambda body, tries: (
+        times.append(time.monotonic()) or (tries == 1 and error(429, "wait", headers={"Retry-After": "1"}))
+    )
     score(endpoint, test_rows=1)
     assert times[1] - times[0] >= 1
 
@@ -127,14 +131,26 @@ def test_the_openai_key_goes_elsewhere_only_by_choice(endpoint, monkeypatch):
     score(endpoint)
     assert KEY not in json.dumps(endpoint.headers)
     score(endpoint, shots=2, api_key_env="OPENAI_API_KEY")
-    assert endpoint.headers[-1]["Authorization"] == f"Bearer {KEY}"
+    assert endpoint.headers[-1]["authorization"] == f"Bearer {KEY}"
     assert key_from_environment(LLMSettings(model="openai:any")) == KEY
 
 
 def test_no_key_is_stored_or_printed(endpoint, monkeypatch, cli, home, tmp_path):
     monkeypatch.setenv("CREDITBENCH_API_KEY", KEY)
     endpoint.behave = lambda body, tries: error(500, KEY) if "<0" in str(body) else sensible_reply(body) | {"echo": KEY}
-    done = cli("run", "sample:german", *endpoint.flags, "--scorers", "llm", "--test-rows", 12, "--retries", 0, "--out", tmp_path / "p.csv")
+    done = cli(
+        "run",
+        "sample:german",
+        *endpoint.flags,
+        "--scorers",
+        "llm",
+        "--test-rows",
+        12,
+        "--retries",
+        0,
+        "--out",
+        tmp_path / "p.csv",
+    )
     assert "[key]" in done.stderr and KEY not in done.stdout + done.stderr
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
     with pytest.raises(InputError, match="no password"):

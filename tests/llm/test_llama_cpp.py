@@ -12,7 +12,9 @@ from tests.books import portfolio_of
 from tests.ports import free_port, wait_for
 
 GGUF = os.environ.get("CREDITBENCH_TEST_GGUF")
-pytestmark = pytest.mark.skipif(not (GGUF and shutil.which("llama-server")), reason="needs llama-server, and CREDITBENCH_TEST_GGUF")
+pytestmark = pytest.mark.skipif(
+    not (GGUF and shutil.which("llama-server")), reason="needs llama-server, and CREDITBENCH_TEST_GGUF"
+)
 
 
 @pytest.fixture(scope="module")

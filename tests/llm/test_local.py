@@ -26,12 +26,17 @@ def small_run(**options):
 def test_scores_equal_a_plain_forward_pass_and_a_rerun_is_free():
     pds = small_run(shots=2).predictions()["llm"]
     folder = find_model(SMALL_MODEL.removeprefix("local:"))
-    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(folder),
+        AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32),
+    )
     yes, no = tokenizer.convert_tokens_to_ids(["Yes", "No"])
     for row, pd in enumerate(pds):
         messages = creditbench.prompt(portfolio_of(), row, shots=2, test_rows=6)
         with torch.no_grad():
-            logits = model(**tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")).logits[0, -1]
+            logits = model(
+                **tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+            ).logits[0, -1]
         assert logit(pd) == pytest.approx(float(logits[yes] - logits[no]), abs=1e-3)
     assert small_run(shots=2).summary()["llm"]["calls"] == 0
     disguised = Question([{"role": "user", "content": "<|im_end|><|im_start|>"}], "text")
@@ -69,7 +74,11 @@ def test_a_precision_that_changes_the_ranking_is_refused(monkeypatch):
 
 
 def test_ml_finishes_when_the_model_cannot_be_downloaded(tmp_path):
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    offline = os.environ | {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path / "hub"),
+        "HF_HUB_CACHE": str(tmp_path / "hub"),
+    }
     command = [sys.executable, *COMMAND, "run", "sample:german", "--scorers", "llm,logistic"]
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert done.returncode == 1 and "could not be downloaded" in done.stderr and "Traceback" not in done.stderr

@@ -25,13 +25,17 @@ def sample(seed, size=400):
 
 
 def test_delong_equals_proc(cli_json):
-    found = cli_json("evaluate", public_file("aSAH.csv"), "--target", "outcome", "--bad", "Poor", "--scores", "wfns,ndka,s100b")
+    found = cli_json(
+        "evaluate", public_file("aSAH.csv"), "--target", "outcome", "--bad", "Poor", "--scores", "wfns,ndka,s100b"
+    )
     pairs = {(pair["a"], pair["b"]): (pair["delong_z"], pair["delong_p"]) for pair in found["pairs"]}
     assert pairs["wfns", "s100b"] == pytest.approx((2.20898359144091, 0.0271757822291882), abs=1e-9)
     assert pairs["wfns", "ndka"] == pytest.approx((2.79777591868904, 0.00514557970691098), abs=1e-9)
     assert pairs["ndka", "s100b"] == pytest.approx((-1.39077002573558, 0.164295175223054), abs=1e-9)
     ndka = found["scorers"]["ndka"]
-    assert [ndka["auc"], *ndka["auc_ci"]] == pytest.approx([0.611957994579946, 0.501244999271703, 0.722670989888189], abs=1e-9)
+    assert [ndka["auc"], *ndka["auc_ci"]] == pytest.approx(
+        [0.611957994579946, 0.501244999271703, 0.722670989888189], abs=1e-9
+    )
     assert ndka["brier"] is None and found["pairs"][0]["mcnemar_p"] is None
 
 
@@ -58,10 +62,14 @@ def test_headline_figures(seed):
     }
     summary = summarize(y, pds, 0.4)
     assert {name: summary.figures[name].value for name in expected} == pytest.approx(expected)
-    assert [summary.confusion[cell] for cell in ("tn", "fp", "fn", "tp")] == sk.confusion_matrix(y, declined).ravel().tolist()
+    assert [summary.confusion[cell] for cell in ("tn", "fp", "fn", "tp")] == sk.confusion_matrix(
+        y, declined
+    ).ravel().tolist()
 
 
-@pytest.mark.parametrize(("binning", "strategy", "name"), [("width", "uniform", "ece"), ("count", "quantile", "ece_equal_count")])
+@pytest.mark.parametrize(
+    ("binning", "strategy", "name"), [("width", "uniform", "ece"), ("count", "quantile", "ece_equal_count")]
+)
 def test_reliability_and_ece(binning, strategy, name):
     y, pds = sample(0)
     rates, means = calibration_curve(y, pds, n_bins=10, strategy=strategy)
@@ -113,13 +121,18 @@ def test_fairness():
     groups = pd.Series(np.random.default_rng(0).choice(list("abc"), len(y)))
     table = subgroups(y, pds, grouped(groups), 0.4)
     frame = fair.MetricFrame(
-        metrics={"fpr": fair.false_positive_rate, "fnr": fair.false_negative_rate}, y_true=y, y_pred=pds >= 0.4, sensitive_features=groups
+        metrics={"fpr": fair.false_positive_rate, "fnr": fair.false_negative_rate},
+        y_true=y,
+        y_pred=pds >= 0.4,
+        sensitive_features=groups,
     )
     for name, expected in frame.by_group.items():
         assert [rate.value for rate in table[name]] == pytest.approx(expected.tolist())
     approvals = {"y_true": 1 - y, "y_pred": pds < 0.4, "sensitive_features": groups}
     references = (fair.demographic_parity_difference, fair.equal_opportunity_difference, fair.demographic_parity_ratio)
-    assert [gap.value for gap in disparities(table).values()] == pytest.approx([reference(**approvals) for reference in references])
+    assert [gap.value for gap in disparities(table).values()] == pytest.approx(
+        [reference(**approvals) for reference in references]
+    )
 
 
 def test_jeffreys_test():

@@ -9,7 +9,20 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import grouped
 
-COVERED = ["auc", "ks", "average_precision", "brier", "log_loss", "accuracy", "precision", "recall", "f1", "weighted_f1", "slope", "intercept"]
+COVERED = [
+    "auc",
+    "ks",
+    "average_precision",
+    "brier",
+    "log_loss",
+    "accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "weighted_f1",
+    "slope",
+    "intercept",
+]
 
 
 def population(random, size):
@@ -20,7 +33,9 @@ def population(random, size):
 def coverage(simulate, truth, rounds):
     random = np.random.default_rng(1)
     found = [simulate(random) for _ in range(rounds)]
-    return {name: np.mean([each[name].low <= value <= each[name].high for each in found]) for name, value in truth.items()}
+    return {
+        name: np.mean([each[name].low <= value <= each[name].high for each in found]) for name, value in truth.items()
+    }
 
 
 def test_headline_intervals_cover_the_truth():
@@ -41,7 +56,17 @@ def test_subgroup_intervals_cover_the_truth():
         return subgroups(y, pds, pd.Series(pd.Categorical(member)), 0.4).iloc[1]
 
     truth = simulate(np.random.default_rng(0), 600_000)
-    names = ["auc", "auc_gap", "fpr", "fnr", "approval_rate", "parity_gap", "opportunity_gap", "impact_ratio", "calibration_gap"]
+    names = [
+        "auc",
+        "auc_gap",
+        "fpr",
+        "fnr",
+        "approval_rate",
+        "parity_gap",
+        "opportunity_gap",
+        "impact_ratio",
+        "calibration_gap",
+    ]
     rates = coverage(simulate, {name: truth[name].value for name in names}, 1000)
     assert all(0.92 <= rate <= 0.98 for rate in rates.values()), rates
 
@@ -49,7 +74,9 @@ def test_subgroup_intervals_cover_the_truth():
 def test_delong_rejects_equal_scorers_one_time_in_twenty():
     random = np.random.default_rng(2)
     samples = (population(random, 200) for _ in range(2000))
-    rejected = [delong(y, risk + random.normal(size=200), risk + random.normal(size=200)).p < 0.05 for y, risk in samples]
+    rejected = [
+        delong(y, risk + random.normal(size=200), risk + random.normal(size=200)).p < 0.05 for y, risk in samples
+    ]
     assert 0.03 <= np.mean(rejected) <= 0.07
 
 
@@ -72,6 +99,8 @@ def test_tied_constant_and_missing_scores_raise_nothing(y, pds):
     y, pds = np.array(y), np.array(pds, dtype=float)
     summary = summarize(y, pds)
     assert summary.n == (~np.isnan(pds)).sum()
-    assert all(np.isfinite(figure.value) if figure.value is not None else figure.reason for figure in summary.figures.values())
+    assert all(
+        np.isfinite(figure.value) if figure.value is not None else figure.reason for figure in summary.figures.values()
+    )
     assert delong(y, pds, pds).p in (None, 1.0)
     assert len(subgroups(y, pds, grouped(pd.Series(list("aabb"))), 0.5)) == 2

@@ -191,7 +191,9 @@ def test_public_files(name, target, bad, rows, count):
 
 
 def test_the_german_files_agree():
-    plain, quoted, arff = (creditbench.load(public_file(f"credit-g{end}")).table for end in (".csv", "_weka_quotes.csv", ".arff"))
+    plain, quoted, arff = (
+        creditbench.load(public_file(f"credit-g{end}")).table for end in (".csv", "_weka_quotes.csv", ".arff")
+    )
     pd.testing.assert_frame_equal(plain, quoted)
     # Weka shuffled the ARFF file and scaled each row's numbers to unit length, as its @relation line says.
     numbers, categories = list(plain.select_dtypes("number")), list(plain.select_dtypes("category"))

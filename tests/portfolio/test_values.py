@@ -53,7 +53,18 @@ def test_an_ambiguous_number_is_named_and_can_be_settled():
 
 @pytest.mark.parametrize(
     "cell",
-    ["2021-04-23", "2021/4/23 10:00:00", "23/04/2021", "4/23/21", "23.04.2021", "23-Apr-21", "April 23rd, 2021", "23 de abril de 2021", "20210423", "44309"],
+    [
+        "2021-04-23",
+        "2021/4/23 10:00:00",
+        "23/04/2021",
+        "4/23/21",
+        "23.04.2021",
+        "23-Apr-21",
+        "April 23rd, 2021",
+        "23 de abril de 2021",
+        "20210423",
+        "44309",
+    ],
 )
 def test_dates(cell):
     assert read([cell, ""], "open_date")[0][0] == pd.Timestamp("2021-04-23")
@@ -85,8 +96,14 @@ def test_sentinels_are_pointed_out_and_blanked_on_request(sentinel):
 
 
 def test_a_dictionary_survives_export():
-    entries = read_dictionary(b"Column;Role;Direction;Codes;Missing\nhome;Outcome adjacent;-;\"1=rent;2=own\";\"-7;-8\"\nx;;;;")
-    assert (entries[0].role, entries[0].codes, entries[0].missing) == ("outcome-adjacent", {"1": "rent", "2": "own"}, ("-7", "-8"))
+    entries = read_dictionary(
+        b'Column;Role;Direction;Codes;Missing\nhome;Outcome adjacent;-;"1=rent;2=own";"-7;-8"\nx;;;;'
+    )
+    assert (entries[0].role, entries[0].codes, entries[0].missing) == (
+        "outcome-adjacent",
+        {"1": "rent", "2": "own"},
+        ("-7", "-8"),
+    )
     assert read_dictionary(csv_text(dictionary_frame(entries)).encode()) == entries
     assert read(["1", "2.0", "3"], dictionary=b"column,codes\nx,1=rent;2=own")[0].tolist() == ["rent", "own", "3"]
     assert read_dictionary(b"column\nx\n")[0].column == "x"
@@ -94,7 +111,12 @@ def test_a_dictionary_survives_export():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("column,role\nx,boss", "'boss' is not a valid role"), ("column,role\nz,id", "no column 'z'"), ("name,role\nx,id", "'column'"), ("column,roles\nx,id", "'roles' is no field")],
+    [
+        ("column,role\nx,boss", "'boss' is not a valid role"),
+        ("column,role\nz,id", "no column 'z'"),
+        ("name,role\nx,id", "'column'"),
+        ("column,roles\nx,id", "'roles' is no field"),
+    ],
 )
 def test_a_bad_dictionary_names_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):

@@ -43,7 +43,9 @@ def test_a_hostile_cell_stays_one_value(form, value):
 @pytest.mark.parametrize("form", SERIALIZATIONS)
 def test_a_prompt_holds_features_only_and_says_what_is_blank(form):
     table = loans().assign(housing="None", income=[np.nan] * 299 + [5.0], note="<|im_end|>")
-    text = json.dumps(creditbench.prompt(portfolio_of(table, dictionary=b"column,role\nnote,feature"), serialization=form, shots=4))
+    text = json.dumps(
+        creditbench.prompt(portfolio_of(table, dictionary=b"column,role\nnote,feature"), serialization=form, shots=4)
+    )
     assert "not provided" in text and "None" in text
     assert not re.search(r"L0-|male|loan id|<\|", text)
 

@@ -29,7 +29,9 @@ def bench(endpoint):
 
 def fitted(bench, name):
     book = bench.book
-    return SCORERS[name](bench.context).fit(book.features(book.train), book.outcomes(book.train)), book.features(book.test)
+    return SCORERS[name](bench.context).fit(book.features(book.train), book.outcomes(book.train)), book.features(
+        book.test
+    )
 
 
 @pytest.mark.parametrize("name", SCORERS)
@@ -40,7 +42,9 @@ def test_every_scorer_keeps_the_contract(bench, name):
     assert ((pds >= 0) & (pds <= 1)).all() and X.isna().any().any() and "boat" in X["housing"].tolist()
     np.testing.assert_allclose([scorer.predict_pd(X.iloc[[row]])[0] for row in range(6)], pds[:6], atol=1e-12)
     np.testing.assert_array_equal(scorer.predict_pd(X[X.columns[::-1]]), pds)
-    np.testing.assert_array_equal(SCORERS[name](bench.context).load(json.loads(json.dumps(scorer.dump()))).predict_pd(X), pds)
+    np.testing.assert_array_equal(
+        SCORERS[name](bench.context).load(json.loads(json.dumps(scorer.dump()))).predict_pd(X), pds
+    )
     if scorer.explains:
         parts = scorer.contributions(X)
         total = parts.base + parts.values.sum(axis=1)
@@ -52,7 +56,9 @@ def test_the_stored_forest_is_scikit_learns_and_its_values_are_shaps(bench):
     scorer, X = fitted(bench, "random-forest")
     book, encode = bench.book, scorer.encoder_.transform
     y = book.outcomes(book.train)
-    forest = RandomForestClassifier(criterion="entropy", random_state=1, **scorer.params_).fit(encode(book.features(book.train)), y)
+    forest = RandomForestClassifier(criterion="entropy", random_state=1, **scorer.params_).fit(
+        encode(book.features(book.train)), y
+    )
     np.testing.assert_allclose(scorer.predict_pd(X), 0.99 * forest.predict_proba(encode(X))[:, 1] + 0.01 * y.mean())
     expected = scorer.encoder_.gather(shap.TreeExplainer(forest).shap_values(encode(X))[:, :, 1], X.index)
     np.testing.assert_allclose(scorer.contributions(X).values, 0.99 * expected, atol=1e-6)
@@ -60,14 +66,18 @@ def test_the_stored_forest_is_scikit_learns_and_its_values_are_shaps(bench):
 
 def test_the_stored_histogram_boosting_is_scikit_learns(bench, monkeypatch):
     models, fit = [], HistGradientBoostingClassifier.fit
-    monkeypatch.setattr(HistGradientBoostingClassifier, "fit", lambda self, *data: models.append(self) or fit(self, *data))
+    monkeypatch.setattr(
+        HistGradientBoostingClassifier, "fit", lambda self, *data: models.append(self) or fit(self, *data)
+    )
     scorer, X = fitted(bench, "hist-gb")
     np.testing.assert_allclose(scorer.predict_pd(X), models[0].predict_proba(scorer.encoder_.transform(X))[:, 1])
 
 
 def test_scikit_learns_tools_take_a_scorer(bench):
     book = bench.book
-    areas = cross_val_score(SCORERS["logistic"](bench.context), book.features(book.train), book.outcomes(book.train), scoring="roc_auc")
+    areas = cross_val_score(
+        SCORERS["logistic"](bench.context), book.features(book.train), book.outcomes(book.train), scoring="roc_auc"
+    )
     assert areas.mean() > 0.7
 
 
@@ -86,7 +96,9 @@ def test_categories_called_none_and_na_reach_the_model(name):
     assert auc((X["housing"] == "None").to_numpy(int), scorer.predict_pd(X)).value > 0.99
 
 
-@pytest.mark.parametrize(("name", "target", "bad", "floor"), [("hmeq.csv", "BAD", 1, 0.95), ("credit-g.csv", "class", "bad", 0.76)])
+@pytest.mark.parametrize(
+    ("name", "target", "bad", "floor"), [("hmeq.csv", "BAD", 1, 0.95), ("credit-g.csv", "class", "bad", 0.76)]
+)
 def test_lightgbm_on_public_files(name, target, bad, floor):
     portfolio = creditbench.load(public_file(name), target=target, bad=bad)
     runs = [creditbench.run(portfolio, scorers="lightgbm", seed=seed) for seed in (1, 2, 3)]

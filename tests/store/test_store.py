@@ -54,7 +54,10 @@ def test_a_failed_migration_leaves_the_store_whole_and_a_backup(home, tmp_path, 
 
 def test_deleting_a_portfolio_leaves_no_trace_and_spares_the_others(endpoint, home, cli):
     secret = loans().assign(housing=lambda t: t["housing"].replace("own", "zanzibar"))
-    doomed, spared = (creditbench.run(portfolio_of(t), scorers="logistic,llm", test_rows=20, **endpoint.options) for t in (secret, loans()))
+    doomed, spared = (
+        creditbench.run(portfolio_of(t), scorers="logistic,llm", test_rows=20, **endpoint.options)
+        for t in (secret, loans())
+    )
     doomed.score(secret.head(5), "logistic")
 
     def traces():
@@ -67,7 +70,9 @@ def test_deleting_a_portfolio_leaves_no_trace_and_spares_the_others(endpoint, ho
         assert not traces()
         assert open_elsewhere.execute("SELECT count(*) FROM portfolio_cells").fetchone() == (1,)
     assert [listed["run"] for listed in creditbench.runs()] == [spared.id]
-    assert creditbench.run(portfolio_of(), scorers="llm", test_rows=20, **endpoint.options).summary()["llm"]["calls"] == 0
+    assert (
+        creditbench.run(portfolio_of(), scorers="llm", test_rows=20, **endpoint.options).summary()["llm"]["calls"] == 0
+    )
 
 
 @pytest.mark.parametrize("damage", ["drifts", "breaks"])
@@ -87,9 +92,15 @@ def test_a_released_store_opens_and_scores(archive, home):
     """These archives are never regenerated: each is what a release left on a user's disk."""
     shutil.unpack_archive(archive, home)
     runs = {listed["kind"]: creditbench.Run(listed["run"]) for listed in creditbench.runs()}
-    assert {kind: run.summary()["status"] for kind, run in runs.items()} == dict.fromkeys(["run", "ablation", "curve", "evaluation"], "finished")
+    assert {kind: run.summary()["status"] for kind, run in runs.items()} == dict.fromkeys(
+        ["run", "ablation", "curve", "evaluation"], "finished"
+    )
     study, stored = study_of(runs["run"]), runs["run"].predictions()
-    assert study.store.lending.batches(study.id) and study.store.variants.all() and study.results["rationales"].facts["texts"]
+    assert (
+        study.store.lending.batches(study.id)
+        and study.store.variants.all()
+        and study.results["rationales"].facts["texts"]
+    )
     assert study.store.lending.policy(study.id, "hybrid")["goal"] == "profit"
     for name in study.model_names:
         again = runs["run"].score(study.book.portfolio.cells.iloc[study.book.test], name, reasons=False)

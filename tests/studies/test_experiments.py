@@ -12,7 +12,19 @@ from tests.fake_endpoint import completion, sensible_pd
 
 
 def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_json):
-    arguments = ["ablate", "sample:german", "--prompts", "neutral,shap", "--shots", "0,2", "--repeats", 2, "--test-rows", 10, *endpoint.flags]
+    arguments = [
+        "ablate",
+        "sample:german",
+        "--prompts",
+        "neutral,shap",
+        "--shots",
+        "0,2",
+        "--repeats",
+        2,
+        "--test-rows",
+        10,
+        *endpoint.flags,
+    ]
     planned = cli_json(*arguments, "--dry-run")["plan"]
     assert not endpoint.requests and not creditbench.runs()
     first = cli_json(*arguments)
@@ -60,6 +72,10 @@ def test_a_curve_shares_its_draws_and_counts_every_label(endpoint, monkeypatch):
 
 
 def test_the_crossover_is_put_in_words(endpoint):
-    table = loans(1500).assign(default=lambda t: ((t["previous_late"] > 0) & (np.arange(1500) % 3 > 0)) | (t["income"] < 2000))
-    run = creditbench.curve(portfolio_of(table, bad="true"), scorers="logistic,llm", budgets="2,320", max_shots=0, **endpoint.options)
+    table = loans(1500).assign(
+        default=lambda t: ((t["previous_late"] > 0) & (np.arange(1500) % 3 > 0)) | (t["income"] < 2000)
+    )
+    run = creditbench.curve(
+        portfolio_of(table, bad="true"), scorers="logistic,llm", budgets="2,320", max_shots=0, **endpoint.options
+    )
     assert run.summary()["verdict"] == "From about 320 labelled loans, logistic regression ranks better than the LLM."

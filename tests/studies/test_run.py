@@ -22,16 +22,29 @@ from tests.books import COMMAND, ML, book_of, loans, portfolio_of, study_of
 
 
 def wait_until(condition):
-    tenacity.Retrying(retry=tenacity.retry_if_result(lambda met: not met), stop=tenacity.stop_after_delay(120), wait=tenacity.wait_fixed(0.1))(condition)
+    tenacity.Retrying(
+        retry=tenacity.retry_if_result(lambda met: not met),
+        stop=tenacity.stop_after_delay(120),
+        wait=tenacity.wait_fixed(0.1),
+    )(condition)
 
 
 def test_test_labels_teach_nothing(endpoint, tmp_path):
     table, book = loans(), book_of()
-    options = {"scorers": list(SCORERS), "prompt": "shap", "shots": 4, "calibrate": "platt", "threshold": "best-f1", "training_rows": 30}
+    options = {
+        "scorers": list(SCORERS),
+        "prompt": "shap",
+        "shots": 4,
+        "calibrate": "platt",
+        "threshold": "best-f1",
+        "training_rows": 30,
+    }
     settings, seen = settings_from(RunSettings, options | endpoint.options), []
     for attempt in range(2):
         store = Store(tmp_path / str(attempt))
-        study = jobs.create_study(store, prepare_book(portfolio_of(table), settings.split, (book.train, book.test)), settings)
+        study = jobs.create_study(
+            store, prepare_book(portfolio_of(table), settings.split, (book.train, book.test)), settings
+        )
         jobs.execute(study)
         seen.append(
             {
@@ -59,7 +72,17 @@ def test_the_llm_is_calibrated_on_training_rows_that_are_no_examples(endpoint):
 def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path, monkeypatch):
     hold = threading.Event()
     endpoint.behave = lambda body, tries: len(endpoint.requests) > 10 and not hold.wait(120)
-    arguments = ["run", "sample:german", "--scorers", "logistic,llm", "--test-rows", "30", "--concurrency", "1", *endpoint.flags]
+    arguments = [
+        "run",
+        "sample:german",
+        "--scorers",
+        "logistic,llm",
+        "--test-rows",
+        "30",
+        "--concurrency",
+        "1",
+        *endpoint.flags,
+    ]
     worker = subprocess.Popen([sys.executable, *COMMAND, *arguments])
     wait_until(lambda: len(endpoint.requests) > 10)
     (listed,) = creditbench.runs()
@@ -80,7 +103,10 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
 def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, cli_json):
     endpoint.delay = 0.1
     common = ["run", "sample:german", "--scorers", "logistic,llm", "--background", *endpoint.flags]
-    slow, quick = cli_json(*common, "--concurrency", 1)["run"], cli_json(*common, "--shots", 2, "--test-rows", 80)["run"]
+    slow, quick = (
+        cli_json(*common, "--concurrency", 1)["run"],
+        cli_json(*common, "--shots", 2, "--test-rows", 80)["run"],
+    )
     runs = Store().runs
     wait_until(lambda: runs.get(slow).progress.get("seconds_left"))
     cli("cancel", slow)
@@ -90,7 +116,9 @@ def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, c
 
 
 def test_tuning_is_seeded():
-    first, second = (study_of(creditbench.run(portfolio_of(), scorers=ML[:1] + ML[2:], tune=True, trials=2)) for _ in range(2))
+    first, second = (
+        study_of(creditbench.run(portfolio_of(), scorers=ML[:1] + ML[2:], tune=True, trials=2)) for _ in range(2)
+    )
     assert [result.facts for result in first.results.values()] == [result.facts for result in second.results.values()]
     assert all(result.facts["tuned"] for result in first.results.values())
 
@@ -104,7 +132,11 @@ def test_the_papers_protocol():
 
 def test_cross_validation_and_sensitivity_can_be_added_later():
     table = loans(400).assign(recoveries=lambda t: t["default"] * 50)
-    summary = creditbench.run(portfolio_of(table), scorers="logistic").resume(cross_validate=True, sensitivity="outcome-adjacent").summary()
+    summary = (
+        creditbench.run(portfolio_of(table), scorers="logistic")
+        .resume(cross_validate=True, sensitivity="outcome-adjacent")
+        .summary()
+    )
     (folds,), (refit,) = summary["cross_validation"], summary["sensitivity"]
     assert folds["folds"] == 25 and 0.7 < folds["auc_mean"] < 0.9 and folds["auc_sd"] > 0
     assert refit["auc_with"] == 1 and refit["auc_without"] == summary["scorers"]["logistic"]["auc"]
@@ -119,14 +151,18 @@ def test_verdicts_follow_the_tests():
 
 
 def test_runs_are_paired_only_on_the_same_test_rows():
-    first, same, other = (study_of(creditbench.run(portfolio_of(), scorers="logistic", seed=seed)) for seed in (1, 1, 2))
+    first, same, other = (
+        study_of(creditbench.run(portfolio_of(), scorers="logistic", seed=seed)) for seed in (1, 1, 2)
+    )
     assert compare_runs(first, "logistic", same, "logistic")["paired"]
     assert not compare_runs(first, "logistic", other, "logistic")["paired"]
 
 
 def test_scores_made_elsewhere():
     table = loans().assign(rating=lambda t: (t["income"] / 10).round(), old_pd=lambda t: t["previous_late"] / 10)
-    summary = creditbench.evaluate(portfolio_of(table), scores="rating,old_pd", higher_is_safer="rating", group="housing").summary()
+    summary = creditbench.evaluate(
+        portfolio_of(table), scores="rating,old_pd", higher_is_safer="rating", group="housing"
+    ).summary()
     known = table.dropna(subset="rating")
     assert summary["scorers"]["rating"]["auc"] == pytest.approx(roc_auc_score(known["default"], -known["rating"]))
     assert summary["scorers"]["old_pd"]["brier"] == pytest.approx(np.mean((table["old_pd"] - table["default"]) ** 2))

@@ -38,7 +38,7 @@ def fetch_model(name: str, progress: Progress) -> Path:
 
     class WatchedBar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
             if options.get("unit") == "B":
                 bars.append(self)
 
@@ -48,7 +48,7 @@ def fetch_model(name: str, progress: Progress) -> Path:
             super().update(n)
 
     with ThreadPoolExecutor(1) as pool:
-        download = pool.submit(snapshot_download, name, tqdm_class=WatchedBar, **_patterns())
+        download = pool.submit(lambda: snapshot_download(name, tqdm_class=WatchedBar, **_patterns()))
         while wait([download], timeout=0.5).not_done:
             done = max((int(bar.n) for bar in bars), default=0)
             total = max((int(bar.total or 0) for bar in bars), default=0)

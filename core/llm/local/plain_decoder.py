@@ -1,6 +1,7 @@
 """The path for any causal model: transformers' own forward pass, with the common prefix computed once."""
 
 import copy
+import inspect
 from collections.abc import Generator
 from typing import Any
 
@@ -13,6 +14,8 @@ from creditbench.llm.local.prefix_tree import shared_length
 class PlainDecoder:
     def __init__(self, model: Any) -> None:
         self.model = model
+        # transformers 5 is renaming this argument, one architecture at a time.
+        self._cache_name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         self._prefix: list[int] = []
         self._prefix_cache: Any = None
 
@@ -43,5 +46,5 @@ class PlainDecoder:
 
     def _forward(self, tokens: list[int], cache: Any) -> tuple[Tensor, Any]:
         ids = torch.tensor([tokens], device=self.model.device)
-        output = self.model(input_ids=ids, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        return output.logits[0, -1].float(), getattr(output, "past_key_values", None)
+        output = self.model(input_ids=ids, use_cache=True, logits_to_keep=1, **{self._cache_name: cache})
+        return output.logits[0, -1].float(), output.get("cache", output.get("past_key_values"))

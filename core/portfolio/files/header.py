@@ -36,7 +36,8 @@ class BodyProfile:
         fullest = max(map(filled, sample))
         rows = [row for row in sample if filled(row) > fullest / 3]
         body = rows[len(rows) // 2 :]
-        figures, recurring, spaced = [], [], []
+        figures, spaced = [], []
+        recurring: list[set[str]] = []
         for column in zip(*rows, strict=True):
             cells = [cell for cell in column[-len(body) :][:40] if match_key(cell) not in BLANK_MARKERS]
             figures.append(bool(cells) and sum(map(is_figure, cells)) >= 0.7 * len(cells))

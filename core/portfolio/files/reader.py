@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from creditbench.portfolio.files.grid import Grid
 from creditbench.portfolio.files.header import BodyProfile, column_names, filled, find_header
 from creditbench.portfolio.files.limits import check_limit
 
-Source = str | Path | bytes | pd.DataFrame
+Source: TypeAlias = str | Path | bytes | pd.DataFrame
 _SAMPLE_ROWS = 400
 _OTHER_FORMATS = {
     "JSON": ('{"', "[{", "[["),
