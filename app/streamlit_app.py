@@ -34,7 +34,8 @@ SCREENS = {
     },
 }
 
-st.set_page_config(page_icon=":material/balance:", layout="wide")
+# A Material icon here would be fetched from Google.
+st.set_page_config(page_icon="⚖️", layout="wide")
 st.html(FOLDER / "styles" / "screen.css")
 groups = {
     group: [st.Page(state.page_file(name), title=title) for name, title in screens.items()]

@@ -72,8 +72,6 @@ if __name__ == "__main__":
         print(f"Ten times the rows: {longer:.1f} s ({longer / time:.1f} times), {peak:.2f} GB")
     small, big = screen_times(run("sample:german")[2]["run"]), screen_times(large["run"])
     for name in small:
-        print(
-            f"{name}: {small[name]:.3f} s at 1,000 rows, {big[name]:.3f} s at 150,000 ({big[name] / small[name]:.1f} times)"
-        )
+        print(f"{name}: {small[name]:.3f} s small, {big[name]:.3f} s large ({big[name] / small[name]:.1f} times)")
     if "--quick" not in sys.argv:
         print("Exit codes of two runs at once, with the app open:", two_at_once())

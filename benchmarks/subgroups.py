@@ -19,5 +19,6 @@ theirs = seconds(
     lambda: MetricFrame(metrics=rates, y_true=y, y_pred=pds >= 0.3, sensitive_features=groups, **resampling)
 )
 print(
-    f"{machine()}\nCreditbench, 11 figures: {ours:.4f} s; fairlearn, 3 figures: {theirs:.2f} s ({theirs / ours:.0f} times)"
+    f"{machine()}\nCreditbench, 11 figures: {ours:.4f} s; "
+    f"fairlearn, 3 figures: {theirs:.2f} s ({theirs / ours:.0f} times)"
 )

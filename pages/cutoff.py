@@ -60,7 +60,7 @@ with st.expander("Gain, loss and the true default rate"):
 policy = strategy.choose_cutoff(study, scorer, Policy(**choices))
 if is_saved and policy == stored:
     text.aside("This cut-off is in use for new applicants.")
-elif st.button("Use this cut-off", type="primary"):
+elif st.button("Use this cut-off", type="primary", help=f"Until you do, {stored.cutoff:.1%} applies."):
     study.store.lending.save_policy(study.id, scorer, policy)
     st.rerun()
 if schema.target is None:

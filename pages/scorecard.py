@@ -41,7 +41,7 @@ st.subheader(
 tables.figures(points, "scorecard")
 
 with st.expander("Flip or drop factors, as a new run"):
-    edits, names = study.settings.factor_edits, [column.name for column in study.book.schema.features]
+    edits, names = study.settings.factor_edits, study.book.schema.feature_names
     left, right = st.columns(2)
     flips = left.multiselect(
         "Flip",

@@ -27,6 +27,9 @@ def waterfall(table: pd.DataFrame, base: float, scale: str) -> go.Figure:
         )
     )
     chart.add_vline(base, line=GUIDE)
+    reached = base + np.append(0, table["contribution"].cumsum())
+    room = 0.15 * max(np.ptp(reached), 0.01)
+    chart.update_xaxes(range=[reached.min() - room, reached.max() + room])
     axis = f"Risk in {scale}: from {base:.2f} on average to {total:.2f}"
     return laid_out(chart, axis, height=90 + 28 * len(table), yaxis={"type": "category", "autorange": "reversed"})
 

@@ -25,7 +25,11 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str
     order = third.selectbox(
         "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.__getitem__, placeholder="Detect"
     )
-    if not (uploaded := intake.upload("A file with the run's columns, in any order", purpose)):
+    if not (
+        uploaded := intake.upload(
+            "A file with the run's columns, in any order", purpose, study.book.schema.feature_names
+        )
+    ):
         return None
     applicants = read_applicants(study.book, *uploaded, decimal, order)  # type: ignore[arg-type]
     text.warn(*file_warnings(applicants))

@@ -58,7 +58,8 @@ def findings(record: PortfolioRecord, book: Book) -> None:
     for column in unscored:
         reason, remedy = st.columns([4, 1], vertical_alignment="center")
         reason.text(f"{column.name} ({column.role}): {column.reason}")
-        if column.kind != "date" and remedy.button("Score it", key=f"score {column.name}", width="stretch"):
+        caption = "Not protected" if column.role == "protected" else "Score it"
+        if column.kind != "date" and remedy.button(caption, key=f"score {column.name}", width="stretch"):
             save(record, book, setup.with_entry(column.name, role="feature"))
     if book.schema.protected:
         explanation = "Protected columns are audited either way. Scoring them is unlawful in many places."

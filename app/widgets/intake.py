@@ -1,5 +1,6 @@
 """Uploading a file, and checking how it was read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,7 @@ from creditbench.portfolio.target import guess_bad, guess_meaning, guess_target,
 _MOST_TARGET_VALUES = 100
 
 
-def upload(caption: str, purpose: str) -> tuple[str, RawTable] | None:
+def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[str, RawTable] | None:
     """The file's name and table. It is kept when the user looks at another screen, until `forget`."""
     slot, round_ = f"upload {purpose}", st.session_state.setdefault("upload round", 0)
     key = f"{slot} {round_}"
@@ -32,7 +33,7 @@ def upload(caption: str, purpose: str) -> tuple[str, RawTable] | None:
     with details:
         options = _overrides(identity)
     try:
-        raw = _read(identity, options.model_dump_json(), data)
+        raw = _read(identity, options.model_dump_json(), expected, data)
     except InputError as problem:
         with summary:
             text.error(f"{name}: {problem}")
@@ -51,8 +52,8 @@ def forget(purpose: str) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the file")
-def _read(identity: str, options: str, _data: bytes) -> RawTable:
-    return read_table(_data, ReadOptions.model_validate_json(options))
+def _read(identity: str, options: str, expected: Sequence[str], _data: bytes) -> RawTable:
+    return read_table(_data, ReadOptions.model_validate_json(options), expected)
 
 
 def _overrides(identity: str) -> ReadOptions:

@@ -36,7 +36,7 @@ def aside(message: str) -> None:
 
 def label(text: str) -> str:
     """For a widget's label, which is always Markdown. The joiner keeps addresses from becoming links."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*_\[\]<>$~|#:&!@]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
     return re.sub(r"(www|https?|\\@)", "\\1\u2060", escaped)
 
 

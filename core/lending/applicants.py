@@ -126,6 +126,8 @@ def _in_training_unit(column: Column, cells: Cells, values: pd.Series, trained: 
 
 def load_applicants(book: Book, source: Source, **options: Any) -> Applicants:
     """`options` are the reader's, with `decimal` and `date_order`."""
-    name, raw, _ = open_source(source, ReadOptions(**take(options, ReadOptions.model_fields)))
+    name, raw, _ = open_source(
+        source, ReadOptions(**take(options, ReadOptions.model_fields)), book.schema.feature_names
+    )
     stated = Setup(**given(options))
     return read_applicants(book, name, raw, stated.decimal, stated.date_order)

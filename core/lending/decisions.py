@@ -15,7 +15,7 @@ _RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
 
 
 def features_of(study: Study, applicants: Applicants) -> pd.DataFrame:
-    return applicants.portfolio.table[[column.name for column in study.book.schema.features]]
+    return applicants.portfolio.table[study.book.schema.feature_names]
 
 
 def new_pds(study: Study, scorer: str, X: pd.DataFrame) -> Floats:

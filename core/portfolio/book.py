@@ -41,7 +41,7 @@ class Book:
         return np.union1d(self.train, self.unlabelled)
 
     def features(self, rows: Rows) -> pd.DataFrame:
-        return self.portfolio.table[[column.name for column in self.schema.features]].iloc[rows]
+        return self.portfolio.table[self.schema.feature_names].iloc[rows]
 
     def outcomes(self, rows: Rows) -> Outcomes:
         return self.portfolio.outcomes[rows]

@@ -1,5 +1,6 @@
 """From a source and options, named as on the command line, to a portfolio."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,11 @@ def take(options: dict[str, Any], names: Any) -> dict[str, Any]:
     return given({name: options.pop(name) for name in list(options) if name in names})
 
 
-def open_source(source: Source, reading: ReadOptions) -> tuple[str, RawTable, Setup]:
+def open_source(source: Source, reading: ReadOptions, expected: Collection[str] = ()) -> tuple[str, RawTable, Setup]:
     if isinstance(source, str) and source.startswith("sample:"):
         return read_sample(source.removeprefix("sample:"))
     name = Path(source).name if isinstance(source, str | Path) else "table"
-    return name.encode(errors="replace").decode(), read_table(source, reading), Setup()
+    return name.encode(errors="replace").decode(), read_table(source, reading, expected), Setup()
 
 
 def load_portfolio(source: Source, **options: Any) -> Portfolio:

@@ -65,6 +65,10 @@ class Schema(Options):
         return [c for c in self.columns if c.role in roles and c.kind in ("number", "category")]
 
     @property
+    def feature_names(self) -> list[str]:
+        return [column.name for column in self.features]
+
+    @property
     def protected(self) -> list[Column]:
         return [column for column in self.columns if column.role == "protected"]
 

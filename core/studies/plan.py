@@ -93,7 +93,7 @@ def disclosure(bench: Bench) -> str:
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = " and ".join(f"{url} ({'outside' if away else 'on'} this machine)" for url, away in endpoints.items())
-    names = [column.name for column in bench.book.schema.features]
+    names = bench.book.schema.feature_names
     if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
         return (
             f"Sent to {where}: the labels and common categories of {', '.join(names)}. No applicant's record is sent."

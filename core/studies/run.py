@@ -33,7 +33,7 @@ _ROWS_FOR_THE_GAP = 10_000
 
 def check(book: Book, settings: RunSettings) -> None:
     book.check_usable()
-    scored = [column.name for column in book.schema.features]
+    scored = book.schema.feature_names
     for name in settings.factor_edits:
         if book.schema.column(name).name not in scored:
             raise InputError(f"{name!r} is not scored, so it cannot be flipped or dropped.")

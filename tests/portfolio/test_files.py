@@ -207,3 +207,14 @@ def test_exports_keep_formulas_as_text():
     rows = list(csv.reader(io.StringIO(csv_text(table))))
     assert [row[0] for row in rows] == ["'=name", "'=1+1", "'-2+3", "'@x", "-5.5", "+", "9007199254740993"]
     assert rows[1][1] == "-1.5"
+
+
+def test_a_garbled_first_row_is_no_second_header():
+    assert table_of(CLEAN.replace("A0,1000,Bogotá", "A0,unknown!,Lima"))["id"][0] == "A0"
+    garbled = CLEAN.replace(ROWS[0], "A0,much,Lima,maybe").encode()
+    assert read_table(garbled, expected=["amount", "región"]).cells["id"][0] == "A0"
+
+
+def test_row_names_as_r_writes_them():
+    text = "\n".join([HEADER, *(f"{number},{row}" for number, row in enumerate(ROWS, 1))])
+    pd.testing.assert_frame_equal(table_of(text).drop(columns="column_1"), table_of(CLEAN))

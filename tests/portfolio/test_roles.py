@@ -9,10 +9,13 @@ TABLE = loans(600)
 BAD = TABLE["default"].to_numpy()
 NOISE = np.random.default_rng(5).normal(size=len(TABLE))
 ROLES = {
-    "protected": "Gender sexo Geschlecht AGE edad idade applicant_age date_of_birth EstadoCivil état_civil Familienstand nationalité religion",
+    "protected": "Gender sexo Geschlecht AGE edad idade applicant_age date_of_birth "
+    "EstadoCivil état_civil Familienstand nationalité religion",
     "id": "id CustomerID loan_number n_credito Kundennummer numero_contrato cpf",
-    "outcome-adjacent": "recoveries total_pymnt charge_off_amount days_past_due dias_mora saldo_vencido jours_de_retard Zahlungsrückstand valor_recuperado",
-    "feature": "delinq_2yrs NumberOfTimes90DaysLate max_dpd_last_12m prior_charge_offs mora_historica account_age mortgage_balance "
+    "outcome-adjacent": "recoveries total_pymnt charge_off_amount days_past_due dias_mora "
+    "saldo_vencido jours_de_retard Zahlungsrückstand valor_recuperado",
+    "feature": "delinq_2yrs NumberOfTimes90DaysLate max_dpd_last_12m prior_charge_offs mora_historica "
+    "account_age mortgage_balance "
     "years_at_address num_accounts number_of_loans average_paid",
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import median
 
@@ -75,6 +76,9 @@ def find_header(sample: list[Row], profile: BodyProfile) -> tuple[int | None, in
     data = next((i for i in full if profile.verdicts(top[i]) and profile.fits(top[i])), None)
     if data is None or len(sample) == 1:
         return full[0], full[0] + 1
+    # Below a header, a row that fits at all is data with unreadable cells, and no second header.
+    fitting = [i for i in full if any(fit for _, fit in profile.verdicts(top[i]))]
+    data = fitting[0] if fitting[0] > full[0] else data
     names = {i: len({cell for cell in top[i] if cell and not is_unit(cell)}) for i in full if i < data}
     if not names or max(names.values()) < filled(top[data]) / 2:
         return (data, data + 1) if _has_numbers_for_names(top[data], profile) else (None, data)
@@ -83,6 +87,16 @@ def find_header(sample: list[Row], profile: BodyProfile) -> tuple[int | None, in
     while start < data and (not profile.is_sparse(top[start]) or any(map(is_unit, top[start]))):
         start += 1
     return header, start
+
+
+def known_header(sample: list[Row], names: Collection[str]) -> tuple[int, int] | None:
+    """As `find_header`, for a file that should have these columns; None if no row names most of them."""
+    wanted = set(map(match_key, names))
+    for position, row in enumerate(sample[:_ROWS_ABOVE_THE_DATA]):
+        if len(wanted & set(map(match_key, row))) > len(wanted) / 2:
+            below = [cell for row in sample[position + 1 : position + 2] for cell in row if cell]
+            return position, position + 1 + bool(below and all(map(is_unit, below)))
+    return None
 
 
 def _is_note(row: Row) -> bool:

@@ -1,5 +1,6 @@
 """The one reader: any supported file to named columns of text, with what was decided on the way."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -13,7 +14,7 @@ from creditbench.options import Options
 from creditbench.portfolio.files import arff, delimited, parquet, workbook
 from creditbench.portfolio.files.body import rows_that_are_no_loans
 from creditbench.portfolio.files.grid import Grid
-from creditbench.portfolio.files.header import BodyProfile, column_names, filled, find_header
+from creditbench.portfolio.files.header import BodyProfile, column_names, filled, find_header, known_header
 from creditbench.portfolio.files.limits import check_limit
 
 Source: TypeAlias = str | Path | bytes | pd.DataFrame
@@ -68,7 +69,8 @@ class RawTable:
     layout: Layout
 
 
-def read_table(source: Source, options: ReadOptions | None = None) -> RawTable:
+def read_table(source: Source, options: ReadOptions | None = None, expected: Collection[str] = ()) -> RawTable:
+    """`expected` column names, if any are known, make the header certain."""
     options = options or ReadOptions()
     if isinstance(source, pd.DataFrame):
         return _named([str(name) for name in source.columns], parquet.frame_text(source), "data frame")
@@ -80,7 +82,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> RawTable:
         return _named(*parquet.read_parquet(data), "Parquet")
     if data.startswith(workbook.SIGNATURES):
         grid, sheet, sheets = workbook.read_workbook(data, options.sheet)
-        return _lay_out(grid, options, format="workbook", sheet=sheet, sheets=sheets)
+        return _lay_out(grid, options, expected, format="workbook", sheet=sheet, sheets=sheets)
     check_limit("rows", data.count(b"\n"))
     text = delimited.decode(data, options.encoding)
     if arff.is_arff(text):
@@ -88,7 +90,7 @@ def read_table(source: Source, options: ReadOptions | None = None) -> RawTable:
     _refuse_other_formats(text)
     separator, quote = delimited.find_dialect(text, options.separator, options.quote)
     grid = delimited.read_delimited(text, separator, quote)
-    return _lay_out(grid, options, format="text", separator=separator, quote=quote)
+    return _lay_out(grid, options, expected, format="text", separator=separator, quote=quote)
 
 
 def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
@@ -126,7 +128,7 @@ def _named(names: list[str], columns: list[pd.Series], file_format: str) -> RawT
     return RawTable(pd.DataFrame(dict(zip(column_names(names), columns, strict=True))), Layout(format=file_format))
 
 
-def _lay_out(grid: Grid, options: ReadOptions, **decided: Any) -> RawTable:
+def _lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], **decided: Any) -> RawTable:
     fill = np.zeros(len(grid.lines), np.int64)
     for _, column in grid.cells.items():
         fill += (column != "").to_numpy()
@@ -136,8 +138,14 @@ def _lay_out(grid: Grid, options: ReadOptions, **decided: Any) -> RawTable:
         raise InputError("The file is empty.")
     sample = grid.cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
     profile = BodyProfile.of(sample)
-    position, start = _header_position(grid.lines[rows], sample, profile, options.header_row)
+    if options.header_row is None:
+        position, start = known_header(sample, expected) or find_header(sample, profile)
+    else:
+        position, start = _stated_header(grid.lines[rows], sample, profile, options.header_row)
     header = None if position is None else sample[position]
+    if position is not None and header and _lacks_the_row_names_title(grid, rows[position], rows[start:]):
+        header = ["", *header[:-1]]
+        grid.fields[rows[position]] += 1
 
     body = grid.cells.iloc[rows[start:]]
     fields = pd.Series(grid.fields[body.index], body.index)
@@ -170,17 +178,25 @@ def _lay_out(grid: Grid, options: ReadOptions, **decided: Any) -> RawTable:
     return RawTable(cells[used].set_axis(names, axis=1), layout)
 
 
-def _header_position(
-    lines: np.ndarray, sample: list[list[str]], profile: BodyProfile, header_row: int | None
+def _stated_header(
+    lines: np.ndarray, sample: list[list[str]], profile: BodyProfile, header_row: int
 ) -> tuple[int | None, int]:
-    if header_row is None:
-        return find_header(sample, profile)
     if header_row == 0:
         return None, next((i for i, row in enumerate(sample) if not profile.is_sparse(row)), 0)
     if header_row not in lines[: len(sample)]:
         raise InputError(f"Line {header_row} cannot be the header: it is blank, or too far down the file.")
     position = lines.tolist().index(header_row)
     return position, position + 1
+
+
+def _lacks_the_row_names_title(grid: Grid, header: int, body: np.ndarray) -> bool:
+    """R writes a name before every row, and nothing above those names."""
+    width = grid.fields[header]
+    if len(body) < 3 or not (grid.fields[body] == width + 1).all():
+        return False
+    return bool((grid.cells.iloc[body, width] != "").any()) and grid.cells.iloc[body, 0].tolist() == [
+        str(n + 1) for n in range(len(body))
+    ]
 
 
 def _check_widths(grid: Grid, is_loan: np.ndarray, used: list[int], header: int | None) -> list[int]:

@@ -1,0 +1,18 @@
+import doctest
+import importlib
+
+import pytest
+
+from tests.books import ROOT
+
+WITH_EXAMPLES = [
+    file.relative_to(ROOT / "core")
+    for file in sorted((ROOT / "core").rglob("*.py"))
+    if ">>> " in file.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("file", WITH_EXAMPLES, ids=str)
+def test_examples_in_docstrings(file):
+    outcome = doctest.testmod(importlib.import_module(".".join(["creditbench", *file.with_suffix("").parts])))
+    assert outcome.attempted and not outcome.failed

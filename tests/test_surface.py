@@ -1,0 +1,84 @@
+"""What programs rely on. `released_surface.json` may gain entries, and never loses one."""
+
+import inspect
+import json
+from pathlib import Path
+
+import typer
+
+import creditbench
+from creditbench.app.cli.main import app
+from tests.books import loans
+
+RELEASED = Path(__file__).with_name("released_surface.json")
+
+
+def python_surface():
+    public = {name: getattr(creditbench, name) for name in creditbench.__all__}
+    public |= {f"Run.{name}": member for name, member in vars(creditbench.Run).items() if not name.startswith("_")}
+    has_signature = {name: item for name, item in public.items() if not name.endswith("Error")}
+    return {
+        name: list(inspect.signature(item).parameters) if name in has_signature else [] for name, item in public.items()
+    }
+
+
+def flags():
+    commands = typer.main.get_command(app).commands
+    return {
+        name: sorted(o for p in command.params for o in p.opts + p.secondary_opts if o.startswith("--"))
+        for name, command in commands.items()
+    }
+
+
+def paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in paths(item, prefix)}
+    if not isinstance(value, dict):
+        return set()
+    return {
+        path
+        for key, item in value.items()
+        if key != "undefined"
+        for path in {prefix + key, *paths(item, f"{prefix}{key}.")}
+    }
+
+
+def json_keys(cli_json, endpoint, folder):
+    loans().assign(opened="2024-01-31").to_csv(file := folder / "loans.csv", index=False)
+    data, llm = [file, "--target", "default", "--bad", "1"], ["--test-rows", "20", *endpoint.flags]
+    run = cli_json("run", *data, *llm, "--scorers", "logistic,llm", "--calibrate", "platt")
+    printed = {
+        "run": run,
+        "inspect": cli_json("inspect", *data),
+        "prompt": cli_json("prompt", *data),
+        "evaluate": cli_json("evaluate", *data, "--scores", "amount,term"),
+        "ablate": cli_json("ablate", *data, *llm, "--prompts", "neutral", "--scorers", "random"),
+        "curve": cli_json("curve", *data, "--scorers", "logistic", "--budgets", "20"),
+        "runs": cli_json("runs"),
+        "cutoff": cli_json("cutoff", run["run"], "--scorer", "logistic"),
+        "score": cli_json("score", run["run"], file, "--scorer", "logistic", "--out", folder / "out.csv"),
+        "monitor": cli_json("monitor", run["run"], file, "--scorer", "logistic"),
+    }
+    return {command: sorted(paths(values)) for command, values in printed.items()}
+
+
+def missing(part, present):
+    released = json.loads(RELEASED.read_text())[part]
+    assert released
+    return {
+        name: gone
+        for name, items in released.items()
+        if (gone := {name} - present.keys() or set(items) - set(present[name]))
+    }
+
+
+def test_python_names_and_arguments_stay():
+    assert not missing("python", python_surface())
+
+
+def test_commands_and_flags_stay():
+    assert not missing("flags", flags())
+
+
+def test_json_keys_stay(cli_json, endpoint, tmp_path):
+    assert not missing("json", json_keys(cli_json, endpoint, tmp_path))
