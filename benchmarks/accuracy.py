@@ -1,4 +1,4 @@
-"""The untuned ML scorers under 5×5 cross-validation, on three public files."""
+"""Three untuned ML scorers under 5×5 cross-validation, on three public files."""
 
 import pandas as pd
 from common import load
@@ -6,5 +6,5 @@ from common import load
 import creditbench
 
 for file in ("credit-g.csv", "spanish_CreditScoring.csv", "hmeq.csv"):
-    run = creditbench.run(load(file), scorers="logistic,random-forest,hist-gb,lightgbm,xgboost", cross_validate=True)
+    run = creditbench.run(load(file), scorers="logistic,random-forest,lightgbm", cross_validate=True)
     print(file, pd.DataFrame(run.summary()["cross_validation"]).round(4).to_string(index=False), sep="\n", flush=True)

@@ -17,7 +17,7 @@ from creditbench.studies.study import Bench
 
 PLAIN = ["logistic", "random-forest", "lightgbm"]
 BUDGETS = [0, 10, 20, 40, 80, 160, 320, 640, 1280, "all"]
-DRAWS, TEST_ROWS, REVERSED_AT = 10, 5000, 160
+DRAWS, TEST_ROWS, LLM_TEST_ROWS, REVERSED_AT = 10, 5000, 80, 160
 
 
 def reversed_prior(name: str) -> float:
@@ -43,6 +43,12 @@ def reversed_prior(name: str) -> float:
     return float(np.mean(areas))
 
 
+def per_applicant(name: str) -> str:
+    """The LLM with no examples, on few test rows because each takes a call."""
+    figures = creditbench.run(load(name), scorers="llm", test_rows=LLM_TEST_ROWS).summary()["scorers"]["llm"]
+    return f"{figures['auc']:.3f} ({figures['auc_ci'][0]:.2f} to {figures['auc_ci'][1]:.2f})"
+
+
 if __name__ == "__main__":
     for file in TARGETS:
         run = creditbench.curve(
@@ -51,4 +57,5 @@ if __name__ == "__main__":
         table = pd.DataFrame(run.summary()["curve"]).pivot(index="labels", columns="scorer", values="auc")
         table["hybrid's lead"] = table["hybrid"] - table[PLAIN].max(axis=1)
         print(file, run.id, table.round(3).to_string(), run.summary()["verdict"], sep="\n")
-        print(f"Reversed prior at {REVERSED_AT} labels: {reversed_prior(file):.3f}\n", flush=True)
+        print(f"Reversed prior at {REVERSED_AT} labels: {reversed_prior(file):.3f}")
+        print(f"Per-applicant LLM: {per_applicant(file)}\n", flush=True)

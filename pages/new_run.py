@@ -7,9 +7,7 @@ from creditbench.app.widgets.llm_form import llm_form
 from creditbench.llm.settings import LLMSettings
 from creditbench.prompts.settings import PromptSettings
 from creditbench.scorers.registry import SCORERS
-from creditbench.studies.plan import preview
 from creditbench.studies.settings import FIRST_RUN, PAPER_TEST_SIZE, RunSettings
-from creditbench.studies.study import Bench
 
 heading, choice = st.columns([2, 3], vertical_alignment="bottom")
 heading.title("New run", anchor=False)
@@ -83,8 +81,7 @@ runs.start_button(book, settings, "Start the run", name)
 if "llm" in scorers:
     st.subheader("The prompt, exactly as sent", anchor=False)
     position = st.number_input("Test applicant", 0, len(book.test) - 1, width=160)
-    with st.spinner("Counting tokens"):
-        shown = preview(Bench(state.store(), book, settings), position, count_exactly=True)
+    shown = state.prompt_preview(record, settings, position, exact=True)
     limit = f" The model takes {shown.limit:,}." if shown.limit else ""
     text.aside(f"Row {shown.row}: {'' if shown.is_exact else 'about '}{shown.tokens:,} tokens.{limit}")
     if shown.limit and shown.tokens > shown.limit:

@@ -6,9 +6,7 @@ from creditbench.app.widgets import forms, state, text
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.prompts.settings import VARIANTS, PromptSettings
 from creditbench.prompts.variants import built_in_template, check_template
-from creditbench.studies.plan import preview
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench
 
 st.title("Prompt variants", anchor=False)
 text.aside(
@@ -37,8 +35,9 @@ with left:
             st.rerun()
     check_template(template)
 with right:
-    book = state.book(state.select_portfolio())
+    record = state.select_portfolio()
+    book = state.book(record)
     book.check_usable()
     prompt = PromptSettings(variant=name or "draft", template=template)
-    text.messages(preview(Bench(state.store(), book, RunSettings(prompt=prompt)), 0).messages)
+    text.messages(state.prompt_preview(record, RunSettings(prompt=prompt)).messages)
     text.warn(*prompt_warnings(book.schema, prompt))

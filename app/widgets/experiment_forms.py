@@ -40,7 +40,10 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
 
 
 def new_ablation() -> None:
-    text.aside("Every cell scores the same applicants. The winner is picked on training rows, then tested.")
+    text.aside(
+        "Every cell scores the same applicants. The winner is picked on training rows, then tested. "
+        "If the file is a public data set, a model may have memorised it."
+    )
     record = state.select_portfolio()
     portfolio = state.portfolio(record)
     choices = grid(AblationSettings(serializations=["json", "list"]), "new")

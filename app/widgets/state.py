@@ -15,7 +15,9 @@ from creditbench.portfolio.split import SplitSettings
 from creditbench.store.database import default_home
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
-from creditbench.studies.study import Study, load_book
+from creditbench.studies.plan import Preview, preview
+from creditbench.studies.settings import RunSettings
+from creditbench.studies.study import Bench, Study, load_book
 
 Value = TypeVar("Value")
 
@@ -117,6 +119,16 @@ def derived(work: Callable[..., Value], opened: Study, *arguments: Hashable) -> 
     return _derived(
         opened.id, opened.results_stamp, work.__qualname__, repr(arguments), lambda: work(opened, *arguments)
     )
+
+
+@st.cache_resource(max_entries=16, show_spinner="Building the prompt")
+def _preview(key: str, name: str, setup: str, settings: str, position: int, exact: bool) -> Preview:
+    chosen = RunSettings.model_validate_json(settings)
+    return preview(Bench(store(), _book(key, name, setup, chosen.split.model_dump_json()), chosen), position, exact)
+
+
+def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int = 0, exact: bool = False) -> Preview:
+    return _preview(record.id, record.name, record.setup.model_dump_json(), settings.model_dump_json(), position, exact)
 
 
 def api_keys() -> dict[str, str]:

@@ -12,7 +12,7 @@ from creditbench.errors import InputError
 from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.split import Rows, fold_numbers
 from creditbench.portfolio.target import UNLABELLED, Meaning, Outcomes
 from creditbench.prompts.settings import PromptSettings
@@ -43,6 +43,8 @@ class Context:
     find_hints: Callable[[pd.DataFrame, Outcomes], Hints] | None = None
     default_rate: float | None = None
     factor_edits: Mapping[str, FactorEdit] = field(default_factory=dict)
+    monotone: Mapping[str, Direction] = field(default_factory=dict)
+    """Directions that the forest and LightGBM must obey."""
 
     def __deepcopy__(self, memo: Any) -> Self:
         """scikit-learn's `clone` copies parameters; the clones must share one call cache."""

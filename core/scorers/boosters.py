@@ -48,8 +48,11 @@ class LightGBM(Booster):
         def dataset(sample: Sample) -> lightgbm.Dataset:
             return lightgbm.Dataset(sample[0], sample[1].astype(np.float32), weight=sample[2])
 
+        settings = lightgbm_settings(self.params_, len(training[1]), self.context.seed)
+        if self.context.monotone:
+            settings["monotone_constraints"] = self.encoder_.constraints(self.context.monotone)
         booster = lightgbm.train(
-            lightgbm_settings(self.params_, len(training[1]), self.context.seed),
+            settings,
             dataset(training),
             self.params_["rounds"],
             valid_sets=[dataset(held)] if held else None,

@@ -1,6 +1,6 @@
 """From the analyst's columns to a matrix of numbers, and from that matrix's contributions back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
-from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.text import match_key
+from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.text import match_key, yes_no_keys
 
 _MOST_LEVELS = 60
 
@@ -48,6 +48,18 @@ class Encoder(Options):
     @property
     def is_number(self) -> NDArray[np.bool_]:
         return np.repeat([name not in self.levels for name in self.names], self.widths)
+
+    def constraints(self, directions: Mapping[str, Direction]) -> list[int]:
+        """For each encoded column: 1 if risk may only rise with it, -1 if only fall, and else 0."""
+        signs = []
+        for name in self.names:
+            sign = {"+": 1, "-": -1, None: 0}[directions.get(name)]
+            if name in self.levels:
+                meanings = yes_no_keys(keys := [match_key(level) for level in self.levels[name]])
+                signs += [sign * {"yes": 1, "no": -1, None: 0}[meanings.get(key)] for key in keys] + [0]
+            else:
+                signs.append(sign)
+        return signs
 
     def transform(self, X: pd.DataFrame) -> NDArray[np.float32]:
         matrix = np.empty((len(X), sum(self.widths)), dtype=np.float32)

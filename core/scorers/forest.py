@@ -29,6 +29,7 @@ class RandomForest(TreeScorer):
             criterion="entropy",
             max_samples=_MOST_ROWS_A_TREE if len(y) > _MOST_ROWS_A_TREE else None,
             class_weight="balanced" if self.context.class_weights else None,
+            monotonic_cst=self.encoder_.constraints(self.context.monotone) if self.context.monotone else None,
             random_state=self.context.seed,
             n_jobs=-1 if len(y) > 1000 else 1,
             **self.params_,

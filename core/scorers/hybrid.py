@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from creditbench.llm.questions import Question
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.boosters import LightGBM
@@ -39,7 +40,9 @@ class Hybrid(Scorer):
         scarcer = int(min((y == 0).sum(), (y == 1).sum()))
         names = list(self.params_.get("weights", _MEMBERS)) if scarcer >= _FEWEST_BAD_FOR_TREES else ["scorecard"]
         settings = {"random-forest": _FOREST_SIZE} | self.params_.get("members", {})
-        self.members_ = {name: self._member(name, settings.get(name)).fit(X, y) for name in names}
+        self.members_ = {"scorecard": self._member("scorecard", settings.get("scorecard")).fit(X, y)}
+        enforced = {factor.name: factor.enforced for factor in self.scorecard.factors_ if factor.enforced}
+        self.members_ |= {name: self._member(name, settings.get(name), enforced).fit(X, y) for name in names[1:]}
         if len(names) == 1:
             self.params_ |= {"weights": {"scorecard": 1.0}, "intercept": 0.0}
         elif "weights" not in self.params_:
@@ -47,10 +50,10 @@ class Hybrid(Scorer):
         self.members_ = {name: self.members_[name] for name in self.params_["weights"]}
         self.params_["members"] = {name: member.params_ for name, member in self.members_.items()}
 
-    def _member(self, name: str, params: Params | None = None) -> Scorer:
-        """A factor that the analyst dropped must not come back through the trees."""
+    def _member(self, name: str, params: Params | None = None, enforced: dict[str, Direction] | None = None) -> Scorer:
+        """The trees may neither bring back a dropped factor nor go against an enforced direction."""
         kept = [column for column in self.context.columns if self.context.factor_edits.get(column.name) != "drop"]
-        return _MEMBERS[name](replace(self.context, columns=kept), params)
+        return _MEMBERS[name](replace(self.context, columns=kept, monotone=enforced or {}), params)
 
     def _blend(self, X: pd.DataFrame, y: Outcomes, scarcer: int) -> State:
         share = _TREE_SHARE_LIMIT * scarcer / (scarcer + _HALFWAY_BAD_LOANS)

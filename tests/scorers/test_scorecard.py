@@ -103,3 +103,13 @@ def test_failed_questions_give_no_scorecard(endpoint):
     endpoint.behave = lambda body, tries: completion("no") if "income" in str(body) else None
     with pytest.raises(StoppedError, match="questions about the columns failed"):
         card_of(endpoint, portfolio_of())
+
+
+def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
+    portfolio = portfolio_of(loans(600), dictionary=b"column,direction\nincome,-\nterm,+")
+    model = study_of(creditbench.run(portfolio, scorers="hybrid", **endpoint.options)).model("hybrid")
+    assert len(model.scorer.members_) > 1
+    for row in range(5):
+        copies = portfolio.table.iloc[[row] * 50]
+        assert (np.diff(model.pds(copies.assign(income=np.linspace(1000, 8000, 50)))) <= 1e-12).all()
+        assert (np.diff(model.pds(copies.assign(term=np.linspace(12, 48, 50)))) >= -1e-12).all()
