@@ -11,7 +11,7 @@ from creditbench.app.figures import estimate_parts, figure, readable
 from creditbench.assets import FOLDER, load_toml
 from creditbench.errors import InputError
 from creditbench.lending import strategy
-from creditbench.lending.policy import stored_policy
+from creditbench.lending.policy import corrected, stored_policy
 from creditbench.lending.summaries import scorer_cautions
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
@@ -24,17 +24,24 @@ from creditbench.studies.summaries import setup_warnings
 from creditbench.studies.wording import title
 
 
+def _at_the_cutoff(study: Study, scores: Scores, scorer: str) -> Scores:
+    """Fairness is reported for the decisions that would really be made."""
+    policy = stored_policy(study, scorer)
+    return Scores(scores.book, {scorer: corrected(study, policy, scores.values[scorer])}, {}, {scorer: policy.cutoff})
+
+
 def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
     findings = [verdicts.ranking_verdict(scores)]
     if scores.is_labelled:
         findings.append(verdicts.calibration_verdict(scores))
         for grouping in protected_groupings(study.book.portfolio):
-            table = scores.only(scorer).subgroups(grouping)
+            table = _at_the_cutoff(study, scores, scorer).subgroups(grouping)
             findings.append(f"By {grouping}: {verdicts.fairness_verdict(table, disparity_table(table).iloc[0])}")
         policy = stored_policy(study, scorer)
         findings.append(
             strategy.policy_verdict(policy, strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy))
         )
+        findings += strategy.cutoff_cautions(study, scorer, policy)
     if study.record.status != "finished":
         findings.append(f"The run is {study.record.status}, so this report is incomplete. {study.record.message}")
     return list(dict.fromkeys(findings + verdicts.run_warnings(study, scores) + scorer_cautions(study, scorer)))
@@ -68,7 +75,7 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
 
 
 def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
-    policy, own = stored_policy(study, scorer), scores.only(scorer)
+    policy, own = stored_policy(study, scorer), _at_the_cutoff(study, scores, scorer)
     by_group = {grouping: own.subgroups(grouping) for grouping in protected_groupings(study.book.portfolio)}
     bins = scores.reliability()
     can_choose = len(study.results[scorer].arrays["train_rows"]) > 0
@@ -103,11 +110,13 @@ def _recipe(study: Study) -> dict[str, str]:
         "Language model": study.record.usage.get("models", "none"),
         "Versions": study.record.versions,
     }
-    return {name: json.dumps(value, ensure_ascii=False) for name, value in parts.items()}
+    return {name: json.dumps(value, ensure_ascii=False).replace("}, {", "},\n{") for name, value in parts.items()}
 
 
 def _table(table: pd.DataFrame, *columns: str) -> dict[str, Any]:
     shown = readable(table[[name for name in columns if name in table] or list(table)])
+    # An interval may move to the next line, but only whole.
+    shown = shown.replace(r"(?<=[\d%]) to (?=[-+\d][\d.,%]*\))", "\u00a0to\u00a0", regex=True)
     return {"titles": [figure(name).title for name in shown], "rows": shown.to_numpy().tolist()}
 
 

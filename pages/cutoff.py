@@ -74,6 +74,7 @@ tested = strategy.loans(study, scorer, policy, "test")
 result = strategy.outcome(tested, policy)
 with verdict:
     text.finding(strategy.policy_verdict(policy, result))
+    text.warn(*strategy.cutoff_cautions(study, scorer, policy))
 if can_choose:
     table = strategy.strategy_table(strategy.loans(study, scorer, policy, "train"))
     text.aside(f"On held-out training rows, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}.")

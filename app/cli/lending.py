@@ -62,6 +62,7 @@ def _show_cutoff(found: dict[str, Any]) -> None:
     say(f"Approve below a PD of {found['policy']['cutoff']:.4f}.")
     show_table([found["test"]] if found["test"] else [], "n", "approval_rate", "referral_rate", "bad_rate", "profit")
     show_table(found["groups"], "column", "group", "n", "approval_rate", "impact_ratio")
+    show_warnings(found)
 
 
 @with_flags(flags.READING)

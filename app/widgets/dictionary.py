@@ -75,7 +75,7 @@ def editor(record: PortfolioRecord, book: Book) -> None:
     stated = dictionary_frame(setup.dictionary)
     shown = stated.copy()
     shown.insert(1, "in effect", pd.Series([f"{column.role}, {column.kind}" for column in book.schema.columns]))
-    config = {name: st.column_config.TextColumn(help=explanation) for name, explanation in _HELP.items()}
+    config = {name: st.column_config.TextColumn(help=explanation, width=170) for name, explanation in _HELP.items()}
     config |= {name: st.column_config.SelectboxColumn(options=["", *options]) for name, options in _CHOICES.items()}
     config["column"] = st.column_config.TextColumn(pinned=True)
     text.aside(

@@ -61,7 +61,7 @@ def _overrides(identity: str) -> ReadOptions:
         return {"key": f"{name} {identity}", "placeholder": "Detect", "persist_state": "session"}
 
     def lines(column: Any, caption: str) -> list[str]:
-        return column.text_input(caption, **field(caption) | {"placeholder": "3, 17"}).replace(",", " ").split()
+        return column.text_input(caption, **field(caption) | {"placeholder": "Such as 3, 17"}).replace(",", " ").split()
 
     first, second, third = st.columns(3)
     return ReadOptions(

@@ -25,11 +25,13 @@ PSI_AMBER, PSI_RED = 0.1, 0.25
 AUC_AMBER, AUC_RED = 0.03, 0.05
 GAP_AMBER, GAP_RED = 0.02, 0.05
 THRESHOLDS = (
-    f"PSI is amber from {PSI_AMBER} and red from {PSI_RED}, unless a sample this small would show as much by chance "
-    f"one time in a hundred. A fall in AUC is amber from {AUC_AMBER} and red from {AUC_RED}; a gap between mean PD "
-    f"and default rate is amber from {GAP_AMBER} and red from {GAP_RED}. Those two turn red only if their "
+    f"PSI is amber from {PSI_AMBER} and red from {PSI_RED}, but unclear if samples this small would show as much by "
+    f"chance one time in a hundred. A fall in AUC is amber from {AUC_AMBER} and red from {AUC_RED}; a gap between "
+    f"mean PD and default rate is amber from {GAP_AMBER} and red from {GAP_RED}. Those two turn red only if their "
     "interval excludes zero."
 )
+# With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
+_FEW_TRAINING_ROWS = 200
 _BINS = 10
 
 
@@ -51,7 +53,8 @@ def shift(reference: pd.Series, later: pd.Series) -> dict[str, Any]:
     before, after = _bin_counts(reference, later)
     index = psi(before, after)
     by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / len(reference) + 1 / len(later))
-    light = "green" if index < max(PSI_AMBER, by_chance) else "amber" if index < PSI_RED else "red"
+    limits = {"green": PSI_AMBER, "unclear": by_chance, "amber": PSI_RED}
+    light = next((light for light, limit in limits.items() if index < limit), "red")
     return {"psi": index, "psi_by_chance": by_chance, "light": light}
 
 
@@ -89,12 +92,12 @@ class Monitoring:
 
     @property
     def verdict(self) -> str:
-        moved = self.features[self.features["light"] != "green"]
+        moved = self.features[self.features["light"].isin(["amber", "red"])]
         sentences = [
             f"The score's light is {self.score['light']} (PSI {self.score['psi']:.3f}, {self.n:,} applicants)."
         ]
         listed = ", ".join(f"{row.name} ({row.light})" for row in moved.itertuples())
-        sentences.append(f"Moved since training: {listed}." if listed else "No feature has moved since training.")
+        sentences.append(f"Moved since training: {listed}." if listed else "No feature is shown to have moved.")
         if self.performance and self.performance["auc_light"]:
             found = self.performance
             sentences.append(
@@ -121,7 +124,7 @@ def monitor(
     X, arrays = features_of(study, applicants), study.results[study.require_scorer(scorer)].arrays
     raw_pds, seen = _honest_pds(study, scorer, X)
     reference = pd.Series(arrays["train"] if len(arrays["train"]) >= len(book.test) else arrays["test"])
-    training = book.features(book.train if len(book.train) else book.reference)
+    training = book.features(book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference)
     features = pd.DataFrame({"name": name, **shift(training[name], X[name])} for name in X)
     pds, run_auc = corrected(study, policy, raw_pds), auc(book.outcomes(book.test), arrays["test"])
     approved = pd.Series(policy.decide(pds, (applicants.flags != "").to_numpy()) == "approve")

@@ -11,11 +11,13 @@ from creditbench.metrics.estimate import Estimate, Floats, proportion
 from creditbench.metrics.fairness import subgroups
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.text import counted
 from creditbench.portfolio.vocabulary import name_suggests
 from creditbench.studies.study import Study
 
 Part = Literal["train", "test"]
 _GRID = 100
+_BAD_LOANS_FOR_A_STEADY_CUTOFF = 30
 
 
 def column_about(columns: list[Column], topic: str) -> str | None:
@@ -150,6 +152,17 @@ def adopt_policy(study: Study, scorer: str, **choices: Any) -> Policy:
         loans(study, scorer, policy, "test")
     study.store.lending.save_policy(study.id, scorer, policy)
     return policy
+
+
+def cutoff_cautions(study: Study, scorer: str, policy: Policy) -> list[str]:
+    bad = int(study.book.outcomes(study.results[scorer].arrays["train_rows"]).sum())
+    if policy.goal not in ("profit", "bad-rate") or bad >= _BAD_LOANS_FOR_A_STEADY_CUTOFF:
+        return []
+    even = policy.gain / (policy.gain + policy.loss or 1)
+    return [
+        f"This cut-off rests on only {counted(bad, 'bad loan')}, so it is partly luck. If the PDs are right, a loan "
+        f"breaks even at a PD of {even:.1%}, which may be a steadier choice."
+    ]
 
 
 def policy_verdict(policy: Policy, found: dict[str, Any]) -> str:

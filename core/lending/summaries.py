@@ -8,13 +8,13 @@ from creditbench.jsonable import versioned
 from creditbench.lending.applicants import Applicants
 from creditbench.lending.monitoring import THRESHOLDS, Monitoring
 from creditbench.lending.policy import Policy
-from creditbench.lending.strategy import effect_on_groups, loans, outcome
+from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.text import counted
 from creditbench.studies.study import Study
 from creditbench.studies.summaries import flat, records
 from creditbench.studies.verdicts import NOT_VALIDATED
-from creditbench.studies.wording import title
+from creditbench.studies.wording import capitalized, in_sentence
 
 
 def file_warnings(applicants: Applicants) -> list[str]:
@@ -30,6 +30,7 @@ def cutoff_summary(study: Study, scorer: str, policy: Policy) -> dict[str, Any]:
             "policy": policy,
             "test": flat(outcome(loans(study, scorer, policy, "test"), policy)) if is_labelled else None,
             "groups": records(effect_on_groups(study, scorer, policy)) if is_labelled else [],
+            "warnings": cutoff_cautions(study, scorer, policy),
         }
     )
 
@@ -86,7 +87,11 @@ def scorer_cautions(study: Study, scorer: str) -> list[str]:
     if study.book.schema.target is None:
         return [NOT_VALIDATED]
     area = auc(study.book.outcomes(study.book.test), study.results[scorer].arrays["test"])
-    cautions = [] if area.above(0.5) else [f"{title(scorer)} is not shown to rank better than chance: AUC {area}."]
+    cautions = (
+        []
+        if area.above(0.5)
+        else [f"{capitalized(in_sentence(scorer))} is not shown to rank better than chance: AUC {area}."]
+    )
     if study.store.lending.policy(study.id, scorer) is None and study.settings.threshold == 0.5:
         cautions.append("No cut-off has been chosen for this scorer, so 0.5 applies, which suits few lenders.")
     return cautions

@@ -1,6 +1,6 @@
 """A study's test scores, and the tables that derive from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -56,9 +56,6 @@ class Scores:
         return [
             name for name, cut in self.thresholds.items() if cut is not None and self._scored(self.values[name])[0].size
         ]
-
-    def only(self, name: str) -> "Scores":
-        return replace(self, values={name: self.values[name]}, thresholds={name: self.thresholds[name]})
 
     def scored(self, name: str) -> tuple[Outcomes, Floats]:
         return self._scored(self.values[name])

@@ -15,6 +15,7 @@ from creditbench.studies.wording import capitalized, in_sentence, title
 
 ALPHA = 0.05
 FOUR_FIFTHS = 0.8
+_FEW_BAD_LOANS = 10
 NOT_VALIDATED = "These PDs are not validated: there are no outcomes to check them against."
 STRONGER_MODEL = (
     "Small models rank single applicants poorly; the cooperative paper reached an AUC of 0.74 with gpt-4o-mini. "
@@ -119,6 +120,9 @@ def run_warnings(study: Study, scores: Scores) -> list[str]:
     warnings = [
         f"{title(name)}: {note}." for name in study.model_names for note in study.results[name].facts["warnings"]
     ]
+    if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
+        advice = " Cross-validation (Comparison, Robustness) tests on every labelled loan." if study.model_names else ""
+        warnings.append(f"The test rows hold only {counted(bad, 'bad loan')}, too few to judge a scorer by.{advice}")
     if "llm" in study.model_names:
         totals = study.results["llm"].facts["totals"]
         if totals["failed"]:
