@@ -1,10 +1,14 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from tests.fake_endpoint import FakeEndpoint
+
+# Test processes share the cores, and OpenMP threads that wait on each other would crawl.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -15,12 +15,16 @@ from creditbench.llm.questions import Progress
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
 from creditbench.portfolio.loading import load_portfolio, take
+from creditbench.store.runs import Result
 from creditbench.store.store import Store
 from creditbench.studies import jobs, summaries
 from creditbench.studies.plan import disclosure, plan
 from creditbench.studies.requests import changes_from, follow_up, settings_from
 from creditbench.studies.settings import KINDS
 from creditbench.studies.study import Bench, Study
+
+# Where the command was to write its scores, so that resuming it can.
+_OUTPUT = "output"
 
 
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
@@ -35,6 +39,8 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
 
 def go_on(run: str, options: dict[str, Any]) -> None:
     manner, study = _manner(options), Study(Store(), run)
+    if study.record.status != "finished" and _OUTPUT in study.results:
+        manner.setdefault("out", Path(study.results[_OUTPUT].facts["path"]))
     changes = changes_from(study, options)
     bench = Bench(study.store, study.book, study.settings.replace(**changes))
     jobs.PROCEDURES[study.record.kind].check(bench.book, bench.settings)
@@ -85,11 +91,13 @@ def carry_out(study: Study, manner: dict[str, Any]) -> None:
         emit(versioned({"run": study.id, "status": "queued"}), as_json, lambda _: say(f"Started {study.id}."))
         return
     note(f"Run {study.id}")
+    if "out" in manner:
+        study.save(_OUTPUT, Result({}, {"path": str(manner["out"].resolve())}))
     with progress_display() as show:
         jobs.execute(study, _with_early_results(study, show))
     emit(summaries.summary(study), as_json, show_study)
     if "out" in manner:
-        write_text(Path(manner["out"]), csv_text(summaries.predictions(study)))
+        write_text(manner["out"], csv_text(summaries.predictions(study)))
     if study.record.status != "finished":
         note(f"{study.record.message} To go on: creditbench resume {study.id}")
         raise typer.Exit(1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.target import Outcomes
@@ -12,6 +13,11 @@ from creditbench.scorers.base import Params
 from creditbench.scorers.boosting import PATIENCE, Booster, Sample
 from creditbench.scorers.tree_format import Tree, model_text
 from creditbench.scorers.trees import Matrix
+
+
+def _threads(rows: int) -> int:
+    """On a small book, threads spend more time waiting for each other than working. Zero means all."""
+    return 1 if rows < 10_000 else 0
 
 
 def _row_share(rows: int) -> float:
@@ -33,8 +39,7 @@ def lightgbm_settings(params: Params, rows: int, seed: int) -> Params:
         "seed": seed,
         "deterministic": True,
         "force_col_wise": True,
-        # On a small book, threads spend more time waiting for each other than working.
-        "num_threads": 1 if rows < 10_000 else 0,
+        "num_threads": _threads(rows),
         "verbose": -1,
     }
 
@@ -96,7 +101,7 @@ class XGBoost(Booster):
             "subsample": _row_share(len(training[1])),
             "lambda": self.params_["l2"],
             "seed": self.context.seed,
-            "nthread": 1 if len(training[1]) < 10_000 else 0,
+            "nthread": _threads(len(training[1])),
         }
         booster = xgboost.train(
             settings,
@@ -143,7 +148,9 @@ class HistogramBoosting(Booster):
             early_stopping=held is not None,
             n_iter_no_change=PATIENCE,
             random_state=self.context.seed,
-        ).fit(matrix, training[1], training[2], **validation)
+        )
+        with threadpool_limits(_threads(len(matrix)) or None, "openmp"):
+            model.fit(matrix, training[1], training[2], **validation)
         rounds = max(1, int(np.argmax(model.validation_score_))) if held else model.n_iter_
         start = float(model._baseline_prediction.item())
         trees = [

@@ -83,7 +83,7 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
         "1",
         *endpoint.flags,
     ]
-    worker = subprocess.Popen([sys.executable, *COMMAND, *arguments])
+    worker = subprocess.Popen([sys.executable, *COMMAND, *arguments, "--out", tmp_path / "p.csv"])
     wait_until(lambda: len(endpoint.requests) > 10)
     (listed,) = creditbench.runs()
     assert listed["status"] == "running" and list(creditbench.Run(listed["run"]).summary()["scorers"]) == ["logistic"]
@@ -96,6 +96,7 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
     resumed = cli_json("resume", listed["run"])
     assert (resumed["llm"]["cached"], resumed["llm"]["calls"]) == (10, 20)
     assert sorted(Counter(map(json.dumps, endpoint.requests)).values()) == [1] * 29 + [2]
+    assert len((tmp_path / "p.csv").read_text().splitlines()) == 31
     monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "fresh"))
     assert cli_json(*arguments)["scorers"] == resumed["scorers"]
 
