@@ -12,7 +12,7 @@ from creditbench.app.worker import launch
 from creditbench.portfolio.book import Book
 from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
-from creditbench.studies.plan import disclosure, duration, plan
+from creditbench.studies.plan import disclosure, duration
 from creditbench.studies.requests import changes_from
 from creditbench.studies.scores import Scores
 from creditbench.studies.settings import StudySettings
@@ -111,7 +111,7 @@ def agreed(bench: Bench, key: str) -> bool:
     """Show the calls and where they go; for another machine, wait for consent."""
     if not bench.settings.models:
         return True
-    planned = plan(bench)
+    planned = state.planned(bench)
     text.note(f"{planned}\n{disclosure(bench)}")
     away = [llm.url for llm in bench.settings.models if llm.leaves_machine]
     return not (away and planned.calls) or st.checkbox("I may send this data there", key=f"consent {key} {away}")

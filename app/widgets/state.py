@@ -15,7 +15,7 @@ from creditbench.portfolio.split import SplitSettings
 from creditbench.store.database import default_home
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
-from creditbench.studies.plan import Preview, preview
+from creditbench.studies.plan import Plan, Preview, plan, preview
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study, load_book
 
@@ -129,6 +129,17 @@ def _preview(key: str, name: str, setup: str, settings: str, position: int, exac
 
 def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int = 0, exact: bool = False) -> Preview:
     return _preview(record.id, record.name, record.setup.model_dump_json(), settings.model_dump_json(), position, exact)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Counting calls")
+def _plan(book_id: int, settings: str, last_activity: float, _bench: Bench) -> tuple[Plan, Book]:
+    # Holding the book keeps its id from passing to another.
+    return plan(_bench), _bench.book
+
+
+def planned(bench: Bench) -> Plan:
+    last_activity = max((record.updated for record in store().runs.all()), default=0.0)
+    return _plan(id(bench.book), bench.settings.model_dump_json(), last_activity, bench)[0]
 
 
 def api_keys() -> dict[str, str]:

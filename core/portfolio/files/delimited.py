@@ -13,7 +13,7 @@ from creditbench.portfolio.files.grid import Grid
 
 # In order of preference: a comma or a space may just as well sit inside the values.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_CHARACTERS = 120_000
 
 
 def decode(data: bytes, encoding: str | None) -> str:
@@ -32,7 +32,10 @@ def find_dialect(text: str, separator: str | None, quote: str | None) -> tuple[s
     sample = text[:_SAMPLE_CHARACTERS]
     declared = re.match(r"\"?sep=(.)\"?\s", sample)
     separator = separator or (declared[1] if declared else None)
-    dialects = [(s, quote or _find_quote(sample, s)) for s in ([separator] if separator else SEPARATORS.values())]
+    dialects = [
+        (s, quote or _find_quote(sample[: _SAMPLE_CHARACTERS // 4], s))
+        for s in ([separator] if separator else SEPARATORS.values())
+    ]
     scores = [_regularity(sample, *dialect) for dialect in dialects]
     if not separator and max(scores) < 0.3:
         raise InputError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from creditbench.portfolio.files.limits import check_limit
 
-_ROWS_AT_A_TIME = 2_000
+_CELLS_AT_A_TIME = 50_000
 
 
 @dataclass(frozen=True)
@@ -24,19 +23,23 @@ class Grid:
 
     @classmethod
     def of(cls, numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":
-        source = iter(numbered_rows)
-        tables, lines, fields = [], [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        while chunk := list(islice(source, _ROWS_AT_A_TIME)):
-            numbers, rows = zip(*chunk, strict=True)
-            lines.append(np.array(numbers))
-            fields.append(np.fromiter(map(len, rows), np.int64))
-            check_limit("rows", numbers[-1])
-            check_limit("columns", int(fields[-1].max()))
-            columns = list(zip_longest(*rows, fillvalue="")) or [("",) * len(rows)]
-            tables.append(pa.table({str(i): pa.array(c, pa.large_string()) for i, c in enumerate(columns)}))
-        table = pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
-        cells = {i: text_column(column.combine_chunks()) for i, column in enumerate(table.columns)}
-        return cls(pd.DataFrame(cells), np.concatenate(lines), np.concatenate(fields))
+        # All cells go into one flat array; a list for each row would keep the garbage collector busy.
+        chunks, pending, lines, counts = [], list[str](), [], []
+        for line, row in numbered_rows:
+            lines.append(line)
+            counts.append(len(row))
+            pending += row
+            if len(pending) > _CELLS_AT_A_TIME:
+                check_limit("rows", line)
+                chunks.append(pa.array(pending, pa.large_string()))
+                pending = []
+        flat = pa.concat_arrays([*chunks, pa.array(pending, pa.large_string())])
+        fields = np.array(counts, dtype=np.int64)
+        width, starts = int(fields.max(initial=0)), np.cumsum(fields) - fields
+        check_limit("columns", width)
+        check_limit("cells", width * len(fields))
+        cells = {i: text_column(flat.take(pa.array(starts + i, mask=fields <= i))) for i in range(width)}
+        return cls(pd.DataFrame(cells, index=pd.RangeIndex(len(fields))), np.array(lines, dtype=np.int64), fields)
 
 
 def text_column(strings: pa.Array) -> pd.Series:
