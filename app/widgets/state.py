@@ -6,7 +6,6 @@ from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
-from creditbench import pages
 from creditbench.app.widgets import text
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import Book, prepare_book
@@ -23,7 +22,7 @@ Value = TypeVar("Value")
 
 
 def page_file(name: str) -> Path:
-    return Path(pages.__file__).resolve().parent / f"{name}.py"
+    return Path(__file__).resolve().parents[2] / "pages" / f"{name}.py"
 
 
 def go_to(page: str, **selection: str) -> NoReturn:
