@@ -3,10 +3,10 @@
 import numpy as np
 from common import LARGE_FILE, load
 
-from creditbench.llm.local.download import fetch_model
-from creditbench.llm.local.prefix_tree import PrefixTree
-from creditbench.llm.local.tokenizer import ChatTokenizer
 from creditbench.llm.questions import no_progress
+from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.llm.runtimes.local.prefix_tree import PrefixTree
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.metrics.paired import delong
 from creditbench.portfolio.book import prepare_book
 from creditbench.prompts.settings import PromptSettings

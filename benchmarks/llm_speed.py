@@ -9,10 +9,10 @@ from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
 import creditbench
-from creditbench.llm.local.download import fetch_model
-from creditbench.llm.local.prefix_tree import PrefixTree
-from creditbench.llm.local.tokenizer import ChatTokenizer
 from creditbench.llm.questions import no_progress
+from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.llm.runtimes.local.prefix_tree import PrefixTree
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import prepare_book
 from creditbench.prompts.settings import PromptSettings

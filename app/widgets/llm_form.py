@@ -6,7 +6,7 @@ import streamlit as st
 
 from creditbench.app.widgets import state, text
 from creditbench.errors import CreditbenchError
-from creditbench.llm.connection import try_connection
+from creditbench.llm.runtimes.endpoint.connection import try_connection
 from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, LLMSettings
 from creditbench.studies.verdicts import STRONGER_MODEL
 

@@ -39,7 +39,7 @@ class Reply:
     seconds: float = 0.0
 
 
-class Backend(Protocol):
+class Runtime(Protocol):
     adjustments: list[str]
     """Request parameters that were dropped or renamed to suit the server."""
 

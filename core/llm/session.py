@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Protocol
 
 from creditbench.llm.budget import Budget
-from creditbench.llm.local.backend import LocalBackend
-from creditbench.llm.questions import Backend, Progress, Question, Reply, no_progress
+from creditbench.llm.questions import Progress, Question, Reply, Runtime, no_progress
+from creditbench.llm.runtimes.local.runtime import LocalRuntime
 from creditbench.llm.settings import LLMSettings
 
 
@@ -57,20 +57,20 @@ class LLMSession:
         self._api_key = api_key
 
     @cached_property
-    def backend(self) -> Backend:
+    def runtime(self) -> Runtime:
         if self.settings.is_local:
-            return LocalBackend(self.settings, self.progress)
-        from creditbench.llm.endpoint import EndpointBackend
+            return LocalRuntime(self.settings, self.progress)
+        from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
 
-        return EndpointBackend(self.settings, self.budget, self._api_key)
+        return EndpointRuntime(self.settings, self.budget, self._api_key)
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        return self.backend.identity()
+        return self.runtime.identity()
 
     def use_key(self, api_key: str | None) -> None:
         self._api_key = api_key
-        vars(self).pop("backend", None)
+        vars(self).pop("runtime", None)
 
     @property
     def has_been_used(self) -> bool:
@@ -78,7 +78,7 @@ class LLMSession:
 
     @property
     def adjustments(self) -> list[str]:
-        return self.backend.adjustments if self.has_been_used else []
+        return self.runtime.adjustments if self.has_been_used else []
 
     def key(self, question: Question) -> str:
         determinants = json.dumps([self.identity, vars(question)], sort_keys=True)
@@ -92,7 +92,7 @@ class LLMSession:
 
     def check_unasked(self, questions: Sequence[Question]) -> None:
         if unasked := [q for q, reply in zip(questions, self.stored(questions), strict=True) if reply is None]:
-            self.backend.check(unasked)
+            self.runtime.check(unasked)
 
     def ask(self, questions: Sequence[Question], stage: str = "Asking the LLM") -> list[Reply]:
         keys = [self.key(question) for question in questions]
@@ -103,8 +103,8 @@ class LLMSession:
             total = len(replies) + len(missing)
             self.progress(stage, len(replies), total)
             unasked = [question for _, question in missing]
-            self.backend.check(unasked)
-            with closing(self.backend.answer(unasked)) as batches:
+            self.runtime.check(unasked)
+            with closing(self.runtime.answer(unasked)) as batches:
                 for batch in batches:
                     calls = [(*missing[position], reply) for position, reply in batch.items()]
                     self._record(calls)
@@ -114,9 +114,9 @@ class LLMSession:
 
     def stream(self, question: Question) -> Iterator[str]:
         """The text written so far, again each time that it grows."""
-        if isinstance(self.backend, LocalBackend) and self.stored([question])[0] is None:
-            self.backend.check([question])
-            for piece in self.backend.stream(question):
+        if isinstance(self.runtime, LocalRuntime) and self.stored([question])[0] is None:
+            self.runtime.check([question])
+            for piece in self.runtime.stream(question):
                 if isinstance(piece, Reply):
                     self._record([(self.key(question), question, piece)])
                     yield piece.text or ""

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.local.backend import LocalBackend
-from creditbench.llm.local.download import find_model
 from creditbench.llm.questions import Messages, Question
+from creditbench.llm.runtimes.local.download import find_model
+from creditbench.llm.runtimes.local.runtime import LocalRuntime
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens
 from creditbench.studies.jobs import PROCEDURES
@@ -125,11 +125,11 @@ def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
     question = bench.fit_llm().questions(bench.book.features(test[[position]]))[0]
     estimate = Preview(int(test[position]), question.messages, estimated_tokens(question), False, llm.context_tokens)
-    backend = bench.session().backend if count_exactly and llm.is_local and find_model(llm.name) else None
-    if not isinstance(backend, LocalBackend):
+    runtime = bench.session().runtime if count_exactly and llm.is_local and find_model(llm.name) else None
+    if not isinstance(runtime, LocalRuntime):
         return estimate
     try:
-        (tokens,), limit = backend.count_tokens([question])
+        (tokens,), limit = runtime.count_tokens([question])
     except StoppedError:
         return estimate
     return Preview(estimate.row, question.messages, tokens, True, limit)

@@ -7,11 +7,11 @@ import pytest
 import torch
 import transformers
 
-from creditbench.llm.local.decoders import best_device
-from creditbench.llm.local.generation import generate
-from creditbench.llm.local.packed_model import can_pack
-from creditbench.llm.local.plain_decoder import PlainDecoder
-from creditbench.llm.local.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.full_precision.decoders import best_device
+from creditbench.llm.runtimes.local.full_precision.packed_model import can_pack
+from creditbench.llm.runtimes.local.full_precision.plain_decoder import PlainDecoder
+from creditbench.llm.runtimes.local.full_precision.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.generation import generate
 
 SIZES = {
     "vocab_size": 50,

@@ -5,8 +5,8 @@ import pytest
 
 import creditbench
 from creditbench import InputError, StoppedError
-from creditbench.llm.connection import try_connection
-from creditbench.llm.endpoint import key_from_environment
+from creditbench.llm.runtimes.endpoint.connection import try_connection
+from creditbench.llm.runtimes.endpoint.runtime import key_from_environment
 from creditbench.llm.settings import LLMSettings
 from tests.books import portfolio_of
 from tests.fake_endpoint import completion, error, sensible_pd, sensible_reply

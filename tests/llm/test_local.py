@@ -12,10 +12,10 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import creditbench
 from creditbench import InputError
 from creditbench.lending.assessment import rationale
-from creditbench.llm.local.download import find_model
-from creditbench.llm.local.host import Host
-from creditbench.llm.local.tokenizer import ChatTokenizer
 from creditbench.llm.questions import Question
+from creditbench.llm.runtimes.local.download import find_model
+from creditbench.llm.runtimes.local.host import Host
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from tests.books import COMMAND, SMALL_MODEL, portfolio_of, study_of
 
 
@@ -65,7 +65,7 @@ def test_a_precision_that_changes_the_ranking_is_refused(monkeypatch):
         def log_odds(self, prompts, answers):
             return [self.sign * len(prompt) for prompt in prompts]
 
-    monkeypatch.setattr("creditbench.llm.local.host.load_decoder", Reversing)
+    monkeypatch.setattr("creditbench.llm.runtimes.local.host.load_decoder", Reversing)
     small_run(test_rows=1)
     host = Host(str(find_model(SMALL_MODEL.removeprefix("local:"))), "cpu", "bfloat16")
     asked = [vars(Question([{"role": "user", "content": "a " * n}], "likelihood", ("Yes", "No"))) for n in range(1, 21)]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pydantic import BaseModel, ValidationError
 
 from creditbench.errors import StoppedError
-from creditbench.llm.endpoint_faults import PassingFaultError
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.replies import BadReplyError, parse_json_reply, pd_from_logprobs, without_thinking
+from creditbench.llm.runtimes.endpoint.faults import PassingFaultError
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, fewest_tokens
 
 NO_LOGPROBS = "The server gives no log-probabilities, which likelihood mode needs. Use JSON mode."

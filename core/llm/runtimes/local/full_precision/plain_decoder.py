@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from creditbench.llm.local.prefix_tree import shared_length
+from creditbench.llm.runtimes.local.prefix_tree import shared_length
 
 
 class PlainDecoder:

@@ -12,14 +12,14 @@ _QUESTIONS = {
 
 
 def try_connection(settings: LLMSettings, api_key: str | None) -> str:
-    from creditbench.llm.endpoint import EndpointBackend
+    from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
 
-    backend = EndpointBackend(settings.replace(retries=0), Budget(None), api_key)
+    runtime = EndpointRuntime(settings.replace(retries=0), Budget(None), api_key)
     answers = ("Yes", "No") if settings.task == "likelihood" else None
     question = Question([{"role": "user", "content": _QUESTIONS[settings.task]}], settings.task, answers)
-    backend.check([question])
-    (reply,) = (reply for batch in backend.answer([question]) for reply in batch.values())
+    runtime.check([question])
+    (reply,) = (reply for batch in runtime.answer([question]) for reply in batch.values())
     if reply.error:
         raise StoppedError(f"The server gave no usable reply: {reply.error}.")
-    adjusted = f" To suit it: {', '.join(backend.adjustments)}." if backend.adjustments else ""
+    adjusted = f" To suit it: {', '.join(runtime.adjustments)}." if runtime.adjustments else ""
     return f"{settings.name} answered in {settings.task} mode, in {reply.seconds:.1f} s.{adjusted}"

@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from creditbench.llm.local.generation import Decoder
-from creditbench.llm.local.packed_model import can_pack
-from creditbench.llm.local.plain_decoder import PlainDecoder
-from creditbench.llm.local.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.full_precision.packed_model import can_pack
+from creditbench.llm.runtimes.local.full_precision.plain_decoder import PlainDecoder
+from creditbench.llm.runtimes.local.full_precision.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.generation import Decoder
 
 
 def best_device() -> str:

@@ -20,9 +20,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.local.download import fetch_model, revision
 from creditbench.llm.questions import Progress, Question, Reply
 from creditbench.llm.replies import BadReplyError, parse_json_reply, without_thinking
+from creditbench.llm.runtimes.local.download import fetch_model, revision
 from creditbench.llm.settings import LLMSettings
 
 _BATCH_SIZES = {"likelihood": 16, "json": 8, "text": 8}
@@ -39,7 +39,7 @@ class _HostProcess:
         self.arguments = arguments
         self.log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "creditbench.llm.local.host", *arguments],
+            [sys.executable, "-P", "-m", "creditbench.llm.runtimes.local.host", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
@@ -92,7 +92,7 @@ class _HostProcess:
         return StoppedError(" ".join(["The local model's process ended; is memory short?", *last_words]))
 
 
-class LocalBackend:
+class LocalRuntime:
     def __init__(self, settings: LLMSettings, progress: Progress) -> None:
         self.settings = settings
         self.adjustments: list[str] = []

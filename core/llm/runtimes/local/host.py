@@ -10,10 +10,10 @@ from typing import Any
 
 from scipy.stats import spearmanr
 
-from creditbench.llm.local.decoders import load_decoder
-from creditbench.llm.local.generation import Decoder, generate
-from creditbench.llm.local.tokenizer import ChatTokenizer
 from creditbench.llm.questions import Question
+from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
+from creditbench.llm.runtimes.local.generation import Decoder, generate
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 
 _LOWEST_RANK_CORRELATION = 0.99
 _FEWEST_PROMPTS_TO_RANK = 16

@@ -16,9 +16,9 @@ import tenacity
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.budget import Budget
-from creditbench.llm.endpoint_faults import PassingFaultError, RejectedError, classify
-from creditbench.llm.endpoint_replies import NO_LOGPROBS, read_completion
 from creditbench.llm.questions import Question, Reply
+from creditbench.llm.runtimes.endpoint.faults import PassingFaultError, RejectedError, classify
+from creditbench.llm.runtimes.endpoint.replies import NO_LOGPROBS, read_completion
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import MAX_REPLY_TOKENS, estimated_tokens, most_tokens
 
@@ -47,7 +47,7 @@ def key_from_environment(settings: LLMSettings) -> str | None:
     return own_key or (os.environ.get("OPENAI_API_KEY") if _is_openai(settings) else None)
 
 
-class EndpointBackend:
+class EndpointRuntime:
     def __init__(self, settings: LLMSettings, budget: Budget, api_key: str | None = None) -> None:
         self.settings = settings
         self.adjustments: list[str] = []

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from creditbench.llm.local.packed_model import PackedModel
-from creditbench.llm.local.prefix_tree import PrefixTree, shared_length, visibility
+from creditbench.llm.runtimes.local.full_precision.packed_model import PackedModel
+from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, shared_length, visibility
 
 # Enough rows to fill the matrix kernels; more only adds attention between unrelated tokens.
 _CPU_STRETCH = 256

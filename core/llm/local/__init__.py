@@ -1,1 +1,0 @@
-"""A transformers model in a process of its own."""

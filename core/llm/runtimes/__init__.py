@@ -1,0 +1,1 @@
+"""What answers prompts: a model on this machine, or an endpoint."""
