@@ -35,7 +35,7 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str
     text.warn(*file_warnings(applicants))
     if scorer == "llm":
         message = scoring_disclosure(study, len(applicants.flags), with_reasons)
-        if study.settings.llm.is_local:
+        if study.settings.llm.destination is None:
             text.note(message)
         if not runs.may_ask_llm(study, message):
             return None

@@ -67,7 +67,7 @@ def status(study: Study) -> None:
 
 def resume_button(study: Study) -> None:
     llm, options = study.settings.llm, {}
-    if study.settings.models and not llm.is_local:
+    if study.settings.models and llm.destination:
         key_input(llm.url, "resume")
         if llm.max_cost is not None:
             options["max_cost"] = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
@@ -140,7 +140,7 @@ def extend_button(study: Study, caption: str, **options: Any) -> None:
 def may_ask_llm(study: Study, message: str) -> bool:
     """For calls that a screen makes itself."""
     llm = study.settings.llm
-    if llm.is_local:
+    if llm.destination is None:
         return True
     text.note(message)
     key_input(llm.url, "ask")

@@ -147,4 +147,4 @@ def api_keys() -> dict[str, str]:
 
 
 def api_key(llm: LLMSettings) -> str | None:
-    return None if llm.is_local else api_keys().get(llm.url)
+    return api_keys().get(llm.destination) if llm.destination else None

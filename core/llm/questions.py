@@ -1,6 +1,6 @@
 """What is put to a language model, and what comes back."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -43,6 +43,9 @@ class Runtime(Protocol):
     adjustments: list[str]
     """Request parameters that were dropped or renamed to suit the server."""
 
+    def pending_download(self) -> str | None:
+        """What must be fetched before the first answer, in words; None if the runtime is ready."""
+
     def identity(self) -> dict[str, str]:
         """Everything about the model that determines a reply."""
 
@@ -51,3 +54,17 @@ class Runtime(Protocol):
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
         """Yield replies by position as they arrive."""
+
+
+class Streaming(Protocol):
+    """A runtime whose abilities include `streams`."""
+
+    def stream(self, question: Question) -> Iterator[str | Reply]:
+        """Yield the text so far each time that it grows, and then the whole reply."""
+
+
+class TokenCounting(Protocol):
+    """A runtime whose abilities include `counts_tokens`."""
+
+    def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
+        """Each prompt's tokens, and the most that the model takes."""

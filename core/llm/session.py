@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, cast
 
 from creditbench.llm.budget import Budget
-from creditbench.llm.questions import Progress, Question, Reply, Runtime, no_progress
+from creditbench.llm.questions import Progress, Question, Reply, Runtime, Streaming, no_progress
 from creditbench.llm.runtimes.local.runtime import LocalRuntime
 from creditbench.llm.settings import LLMSettings
 
@@ -58,7 +58,7 @@ class LLMSession:
 
     @cached_property
     def runtime(self) -> Runtime:
-        if self.settings.is_local:
+        if self.settings.destination is None:
             return LocalRuntime(self.settings, self.progress)
         from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
 
@@ -114,9 +114,9 @@ class LLMSession:
 
     def stream(self, question: Question) -> Iterator[str]:
         """The text written so far, again each time that it grows."""
-        if isinstance(self.runtime, LocalRuntime) and self.stored([question])[0] is None:
+        if self.settings.abilities.streams and self.stored([question])[0] is None:
             self.runtime.check([question])
-            for piece in self.runtime.stream(question):
+            for piece in cast(Streaming, self.runtime).stream(question):
                 if isinstance(piece, Reply):
                     self._record([(self.key(question), question, piece)])
                     yield piece.text or ""

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, model_validator
 
 from creditbench.errors import InputError
+from creditbench.llm.abilities import IN_PROCESS, OVER_HTTP, Abilities
 from creditbench.options import Options
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -59,8 +60,13 @@ class LLMSettings(Options):
         return self
 
     @property
-    def is_local(self) -> bool:
-        return self.model.startswith("local:")
+    def destination(self) -> str | None:
+        """The address that prompts are sent to, or None where they stay inside Creditbench."""
+        return self.url if self.model.startswith("openai:") else None
+
+    @property
+    def abilities(self) -> Abilities:
+        return OVER_HTTP if self.destination else IN_PROCESS
 
     @property
     def name(self) -> str:
@@ -68,7 +74,7 @@ class LLMSettings(Options):
 
     @property
     def task(self) -> Literal["likelihood", "json"]:
-        return self.mode or ("likelihood" if self.is_local else "json")
+        return self.mode or ("likelihood" if self.abilities.continues_replies else "json")
 
     @property
     def url(self) -> str:
@@ -77,7 +83,7 @@ class LLMSettings(Options):
     @property
     def leaves_machine(self) -> bool:
         host = urlsplit(self.url).hostname or ""
-        if self.is_local or host == "localhost":
+        if self.destination is None or host == "localhost":
             return False
         try:
             return not ipaddress.ip_address(host).is_loopback
@@ -86,7 +92,7 @@ class LLMSettings(Options):
 
     @property
     def prices(self) -> tuple[float, float] | None:
-        if self.is_local:
+        if not self.abilities.is_metered:
             return 0.0, 0.0
         listed = LIST_PRICES.get(self.name, (None, None))
         price_in = listed[0] if self.price_in is None else self.price_in

@@ -42,7 +42,7 @@ def _question(settings: LLMSettings, wording: Any, label: str, level: str) -> Qu
     texts = load_toml("prompts/columns.toml")
     words = {"label": plain(label), "level": plain(level)}
     system = {"role": "system", "content": texts["system"]}
-    if settings.is_local:
+    if settings.abilities.continues_replies:
         messages = [system, {"role": "user", "content": wording["ask"].format(**words)}]
         return Question(messages, "likelihood", tuple(wording["answers"]), wording["lead"].format(**words))
     ask = f"{wording['ask'].format(**words)} {texts['questions'][f'{settings.task}_format']}"
@@ -54,7 +54,7 @@ def _probes(settings: LLMSettings, labels: Sequence[str], levels: Sequence[tuple
     texts = load_toml("prompts/columns.toml")
     anchors = texts["anchors"]
     asked = [{"ask": ask, "levels": texts["questions"]["levels"]} for ask in texts["questions"]["wordings"]]
-    wordings = texts["sentences"] if settings.is_local else {"numbers": asked, "categories": asked}
+    wordings = texts["sentences"] if settings.abilities.continues_replies else {"numbers": asked, "categories": asked}
     labels = [*labels, *anchors["riskier"], *anchors["safer"]] if labels else []
     levels = [*levels, *((label, level) for label, *pair in anchors["categories"] for level in pair)] if levels else []
     return [

@@ -73,8 +73,7 @@ class LLMScorer(Scorer):
         """Applicant by applicant, and for each in every answer order."""
         mode, repeat = self.prompt_.mode, self.prompt_.settings.repeat
         answers = ANSWERS if mode == "likelihood" else None
-        # A local model gives one prompt one answer, so repeating that prompt would be a waste.
-        repeat = 0 if self.session.settings.is_local else repeat
+        repeat = 0 if self.session.settings.abilities.repeats_exactly else repeat
         return [
             Question(messages, mode, answers, repeat=repeat) for own in self.prompt_.messages(X) for messages in own
         ]
@@ -92,9 +91,9 @@ class LLMScorer(Scorer):
         if self.prompt_.mode == "json":
             return scoring
         requests = (rationale_request(q.messages, value) for q, value in zip(scoring, pds, strict=True))
-        is_local = self.session.settings.is_local
+        takes_lead = self.session.settings.abilities.continues_replies
         return [
-            Question(messages, "text", lead=lead if is_local else "", repeat=scoring[0].repeat)
+            Question(messages, "text", lead=lead if takes_lead else "", repeat=scoring[0].repeat)
             for messages, lead in requests
         ]
 

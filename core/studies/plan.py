@@ -1,11 +1,10 @@
 """What a study would send, where, and at what cost, before it sends anything."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.questions import Messages, Question
-from creditbench.llm.runtimes.local.download import find_model
-from creditbench.llm.runtimes.local.runtime import LocalRuntime
+from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens
 from creditbench.studies.jobs import PROCEDURES
@@ -52,8 +51,8 @@ def plan(bench: Bench) -> Plan:
         fresh = {key: q for q in asked if (key := hash((llm.model, repr(q)))) not in seen}
         seen |= fresh.keys()
         unasked = list(fresh.values())
-        if llm.is_local and find_model(llm.name) is None:
-            total.download = llm.name
+        if download := bench.session(llm).runtime.pending_download():
+            total.download = download
         else:
             unasked = [q for q, reply in zip(unasked, bench.session(llm).stored(unasked), strict=True) if not reply]
         tokens = sum(map(estimated_tokens, unasked))
@@ -68,7 +67,7 @@ def plan(bench: Bench) -> Plan:
 
 def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
     timed = bench.store.calls(None).usual_seconds(llm.model, llm.task)
-    if not llm.is_local:
+    if llm.destination:
         return len(unasked) * (timed or _ENDPOINT_SECONDS) / llm.concurrency
     seconds = 0.0
     for question in unasked:
@@ -89,7 +88,7 @@ def scoring_disclosure(bench: Bench, applicants: int, with_reasons: bool) -> str
 
 def disclosure(bench: Bench) -> str:
     """What goes where."""
-    endpoints = {llm.url: llm.leaves_machine for llm in bench.settings.models if not llm.is_local}
+    endpoints = {llm.url: llm.leaves_machine for llm in bench.settings.models if llm.destination}
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = " and ".join(f"{url} ({'outside' if away else 'on'} this machine)" for url, away in endpoints.items())
@@ -125,11 +124,10 @@ def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
     question = bench.fit_llm().questions(bench.book.features(test[[position]]))[0]
     estimate = Preview(int(test[position]), question.messages, estimated_tokens(question), False, llm.context_tokens)
-    runtime = bench.session().runtime if count_exactly and llm.is_local and find_model(llm.name) else None
-    if not isinstance(runtime, LocalRuntime):
+    if not (count_exactly and llm.abilities.counts_tokens) or bench.session().runtime.pending_download():
         return estimate
     try:
-        (tokens,), limit = runtime.count_tokens([question])
+        (tokens,), limit = cast(TokenCounting, bench.session().runtime).count_tokens([question])
     except StoppedError:
         return estimate
     return Preview(estimate.row, question.messages, tokens, True, limit)

@@ -69,6 +69,9 @@ class EndpointRuntime:
             max_retries=0,
         )
 
+    def pending_download(self) -> None:
+        """A server holds its own model."""
+
     def identity(self) -> dict[str, str]:
         return {"model": self.settings.model, "base_url": self.settings.url}
 

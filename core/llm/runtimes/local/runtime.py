@@ -22,7 +22,7 @@ from typing import Any, ClassVar
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Progress, Question, Reply
 from creditbench.llm.replies import BadReplyError, parse_json_reply, without_thinking
-from creditbench.llm.runtimes.local.download import fetch_model, revision
+from creditbench.llm.runtimes.local.download import fetch_model, find_model, revision
 from creditbench.llm.settings import LLMSettings
 
 _BATCH_SIZES = {"likelihood": 16, "json": 8, "text": 8}
@@ -101,6 +101,9 @@ class LocalRuntime:
     @cached_property
     def folder(self) -> Path:
         return fetch_model(self.settings.name, self._progress)
+
+    def pending_download(self) -> str | None:
+        return None if find_model(self.settings.name) else self.settings.name
 
     def identity(self) -> dict[str, str]:
         return {"model": self.settings.model, "revision": revision(self.folder), "dtype": self.settings.dtype}

@@ -1,0 +1,25 @@
+"""What a runtime can do. Callers ask this, and never which runtime it is."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """Known from the settings alone, before any model is loaded or any server is called."""
+
+    continues_replies: bool
+    """It can be handed the opening words of its reply, and goes on from them."""
+    repeats_exactly: bool
+    """One prompt always gets one answer, so asking again tells nothing."""
+    counts_tokens: bool
+    """Its tokenizer is at hand, so a prompt's length is known before it is sent."""
+    streams: bool
+    """It shows a text while it writes it."""
+    is_metered: bool
+    """Its calls may cost money."""
+
+
+IN_PROCESS = Abilities(continues_replies=True, repeats_exactly=True, counts_tokens=True, streams=True, is_metered=False)
+OVER_HTTP = Abilities(
+    continues_replies=False, repeats_exactly=False, counts_tokens=False, streams=False, is_metered=True
+)
