@@ -8,10 +8,10 @@ import torch
 import transformers
 
 from creditbench.llm.runtimes.local.full_precision.decoders import best_device
-from creditbench.llm.runtimes.local.full_precision.packed_model import can_pack
+from creditbench.llm.runtimes.local.full_precision.packed_model import PackedModel, can_pack
 from creditbench.llm.runtimes.local.full_precision.plain_decoder import PlainDecoder
-from creditbench.llm.runtimes.local.full_precision.tree_decoder import TreeDecoder
 from creditbench.llm.runtimes.local.generation import generate
+from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 
 SIZES = {
     "vocab_size": 50,
@@ -35,7 +35,8 @@ def model_and_decoder(architecture):
     config = transformers.AutoConfig.for_model(architecture, **SIZES, **EXTRAS[architecture])
     model = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
     assert can_pack(model) == (architecture != "gpt2")
-    return model, (TreeDecoder if can_pack(model) else PlainDecoder)(copy.deepcopy(model).to(best_device()))
+    copied = copy.deepcopy(model).to(best_device())
+    return model, TreeDecoder(PackedModel(copied)) if can_pack(model) else PlainDecoder(copied)
 
 
 def prompts(random, count):
@@ -70,7 +71,7 @@ def test_batched_text_equals_transformers_own(architecture):
     logits = next(steps)
     for _ in range(6):
         expected = torch.stack([model(torch.tensor([prompt])).logits[0, -1] for prompt in batch])
-        torch.testing.assert_close(logits.cpu(), expected, atol=1e-4, rtol=0)
+        torch.testing.assert_close(torch.from_numpy(logits), expected, atol=1e-4, rtol=0)
         chosen = expected.argmax(dim=1).tolist()
         batch = [[*prompt, token] for prompt, token in zip(batch, chosen, strict=True)]
         logits = steps.send(chosen)

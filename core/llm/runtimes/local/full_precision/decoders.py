@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from creditbench.llm.runtimes.local.full_precision.packed_model import can_pack
+from creditbench.llm.runtimes.local.full_precision.packed_model import PackedModel, can_pack
 from creditbench.llm.runtimes.local.full_precision.plain_decoder import PlainDecoder
-from creditbench.llm.runtimes.local.full_precision.tree_decoder import TreeDecoder
 from creditbench.llm.runtimes.local.generation import Decoder
+from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 
 
 def best_device() -> str:
@@ -22,4 +22,4 @@ def load_decoder(folder: str, device: str, dtype: str) -> Decoder:
         folder, dtype=getattr(torch, dtype), use_safetensors=True, trust_remote_code=False
     )
     model.to(best_device() if device == "auto" else device).eval().requires_grad_(False)
-    return TreeDecoder(model) if can_pack(model) else PlainDecoder(model)
+    return TreeDecoder(PackedModel(model)) if can_pack(model) else PlainDecoder(model)

@@ -2,11 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from creditbench.llm.runtimes.local.generation import Logits
+from creditbench.llm.runtimes.local.tree_decoder import States
+
 _ARCHITECTURES = {"llama", "mistral", "qwen2", "qwen3"}
+_CPU_STRETCH, _GPU_STRETCH = 256, 2048
 
 
 def can_pack(model: Any) -> bool:
@@ -57,11 +63,12 @@ def _rotate(x: Tensor, cos: Tensor, signed_sin: Tensor) -> Tensor:
 
 
 class PackedModel:
-    """Takes over the model's layers. All tokens share one buffer of keys and values."""
+    """A `TreeModel` that takes over a transformers model's layers. All tokens share one buffer of keys and values."""
 
     def __init__(self, model: Any) -> None:
         body = model.model
         self.device, self.dtype = model.device, model.dtype
+        self.stretch = _CPU_STRETCH if self.device.type == "cpu" else _GPU_STRETCH
         self.head_size: int = body.layers[0].self_attn.head_dim
         self.key_heads: int = model.config.num_key_value_heads
         self.group: int = model.config.num_attention_heads // self.key_heads
@@ -74,15 +81,21 @@ class PackedModel:
         shape = (len(self.layers), 2, self.key_heads, slots, self.head_size)
         return torch.empty(shape, device=self.device, dtype=self.dtype)
 
-    def keep(self, slots: Tensor, start: int) -> None:
-        """Move the given slots so that they follow one another from `start`."""
-        self.memory[:, :, :, start : start + len(slots)] = self.memory[:, :, :, slots.to(self.device)]
+    def keep(self, slots: NDArray[np.intp], start: int) -> None:
+        self.memory[:, :, :, start : start + len(slots)] = self.memory[:, :, :, torch.tensor(slots, device=self.device)]
 
-    def forward(self, tokens: list[int], positions: list[int], visible: Tensor, wanted: list[int]) -> Tensor:
-        """The final states of the `wanted` tokens.
+    def output_rows(self, tokens: list[int]) -> States:
+        return self.vocabulary[tokens].float().cpu().numpy()
 
-        `visible` has a row for each token and a column for each slot; the tokens fill the last slots.
-        """
+    def logits(self, states: States) -> Logits:
+        return (self.vocabulary @ torch.tensor(states, device=self.device, dtype=self.dtype).T).T.float().cpu().numpy()
+
+    @torch.no_grad()
+    def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> States:
+        states = self._forward(tokens, positions, torch.tensor(visible, device=self.device), wanted)
+        return states.float().cpu().numpy()
+
+    def _forward(self, tokens: list[int], positions: list[int], visible: Tensor, wanted: list[int]) -> Tensor:
         end = visible.shape[1]
         start = end - len(tokens)
         if end > self.memory.shape[3]:
@@ -92,7 +105,6 @@ class PackedModel:
         x = self.embed(torch.tensor(tokens, device=self.device))
         cos, sin = (part[0, :, None] for part in self.rotary(x, torch.tensor([positions], device=self.device)))
         sin[..., : self.head_size // 2] *= -1
-        visible = visible.to(self.device)
         mask = self._mask(visible)
         for layer, memory in zip(self.layers, self.memory, strict=True):
             normed = layer.input_norm(x)

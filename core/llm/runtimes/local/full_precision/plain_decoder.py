@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from creditbench.llm.runtimes.local.generation import Logits
 from creditbench.llm.runtimes.local.prefix_tree import shared_length
 
 
@@ -26,11 +27,11 @@ class PlainDecoder:
         return [float(row[bad] - row[good]) for row, (bad, good) in zip(logits, answers, strict=True)]
 
     @torch.no_grad()
-    def continuations(self, prompts: list[list[int]]) -> Generator[Tensor, list[int], None]:
+    def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
         self._share_prefix(prompts)
         steps = [self._start(prompt) for prompt in prompts]
         while True:
-            tokens = yield torch.stack([logits for logits, _ in steps])
+            tokens = yield torch.stack([logits for logits, _ in steps]).cpu().numpy()
             steps = [self._forward([token], cache) for token, (_, cache) in zip(tokens, steps, strict=True)]
 
     def _share_prefix(self, prompts: list[list[int]]) -> None:

@@ -1,0 +1,92 @@
+"""The fast path: every prefix that prompts share is computed once."""
+
+import math
+from collections.abc import Generator
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from creditbench.llm.runtimes.local.generation import Logits
+from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, shared_length, visibility
+
+States = NDArray[np.float32]
+_EVERY_PROMPT = -1
+
+
+class TreeModel(Protocol):
+    """A model that takes tokens packed end to end, and keeps their keys and values in numbered slots."""
+
+    stretch: int
+    """Tokens to a pass: enough to fill the matrix kernels. More only adds attention between unrelated tokens."""
+
+    def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> States:
+        """The final states of the `wanted` tokens.
+
+        `visible` has a row for each token and a column for each slot; the tokens fill the last slots.
+        """
+
+    def keep(self, slots: NDArray[np.intp], start: int) -> None:
+        """Move the given slots so that they follow one another from `start`."""
+
+    def output_rows(self, tokens: list[int]) -> States:
+        """Unrounded: the rows whose product with a state is these tokens' logits."""
+
+    def logits(self, states: States) -> Logits:
+        """Of the whole vocabulary."""
+
+
+class TreeDecoder:
+    """A `Decoder` over a `TreeModel`."""
+
+    def __init__(self, model: TreeModel) -> None:
+        self.model = model
+        # The sequence whose keys and values fill the first slots. It outlives a request.
+        self._path: list[int] = []
+        self.tokens_computed = 0
+
+    def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
+        bad, good = (self.model.output_rows(list(tokens)) for tokens in zip(*answers, strict=True))
+        return (self._final_states(prompts) * (bad - good)).sum(axis=1).tolist()
+
+    def _final_states(self, prompts: list[list[int]]) -> States:
+        tree = PrefixTree.of(prompts, self._path)
+        passes = math.ceil(len(tree.tokens) / self.model.stretch)
+        size = math.ceil(len(tree.tokens) / passes)
+        ends = sorted(set(tree.ends))
+        self._path, states = [], []
+        for start in range(0, len(tree.tokens), size):
+            tokens, depths = tree.tokens[start : start + size], tree.depths[start : start + size]
+            visible = visibility(depths)
+            wanted = [end - start for end in ends if start <= end < start + size]
+            states.append(self.model.forward(tokens, depths, visible, wanted))
+            # What follows can only descend from the last token's ancestors.
+            self.model.keep(np.flatnonzero(visible[-1])[min(depths) :], start=min(depths))
+        self._path = max(prompts)
+        self.tokens_computed += len(tree.tokens)
+        return np.concatenate(states)[[ends.index(end) for end in tree.ends]]
+
+    def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
+        shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
+        if shared:
+            self._final_states([prompts[0][:shared]])
+        self._path = prompts[0][:shared]
+        # For each slot, the prompt that it belongs to.
+        owners = np.full(shared, _EVERY_PROMPT)
+        states = []
+        for index, prompt in enumerate(prompts):
+            positions = list(range(shared, len(prompt)))
+            owners, visible = _extend(owners, np.full(len(positions), index))
+            states.append(self.model.forward(prompt[shared:], positions, visible, [len(positions) - 1]))
+        state, positions = np.concatenate(states), [len(prompt) for prompt in prompts]
+        while True:
+            tokens = yield self.model.logits(state)
+            owners, visible = _extend(owners, np.arange(len(prompts)))
+            state = self.model.forward(tokens, positions, visible, list(range(len(prompts))))
+            positions = [position + 1 for position in positions]
+
+
+def _extend(owners: NDArray[np.int_], added: NDArray[np.int_]) -> tuple[NDArray[np.int_], NDArray[np.bool_]]:
+    """All slots' owners, and which slots each added token sees: earlier ones that are shared or its prompt's own."""
+    extended = np.concatenate([owners, added])
+    return extended, np.tril((extended == _EVERY_PROMPT) | (extended == added[:, None]), len(owners))
