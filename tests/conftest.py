@@ -15,6 +15,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 def home(tmp_path, monkeypatch):
     """Each test has a store of its own, and no real key."""
     monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CREDITBENCH_CACHE", str(tmp_path / "cache"))
     for name in ("OPENAI_API_KEY", "CREDITBENCH_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"

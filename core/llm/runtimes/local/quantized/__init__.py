@@ -1,0 +1,1 @@
+"""Llama-like models with 8-bit arithmetic, on ONNX Runtime."""

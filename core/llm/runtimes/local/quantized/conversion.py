@@ -1,0 +1,78 @@
+"""Writing a model's rounded weights to disk, once. A broken conversion goes on where it stopped."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
+from creditbench.llm.runtimes.local.quantized.rounding import round_weight
+
+# Projections of one input are stacked into one matrix, so that the input is rounded once.
+_PROJECTIONS = {
+    "attention_in": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "attention_out": ("self_attn.o_proj",),
+    "mlp_in": ("mlp.gate_proj", "mlp.up_proj"),
+    "mlp_out": ("mlp.down_proj",),
+}
+VOCABULARY = "vocabulary"
+# Few enough to stay in the processor's cache.
+_ROWS_AT_A_TIME = 128
+
+
+@dataclass(frozen=True)
+class StoredMatrix:
+    """One rounded matrix: a file of bare integers, which ONNX Runtime reads itself, and a file of steps."""
+
+    folder: Path
+    name: str
+
+    @property
+    def integers_file(self) -> Path:
+        return self.folder / f"{self.name}.int8"
+
+    @property
+    def steps_file(self) -> Path:
+        return self.folder / f"{self.name}.steps"
+
+    def exists(self) -> bool:
+        return self.integers_file.exists() and self.steps_file.exists()
+
+
+def _sources(checkpoint: Checkpoint) -> dict[str, list[str]]:
+    """For each stored matrix, the names of the published weights that it stacks."""
+    sources = {VOCABULARY: [checkpoint.shape.output_weight]}
+    for layer in range(checkpoint.shape.layers):
+        for name, parts in _PROJECTIONS.items():
+            sources[f"{layer}.{name}"] = [f"model.layers.{layer}.{part}.weight" for part in parts]
+    return sources
+
+
+def convert(checkpoint: Checkpoint, folder: Path) -> Iterator[tuple[int, int]]:
+    """Write whatever is missing from `folder`, yielding the matrices done and the matrices in all."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sources = _sources(checkpoint)
+    with FileLock(folder / "lock"):
+        for done, (name, parts) in enumerate(sources.items()):
+            stored = StoredMatrix(folder, name)
+            if stored.exists():
+                continue
+            yield done, len(sources)
+            rounded = [round_weight(rows) for part in parts for rows in checkpoint.slices(part, _ROWS_AT_A_TIME)]
+            integers, steps = zip(*rounded, strict=True)
+            _write_whole(stored.integers_file, np.concatenate(integers, axis=1))
+            _write_whole(stored.steps_file, np.concatenate(steps))
+
+
+def _write_whole(path: Path, values: NDArray[np.generic]) -> None:
+    """The file gets its name only when all of it is on the disk."""
+    unfinished = path.with_name("unfinished")
+    with unfinished.open("wb") as file:
+        file.write(values.data)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)

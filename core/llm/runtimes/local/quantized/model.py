@@ -1,0 +1,78 @@
+"""A converted model, loaded into ONNX Runtime."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from onnx import ModelProto
+
+from creditbench.llm.runtimes.local.quantized.checkpoint import EMBEDDING, Checkpoint, Matrix
+from creditbench.llm.runtimes.local.quantized.graph import body_graph, memory_names, vocabulary_graph
+
+_SPARE_SLOTS = 512
+
+
+def _session(graph: ModelProto, folder: Path) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+    # Idle threads sleep instead of spinning, so that the app and the ML scorers keep their share of the cores.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    # Every batch has other sizes, so a remembered layout of buffers would never be used again.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
+
+
+class QuantizedModel:
+    """A `TreeModel`. `folder` holds what `convert` wrote."""
+
+    # The integer kernels are at full speed from about 64 tokens.
+    stretch = 128
+
+    def __init__(self, checkpoint: Checkpoint, folder: Path) -> None:
+        self._checkpoint, self._folder, self._shape = checkpoint, folder, checkpoint.shape
+        self._body = _session(body_graph(checkpoint, folder), folder)
+        self._memory_names = memory_names(self._shape.layers)
+        self._memory = self._empty_memory(0)
+
+    @cached_property
+    def _vocabulary(self) -> onnxruntime.InferenceSession:
+        return _session(vocabulary_graph(self._checkpoint, self._folder), self._folder)
+
+    def _empty_memory(self, slots: int) -> Matrix:
+        return np.empty((len(self._memory_names), slots, self._shape.key_heads * self._shape.head_size), np.float32)
+
+    def keep(self, slots: NDArray[np.intp], start: int) -> None:
+        self._memory[:, start : start + len(slots)] = self._memory[:, slots]
+
+    def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> Matrix:
+        end = visible.shape[1]
+        start = end - len(tokens)
+        if end > self._memory.shape[1]:
+            grown = self._empty_memory(end + _SPARE_SLOTS)
+            grown[:, :start] = self._memory[:, :start]
+            self._memory = grown
+        shape = self._shape
+        angles = np.outer(positions, shape.rope_base ** -(np.arange(0, shape.head_size, 2) / shape.head_size))
+        inputs = {
+            "embeddings": self._checkpoint.rows(EMBEDDING, tokens) * np.float32(shape.embedding_multiplier),
+            "cos": np.cos(angles)[None].astype(np.float32),
+            "sin": np.sin(angles)[None].astype(np.float32),
+            "mask": np.where(visible, np.float32(0), np.float32(-1e30)),
+            # A lone row would take another kernel, whose last digit differs. Two spare rows also avoid none at all.
+            "wanted": np.array([*wanted, 0, 0], dtype=np.int64),
+            **dict(zip(self._memory_names, self._memory[:, :start], strict=True)),
+        }
+        states, *new_memory = self._body.run(None, inputs)
+        self._memory[:, start:end] = new_memory
+        return states[: len(wanted)]
+
+    def output_rows(self, tokens: list[int]) -> Matrix:
+        return self._checkpoint.rows(self._shape.output_weight, tokens) * np.float32(self._shape.logit_multiplier)
+
+    def logits(self, states: Matrix) -> Matrix:
+        return self._vocabulary.run(None, {"states": states})[0]
