@@ -1,78 +1,94 @@
-"""Finding a model's files: in a folder, in the hub's cache, or by download."""
+"""Downloading a model into the hub's cache, so that a break loses nothing that has arrived."""
 
 import hashlib
-import io
-from concurrent.futures import ThreadPoolExecutor, wait
+import shutil
+from collections.abc import Callable
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from creditbench.errors import CancelledError, StoppedError
+from filelock import FileLock
+
+from creditbench.errors import CreditbenchError, InputError, StoppedError
 from creditbench.llm.questions import Progress
+from creditbench.llm.runtimes.local.files import SMALL_FILES, WEIGHT_FILES, find_model, names_gguf
 
-# Weights as safetensors only: the other formats are pickles, which run code when loaded.
-_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
-
-
-def find_model(name: str) -> Path | None:
-    """The model's folder, if it is whole on this machine."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return folder.resolve()
-    from huggingface_hub import snapshot_download
-
-    try:
-        folder = Path(snapshot_download(name, local_files_only=True, **_patterns()))
-    except (OSError, ValueError):
-        return None
-    return folder if any(folder.glob("*.safetensors")) else None
+_MB = 10**6
 
 
 def fetch_model(name: str, progress: Progress) -> Path:
-    if folder := find_model(name):
-        return folder
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    bars: list[Any] = []
-    cancelled: list[CancelledError] = []
-
-    class WatchedBar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
-            if options.get("unit") == "B":
-                bars.append(self)
-
-        def update(self, n: float | None = 1) -> None:
-            if cancelled:
-                raise cancelled[0]
-            super().update(n)
-
-    with ThreadPoolExecutor(1) as pool:
-        download = pool.submit(lambda: snapshot_download(name, tqdm_class=WatchedBar, **_patterns()))
-        while wait([download], timeout=0.5).not_done:
-            done = max((int(bar.n) for bar in bars), default=0)
-            total = max((int(bar.total or 0) for bar in bars), default=0)
-            try:
-                progress(f"Downloading {name} (MB)", done >> 20, total >> 20)
-            except CancelledError as error:
-                cancelled.append(error)
-                raise
-    if failure := download.exception():
+    """The model's folder or file, downloaded first if need be. Progress names the size before any weight arrives."""
+    if path := find_model(name):
+        return path
+    if names_gguf(name):
+        raise InputError(f"There is no file {name!r}.")
+    try:
+        return _download(name, progress)
+    except CreditbenchError:
+        raise
+    except Exception as failure:
         raise StoppedError(
             f"The model {name} is no folder here and could not be downloaded ({type(failure).__name__}). "
             "Check its name and the internet connection, then resume."
-        )
-    return Path(str(download.result()))
+        ) from None
 
 
-def _patterns() -> dict[str, Any]:
-    return {"allow_patterns": _FILES, "ignore_patterns": ["*/*"]}
+def _download(name: str, progress: Progress) -> Path:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+    disable_progress_bars()
+    folder = Path(snapshot_download(name, allow_patterns=SMALL_FILES, ignore_patterns="*/*"))
+    listed = snapshot_download(
+        name, revision=folder.name, allow_patterns=WEIGHT_FILES, ignore_patterns="*/*", dry_run=True
+    )
+    if not listed:
+        raise StoppedError(f"The model {name} has no safetensors weights, and no other kind is loaded.")
+    total, finished = sum(file.file_size or 0 for file in listed), 0
+
+    def report(arrived: int) -> None:
+        progress(f"Downloading {name}, {total / 1e9:.1f} GB (MB)", (finished + arrived) // _MB, total // _MB)
+
+    with FileLock(folder / "download.lock"):
+        for file in listed:
+            if not (folder / file.filename).exists():
+                url = hf_hub_url(name, file.filename, revision=folder.name)
+                _fetch_file(url, get_hf_file_metadata(url), folder / file.filename, report)
+            finished += file.file_size or 0
+    return folder
 
 
-def revision(folder: Path) -> str:
-    """The hub's commit, or for a plain folder a fingerprint of its files."""
-    if folder.parent.name == "snapshots":
-        return folder.name
-    files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
-    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:40]
+class _WatchedFile(FileIO):
+    """Opened to append, and tells its size after each write. The watcher may raise to cancel."""
+
+    def __init__(self, path: Path, watcher: Callable[[int], None]) -> None:
+        super().__init__(path, "ab")
+        self._watcher = watcher
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self._watcher(self.tell())
+        return written
+
+
+def _fetch_file(url: str, metadata: Any, target: Path, report: Callable[[int], None]) -> None:
+    """The hub's client discards an unfinished file, and these are gigabytes. So its lower layer is called."""
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+    unfinished = target.with_suffix(".part")
+    with _WatchedFile(unfinished, report) as file:
+        report(file.tell())
+        if (missing := metadata.size - file.tell()) > shutil.disk_usage(target.parent).free:
+            raise StoppedError(f"The download needs {missing / 1e9:.1f} GB in {target.parent}. Make room, then resume.")
+        http_get(url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=metadata.size)
+    # For a large file, the hub's tag is the SHA-256 of its contents.
+    if len(metadata.etag) == 2 * hashlib.sha256().digest_size and _sha256(unfinished) != metadata.etag:
+        unfinished.unlink()
+        raise StoppedError(f"{target.name} arrived damaged. Resume to download it again.")
+    unfinished.replace(target)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

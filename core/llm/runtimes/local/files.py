@@ -1,0 +1,59 @@
+"""Where a model's files are on this machine, and which version they are."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+# Weights as safetensors only: the other formats are pickles, which run code when loaded.
+WEIGHT_FILES = "*.safetensors"
+SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
+# Raised whenever the conversion changes what it writes.
+_CONVERSION_FORMAT = 1
+
+
+def find_model(name: str) -> Path | None:
+    """The model's folder or GGUF file, if it is whole on this machine."""
+    path = Path(name).expanduser()
+    if path.is_dir() or (path.is_file() and names_gguf(name)):
+        return path.resolve()
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except ValueError:
+        return None
+    if not isinstance(config, str) or not _has_all_weights(Path(config).parent):
+        return None
+    return Path(config).parent
+
+
+def names_gguf(name: str) -> bool:
+    """Whether the name is that of a file for llama.cpp."""
+    return name.lower().endswith(".gguf")
+
+
+def _has_all_weights(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    if not index.exists():
+        return any(folder.glob(WEIGHT_FILES))
+    return all((folder / name).exists() for name in set(json.loads(index.read_bytes())["weight_map"].values()))
+
+
+def revision(path: Path) -> str:
+    """The hub's commit, or for any other folder or file a fingerprint of its names, sizes and times."""
+    if path.parent.name == "snapshots":
+        return path.name
+    files = [path]
+    if path.is_dir():
+        files = sorted(file for pattern in [WEIGHT_FILES, *SMALL_FILES] for file in path.glob(pattern))
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:40]
+
+
+def converted_folder(model_folder: Path) -> Path:
+    """Where the model's 8-bit weights are kept. They can be deleted at any time, and are then made again."""
+    cache = os.environ.get("CREDITBENCH_CACHE") or user_cache_path("creditbench", appauthor=False)
+    return Path(cache) / f"int8-{_CONVERSION_FORMAT}-{revision(model_folder)[:16]}"
