@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 Messages = list[dict[str, str]]
-Task = Literal["likelihood", "json", "text"]
+# The odds of two answers; a JSON object with a PD; a few sentences; or a phrase on one line.
+Task = Literal["likelihood", "json", "text", "line"]
 # Called with what is going on, units done and units in all. It may raise to cancel.
 Progress = Callable[[str, int, int], None]
 
@@ -46,8 +47,11 @@ class Runtime(Protocol):
     def pending_download(self) -> str | None:
         """What must be fetched before the first answer, in words; None if the runtime is ready."""
 
-    def identity(self) -> dict[str, str]:
-        """Everything about the model that determines a reply."""
+    def identity(self, may_connect: bool = True) -> dict[str, str]:
+        """Everything about the model that determines a reply. Without `may_connect`, no server is asked for it."""
+
+    def calls_at_once(self, may_connect: bool = True) -> int:
+        """How many replies' seconds pass in the same second."""
 
     def check(self, questions: Sequence[Question]) -> None:
         """Refuse, before any call, questions that the model cannot take whole."""

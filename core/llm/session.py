@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, cast
 
+from creditbench.errors import StoppedError
 from creditbench.llm.budget import Budget
 from creditbench.llm.questions import Progress, Question, Reply, Runtime, Streaming, no_progress
 from creditbench.llm.runtimes.local.runtime import LocalRuntime
@@ -37,6 +38,17 @@ class Usage:
         if reply.error:
             self.failed += 1
             self.errors[reply.error] = self.errors.get(reply.error, 0) + 1
+
+
+def _key(identity: dict[str, str], question: Question) -> str:
+    determinants = json.dumps([identity, vars(question)], sort_keys=True)
+    return hashlib.sha256(determinants.encode()).hexdigest()
+
+
+def _text_of(reply: Reply) -> str:
+    if not reply.text:
+        raise StoppedError(f"The LLM wrote no text: {reply.error or 'its reply held none'}. Try again.")
+    return reply.text
 
 
 class LLMSession:
@@ -81,12 +93,12 @@ class LLMSession:
         return self.runtime.adjustments if self.has_been_used else []
 
     def key(self, question: Question) -> str:
-        determinants = json.dumps([self.identity, vars(question)], sort_keys=True)
-        return hashlib.sha256(determinants.encode()).hexdigest()
+        return _key(self.identity, question)
 
-    def stored(self, questions: Sequence[Question]) -> list[Reply | None]:
-        """The replies that the cache holds, without asking anything."""
-        keys = [self.key(question) for question in questions]
+    def stored(self, questions: Sequence[Question], may_connect: bool = True) -> list[Reply | None]:
+        """The replies that the cache holds. With `may_connect`, a server may be asked which model it has loaded."""
+        identity = self.identity if may_connect else self.runtime.identity(may_connect=False)
+        keys = [_key(identity, question) for question in questions]
         found = self.cache.get(keys)
         return [found.get(key) for key in keys]
 
@@ -113,17 +125,17 @@ class LLMSession:
         return [replies[key] for key in keys]
 
     def stream(self, question: Question) -> Iterator[str]:
-        """The text written so far, again each time that it grows."""
+        """The text written so far, again each time that it grows. A failed call raises."""
         if self.settings.abilities.streams and self.stored([question])[0] is None:
             self.runtime.check([question])
             for piece in cast(Streaming, self.runtime).stream(question):
                 if isinstance(piece, Reply):
                     self._record([(self.key(question), question, piece)])
-                    yield piece.text or ""
+                    yield _text_of(piece)
                 else:
                     yield piece
         else:
-            yield self.ask([question])[0].text or ""
+            yield _text_of(self.ask([question])[0])
 
     def _record(self, calls: list[tuple[str, Question, Reply]]) -> None:
         if calls:

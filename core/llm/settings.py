@@ -1,6 +1,8 @@
 """Which model is asked, where, and how."""
 
 import ipaddress
+import os
+import re
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -10,8 +12,12 @@ from creditbench.errors import InputError
 from creditbench.llm.abilities import IN_PROCESS, OVER_HTTP, Abilities
 from creditbench.options import Options
 
-DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = "local:ibm-granite/granite-3.3-2b-instruct"
+DEFAULT_MODEL_SIZE = "5.1 GB, and 2.5 GB more once it is converted"
+# The models whose 8-bit scores were measured against float32. Stored runs rely on this, so none is ever removed.
+_INT8_UNLESS_TOLD = ("local:ibm-granite/granite-3.3-2b-instruct",)
 OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_MODEL = "gpt-6-luna"
 ENDPOINT_PRESETS = {
     "OpenAI": OPENAI_URL,
     "Ollama": "http://127.0.0.1:11434/v1",
@@ -19,17 +25,18 @@ ENDPOINT_PRESETS = {
     "vLLM": "http://127.0.0.1:8000/v1",
 }
 # US dollars per million input and output tokens: starting values that the user can overwrite.
-LIST_PRICES = {"gpt-4o-mini": (0.15, 0.60), "gpt-4o-mini-2024-07-18": (0.15, 0.60)}
+LIST_PRICES = {OPENAI_MODEL: (0.10, 0.50), "gpt-4o-mini": (0.15, 0.60), "gpt-4o-mini-2024-07-18": (0.15, 0.60)}
 
 
 class LLMSettings(Options):
-    """`model` is `local:HUB_ID_OR_FOLDER` or `openai:MODEL`. A key is never part of the settings."""
+    """`model` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`. A key is never part of the settings."""
 
     model: str = DEFAULT_MODEL
     base_url: str | None = None
     mode: Literal["likelihood", "json"] | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
-    concurrency: int = Field(default=8, ge=1, le=256)
+    api_key_env: str | None = None
+    concurrency: int | None = Field(default=None, ge=1, le=256)
+    """None means as many calls at once as suit the server."""
     timeout: float = Field(default=60, gt=0)
     retries: int = Field(default=4, ge=0, le=20)
     context_tokens: int | None = Field(default=None, ge=1)
@@ -37,13 +44,15 @@ class LLMSettings(Options):
     price_out: float | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    dtype: Literal["float32", "bfloat16"] = "float32"
+    dtype: Literal["auto", "int8", "float32", "bfloat16"] = "auto"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         kind, _, name = self.model.partition(":")
         if kind not in ("local", "openai") or not name.strip():
-            raise InputError(f"The LLM {self.model!r} must be local:HUB_ID_OR_FOLDER or openai:MODEL.")
+            raise InputError(f"The LLM {self.model!r} must be local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL.")
+        if self.dtype == "int8" and self.device not in ("auto", "cpu"):
+            raise InputError(f"int8 runs on the processor, not on {self.device}. Choose another dtype (--dtype).")
         address = urlsplit(self.url)
         if address.username or address.password or address.query:
             raise InputError(
@@ -73,22 +82,48 @@ class LLMSettings(Options):
         return self.model.partition(":")[2]
 
     @property
+    def precision(self) -> str:
+        """The arithmetic that a local model runs in. A GGUF file fixes its own."""
+        if self.name.lower().endswith(".gguf"):
+            return "as in the file"
+        if self.dtype != "auto":
+            return self.dtype
+        return "int8" if self.model in _INT8_UNLESS_TOLD and self.device in ("auto", "cpu") else "float32"
+
+    @property
     def task(self) -> Literal["likelihood", "json"]:
         return self.mode or ("likelihood" if self.abilities.continues_replies else "json")
+
+    @property
+    def takes_leads(self) -> bool:
+        """Whether a score can be read from how the model goes on from given words."""
+        return self.abilities.continues_replies and self.task == "likelihood"
 
     @property
     def url(self) -> str:
         return (self.base_url or OPENAI_URL).rstrip("/")
 
     @property
-    def leaves_machine(self) -> bool:
+    def is_openai(self) -> bool:
+        address = urlsplit(self.url)
+        return (address.scheme, address.hostname) == ("https", "api.openai.com")
+
+    @property
+    def is_loopback(self) -> bool:
         host = urlsplit(self.url).hostname or ""
-        if self.destination is None or host == "localhost":
-            return False
         try:
-            return not ipaddress.ip_address(host).is_loopback
+            return host == "localhost" or ipaddress.ip_address(host).is_loopback
         except ValueError:
-            return True
+            return False
+
+    @property
+    def is_cloud_model(self) -> bool:
+        """Ollama passes such a model's prompts on to its maker's servers."""
+        return bool(re.search(r":(.*-)?cloud$", self.name.strip(), re.IGNORECASE))
+
+    @property
+    def leaves_machine(self) -> bool:
+        return self.destination is not None and (self.is_cloud_model or not self.is_loopback)
 
     @property
     def prices(self) -> tuple[float, float] | None:
@@ -104,3 +139,12 @@ class LLMSettings(Options):
         if self.prices is None:
             return None
         return (prompt_tokens * self.prices[0] + completion_tokens * self.prices[1]) / 1e6
+
+
+def check_key_variable(name: str | None) -> None:
+    """A key looks like a variable's name, and the name is stored. So it must be set, and a refusal never repeats it."""
+    if name is not None and not os.environ.get(name):
+        raise InputError(
+            "The key's variable (--api-key-env) is not set. Give the name of an environment variable that holds "
+            "the key, never the key itself."
+        )

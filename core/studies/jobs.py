@@ -28,6 +28,8 @@ _LIBRARIES = (
     "lightgbm",
     "xgboost",
     "xgboost-cpu",
+    "onnxruntime",
+    "xllamacpp",
     "torch",
     "transformers",
     "openai",

@@ -5,75 +5,65 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from scipy.stats import spearmanr
 
 from creditbench.llm.questions import Question
-from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
-from creditbench.llm.runtimes.local.generation import Decoder, generate
-from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.llm.runtimes.local.models import LocalModel, Written
 
 _LOWEST_RANK_CORRELATION = 0.99
 _FEWEST_PROMPTS_TO_RANK = 16
 
 
+def open_model(path: Path, device: str, dtype: str) -> LocalModel:
+    """Nothing is loaded until it is needed, and only the one runtime's libraries are imported."""
+    if path.is_file():
+        from creditbench.llm.runtimes.local.gguf import GgufModel
+
+        return GgufModel(path)
+    from creditbench.llm.runtimes.local.published import PublishedModel
+
+    return PublishedModel(path, device, dtype)
+
+
 class Host:
-    def __init__(self, folder: str, device: str, dtype: str) -> None:
-        self.folder, self.device, self.dtype = folder, device, dtype
+    """Answers requests. Every response but the last to a request holds the key `partial`."""
 
-    @cached_property
-    def tokenizer(self) -> ChatTokenizer:
-        return ChatTokenizer(self.folder)
-
-    @cached_property
-    def decoder(self) -> Decoder:
-        return load_decoder(self.folder, self.device, self.dtype)
+    def __init__(self, path: str, device: str, dtype: str) -> None:
+        self.path, self.device, self.dtype = Path(path), device, dtype
+        self.model = open_model(self.path, device, dtype)
 
     def respond(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         questions = [Question(**fields) for fields in request["questions"]]
-        prompts = self.tokenizer.encode(questions)
-        action = request["action"]
-        if action == "count":
-            yield {"tokens": [len(prompt) for prompt in prompts], "limit": self.tokenizer.context_tokens}
-        elif action == "check_precision":
-            yield self._check_precision(questions, prompts)
-        elif action == "score":
-            decoder, started = self.decoder, time.monotonic()
-            log_odds = decoder.log_odds(prompts, [self.tokenizer.answer_ids(q) for q in questions])
-            results = [
-                {"log_odds": value, "prompt_tokens": len(prompt), "completion_tokens": 1}
-                for value, prompt in zip(log_odds, prompts, strict=True)
-            ]
-            yield {"results": results, "seconds": time.monotonic() - started}
-        else:
-            yield from self._generate(prompts, request["max_new_tokens"], stream=action == "stream")
+        match request["action"]:
+            case "prepare":
+                yield from ({"partial": steps} for steps in self.model.prepare())
+                yield {}
+            case "count":
+                tokens, limit = self.model.count_tokens(questions)
+                yield {"tokens": tokens, "limit": limit}
+            case "check_precision":
+                yield self._check_precision(questions)
+            case "score":
+                self.model.load()
+                started = time.monotonic()
+                yield {"results": self.model.score(questions), "seconds": time.monotonic() - started}
+            case action:
+                written: list[Written] = []
+                for written in self.model.write(questions, request["max_new_tokens"], request["penalty"]):
+                    if action == "stream":
+                        yield {"partial": written[0]["text"]}
+                yield {"results": written}
 
-    def _generate(self, prompts: list[list[int]], most: int, stream: bool) -> Iterator[dict[str, Any]]:
-        written: list[list[int]] = []
-        for written in generate(self.decoder, prompts, self.tokenizer.stop_ids, most):
-            if stream:
-                yield {"partial": self.tokenizer.decode(written[0])}
-        yield {
-            "results": [
-                {
-                    "text": self.tokenizer.decode(tokens),
-                    "ended": tokens[-1] in self.tokenizer.stop_ids,
-                    "prompt_tokens": len(prompt),
-                    "completion_tokens": len(tokens),
-                }
-                for prompt, tokens in zip(prompts, written, strict=True)
-            ]
-        }
-
-    def _check_precision(self, questions: list[Question], prompts: list[list[int]]) -> dict[str, Any]:
+    def _check_precision(self, questions: list[Question]) -> dict[str, Any]:
         """Applicants differ by a fraction of a logit, which rounding can drown."""
-        if len(prompts) < _FEWEST_PROMPTS_TO_RANK:
+        if len(questions) < _FEWEST_PROMPTS_TO_RANK:
             return {}
-        answers = [self.tokenizer.answer_ids(question) for question in questions]
-        exact = load_decoder(self.folder, self.device, "float32").log_odds(prompts, answers)
-        agreement = float(spearmanr(exact, self.decoder.log_odds(prompts, answers)).statistic)
+        exact = [result["log_odds"] for result in open_model(self.path, self.device, "float32").score(questions)]
+        rounded = [result["log_odds"] for result in self.model.score(questions)]
+        agreement = float(spearmanr(exact, rounded).statistic)
         if agreement >= _LOWEST_RANK_CORRELATION:
             return {"rank_correlation": agreement}
         return {
@@ -83,6 +73,7 @@ class Host:
 
 
 def serve(host: Host) -> None:
+    """Answer until the other process closes the pipe."""
     # Libraries print; keep the pipe for responses alone.
     responses = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

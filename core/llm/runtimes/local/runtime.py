@@ -1,112 +1,54 @@
-"""The near side of the model's process.
+"""A model on this machine, as a `Runtime`: questions go to its process in batches."""
 
-torch and the boosters each bring an OpenMP runtime, which can crash one process, so the model lives in
-another. It stays loaded between requests, and ends when this process does.
-"""
-
-import atexit
 import json
 import math
-import subprocess
-import sys
-import tempfile
-import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Progress, Question, Reply
 from creditbench.llm.replies import BadReplyError, parse_json_reply, without_thinking
-from creditbench.llm.runtimes.local.download import fetch_model, find_model, revision
-from creditbench.llm.settings import LLMSettings
+from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.llm.runtimes.local.files import find_model, names_gguf, revision
+from creditbench.llm.runtimes.local.process import HostProcess
+from creditbench.llm.settings import DEFAULT_MODEL, DEFAULT_MODEL_SIZE, LLMSettings
 
-_BATCH_SIZES = {"likelihood": 16, "json": 8, "text": 8}
-_REPLY_TOKENS = {"likelihood": 0, "json": 160, "text": 80}
+_BATCH_SIZES = {"likelihood": 16, "json": 8, "text": 8, "line": 16}
+_REPLY_TOKENS = {"likelihood": 0, "json": 160, "text": 80, "line": 24}
+# Small models loop in prose without it. It would bend the digits of a PD, so nothing else gets it.
+_PROSE_PENALTY = 1.15
 _JSON_LEAD = '{"default_probability":'
 _PRECISION_CHECK_PROMPTS = 48
 
 
-class _HostProcess:
-    _current: ClassVar["_HostProcess | None"] = None
-    _lock = threading.Lock()
-
-    def __init__(self, arguments: list[str]) -> None:
-        self.arguments = arguments
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "creditbench.llm.runtimes.local.host", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self.log,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        atexit.register(self.close)
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.communicate()
-        self.log.close()
-        atexit.unregister(self.close)
-
-    @classmethod
-    def request(cls, arguments: list[str], message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """One model is kept loaded at a time: a laptop has no room for more."""
-        with cls._lock:
-            host = cls._current
-            if host is None or host.arguments != arguments or host.process.poll() is not None:
-                if host is not None:
-                    host.close()
-                host = cls._current = cls(arguments)
-            finished = False
-            try:
-                for response in host._exchange(message):
-                    finished = "partial" not in response
-                    yield response
-            finally:
-                if not finished:
-                    # An abandoned answer would be taken for the next request's.
-                    host.close()
-                    cls._current = None
-
-    def _exchange(self, message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        assert self.process.stdin and self.process.stdout
-        try:
-            self.process.stdin.write(json.dumps(message).encode() + b"\n")
-            self.process.stdin.flush()
-        except OSError:
-            raise self._died() from None
-        for line in self.process.stdout:
-            yield (response := json.loads(line))
-            if "partial" not in response:
-                return
-        raise self._died()
-
-    def _died(self) -> StoppedError:
-        self.log.seek(0)
-        last_words = self.log.read().decode(errors="replace").strip().splitlines()[-1:]
-        return StoppedError(" ".join(["The local model's process ended; is memory short?", *last_words]))
-
-
 class LocalRuntime:
+    """Downloads and converts the model when it is first needed, and reports that to `progress`."""
+
     def __init__(self, settings: LLMSettings, progress: Progress) -> None:
         self.settings = settings
         self.adjustments: list[str] = []
         self._progress = progress
 
     @cached_property
-    def folder(self) -> Path:
+    def path(self) -> Path:
         return fetch_model(self.settings.name, self._progress)
 
     def pending_download(self) -> str | None:
-        return None if find_model(self.settings.name) else self.settings.name
+        name = self.settings.name
+        if find_model(name) or names_gguf(name):
+            return None
+        return f"{name} ({DEFAULT_MODEL_SIZE})" if self.settings.model == DEFAULT_MODEL else name
 
-    def identity(self) -> dict[str, str]:
-        return {"model": self.settings.model, "revision": revision(self.folder), "dtype": self.settings.dtype}
+    def identity(self, may_connect: bool = True) -> dict[str, str]:
+        return {"model": self.settings.model, "revision": revision(self.path), "dtype": self.settings.precision}
+
+    def calls_at_once(self, may_connect: bool = True) -> int:
+        return 1
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
         """Each prompt's tokens, and the most that the model takes."""
@@ -122,12 +64,15 @@ class LocalRuntime:
                 "Use fewer examples or columns."
             )
         scored = [question for question in questions if question.answers]
-        if self.settings.dtype != "float32" and scored:
+        if self.settings.precision == "bfloat16" and scored:
             self._call("check_precision", scored[:_PRECISION_CHECK_PROMPTS])
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
+        self._prepare()
         # In sorted order, neighbours share their longest prefixes.
-        order = sorted(range(len(questions)), key=lambda i: (questions[i].task, repr(questions[i].messages)))
+        order = sorted(
+            range(len(questions)), key=lambda i: (questions[i].task, repr(questions[i].messages), questions[i].lead)
+        )
         for task, same_task in groupby(order, key=lambda i: questions[i].task):
             positions, size = list(same_task), _BATCH_SIZES[task]
             for start in range(0, len(positions), size):
@@ -137,21 +82,32 @@ class LocalRuntime:
                 yield dict(zip(batch, _replies(asked, response), strict=True))
 
     def stream(self, question: Question) -> Iterator[str | Reply]:
+        self._prepare()
         for response in self._responses("stream", [question]):
-            yield response["partial"] if "partial" in response else _replies([question], response)[0]
+            if "partial" in response:
+                yield question.lead + response["partial"] if question.task == "text" else ""
+            else:
+                yield _replies([question], response)[0]
+
+    def _prepare(self) -> None:
+        for response in self._responses("prepare", []):
+            if "partial" in response:
+                self._progress(f"Converting {self.settings.name} to 8 bits, once", *response["partial"])
 
     def _call(self, action: str, questions: Sequence[Question]) -> dict[str, Any]:
         return list(self._responses(action, questions))[-1]
 
     def _responses(self, action: str, questions: Sequence[Question]) -> Iterator[dict[str, Any]]:
+        task = questions[0].task if questions else "likelihood"
         message = {
             "action": action,
             "questions": [vars(replace(q, lead=_JSON_LEAD) if q.task == "json" else q) for q in questions],
-            "max_new_tokens": _REPLY_TOKENS[questions[0].task],
+            "max_new_tokens": _REPLY_TOKENS[task],
+            "penalty": _PROSE_PENALTY if task == "text" else 1.0,
         }
-        arguments = [str(self.folder), self.settings.device, self.settings.dtype]
+        arguments = [str(self.path), self.settings.device, self.settings.precision]
         started, failure = time.monotonic(), None
-        for response in _HostProcess.request(arguments, message):
+        for response in HostProcess.request(arguments, message):
             if not (failure := response.get("error")):
                 yield {"seconds": time.monotonic() - started, **response}
         if failure:
@@ -185,4 +141,6 @@ def _with_result(reply: Reply, question: Question, result: dict[str, Any]) -> Re
         return replace(reply, pd=pd, label=label, text=reasoning)
     if not (text := without_thinking(result["text"])):
         raise BadReplyError("the reply is empty")
+    if question.task == "line":
+        return replace(reply, text=text.splitlines()[0].strip())
     return replace(reply, text=f"{question.lead} {text}".strip() + ("" if result["ended"] else " …"))

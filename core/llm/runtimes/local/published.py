@@ -1,0 +1,67 @@
+"""A model as its makers publish it: a folder with a tokenizer and safetensors weights."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from creditbench.llm.questions import Question
+from creditbench.llm.runtimes.local.files import converted_folder
+from creditbench.llm.runtimes.local.generation import Decoder, generate
+from creditbench.llm.runtimes.local.models import Scored, Written
+from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
+from creditbench.llm.runtimes.local.quantized.conversion import convert
+from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
+
+
+class PublishedModel:
+    """A `LocalModel` that runs on ONNX Runtime in int8, and on torch in any other `dtype`."""
+
+    def __init__(self, folder: Path, device: str, dtype: str) -> None:
+        self.folder, self.device, self.dtype = folder, device, dtype
+
+    @cached_property
+    def tokenizer(self) -> ChatTokenizer:
+        return ChatTokenizer(str(self.folder))
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        if self.dtype == "int8":
+            return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder)))
+        from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
+
+        return load_decoder(str(self.folder), self.device, self.dtype)
+
+    def prepare(self) -> Iterator[tuple[int, int]]:
+        if self.dtype == "int8":
+            yield from convert(Checkpoint(self.folder), converted_folder(self.folder))
+
+    def load(self) -> None:
+        _ = self.decoder
+
+    def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
+        return [len(prompt) for prompt in self.tokenizer.encode(questions)], self.tokenizer.context_tokens
+
+    def score(self, questions: Sequence[Question]) -> list[Scored]:
+        prompts = self.tokenizer.encode(questions)
+        log_odds = self.decoder.log_odds(prompts, [self.tokenizer.answer_ids(question) for question in questions])
+        return [
+            Scored(log_odds=value, prompt_tokens=len(prompt), completion_tokens=1)
+            for value, prompt in zip(log_odds, prompts, strict=True)
+        ]
+
+    def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
+        prompts, stop_ids = self.tokenizer.encode(questions), self.tokenizer.stop_ids
+        if questions[0].task == "line":
+            stop_ids = stop_ids | self.tokenizer.line_end_ids
+        for written in generate(self.decoder, prompts, stop_ids, most, penalty):
+            yield [
+                Written(
+                    text=self.tokenizer.decode(tokens),
+                    ended=tokens[-1] in stop_ids,
+                    prompt_tokens=len(prompt),
+                    completion_tokens=len(tokens),
+                )
+                for prompt, tokens in zip(prompts, written, strict=True)
+            ]
