@@ -6,8 +6,8 @@ import streamlit as st
 
 from creditbench.app.widgets import state, text
 from creditbench.errors import CreditbenchError
-from creditbench.llm.runtimes.endpoint.connection import try_connection
-from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, LLMSettings
+from creditbench.llm.runtimes.endpoint.connection import offered_models, try_connection
+from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, OPENAI_MODEL, LLMSettings
 from creditbench.studies.verdicts import STRONGER_MODEL
 
 _LOCAL = "On this machine"
@@ -26,6 +26,28 @@ def key_input(url: str, purpose: str) -> None:
     )
 
 
+def _model_list(where: str, url: str, chosen: str) -> None:
+    """The server's own list, so that a preset cannot go stale unnoticed."""
+    slot, widget = f"models at {url}", f"pick at {url}"
+    if st.button("List the server's models", icon=":material/list:", type="tertiary"):
+        anyone = LLMSettings(model="openai:any", base_url=url)
+        st.session_state[slot] = offered_models(anyone, state.api_key(anyone))
+    if (offered := st.session_state.get(slot)) is None:
+        return
+    if not offered:
+        text.warn("The server gave no list. Check its address and the key.")
+        return
+    st.selectbox(
+        "The server's models",
+        offered,
+        None,
+        key=widget,
+        on_change=lambda: st.session_state.update({f"model {where}": st.session_state[widget] or ""}),
+    )
+    if chosen and chosen not in offered:
+        text.warn(f"The server does not list {chosen}.")
+
+
 def llm_form() -> LLMSettings:
     left, right = st.columns([1, 2])
     where = left.selectbox(
@@ -33,9 +55,11 @@ def llm_form() -> LLMSettings:
     )
     if where == _LOCAL:
         default = DEFAULT_MODEL.removeprefix("local:")
-        name = right.text_input("Model", default, key="local model", help="A Hugging Face id, or a folder.", **KEPT)
+        name = right.text_input(
+            "Model", default, key="local model", help="A Hugging Face id, a folder or a GGUF file.", **KEPT
+        )
         return LLMSettings(model=f"local:{name.strip()}")
-    name = right.text_input("Model", "gpt-4o-mini" if where == "OpenAI" else "", key=f"model {where}", **KEPT).strip()
+    name = right.text_input("Model", OPENAI_MODEL if where == "OpenAI" else "", key=f"model {where}", **KEPT).strip()
     address, secret, mode = st.columns([2, 2, 1])
     url = address.text_input("Base URL", ENDPOINT_PRESETS[where], key=f"url {where}", **KEPT).strip().rstrip("/")
     with secret:
@@ -43,10 +67,13 @@ def llm_form() -> LLMSettings:
     how = mode.selectbox(
         "Mode", ["json", "likelihood"], key="llm mode", help="Likelihood needs log-probabilities.", **KEPT
     )
+    _model_list(where, url, name)
     listed = LIST_PRICES.get(name, (None, None))
     pace, patience, price_in, price_out, limit = st.columns(5)
     options = {
-        "concurrency": pace.number_input("Calls at once", 1, 256, 8, key="concurrency", **KEPT),
+        "concurrency": pace.number_input(
+            "Calls at once", 1, 256, None, placeholder="To suit", key="concurrency", **KEPT
+        ),
         "timeout": patience.number_input("Time-out, s", 1, 3600, 60, key="timeout", **KEPT),
         "price_in": price_in.number_input("$ a million in", 0.0, value=listed[0], key=f"in {name}", **KEPT),
         "price_out": price_out.number_input("$ a million out", 0.0, value=listed[1], key=f"out {name}", **KEPT),

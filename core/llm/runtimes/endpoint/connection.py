@@ -1,4 +1,4 @@
-"""Trying an endpoint with one question that holds nobody's data."""
+"""Trying an endpoint, with nobody's data: its list of models, and one question."""
 
 from creditbench.errors import StoppedError
 from creditbench.llm.budget import Budget
@@ -11,7 +11,15 @@ _QUESTIONS = {
 }
 
 
+def offered_models(settings: LLMSettings, api_key: str | None) -> tuple[str, ...]:
+    """The names in the server's own list; none if it gives no list."""
+    from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
+
+    return EndpointRuntime(settings, Budget(None), api_key).describe_server().models
+
+
 def try_connection(settings: LLMSettings, api_key: str | None) -> str:
+    """Say how the server answered, or raise why it did not."""
     from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
 
     runtime = EndpointRuntime(settings.replace(retries=0), Budget(None), api_key)

@@ -27,12 +27,15 @@ class RejectedError(Exception):
 
 def classify(error: openai.APIError, url: str, detail: str) -> Exception:
     """`detail` is the error's text with the key removed."""
-    if isinstance(error, openai.APITimeoutError):
-        return PassingFaultError("the server did not answer in time")
     if not isinstance(error, openai.APIStatusError):
         return PassingFaultError(f"no connection to {url}", unreachable=True)
     status = error.status_code
-    if status in (401, 403):
+    if status == 403:
+        return StoppedError(
+            f"{url} does not allow this request (HTTP 403). Usually the model is closed to this account or this "
+            f"region. The server says: {detail}"
+        )
+    if status == 401:
         return StoppedError(
             f"{url} refused the API key (HTTP {status}). Set CREDITBENCH_API_KEY to a valid key, then resume."
         )

@@ -1,6 +1,7 @@
 """From the body of a chat completion to a reply."""
 
 from dataclasses import replace
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,6 +12,7 @@ from creditbench.llm.runtimes.endpoint.faults import PassingFaultError
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, fewest_tokens
 
 NO_LOGPROBS = "The server gives no log-probabilities, which likelihood mode needs. Use JSON mode."
+STILL_THINKING = "the model spent its reply on thinking"
 # Servers that cut prompts do so at a context of this many tokens or more.
 _SMALLEST_CONTEXT = 256
 
@@ -28,6 +30,8 @@ class _Logprobs(BaseModel):
 class _Message(BaseModel):
     content: str | None = None
     refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
 
 
 class _Choice(BaseModel):
@@ -36,9 +40,14 @@ class _Choice(BaseModel):
     logprobs: _Logprobs | None = None
 
 
+class _UsageDetails(BaseModel):
+    reasoning_tokens: int | None = None
+
+
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    completion_tokens_details: _UsageDetails | None = None
 
 
 class _Completion(BaseModel):
@@ -65,10 +74,25 @@ def read_completion(body: str, question: Question) -> Reply:
         prompt_tokens=usage.prompt_tokens or estimated_tokens(question),
         completion_tokens=usage.completion_tokens or USUAL_REPLY_TOKENS[question.task],
     )
+    if _ran_out_while_thinking(completion.choices[0], usage):
+        return replace(reply, error=STILL_THINKING)
     try:
         return _with_result(reply, completion.choices[0], question)
     except BadReplyError as error:
         return replace(reply, error=str(error))
+
+
+def _ran_out_while_thinking(choice: _Choice, usage: _Usage) -> bool:
+    """Servers show thought in a field of its own, in the text, or only in the token counts."""
+    if choice.finish_reason != "length":
+        return False
+    message, details = choice.message or _Message(), usage.completion_tokens_details or _UsageDetails()
+    text = (message.content or "").strip().lower()
+    has_thought_apart = bool(message.reasoning or message.reasoning_content or details.reasoning_tokens)
+    is_in_the_text = text.startswith("<think") and "</think" not in text
+    first_tokens = choice.logprobs.content if choice.logprobs else None
+    is_hidden_token = not text and bool(first_tokens and first_tokens[0].token.startswith("<think"))
+    return has_thought_apart or is_in_the_text or is_hidden_token
 
 
 def _with_result(reply: Reply, choice: _Choice, question: Question) -> Reply:
@@ -86,7 +110,7 @@ def _with_result(reply: Reply, choice: _Choice, question: Question) -> Reply:
         raise BadReplyError("the reply was cut off")
     if not message.content:
         raise BadReplyError("the reply is empty")
-    if question.task == "text":
+    if question.task in ("text", "line"):
         return replace(reply, text=without_thinking(message.content))
     pd, label, reasoning = parse_json_reply(message.content)
     return replace(reply, pd=pd, label=label, text=reasoning)

@@ -1,42 +1,30 @@
-"""Any OpenAI-compatible chat endpoint."""
+"""Any OpenAI-compatible chat endpoint, as a `Runtime`: concurrent calls, tried again where that can help."""
 
 import os
-import re
 import threading
 import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
-from urllib.parse import urlsplit
 
-import openai
 import tenacity
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.budget import Budget
 from creditbench.llm.questions import Question, Reply
-from creditbench.llm.runtimes.endpoint.faults import PassingFaultError, RejectedError, classify
-from creditbench.llm.runtimes.endpoint.replies import NO_LOGPROBS, read_completion
+from creditbench.llm.runtimes.endpoint.client import Client
+from creditbench.llm.runtimes.endpoint.faults import PassingFaultError, RejectedError
+from creditbench.llm.runtimes.endpoint.parameters import Parameters, reply_limit
+from creditbench.llm.runtimes.endpoint.replies import NO_LOGPROBS, STILL_THINKING, read_completion
+from creditbench.llm.runtimes.endpoint.server import Server, describe_server
 from creditbench.llm.settings import LLMSettings
-from creditbench.llm.tokens import MAX_REPLY_TOKENS, estimated_tokens, most_tokens
+from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, likely_most_tokens, most_tokens
 
-# What to send in place of a parameter that a server rejects; None means to go without.
-_FALLBACKS = {
-    "max_tokens": "max_completion_tokens",
-    "max_completion_tokens": None,
-    "temperature": None,
-    "response_format": None,
-    "store": None,
-}
 _FAILURES_THAT_MEAN_AN_OUTAGE = 25
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=20) + tenacity.wait_random(0, 0.25)
-
-
-def _is_openai(settings: LLMSettings) -> bool:
-    address = urlsplit(settings.url)
-    return (address.scheme, address.hostname) == ("https", "api.openai.com")
 
 
 def key_from_environment(settings: LLMSettings) -> str | None:
@@ -44,47 +32,68 @@ def key_from_environment(settings: LLMSettings) -> str | None:
     if settings.api_key_env:
         return os.environ.get(settings.api_key_env)
     own_key = os.environ.get("CREDITBENCH_API_KEY")
-    return own_key or (os.environ.get("OPENAI_API_KEY") if _is_openai(settings) else None)
+    return own_key or (os.environ.get("OPENAI_API_KEY") if settings.is_openai else None)
 
 
 class EndpointRuntime:
+    """`api_key` comes before any key in the environment."""
+
     def __init__(self, settings: LLMSettings, budget: Budget, api_key: str | None = None) -> None:
         self.settings = settings
-        self.adjustments: list[str] = []
+        self._parameters = Parameters(settings)
+        self.adjustments = self._parameters.adjustments
         self._budget = budget
         self._key = (api_key or key_from_environment(settings) or "").strip()
-        self._replaced: dict[str, str | None] = {}
-        self._lock = threading.Lock()
+        self._is_key_sendable = self._key.isascii() and self._key.isprintable()
+        self._client = Client(settings, self._key if self._is_key_sendable else "")
         self._stopping = threading.Event()
         self._failures_in_a_row = 0
         self._has_answered = False
-        account: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
-        self._client = openai.OpenAI(
-            base_url=settings.url,
-            # Given no key, the client would send OPENAI_API_KEY to whatever host it is pointed at.
-            api_key=self._key or "none",
-            default_headers=None if _is_openai(settings) else account,
-            timeout=settings.timeout,
-            # The client's own retries would also repeat calls on an exhausted quota.
-            max_retries=0,
-        )
+
+    @cached_property
+    def _server(self) -> Server:
+        # OpenAI has none of the habits that a description would tell of.
+        return Server() if self.settings.is_openai else self.describe_server()
+
+    def describe_server(self) -> Server:
+        """What the server says about itself now."""
+        return describe_server(self._client, self.settings)
 
     def pending_download(self) -> None:
         """A server holds its own model."""
 
-    def identity(self) -> dict[str, str]:
-        return {"model": self.settings.model, "base_url": self.settings.url}
+    def identity(self, may_connect: bool = True) -> dict[str, str]:
+        identity = {"model": self.settings.model, "base_url": self.settings.url}
+        if may_connect and self._server.loaded_model:
+            identity["revision"] = self._server.loaded_model
+        return identity
+
+    def calls_at_once(self, may_connect: bool = True) -> int:
+        return self.settings.concurrency or (self._server if may_connect else Server()).calls_at_once
 
     def check(self, questions: Sequence[Question]) -> None:
-        if not self._key and _is_openai(self.settings):
+        if not self._key and self.settings.is_openai:
             raise StoppedError("OpenAI needs an API key. Set OPENAI_API_KEY, then resume.")
-        if not (self._key.isascii() and self._key.isprintable()):
+        if not self._is_key_sendable:
             raise StoppedError("The API key holds characters that no key has. Paste it again, then resume.")
-        longest = max(map(estimated_tokens, questions))
-        if self.settings.context_tokens and longest > self.settings.context_tokens:
+        # Replies are stored under the model that the server named at first.
+        named = self._server.loaded_model
+        if not self.settings.is_openai and self.describe_server().loaded_model not in (None, named):
+            raise StoppedError("The server has loaded another model since this work began. Check it, then resume.")
+        self._check_length(questions)
+
+    def _check_length(self, questions: Sequence[Question]) -> None:
+        if limit := self.settings.context_tokens:
+            longest, remedy = max(map(estimated_tokens, questions)), ""
+        elif limit := self._server.context_tokens:
+            longest = max(likely_most_tokens(q) + USUAL_REPLY_TOKENS[q.task] for q in questions)
+            remedy = " Or give the server a larger context, and state it (--context-tokens)."
+        else:
+            return
+        if longest > limit:
             raise InputError(
-                f"The prompt is too long: about {longest:,} tokens, and {self.settings.name} takes "
-                f"{self.settings.context_tokens:,}. Use fewer examples or columns."
+                f"The prompt is too long: about {longest:,} tokens, and {self.settings.name} takes {limit:,}. "
+                f"Use fewer examples or columns.{remedy}"
             )
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
@@ -93,10 +102,11 @@ class EndpointRuntime:
         running: dict[Future[Reply], int] = {}
         fatal: BaseException | None = None
         self._stopping.clear()
-        pool = ThreadPoolExecutor(self.settings.concurrency)
+        at_once = self.calls_at_once()
+        pool = ThreadPoolExecutor(at_once)
         try:
             while True:
-                free = 0 if fatal else self.settings.concurrency - len(running)
+                free = 0 if fatal else at_once - len(running)
                 running |= {pool.submit(self._ask, question): i for i, question in islice(waiting, free)}
                 if not running:
                     break
@@ -146,66 +156,29 @@ class EndpointRuntime:
             raise StoppedError("The run has stopped.")
 
     def _send(self, question: Question) -> Reply:
+        """One try. It is made again at once for as long as a change of parameters may mend it."""
         while True:
-            parameters = self._parameters(question)
+            sent = self._parameters.for_question(question)
             try:
-                return self._post(question, parameters)
+                reply = self._post(question, sent)
             except RejectedError as rejection:
+                if self._parameters.suit_complaint(sent, str(rejection)):
+                    continue
                 if question.answers and "logprobs" in str(rejection):
                     raise StoppedError(NO_LOGPROBS) from None
-                if not self._adjust(parameters, str(rejection)):
-                    raise
+                raise
+            if reply.error != STILL_THINKING:
+                return reply
+            self._parameters.suit_thinking(sent, question)
 
     def _post(self, question: Question, parameters: dict[str, Any]) -> Reply:
-        most = self.settings.cost(most_tokens(question), MAX_REPLY_TOKENS[question.task]) or 0.0
+        most = self.settings.cost(most_tokens(question), reply_limit(parameters)) or 0.0
         with self._budget.reserve(most):
-            try:
-                response = self._client.chat.completions.with_raw_response.create(**parameters)
-            except openai.APIError as error:
-                detail = self._redact(str(error.body or error.message))[:300]
-                raise classify(error, self.settings.url, detail) from None
+            body = self._client.complete(parameters)
             self._has_answered = True
-            reply = read_completion(self._redact(response.http_response.text), question)
+            reply = read_completion(body, question)
             self._budget.charge(self.settings.cost(reply.prompt_tokens, reply.completion_tokens) or 0.0)
         return reply
-
-    def _parameters(self, question: Question) -> dict[str, Any]:
-        parameters: dict[str, Any] = {
-            "model": self.settings.name,
-            "messages": question.messages,
-            "temperature": 0,
-            "max_tokens": MAX_REPLY_TOKENS[question.task],
-        }
-        if question.task == "json":
-            parameters["response_format"] = {"type": "json_object"}
-        if question.answers:
-            parameters |= {"logprobs": True, "top_logprobs": 20}
-        if _is_openai(self.settings):
-            parameters["store"] = False
-        with self._lock:
-            for name, replacement in self._replaced.items():
-                if name in parameters:
-                    value = parameters.pop(name)
-                    parameters |= {replacement: value} if replacement else {}
-        return parameters
-
-    def _adjust(self, sent: dict[str, Any], complaint: str) -> bool:
-        """Drop or rename the parameter that the complaint names. False if it names none."""
-        named = [name for name in _FALLBACKS if name in sent and re.search(rf"\b{name}\b", complaint)]
-        if not named:
-            return False
-        name, replacement = named[0], _FALLBACKS[named[0]]
-        if name == "max_completion_tokens" and self.settings.max_cost is not None:
-            raise StoppedError("The server takes no limit on a reply's length, so a cost limit cannot hold.")
-        with self._lock:
-            if name not in self._replaced:
-                self._replaced[name] = replacement
-                self.adjustments.append(f"{name} sent as {replacement}" if replacement else f"{name} dropped")
-        return True
-
-    def _redact(self, text: str) -> str:
-        # A placeholder such as "1" or "none" is no secret, and removing it would corrupt replies.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
