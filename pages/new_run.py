@@ -31,7 +31,7 @@ if not is_labelled:
         "Default rate that you expect", 0.1, 0.1, 99.0, help="With no outcomes, every PD rests on this.", width=260
     )
 llm = llm_form() if any(SCORERS[name].uses_llm for name in scorers) else LLMSettings()
-choices = forms.prompt_choices() if "llm" in scorers else {}
+choices = forms.prompt_choices(llm) if "llm" in scorers else {}
 
 with st.expander("More options"):
     first, second, third = st.columns(3)
@@ -86,4 +86,4 @@ if "llm" in scorers:
     text.aside(f"Row {shown.row}: {'' if shown.is_exact else 'about '}{shown.tokens:,} tokens.{limit}")
     if shown.limit and shown.tokens > shown.limit:
         text.error("This prompt is too long, and would be refused. Use fewer examples or columns.")
-    text.messages(shown.messages)
+    text.messages(shown.messages, shown.leads)

@@ -60,12 +60,16 @@ def prompt(
     book = checked_book(portfolio, settings)
     bench = Bench(Store(), book, settings)
     shown = preview(bench, row)
-    found = {"row": shown.row, "messages": shown.messages, "estimated_tokens": shown.tokens}
+    found = {"row": shown.row, "messages": shown.messages, "leads": shown.leads, "estimated_tokens": shown.tokens}
     emit(versioned(found | {"warnings": setup_warnings(bench)}), as_json, _show_prompt)
 
 
 def _show_prompt(found: dict[str, Any]) -> None:
+    from creditbench.prompts.prompt import Lead
+
     for message in found["messages"]:
         say(f"[{message['role']}]\n{message['content']}\n")
+    for lead in found["leads"]:
+        say(f"[assistant] {Lead(**lead)}")
     say(f"Row {found['row']} of the file; about {found['estimated_tokens']:,} tokens.")
     show_warnings(found)

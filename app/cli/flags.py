@@ -71,21 +71,21 @@ SPLIT = [
     flag("borrower_column", str, "Keep each borrower on one side.", "COL"),
 ]
 PACE = [
-    flag("api_key_env", str, "The variable that holds the key. Default: CREDITBENCH_API_KEY.", "NAME"),
-    flag("concurrency", int, "Calls to an endpoint at once. Default: 8."),
-    flag("timeout", float, "Seconds to wait for a reply. Default: 60."),
+    flag("api_key_env", str, "The name of the variable that holds the key. Default: CREDITBENCH_API_KEY.", "NAME"),
+    flag("concurrency", int, "Calls to an endpoint at once. Default: 8, or fewer for Ollama and llama.cpp."),
+    flag("timeout", float, "Seconds to wait for a whole reply. Default: 60."),
     flag("retries", int, "Further tries after a passing fault. Default: 4."),
     flag("context_tokens", int, "Refuse prompts longer than this."),
     flag("price_in", float, "US dollars for a million input tokens."),
     flag("price_out", float, "US dollars for a million output tokens."),
     flag("max_cost", float, "Stop before this many US dollars are passed."),
 ]
-MODEL = [flag("llm", str, "local:HUB_ID_OR_FOLDER or openai:MODEL. Default: SmolLM2-360M.")]
+MODEL = [flag("llm", str, "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Default: Granite 3.3 2B.")]
 LLM = [
     flag("base_url", str, "An OpenAI-compatible endpoint.", "URL"),
     flag("mode", str, "Default: likelihood locally, json for an endpoint.", "likelihood|json"),
     flag("device", str, "For a local model. Default: auto.", "auto|cpu|cuda|mps"),
-    flag("dtype", str, "For a local model. Default: float32.", "float32|bfloat16"),
+    flag("dtype", str, "Default: int8 for the default model, float32 for other local ones.", "int8|float32|bfloat16"),
     *PACE,
 ]
 EXAMPLES = [
@@ -95,7 +95,12 @@ EXAMPLES = [
     flag("column_order", str, "Default: low-variety, which is faster.", "low-variety|file"),
 ]
 WORDING = [
-    flag("serialization", str, "Default: json.", "json|list|text|great|lift|html|latex"),
+    flag(
+        "serialization",
+        str,
+        "Default: words for a local model, else json.",
+        "words|json|list|text|great|lift|html|latex",
+    ),
     flag("prompt", str, "A built-in or saved variant. Default: neutral.", "neutral|expert|shap"),
     flag("paraphrase", int, "The task's wording. Default: 1.", "1|2|3"),
     *EXAMPLES,
@@ -123,7 +128,7 @@ ADDITIONS = [
     flag("score_training", bool, "Have the LLM score training rows too, to choose a cut-off on."),
 ]
 GRID = [
-    flag("serializations", str, "Default: json.", "A,B"),
+    flag("serializations", str, "Default: words for a local model, else json.", "A,B"),
     flag("prompts", str, "Default: neutral,expert,shap.", "A,B"),
     flag("shots", str, "Default: 0.", "0,10"),
     flag("paraphrases", str, "Default: 1.", "1,2,3"),

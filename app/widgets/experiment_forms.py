@@ -46,7 +46,7 @@ def new_ablation() -> None:
     )
     record = state.select_portfolio()
     portfolio = state.portfolio(record)
-    choices = grid(AblationSettings(serializations=["json", "list"]), "new")
+    choices = grid(AblationSettings(serializations=["words", "json"]), "new")
     llm = llm_form()
     with st.expander("More options"):
         split = forms.split_form(portfolio, _LLM_TEST_ROWS)
@@ -74,7 +74,7 @@ def new_curve() -> None:
     budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)))
     repeats = right.number_input("Draws", 1, 50, defaults.repeats)
     llm = llm_form() if any(SCORERS[name].uses_llm for name in scorers) else LLMSettings()
-    prompt = PromptSettings(**forms.prompt_choices(with_shots=False)) if "llm" in scorers else PromptSettings()
+    prompt = PromptSettings(**forms.prompt_choices(llm, with_shots=False)) if "llm" in scorers else PromptSettings()
     with st.expander("More options"):
         split = forms.split_form(state.portfolio(record), _LLM_TEST_ROWS if "llm" in scorers else None)
         most = st.number_input("Most labels that the LLM gets as examples", 0, 200, defaults.max_shots)

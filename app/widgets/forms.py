@@ -7,11 +7,12 @@ import streamlit as st
 
 from creditbench.app.widgets import state
 from creditbench.app.widgets.llm_form import KEPT
+from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings, protected_groupings
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.serializations import SERIALIZATIONS
-from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.studies.wording import title
 
 SERIALIZATION_NAMES = {
@@ -22,8 +23,10 @@ SERIALIZATION_NAMES = {
     "lift": "LIFT",
     "html": "HTML",
     "latex": "LaTeX",
+    "words": "Words",
 }
 _VARIANT_NAMES = {"neutral": "Neutral", "expert": "Expert", "shap": "SHAP-informed"}
+_FORM_HELP = "Words says where each value stands among the training rows, and suits a small model best."
 _VARIANT_HELP = (
     "Neutral gives no hint of what is risky. Expert adds the dictionary's directions and your guidance. "
     "SHAP-informed adds what a boosted model learned from the training rows."
@@ -82,10 +85,11 @@ def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0
     )
 
 
-def prompt_choices(with_shots: bool = True) -> dict[str, Any]:
+def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
     first, second, third = st.columns(3)
+    forms, best = list(SERIALIZATIONS), default_serialization(llm.takes_leads)
     form = first.selectbox(
-        "Serialization", list(SERIALIZATIONS), format_func=serialization_name, key="serialization", **KEPT
+        "Serialization", forms, forms.index(best), serialization_name, f"serialization {best}", _FORM_HELP, **KEPT
     )
     variant = second.selectbox(
         "Prompt variant", variants(), format_func=variant_name, key="variant", help=_VARIANT_HELP, **KEPT

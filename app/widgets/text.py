@@ -2,9 +2,12 @@
 
 import html
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import streamlit as st
+
+from creditbench.prompts.prompt import Lead
 
 
 def _callout(kind: Literal["finding", "note", "warning", "error"], message: str) -> None:
@@ -40,7 +43,8 @@ def label(text: str) -> str:
     return re.sub(r"(www|https?|\\@)", "\\1\u2060", escaped)
 
 
-def messages(conversation: list[dict[str, str]]) -> None:
-    st.code(
-        "\n\n".join(f"[{m['role']}]\n{m['content']}" for m in conversation), language=None, wrap_lines=True, height=360
-    )
+def messages(conversation: list[dict[str, str]], leads: Sequence[Lead] = ()) -> None:
+    """A prompt as it is sent, with any leads that the score is read from."""
+    parts = [f"[{message['role']}]\n{message['content']}" for message in conversation]
+    parts += [f"[assistant] {lead}" for lead in leads]
+    st.code("\n\n".join(parts), language=None, wrap_lines=True, height=360)

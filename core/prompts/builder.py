@@ -1,78 +1,24 @@
-"""The messages for each applicant."""
+"""Building a prompt from training rows."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from creditbench.assets import load_toml
 from creditbench.errors import InputError
-from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.split import stratified_sample
 from creditbench.portfolio.target import Meaning, Outcomes
-from creditbench.prompts.examples import balanced_examples, similar_examples, stratified_examples
-from creditbench.prompts.serializations import SERIALIZATIONS, Fact, plain, value_text
+from creditbench.prompts.examples import balanced_examples, stratified_examples
+from creditbench.prompts.prompt import ANSWERS, Mode, Prompt
+from creditbench.prompts.serializations import plain
 from creditbench.prompts.settings import PromptSettings
+from creditbench.prompts.standings import Standing
 from creditbench.prompts.variants import Hints, built_in_template, needs_hints, render_variant
 
-Messages = list[dict[str, str]]
-Mode = Literal["likelihood", "json"]
-ANSWERS = ("Yes", "No")
 _LARGEST_POOL = 2_000
-
-
-class Prompt(Options):
-    """Everything learned from training rows, and the exact wording: enough to prompt for anyone later."""
-
-    settings: PromptSettings
-    mode: Mode
-    columns: tuple[Column, ...]
-    system: str
-    openings: tuple[str, ...]
-    """What precedes a record; two of them when both answer orders are asked."""
-    examples: tuple[tuple[float | str | None, ...], ...]
-    example_outcomes: tuple[int, ...]
-
-    def messages(self, applicants: pd.DataFrame) -> list[list[Messages]]:
-        """For each applicant, one conversation for each opening."""
-        names = [column.name for column in self.columns]
-        records = [self._record(row) for row in applicants[names].itertuples(index=False)]
-        shown = [self._record(row) for row in self.examples]
-        picks: Sequence[Any] = [range(len(shown))] * len(records)
-        if self.settings.examples == "similar" and shown:
-            numbers = {column.name: float for column in self.columns if column.kind == "number"}
-            pool = pd.DataFrame(self.examples, columns=names, dtype=object).astype(numbers)
-            picks = similar_examples(pool, applicants, self.settings.shots)
-        return [
-            [
-                self._conversation(opening, [(shown[i], self.example_outcomes[i]) for i in pick], record)
-                for opening in self.openings
-            ]
-            for record, pick in zip(records, picks, strict=True)
-        ]
-
-    def _record(self, values: Sequence[Any]) -> str:
-        facts = [
-            Fact(column.label, plain(value_text(column, value)), column.kind == "number")
-            for column, value in zip(self.columns, values, strict=True)
-        ]
-        return SERIALIZATIONS[self.settings.serialization](facts)
-
-    def _conversation(self, opening: str, examples: list[tuple[str, int]], record: str) -> Messages:
-        messages = [{"role": "system", "content": self.system}]
-        if self.mode == "json":
-            # An outcome is no probability, so examples are not put in the model's mouth as replies.
-            cases = [f"Earlier case:\n{text}\nOutcome: {json.dumps({'prediction': bad})}" for text, bad in examples]
-            messages[0]["content"] = "\n\n".join([self.system, *cases])
-        else:
-            for text, bad in examples:
-                messages.append({"role": "user", "content": opening + text})
-                messages.append({"role": "assistant", "content": ANSWERS[1 - bad]})
-        return [*messages, {"role": "user", "content": opening + record}]
 
 
 def build_prompt(
@@ -82,12 +28,14 @@ def build_prompt(
     training: pd.DataFrame,
     outcomes: Outcomes,
     *,
+    takes_leads: bool,
     meaning: Meaning,
     guidance: str,
     seed: int,
     groups: pd.Series | None,
     find_hints: Callable[[pd.DataFrame, Outcomes], Hints] | None,
 ) -> Prompt:
+    """`takes_leads` says whether the model can be handed the start of its reply."""
     wording = load_toml("prompts/applicant.toml")
     columns = _with_distinct_labels(columns)
     if settings.column_order == "low-variety":
@@ -104,9 +52,12 @@ def build_prompt(
         hints = find_hints(labelled, known)
 
     event = wording["events"][meaning]
+    words, has_leads = wording["words"], settings.is_centred and takes_leads
+    task = (words if has_leads else wording)["tasks"][settings.paraphrase - 1].format(event=event)
+    notices = [words["notice"], wording["data_notice"]] if settings.is_centred else [wording["data_notice"]]
     glossary = [f"- {column.label}: {plain(column.description)}" for column in columns if column.description]
     parts = [
-        f"{wording['tasks'][settings.paraphrase - 1].format(event=event)} {wording['data_notice']}",
+        " ".join([task, *notices]),
         "\n".join(["What the fields mean:", *glossary]) if glossary else "",
         render_variant(template, columns, guidance, hints),
         wording["json_format"].format(event=event) if mode == "json" else "",
@@ -116,7 +67,7 @@ def build_prompt(
     openings = [wording["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
     chosen = _choose_examples(settings, labelled, known, seed + settings.repeat, groups)
     examples = labelled.iloc[chosen].astype(object)
-    return Prompt(
+    prompt = Prompt(
         settings=settings,
         mode=mode,
         columns=columns,
@@ -125,6 +76,11 @@ def build_prompt(
         examples=examples.where(examples.notna(), None).to_numpy().tolist(),
         example_outcomes=known[chosen].tolist(),
     )
+    if settings.is_centred:
+        prompt = prompt.replace(standings={c.name: Standing.of(c, training[c.name]) for c in columns})
+    if has_leads:
+        prompt = prompt.replace(openings=[""], leads=words["leads"], outcome_words=words["outcomes"][meaning])
+    return prompt
 
 
 def _choose_examples(
@@ -156,10 +112,3 @@ def _with_distinct_labels(columns: Sequence[Column]) -> list[Column]:
 def _entropy(values: pd.Series) -> float:
     shares = values.value_counts(normalize=True, dropna=False).to_numpy()
     return round(float(-(shares * np.log(shares, where=shares > 0, out=np.zeros(len(shares)))).sum()), 9)
-
-
-def rationale_request(messages: Messages, pd_value: float) -> tuple[Messages, str]:
-    """The conversation continued with a request for reasons, and the words that the reply opens with."""
-    wording = load_toml("prompts/applicant.toml")
-    answer = {"role": "assistant", "content": ANSWERS[int(pd_value < 0.5)]}
-    return [*messages, answer, {"role": "user", "content": wording["rationale_request"]}], wording["rationale_lead"]

@@ -1,4 +1,4 @@
-"""Seven ways to write one applicant. In each, a value cannot break out of its place."""
+"""Ways to write one applicant: the papers' seven, and `words`. In each, a value cannot break out of its place."""
 
 import html
 import json
@@ -22,6 +22,8 @@ class Fact(NamedTuple):
     label: str
     value: str
     is_number: bool = False
+    standing: str | None = None
+    """The value in words, where those were learned from training rows."""
 
 
 def plain(text: str) -> str:
@@ -95,6 +97,11 @@ def as_latex(facts: list[Fact]) -> str:
     return "\n".join([rf"\begin{{tabular}}{{{'l' * len(facts)}}}", labels, r"\hline", values, r"\end{tabular}"])
 
 
+def as_words(facts: list[Fact]) -> str:
+    """With as little punctuation as is safe, because each token of a record costs time."""
+    return "\n".join(f"{_label(fact)}: {_quoted(fact.standing or fact.value)}" for fact in facts)
+
+
 SERIALIZATIONS: dict[str, Callable[[list[Fact]], str]] = {
     "json": as_json,
     "list": as_list,
@@ -103,4 +110,5 @@ SERIALIZATIONS: dict[str, Callable[[list[Fact]], str]] = {
     "lift": as_lift,
     "html": as_html,
     "latex": as_latex,
+    "words": as_words,
 }

@@ -30,3 +30,13 @@ class PromptSettings(Options):
         if self.balance_by and self.examples != "balanced":
             raise InputError("A column to balance by needs balanced examples (--examples balanced).")
         return self
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether values are put in words, and the PDs moved to the default rate. The papers' forms get neither."""
+        return self.serialization == "words"
+
+
+def default_serialization(takes_leads: bool) -> str:
+    """The best form for a model that can, or cannot, be scored by how it goes on from a lead."""
+    return "words" if takes_leads else "json"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from creditbench.llm.questions import Question, Reply
@@ -11,21 +12,26 @@ from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.target import Outcomes
-from creditbench.prompts.builder import ANSWERS, Prompt, build_prompt, rationale_request
+from creditbench.prompts.builder import build_prompt
+from creditbench.prompts.prompt import ANSWERS, Prompt
 from creditbench.scorers.base import Scorer, State
 
 
 @dataclass(frozen=True)
 class Answers:
-    """The replies for each applicant: one, or one for each answer order."""
+    """The replies for each applicant: one, or one for each lead or answer order."""
 
     replies: list[list[Reply]]
 
     @property
     def pds(self) -> Floats:
-        """The mean of the orders' log-odds; missing if any call failed."""
+        """The mean of each applicant's log-odds; missing if any call failed."""
         each = np.array([[np.nan if r.pd is None else r.pd for r in own] for own in self.replies])
         return each[:, 0] if each.shape[1] == 1 else expit(log_odds(each).mean(axis=1))
+
+    @property
+    def first_error(self) -> str | None:
+        return next((reply.error for own in self.replies for reply in own if reply.error), None)
 
     @property
     def totals(self) -> dict[str, float]:
@@ -33,6 +39,7 @@ class Answers:
         replies = [reply for own in self.replies for reply in own]
         labelled = [(r.label, r.pd) for r in replies if r.label is not None and r.pd is not None]
         return {
+            "applicants": len(self.replies),
             "replies": len(replies),
             "failed": sum(reply.error is not None for reply in replies),
             "label_disagreements": sum(label != (value >= 0.5) for label, value in labelled),
@@ -62,6 +69,7 @@ class LLMScorer(Scorer):
             context.columns,
             X,
             y,
+            takes_leads=self.session.settings.takes_leads,
             meaning=context.meaning,
             guidance=context.guidance,
             seed=context.seed,
@@ -70,32 +78,42 @@ class LLMScorer(Scorer):
         )
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        """Applicant by applicant, and for each in every answer order."""
-        mode, repeat = self.prompt_.mode, self.prompt_.settings.repeat
-        answers = ANSWERS if mode == "likelihood" else None
-        repeat = 0 if self.session.settings.abilities.repeats_exactly else repeat
-        return [
-            Question(messages, mode, answers, repeat=repeat) for own in self.prompt_.messages(X) for messages in own
-        ]
+        """Applicant by applicant, and for each with every lead or in every answer order."""
+        prompt = self.prompt_
+        conversations = [messages for own in prompt.messages(X) for messages in own]
+        if prompt.leads:
+            return [
+                Question(messages, "likelihood", lead.answers, lead.text)
+                for messages in conversations
+                for lead in prompt.leads
+            ]
+        answers = ANSWERS if prompt.mode == "likelihood" else None
+        repeat = 0 if self.session.settings.abilities.repeats_exactly else prompt.settings.repeat
+        return [Question(messages, prompt.mode, answers, repeat=repeat) for messages in conversations]
+
+    @property
+    def calls_an_applicant(self) -> int:
+        return len(self.prompt_.leads or self.prompt_.openings)
 
     def answers(self, X: pd.DataFrame, stage: str = "Scoring with the LLM") -> Answers:
-        replies, orders = self.session.ask(self.questions(X), stage), len(self.prompt_.openings)
-        return Answers([replies[start : start + orders] for start in range(0, len(replies), orders)])
+        """Ask about each applicant. `stage` names the work in progress reports."""
+        replies, calls = self.session.ask(self.questions(X), stage), self.calls_an_applicant
+        return Answers([replies[start : start + calls] for start in range(0, len(replies), calls)])
 
     def predict_pd(self, X: pd.DataFrame) -> Floats:
         return self.answers(X).pds
 
-    def rationale_questions(self, X: pd.DataFrame, pds: Floats) -> list[Question]:
+    def rationale_questions(self, X: pd.DataFrame, is_risky: NDArray[np.bool_]) -> list[Question]:
         """The calls whose replies hold the rationales. In JSON mode these are the scoring calls."""
-        scoring = self.questions(X)[:: len(self.prompt_.openings)]
+        scoring = self.questions(X)[:: self.calls_an_applicant]
         if self.prompt_.mode == "json":
             return scoring
-        requests = (rationale_request(q.messages, value) for q, value in zip(scoring, pds, strict=True))
         takes_lead = self.session.settings.abilities.continues_replies
-        return [
-            Question(messages, "text", lead=lead if takes_lead else "", repeat=scoring[0].repeat)
-            for messages, lead in requests
-        ]
+        questions = []
+        for question, (_, record), risky in zip(scoring, X.iterrows(), is_risky, strict=True):
+            messages, lead = self.prompt_.rationale_request(record, question.messages, risky)
+            questions.append(Question(messages, "text", lead=lead if takes_lead else "", repeat=question.repeat))
+        return questions
 
     def _state(self) -> State:
         return {"prompt": self.prompt_.model_dump()}
