@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from creditbench.metrics.calibration import fit_logistic, log_odds
@@ -10,6 +11,8 @@ from creditbench.metrics.estimate import Floats, Labels
 from creditbench.options import Options
 
 Method = Literal["platt", "isotonic"]
+# The spread of log-odds over applicants for a scorer with an AUC near 0.72.
+MODEST_SPREAD = 0.85
 
 
 class Calibrator(Options):
@@ -37,6 +40,17 @@ class Calibrator(Options):
         steps = IsotonicRegression(y_min=lowest, y_max=highest).fit(pds, outcomes)
         return fitted.replace(raw_points=steps.X_thresholds_.tolist(), calibrated_points=steps.y_thresholds_.tolist())
 
+    @classmethod
+    def centring(cls, pds: Floats, rate: float) -> "Calibrator":
+        """With no outcomes: the map that makes these PDs average `rate`, and keeps their order.
+
+        It also narrows their spread to that of a modest scorer. A language model's own log-odds would put nearly
+        everyone at 0% or 100%.
+        """
+        scores = log_odds(pds)
+        slope = MODEST_SPREAD / max(float(scores.std()), MODEST_SPREAD)
+        return cls(method="platt", n=len(pds), slope=slope, intercept=intercept_for_rate(slope * scores, rate))
+
     def apply(self, pds: Floats) -> Floats:
         if self.method == "platt":
             return expit(self.slope * log_odds(pds) + self.intercept)
@@ -52,6 +66,11 @@ class Calibrator(Options):
             return None
         effect = "reverses the ranking" if self.method == "platt" else "flattens the ranking"
         return f"its calibrator {effect}: on the {self.n:,} training rows, higher raw PDs went with fewer defaults"
+
+
+def intercept_for_rate(scores: Floats, rate: float) -> float:
+    """The constant that makes the mean PD of these log-odds equal to the rate."""
+    return float(brentq(lambda intercept: expit(scores + intercept).mean() - rate, -60, 60))
 
 
 def shift_to_rate(pds: Floats, sample_rate: float, true_rate: float) -> Floats:

@@ -44,6 +44,8 @@ class Column(Options):
     role: Role | Literal["target"] = "feature"
     reason: str = ""
     role_is_stated: bool = False
+    label_is_guessed: bool = False
+    """The dictionary gives no label, so it is the name, respelled."""
     description: str = ""
     unit: str = ""
     block: str = ""

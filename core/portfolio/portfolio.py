@@ -163,6 +163,7 @@ def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
         **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
         name=entry.column,
         label=entry.label or plain_label(entry.column),
+        label_is_guessed=not entry.label,
         kind=kind,
         role=entry.role or "feature",
         role_is_stated=entry.role is not None,

@@ -9,11 +9,11 @@ import pandas as pd
 
 from creditbench.assets import load_toml
 from creditbench.errors import StoppedError
-from creditbench.llm.questions import Question
+from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibration import log_odds
-from creditbench.prompts.builder import ANSWERS
+from creditbench.prompts.prompt import ANSWERS
 from creditbench.prompts.serializations import plain
 
 # In log-odds. A model that tells the anchors apart by less is not scaled up to look sure.
@@ -73,14 +73,19 @@ def belief_questions(settings: LLMSettings, labels: Sequence[str], levels: Seque
     return [probe.question for probe in _probes(settings, labels, levels)]
 
 
-def ask_beliefs(session: LLMSession, labels: Sequence[str], levels: Sequence[tuple[str, str]]) -> Beliefs:
-    probes = _probes(session.settings, labels, levels)
-    replies = session.ask([probe.question for probe in probes], "Asking the LLM about the columns")
+def ask_all(session: LLMSession, questions: list[Question], stage: str) -> list[Reply]:
+    """Raises if any call fails: a scorecard with silent gaps in its prior would look as sure as a whole one."""
+    replies = session.ask(questions, stage)
     if failed := [reply.error for reply in replies if reply.error]:
-        # A scorecard with silent gaps in its prior would look as sure as a whole one.
         raise StoppedError(
             f"{len(failed)} of {len(replies)} questions about the columns failed ({failed[0]}). Resume to ask again."
         )
+    return replies
+
+
+def ask_beliefs(session: LLMSession, labels: Sequence[str], levels: Sequence[tuple[str, str]]) -> Beliefs:
+    probes = _probes(session.settings, labels, levels)
+    replies = ask_all(session, [probe.question for probe in probes], "Asking the LLM about the columns")
     answers = pd.DataFrame([vars(probe) for probe in probes], columns=["label", "level", "wording", "sign"])
     answers["value"] = answers["sign"] * log_odds(np.array([reply.pd for reply in replies], dtype=float))
     about_numbers = answers["level"].isna()

@@ -24,12 +24,16 @@ class Factor(Options):
 
     name: str
     label: str
+    meaning: str = ""
+    """The LLM's draft of what the name means, where the dictionary gives no label."""
     edges: tuple[float, ...] | None = None
     levels: tuple[str, ...] = ()
     is_ordered: bool
     counts: tuple[int, ...] = ()
     belief: float | None = None
     """For an ordered factor, the prior direction from -1 to 1."""
+    is_out_of_line: bool = False
+    """The LLM's direction went against the column's correlations with the others, and was weakened or turned."""
     enforced: Direction | None = None
     prior: tuple[float, ...] = ()
     log_odds: tuple[float, ...] = ()

@@ -8,13 +8,13 @@ from scipy.special import expit, logit
 
 from creditbench.llm.questions import Question
 from creditbench.metrics.calibration import fit_logistic, log_odds
+from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.boosters import LightGBM
 from creditbench.scorers.forest import RandomForest
-from creditbench.scorers.posterior import intercept_for_rate
 from creditbench.scorers.scorecard import Scorecard
 from creditbench.scorers.tuning import out_of_fold
 

@@ -10,8 +10,8 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, isotonic_regression
-from scipy.special import expit, softmax
+from scipy.optimize import isotonic_regression
+from scipy.special import softmax
 
 from creditbench.metrics.calibration import fit_logistic
 from creditbench.metrics.estimate import Floats
@@ -100,8 +100,3 @@ def learn_log_odds(factors: list[Factor], bins: Bins, y: Outcomes, base: float) 
         for index, values in zip(free, refitted, strict=True):
             log_odds[index] = values
     return log_odds
-
-
-def intercept_for_rate(scores: Floats, rate: float) -> float:
-    """The constant that makes the mean PD equal to the rate."""
-    return float(brentq(lambda intercept: expit(scores + intercept).mean() - rate, -60, 60))

@@ -4,19 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from creditbench.llm.questions import Question
+from creditbench.llm.questions import Question, Reply
+from creditbench.llm.session import LLMSession
+from creditbench.metrics.calibrators import MODEST_SPREAD, intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.dictionary import Direction
+from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.split import stratified_sample
 from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.base import CannotFitError, Contributions, Scorer, State
-from creditbench.scorers.beliefs import Beliefs, ask_beliefs, belief_questions
+from creditbench.scorers.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
 from creditbench.scorers.factors import Factor
-from creditbench.scorers.posterior import intercept_for_rate, learn_log_odds
+from creditbench.scorers.meanings import meaning_questions, read_meanings
+from creditbench.scorers.posterior import learn_log_odds
 
-# The spread of the prior's log-odds over applicants: that of a scorer with an AUC near 0.72.
-_PRIOR_SPREAD = 0.85
 _MOST_ROWS = 60_000
 # A stated default rate weighs as much as this many labelled loans.
 _STATED_RATE_ROWS = 20
@@ -30,10 +31,12 @@ class Scorecard(Scorer):
     def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
         labelled = stratified_sample(np.flatnonzero(y >= 0), y, _MOST_ROWS, self.context.seed)
         rate = self._default_rate(y[y >= 0])
-        factors = self._factors(X)
         if "beliefs" not in self.params_:
-            assert self.context.llm is not None
-            beliefs = ask_beliefs(self.context.llm, *self._topics(factors))
+            replies = ask_all(self._session, meaning_questions(self._columns), "Asking the LLM what the names mean")
+            self.params_["meanings"] = read_meanings(self._columns, replies)
+        factors = self._factors(X, self.params_.get("meanings", {}))
+        if "beliefs" not in self.params_:
+            beliefs = ask_beliefs(self._session, *self._topics(factors))
             levels = [[*key, risk] for key, risk in beliefs.levels.items()]
             self.params_["beliefs"] = {"directions": beliefs.directions, "levels": levels}
         stated = self.params_["beliefs"]
@@ -41,7 +44,7 @@ class Scorecard(Scorer):
         factors = [self._with_prior(factor, beliefs) for factor in factors]
         bins = [factor.bins(X[factor.name]) for factor in factors]
         spread = _total([np.array(factor.prior) for factor in factors], bins, len(X)).std()
-        factors = [f.replace(prior=(np.array(f.prior) * _PRIOR_SPREAD / max(spread, 1)).tolist()) for f in factors]
+        factors = [f.replace(prior=(np.array(f.prior) * MODEST_SPREAD / max(spread, 1)).tolist()) for f in factors]
 
         log_odds = [np.array(factor.prior) for factor in factors]
         if len(np.unique(y[labelled])) == 2:
@@ -61,9 +64,25 @@ class Scorecard(Scorer):
             raise CannotFitError(f"Without outcomes, the {self.title.lower()} needs a default rate (--default-rate).")
         return float(known.mean())
 
-    def _factors(self, X: pd.DataFrame) -> list[Factor]:
-        edits = self.context.factor_edits
-        return [Factor.of(c, X[c.name]) for c in self.context.columns if edits.get(c.name) != "drop"]
+    @property
+    def _session(self) -> LLMSession:
+        assert self.context.llm is not None
+        return self.context.llm
+
+    @property
+    def _columns(self) -> list[Column]:
+        return [column for column in self.context.columns if self.context.factor_edits.get(column.name) != "drop"]
+
+    def _factors(self, X: pd.DataFrame, meanings: dict[str, str]) -> list[Factor]:
+        return [Factor.of(c, X[c.name]).replace(meaning=meanings.get(c.name, "")) for c in self._columns]
+
+    def _subject(self, factor: Factor) -> str:
+        """What the LLM is told that the factor is."""
+        if not factor.meaning:
+            return factor.label
+        # A sentence needs a plain phrase. A quoted field can keep the name as well, in case the draft is wrong.
+        fits_a_sentence = self._session.settings.abilities.continues_replies
+        return factor.meaning if fits_a_sentence else f"{factor.label} ({factor.meaning})"
 
     def _direction(self, factor: Factor) -> Direction | None:
         stated = next(column.direction for column in self.context.columns if column.name == factor.name)
@@ -71,9 +90,9 @@ class Scorecard(Scorer):
 
     def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
         """The labels and levels to ask about. A level that one applicant alone has is never sent."""
-        labels = [factor.label for factor in factors if factor.is_ordered and not self._direction(factor)]
+        labels = [self._subject(factor) for factor in factors if factor.is_ordered and not self._direction(factor)]
         levels = [
-            (factor.label, level)
+            (self._subject(factor), level)
             for factor in factors
             for level, count in zip(factor.levels, factor.counts, strict=False)
             if not factor.is_ordered and count > 1
@@ -81,18 +100,23 @@ class Scorecard(Scorer):
         return labels, levels
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        assert self.context.llm is not None
-        return belief_questions(self.context.llm.settings, *self._topics(self._factors(X)))
+        """Until the drafts of the names are stored, the later questions stand here with the names themselves."""
+        session, drafting = self._session, meaning_questions(self._columns)
+        meanings = {}
+        if drafting and not session.runtime.pending_download():
+            stored = session.stored(drafting, may_connect=not session.settings.leaves_machine)
+            meanings = read_meanings(self._columns, [reply or Reply() for reply in stored])
+        return drafting + belief_questions(session.settings, *self._topics(self._factors(X, meanings)))
 
     def _with_prior(self, factor: Factor, beliefs: Beliefs) -> Factor:
         flipped = self.context.factor_edits.get(factor.name) == "flip"
-        sign = -1 if flipped else 1
+        sign, subject = -1 if flipped else 1, self._subject(factor)
         if not factor.is_ordered:
-            risks = np.array([beliefs.levels.get((factor.label, level), np.nan) for level in factor.levels])
+            risks = np.array([beliefs.levels.get((subject, level), np.nan) for level in factor.levels])
             risks = np.nan_to_num(risks - np.nanmean(risks)) if np.isfinite(risks).any() else np.zeros(len(risks))
             return factor.replace(prior=(sign * factor.centred(risks)).tolist())
         direction = self._direction(factor)
-        belief = sign * ({"+": 1.0, "-": -1.0}[direction] if direction else beliefs.directions.get(factor.label, 0.0))
+        belief = sign * ({"+": 1.0, "-": -1.0}[direction] if direction else beliefs.directions.get(subject, 0.0))
         enforced = ("+" if belief > 0 else "-") if direction or flipped else None
         return factor.replace(belief=belief, enforced=enforced, prior=(belief * factor.rank_scores()).tolist())
 
