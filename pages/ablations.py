@@ -47,7 +47,7 @@ with table:
             None,
             ["cell", "repeats", "auc_mean", "auc_sd", "flip_rate", "majority_weighted_f1", "rationale_consistency"],
         )
-    tables.figures(cells, "cells", ["cell", "mean_pd", "failed", "tokens", "cost", "seconds_per_call"])
+    tables.figures(cells, "cells", ["cell", "mean_pd", "failed", "tokens", "cost", "seconds_per_applicant"])
     st.subheader("ML and baselines, on the same applicants", anchor=False)
     tables.figures(results.references, "references")
 with trade_offs:
@@ -62,7 +62,7 @@ with trade_offs:
         else:
             text.note("The portfolio has no protected column to measure fairness by.")
     with right:
-        prices = ["cost", "tokens", "seconds_per_call"][0 if cells["cost"].fillna(0).any() else 1 :]
+        prices = ["cost", "tokens", "seconds_per_applicant"][0 if cells["cost"].fillna(0).any() else 1 :]
         price = st.selectbox("Cost", prices, format_func=lambda name: figure(name).title)
         tables.chart(experiments.trade_off(cells, results.references, price), cells, "accuracy-against-cost")
 if prompts.open:

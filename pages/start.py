@@ -3,6 +3,7 @@
 import streamlit as st
 
 from creditbench.app.widgets import runs, state, text
+from creditbench.llm.settings import DEFAULT_MODEL_SIZE
 from creditbench.portfolio.loading import load_portfolio
 from creditbench.studies.jobs import checked_book
 from creditbench.studies.settings import FIRST_RUN
@@ -30,7 +31,7 @@ if own_card.button("Upload a file", icon=":material/upload:"):
     state.go_to("portfolio")
 text.aside(
     "A sample run compares logistic regression, LightGBM, the hybrid and a small LLM, all on this machine. ML "
-    "results come in seconds and the LLM's in a few minutes. The LLM is downloaded once, about 700 MB."
+    f"results come in seconds, and the LLM's fill in over a few minutes. It is downloaded once: {DEFAULT_MODEL_SIZE}."
 )
 
 STEPS = {

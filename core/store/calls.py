@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from statistics import median
 
 from sqlalchemy import Connection, select
 
@@ -51,15 +50,14 @@ class Calls:
         if keys and self._portfolio_id:
             connection.execute(upsert(call_uses), [{"portfolio_id": self._portfolio_id, "key": key} for key in keys])
 
-    def usual_seconds(self, model_name: str, task: str) -> float | None:
-        """Of this model's latest calls about applicants."""
+    def latest(self, model_name: str, task: str) -> list[tuple[Question, float]]:
+        """This model's latest questions of that kind, each with the seconds that it took."""
         query = (
-            select(calls.c.reply["seconds"].as_float())
-            .where(calls.c.model_name == model_name, calls.c.succeeded)
-            .where(calls.c.request["task"].as_string() == task, calls.c.request["lead"].as_string() == "")
+            select(calls.c.request, calls.c.reply["seconds"].as_float())
+            .where(calls.c.model_name == model_name, calls.c.succeeded, calls.c.request["task"].as_string() == task)
             .order_by(calls.c.created.desc())
             .limit(200)
         )
         with self._engine.connect() as connection:
-            seconds = connection.scalars(query).all()
-        return median(seconds) if seconds else None
+            rows = connection.execute(query).all()
+        return [(Question(asked["messages"], asked["task"], lead=asked["lead"]), seconds) for asked, seconds in rows]

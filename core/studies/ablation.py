@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.questions import Progress, Question
+from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
+from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
@@ -76,9 +78,15 @@ def check(book: Book, settings: AblationSettings) -> None:
         raise InputError("Beside the cells of an ablation stand ML scorers and baselines only.")
 
 
+def _applicants(bench: Bench, cell: Cell) -> pd.DataFrame:
+    """The test rows, the validation rows, and any rows for centring the cell's PDs."""
+    rows = [bench.book.test, validation_rows(bench), bench.centring_rows(cell.prompt)]
+    return bench.book.features(np.concatenate(rows))
+
+
 def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-    X = bench.book.features(np.concatenate([bench.book.test, validation_rows(bench)]))
     for cell in cells(bench.settings):
+        X = _applicants(bench, cell)
         yield cell.llm, [question for scorer in cell.scorers(bench) for question in scorer.questions(X)]
 
 
@@ -88,33 +96,21 @@ def perform(study: Study) -> None:
         if name not in study.results:
             scorer = SCORERS[name](study.context).fit(book.features(book.train), book.outcomes(book.train))
             study.save(name, Result({"test": scorer.predict_pd(book.features(book.test))}))
-    X = book.features(np.concatenate([book.test, validation_rows(study)]))
-    grid = [(cell, cell.scorers(study)) for cell in cells(settings) if not _is_done(study, cell)]
-    for cell, scorers in grid:
+    missing = [cell for cell in cells(settings) if not _is_done(study, cell)]
+    grid = [(cell, cell.scorers(study), _applicants(study, cell)) for cell in missing]
+    for cell, scorers, X in grid:
         longest = (max(scorer.questions(X), key=lambda q: len(repr(q.messages))) for scorer in scorers)
         study.session(cell.llm).check_unasked(list(longest))
-    watcher, total, done = study.progress, sum(len(scorers) for _, scorers in grid), 0
-    for cell, scorers in grid:
+    done, total = 0, sum(len(scorers) * len(X) for _, scorers, X in grid)
+    for cell, scorers, X in grid:
         answers = []
         for scorer in scorers:
-            study.progress = _within(watcher, done, total, len(X))
-            answers.append(scorer.answers(X, _STAGE))
-            done += 1
+            with study.part_of(_STAGE, done, len(X), total):
+                answers.append(scorer.answers(X, _STAGE))
+            done += len(X)
         _save(study, cell, answers)
-    study.progress = watcher
     if all(np.isnan(study.results[cell.key].arrays["test"]).all() for cell in cells(settings)):
         raise StoppedError(f"Every LLM call failed: {next(iter(study.usage.errors), '')}. Resume to try again.")
-
-
-def _within(watcher: Progress, done: int, total: int, size: int) -> Progress:
-    """One cell's progress as part of the whole grid's."""
-
-    def report(stage: str, own_done: int, own_total: int) -> None:
-        if stage == _STAGE:
-            own_done, own_total = done * size + own_done * size // own_total, total * size
-        watcher(stage, own_done, own_total)
-
-    return report
 
 
 def _is_done(study: Study, cell: Cell) -> bool:
@@ -123,9 +119,19 @@ def _is_done(study: Study, cell: Cell) -> bool:
     return has_all_repeats and not study.results[cell.key].facts["totals"]["failed"]
 
 
+def _centred(study: Study, cell: Cell, raw_pds: Floats) -> Floats:
+    """The PDs of the test and validation rows, as a run with this prompt would show them."""
+    rows = study.centring_rows(cell.prompt)
+    if not len(rows):
+        return raw_pds
+    scored, for_centring = np.split(raw_pds, [len(raw_pds) - len(rows)])
+    centring = study.centring(cell.prompt, rows, for_centring)
+    return centring.apply(scored) if centring else np.full(len(scored), np.nan)
+
+
 def _save(study: Study, cell: Cell, repeats: list[Answers]) -> None:
     size = len(study.book.test)
-    pds = np.array([answers.pds for answers in repeats])
+    pds = np.array([_centred(study, cell, answers.pds) for answers in repeats])
     facts = {
         "totals": Answers([own for answers in repeats for own in answers.replies]).totals,
         "rationales": [[own[0].text for own in answers.replies[:size]] for answers in repeats],
@@ -136,4 +142,10 @@ def _save(study: Study, cell: Cell, repeats: list[Answers]) -> None:
 def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:
     """The cell beside the ML scorers, on the same split, so that its test calls come from the cache."""
     scorers = [name for name in settings.scorers if SCORERS[name].needs_labels]
-    return RunSettings(split=settings.split, llm=cell.llm, prompt=cell.prompt, scorers=[*scorers, "llm"])
+    return RunSettings(
+        split=settings.split,
+        llm=cell.llm,
+        prompt=cell.prompt,
+        default_rate=settings.default_rate,
+        scorers=[*scorers, "llm"],
+    )

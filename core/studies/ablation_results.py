@@ -95,6 +95,7 @@ class AblationResults:
             "tokens": totals["prompt_tokens"] + totals["completion_tokens"],
             "cost": cell.llm.cost(totals["prompt_tokens"], totals["completion_tokens"]),
             "seconds_per_call": totals["seconds"] / totals["replies"],
+            "seconds_per_applicant": totals["seconds"] / totals.get("applicants", totals["replies"]),
         }
 
     def _consistency(self, texts_by_repeat: list[list[str | None]]) -> float:

@@ -1,17 +1,19 @@
 """What a study would send, where, and at what cost, before it sends anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median
 from typing import cast
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.settings import LLMSettings
-from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens
+from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
+from creditbench.prompts.prompt import Lead
 from creditbench.studies.jobs import PROCEDURES
-from creditbench.studies.study import Bench
+from creditbench.studies.study import Bench, Study
 
 # Rough paces, for a model that has not been timed on this machine yet.
-_LOCAL_SECONDS_A_TOKEN, _LOCAL_SECONDS_A_TEXT, _ENDPOINT_SECONDS = 0.005, 2.5, 1.5
+_LOCAL_SECONDS_A_TOKEN, _ENDPOINT_SECONDS = 0.025, 1.5
 
 
 @dataclass
@@ -54,7 +56,9 @@ def plan(bench: Bench) -> Plan:
         if download := bench.session(llm).runtime.pending_download():
             total.download = download
         else:
-            unasked = [q for q, reply in zip(unasked, bench.session(llm).stored(unasked), strict=True) if not reply]
+            # Nothing goes to another machine before the user has seen this plan.
+            stored = bench.session(llm).stored(unasked, may_connect=not llm.leaves_machine)
+            unasked = [question for question, reply in zip(unasked, stored, strict=True) if not reply]
         tokens = sum(map(estimated_tokens, unasked))
         cost = llm.cost(tokens, sum(USUAL_REPLY_TOKENS[question.task] for question in unasked))
         total.calls += len(unasked)
@@ -66,32 +70,35 @@ def plan(bench: Bench) -> Plan:
 
 
 def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
-    timed = bench.store.calls(None).usual_seconds(llm.model, llm.task)
+    """At the pace of the model's latest calls, if it has any."""
+    timed = bench.store.calls(None).latest(llm.model, llm.task)
     if llm.destination:
-        return len(unasked) * (timed or _ENDPOINT_SECONDS) / llm.concurrency
-    seconds = 0.0
-    for question in unasked:
-        if question.task != "likelihood":
-            seconds += _LOCAL_SECONDS_A_TEXT
-        elif question.lead:
-            seconds += len(question.lead.split()) * _LOCAL_SECONDS_A_TOKEN
-        else:
-            seconds += timed or len(question.messages[-1]["content"]) / 3.5 * _LOCAL_SECONDS_A_TOKEN
-    return seconds
+        usual = median(seconds for _, seconds in timed) if timed else _ENDPOINT_SECONDS
+        return len(unasked) * usual / bench.session(llm).runtime.calls_at_once(may_connect=not llm.leaves_machine)
+    seconds_a_token = _LOCAL_SECONDS_A_TOKEN
+    if timed:
+        seconds_a_token = sum(seconds for _, seconds in timed) / unshared_tokens([question for question, _ in timed])
+    return unshared_tokens(unasked) * seconds_a_token
 
 
-def scoring_disclosure(bench: Bench, applicants: int, with_reasons: bool) -> str:
-    orders = 2 if bench.settings.prompt.both_orders else 1
-    extra = f", and up to {len(bench.book.schema.features) * orders} more for each applicant who is owed reasons"
-    return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(bench)}"
+def scoring_disclosure(study: Study, applicants: int, with_reasons: bool) -> str:
+    orders = study.llm_scorer().calls_an_applicant
+    extra = f", and up to {len(study.book.schema.features) * orders} more for each applicant who is owed reasons"
+    return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(study)}"
+
+
+def _place(llm: LLMSettings) -> str:
+    if llm.is_cloud_model and llm.is_loopback:
+        return f"{llm.url}, which passes it on to a cloud service (outside this machine)"
+    return f"{llm.url} ({'outside' if llm.leaves_machine else 'on'} this machine)"
 
 
 def disclosure(bench: Bench) -> str:
     """What goes where."""
-    endpoints = {llm.url: llm.leaves_machine for llm in bench.settings.models if llm.destination}
+    endpoints = dict.fromkeys(_place(llm) for llm in bench.settings.models if llm.destination)
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
-    where = " and ".join(f"{url} ({'outside' if away else 'on'} this machine)" for url, away in endpoints.items())
+    where = " and ".join(endpoints)
     names = bench.book.schema.feature_names
     if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
         return (
@@ -115,6 +122,7 @@ class Preview:
     tokens: int
     is_exact: bool
     limit: int | None
+    leads: tuple[Lead, ...]
 
 
 def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview:
@@ -122,12 +130,20 @@ def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview
     test, llm = bench.book.test, bench.settings.llm
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
-    question = bench.fit_llm().questions(bench.book.features(test[[position]]))[0]
-    estimate = Preview(int(test[position]), question.messages, estimated_tokens(question), False, llm.context_tokens)
+    scorer = bench.fit_llm()
+    question = scorer.questions(bench.book.features(test[[position]]))[0]
+    estimate = Preview(
+        int(test[position]),
+        question.messages,
+        estimated_tokens(question),
+        False,
+        llm.context_tokens,
+        scorer.prompt_.leads,
+    )
     if not (count_exactly and llm.abilities.counts_tokens) or bench.session().runtime.pending_download():
         return estimate
     try:
         (tokens,), limit = cast(TokenCounting, bench.session().runtime).count_tokens([question])
     except StoppedError:
         return estimate
-    return Preview(estimate.row, question.messages, tokens, True, limit)
+    return replace(estimate, tokens=tokens, is_exact=True, limit=limit)

@@ -1,12 +1,14 @@
 """From flat options, named as on the command line, to a study's settings."""
 
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from creditbench.errors import InputError
-from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings
+from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
+from creditbench.portfolio.book import Book
 from creditbench.portfolio.loading import given, take
-from creditbench.portfolio.split import SplitSettings
-from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.portfolio.split import SplitSettings, split_rows
+from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store
 from creditbench.studies.ablation import as_run
 from creditbench.studies.ablation_results import AblationResults
@@ -29,6 +31,7 @@ def split_from(options: dict[str, Any]) -> SplitSettings:
 
 def settings_from(kind: type[Settings], options: dict[str, Any]) -> Settings:
     options = given(options)
+    check_key_variable(options.get("api_key_env"))
     split = split_from(options)
     models = options.pop("llm", DEFAULT_MODEL)
     shared = take(options, LLMSettings.model_fields.keys() - {"model"})
@@ -40,6 +43,10 @@ def settings_from(kind: type[Settings], options: dict[str, Any]) -> Settings:
     )
     if variant := options.pop("prompt", None):
         wording |= {"variant": variant, "template": _templates([variant]).get(variant)}
+    form = default_serialization(all(llm.takes_leads for llm in (first, *more)))
+    wording.setdefault("serialization", form)
+    if kind is AblationSettings:
+        options.setdefault("serializations", [form])
     if "balance_by" in wording:
         wording.setdefault("examples", "balanced")
     if edits := {name: edit for edit in ("flip", "drop") for name in options.pop(edit, ())}:
@@ -60,6 +67,7 @@ def _templates(variants: list[str]) -> dict[str, str]:
 def changes_from(study: Study, options: dict[str, Any]) -> dict[str, Any]:
     """The changes to a stored study's settings that going on with these options means."""
     options, settings = given(options), study.settings
+    check_key_variable(options.get("api_key_env"))
     pace = take(options, _PACE)
     changes = take(options, _ADDITIONS.get(settings.kind, ())) | {"llm": settings.llm.replace(**pace)}
     if options:
@@ -83,3 +91,11 @@ def follow_up(study: Study) -> tuple[StudySettings, str]:
         raise InputError("This ablation has no winner yet. Resume it first.")
     label = results.winner["cell"]
     return as_run(study.settings, results.cells[label]), f"{study.book.portfolio.name}: {label}"
+
+
+def with_test_rows(book: Book, settings: Settings, rows: int | None) -> tuple[Book, Settings]:
+    """The same split with another cap on its test rows. More rows include the earlier ones, whose calls are stored."""
+    if settings.kind == "evaluation":
+        raise InputError("An evaluation uses every labelled row already.")
+    settings = settings.replace(split=settings.split.replace(test_rows=rows))
+    return replace(book, test=split_rows(book.portfolio, settings.split, book.groups)[1]), settings

@@ -8,26 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from creditbench.errors import InputError, StoppedError
+from creditbench.errors import InputError
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
-from creditbench.metrics.calibrators import Calibrator
-from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
-from creditbench.metrics.summary import best_f1_threshold
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
-from creditbench.portfolio.split import Rows
-from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import MACHINE_LEARNING, SCORERS
 from creditbench.scorers.tuning import out_of_fold, search
-from creditbench.store.blobs import Arrays
-from creditbench.store.runs import Result
-from creditbench.studies import probes, robustness
+from creditbench.studies import llm_scoring, probes, robustness
+from creditbench.studies.saving import save_scores
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 
-_CONSTANT = ("approve-all", "deny-all")
 _ROWS_FOR_THE_GAP = 10_000
 
 
@@ -61,21 +54,30 @@ def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
         yield settings.llm, SCORERS["scorecard"](bench.context).questions(book.features(book.reference))
     if "llm" in settings.scorers:
         scorer = bench.fit_llm()
-        scoring = scorer.questions(book.features(np.concatenate([book.test, _llm_training_rows(bench)])))
+        scoring = scorer.questions(book.features(np.concatenate([book.test, llm_scoring.training_rows(bench)])))
         yield settings.llm, scoring + probes.questions(bench, scorer) + robustness.questions(bench)
 
 
 def perform(study: Study) -> None:
+    """The quickest results first: ML, a first stage of the LLM's scores, the scorecards, and then the rest."""
     names = study.settings.fitted_scorers
-    for done, name in enumerate(names):
-        if name != "llm" and name not in study.results:
-            study.report(f"Fitting {SCORERS[name].title}", done, len(names))
-            fit_scorer(study, name)
+    llm_stages = llm_scoring.in_stages(study) if "llm" in names else iter(())
+    _fit_missing(study, [name for name in names if not SCORERS[name].uses_llm])
+    next(llm_stages, None)
+    _fit_missing(study, [name for name in names if name != "llm"])
     robustness.perform(study)
+    for _ in llm_stages:
+        pass
     if "llm" in names:
-        _score_with_llm(study)
         probes.perform(study)
         robustness.llm_sensitivity(study)
+
+
+def _fit_missing(study: Study, names: list[str]) -> None:
+    for done, name in enumerate(names):
+        if name not in study.results:
+            study.report(f"Fitting {SCORERS[name].title}", done, len(names))
+            fit_scorer(study, name)
 
 
 def fit_scorer(study: Study, name: str) -> None:
@@ -93,48 +95,4 @@ def fit_scorer(study: Study, name: str) -> None:
         training = out_of_fold(scorer, X, y)
         seen = study.sample(book.train, _ROWS_FOR_THE_GAP)
         facts["train_auc"] = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen))).value
-    _save(study, name, scorer, scorer.predict_pd(book.features(book.test)), rows, training, facts)
-
-
-def _llm_training_rows(bench: Bench) -> Rows:
-    rows = bench.sample(bench.reserved_rows, bench.settings.training_rows)
-    return rows if bench.settings.llm_scores_training else rows[:0]
-
-
-def _score_with_llm(study: Study) -> None:
-    book, stored = study.book, study.results.get("llm")
-    rows = _llm_training_rows(study)
-    if stored and not stored.facts["totals"]["failed"] and len(stored.arrays["train_rows"]) == len(rows):
-        return
-    if stored:
-        study.check_same_llm()
-    scorer = study.llm_scorer() if stored else study.fit_llm()
-    answers = scorer.answers(book.features(np.concatenate([book.test, rows])))
-    test, training = np.split(answers.pds, [len(book.test)])
-    facts = {"totals": answers.totals, "model": study.session().identity}
-    _save(study, "llm", scorer, test, rows, training, facts)
-    if np.isnan(test).all():
-        raise StoppedError(f"Every LLM call failed: {answers.replies[0][0].error}. Resume to try them again.")
-
-
-def _save(
-    study: Study, name: str, scorer: Scorer, test: Floats, rows: Rows, training: Floats, facts: dict[str, Any]
-) -> None:
-    """`training` holds scores of training rows that the scorer did not learn from, or NaN."""
-    settings = study.settings
-    rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
-    y = study.book.outcomes(rows)
-    can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
-    arrays: Arrays = {"test": test, "test_raw": test, "train_rows": rows, "train": training}
-    warnings = []
-    if settings.calibrate and can_learn:
-        calibrator = Calibrator.fit(settings.calibrate, y, training)
-        arrays |= {"test": calibrator.apply(test), "train": calibrator.apply(training)}
-        facts["calibrator"] = calibrator.model_dump()
-        warnings += [calibrator.warning] if calibrator.warning else []
-    threshold = settings.threshold
-    if threshold == "best-f1":
-        threshold = best_f1_threshold(y, arrays["train"]) if can_learn else 0.5
-    if (settings.calibrate or settings.threshold == "best-f1") and not can_learn and name not in _CONSTANT:
-        warnings.append("too few training rows were scored to calibrate it or to learn its threshold")
-    study.save(name, Result(arrays, facts | {"threshold": threshold, "warnings": warnings}), scorer)
+    save_scores(study, name, scorer, scorer.predict_pd(book.features(book.test)), rows, training, facts)

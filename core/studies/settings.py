@@ -126,5 +126,5 @@ class EvaluationSettings(StudySettings):
 KINDS: dict[str, type[StudySettings]] = {
     settings.kind: settings for settings in (RunSettings, AblationSettings, CurveSettings, EvaluationSettings)
 }
-# What a first visit runs: enough to fill every screen within a few minutes.
-FIRST_RUN = RunSettings(split=SplitSettings(test_rows=200), rationales=8)
+# What a first visit runs: enough to fill every screen. The LLM's first scores come within a few minutes.
+FIRST_RUN = RunSettings(split=SplitSettings(test_rows=120), prompt=PromptSettings(serialization="words"), rationales=4)

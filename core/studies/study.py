@@ -1,5 +1,7 @@
 """A stored study, opened: its book, its settings, its results and its models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -30,6 +32,7 @@ from creditbench.store.store import Store
 from creditbench.studies.settings import KINDS, StudySettings
 
 _RESERVED_ROWS = 200
+_CENTRING_ROWS = 48
 _CHECK_ROWS = 50
 
 
@@ -61,6 +64,22 @@ class Bench:
 
     def report(self, stage: str, done: int, total: int) -> None:
         self.progress(stage, done, total)
+
+    @contextmanager
+    def part_of(self, stage: str, before: int, size: int, whole: int) -> Iterator[None]:
+        """Report the stage's progress as `size` units that follow `before` others, of `whole` in all."""
+        watcher = self.progress
+
+        def report(own_stage: str, done: int, total: int) -> None:
+            if own_stage == stage:
+                done, total = before + done * size // total, whole
+            watcher(own_stage, done, total)
+
+        self.progress = report
+        try:
+            yield
+        finally:
+            self.progress = watcher
 
     @cached_property
     def context(self) -> Context:
@@ -102,6 +121,26 @@ class Bench:
     def reserved_rows(self) -> Rows:
         """Training rows that no prompt learns from, kept for calibrating an LLM and choosing between prompts."""
         return self.sample(self.book.train, min(_RESERVED_ROWS, len(self.book.train) // 3))
+
+    @property
+    def default_rate(self) -> float | None:
+        """The stated rate, or else that of the training rows; None with neither."""
+        if self.settings.default_rate is not None or not len(self.book.train):
+            return self.settings.default_rate
+        return float(self.book.outcomes(self.book.train).mean())
+
+    def centring_rows(self, prompt: PromptSettings) -> Rows:
+        """The rows whose raw PDs show an LLM's constant bias. None for a prompt whose PDs stay raw."""
+        if not prompt.is_centred or self.default_rate is None:
+            return self.book.train[:0]
+        return self.sample(self.reserved_rows if len(self.reserved_rows) else self.book.reference, _CENTRING_ROWS)
+
+    def centring(self, prompt: PromptSettings, rows: Rows, raw_pds: Floats) -> Calibrator | None:
+        """What removes that bias, from the raw PDs of `rows`, which hold the centring rows."""
+        pds = raw_pds[np.isin(rows, self.centring_rows(prompt)) & ~np.isnan(raw_pds)]
+        if not len(pds) or self.default_rate is None:
+            return None
+        return Calibrator.centring(pds, self.default_rate)
 
     def fit_llm(
         self, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, **changes: Any
@@ -187,9 +226,9 @@ class Study(Bench):
         return scorer
 
     def check_same_llm(self) -> None:
-        """Before new applicants are put to a local model: its weights must be those that were validated."""
-        before = self.results["llm"].facts["model"].get("revision")
-        if before != self.session().identity.get("revision"):
+        """Before new applicants are put to the model: where its weights are known, they must be the validated ones."""
+        before, now = self.results["llm"].facts["model"].get("revision"), self.session().identity.get("revision")
+        if before and now and before != now:
             raise StaleModelError(
                 f"The files of {self.settings.llm.name} have changed since this run. Refit it as a new run: "
                 f"`creditbench refit {self.id}`."
