@@ -3,7 +3,7 @@
 import streamlit as st
 
 from creditbench.app.charts import drivers
-from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.app.widgets.applicant_form import applicant_form
 from creditbench.app.widgets.applicants import progress_bar
 from creditbench.errors import StoppedError
@@ -83,11 +83,6 @@ with left:
 if "llm" in names:
     with right:
         st.subheader("The LLM's rationale", anchor=False, help="Its own prose. The reasons above never come from it.")
-        prose, button = st.empty(), st.empty()
+        rationale.on_request(study, X, study.llm_scorer().predict_pd(X)[0], "applicant")
         with st.expander("The prompt"):
-            text.messages(assessment.llm_messages(study, X))
-        is_stored = any(assessment.rationale(study, X, write=False))
-        for so_far in assessment.rationale(study, X, write=not is_stored and button.button("Write the rationale")):
-            button.empty()
-            with prose:
-                text.note(so_far)
+            text.messages(assessment.llm_messages(study, X), study.llm_scorer().prompt_.leads)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from creditbench.app.charts.validation import intervals
-from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.explanations import matching_rationales, mention_table, rationale_table
 from creditbench.studies.probes import reliance_table, sex_swap
@@ -38,6 +38,11 @@ with browse:
             tables.rationales(matching, "rationales")
         else:
             text.note("No rationale matches.")
+    row = st.selectbox(
+        "The rationale of any test applicant", study.book.test.tolist(), None, "Row {}".format, width=300
+    )
+    if row is not None:
+        rationale.for_test_row(study, row, "rationales")
     if study.settings.llm.task == "likelihood" and study.settings.rationales < most:
         with st.expander("Write more", expanded=table.empty):
             wanted = st.number_input(

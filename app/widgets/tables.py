@@ -1,6 +1,7 @@
 """Tables and charts on the screen, each with a download of its figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -46,20 +47,37 @@ def _page(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table.iloc[(number - 1) * _PAGE_ROWS : number * _PAGE_ROWS]
 
 
-def figures(table: pd.DataFrame, name: str | None, columns: Sequence[str] = ()) -> None:
-    """With titles, help and intervals. Given a name, the whole table can be downloaded under it."""
+def _grid(shown: pd.DataFrame, labels: pd.Index, pick: str | None, **options: Any) -> Hashable | None:
+    """With `pick`, a key, one row can be ticked, and its label is returned."""
+    if pick is None:
+        st.dataframe(shown, **options)
+        return None
+    # A tick belongs to these rows alone, and must not pass to whoever takes their place.
+    key = f"pick {pick} {hash(tuple(labels))}"
+    ticked = st.dataframe(shown, key=key, on_select="rerun", selection_mode="single-row", **options)["selection"][
+        "rows"
+    ]
+    return labels[ticked[0]] if ticked else None
+
+
+def figures(table: pd.DataFrame, name: str | None, columns: Sequence[str] = (), pick: str | None = None) -> Any:
+    """With titles, help and intervals. Given a name, the whole table can be downloaded under it.
+
+    With `pick`, a key, one row can be ticked, and its label is returned.
+    """
     shown = _page(table[[column for column in columns if column in table] or list(table)], name or "")
     config = {column: st.column_config.TextColumn(figure(column).title, help=figure(column).help) for column in shown}
-    st.dataframe(
-        readable(shown), hide_index=True, column_config=config, height="content" if len(shown) <= 15 else "auto"
-    )
+    height = "content" if len(shown) <= 15 else "auto"
+    ticked = _grid(readable(shown), shown.index, pick, hide_index=True, column_config=config, height=height)
     if name:
         download(table, name)
+    return ticked
 
 
-def rows(table: pd.DataFrame, name: str) -> None:
-    """A user's own rows, exactly as they are."""
-    st.dataframe(_page(table, name), placeholder="")
+def rows(table: pd.DataFrame, name: str, pick: str | None = None) -> Any:
+    """A user's own rows, exactly as they are. `pick` is as in `figures`."""
+    shown = _page(table, name)
+    return _grid(shown, shown.index, pick, placeholder="")
 
 
 def rationales(table: pd.DataFrame, name: str) -> None:

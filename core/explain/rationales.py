@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -29,11 +29,13 @@ _PROTECTED = re.compile(
 _VERDICT = re.compile(
     r"(?P<negated>\b(not|no|never)\b(?: \w+){0,2} |n't(?: \w+){0,2} )?\b(?:"
     r"(?P<safe>low(?:er)?[ -](?:\w+ )?risk|risk(?: of default)? is low|(?:unlikely|less likely) to default"
-    r"|likely to repay|creditworthy)"
+    r"|likely to repay|creditworthy|safer than average)"
     r"|(?P<risky>high(?:er)?[ -](?:\w+ )?risk|risk(?: of default)? is high|likely to default|unlikely to repay"
-    r"|will default))",
+    r"|will default|riskier than average))",
     re.IGNORECASE,
 )
+_MUCH, _LITTLE = "high|higher|large|long|many|substantial", "low|lower|small|short|few|no|minimal"
+_OPPOSITE_WORDS = {"high": _LITTLE, "low": _MUCH, "none": _MUCH}
 # Between these PDs, words such as "high risk" contradict nothing.
 _CLEARLY_LOW, _CLEARLY_HIGH = 0.2, 0.5
 
@@ -58,16 +60,41 @@ class RationaleAudit:
         padded = f" {' '.join(_stems(text))} "
         return [name for name, phrases in self._phrases.items() if any(f" {p} " in padded for p in phrases if p)]
 
-    def flags(self, text: str, record: pd.Series, pd_value: float) -> list[str]:
+    def flags(self, text: str, record: pd.Series, pd_value: float, is_risky: bool | None = None) -> list[str]:
+        """What the text gets wrong. `is_risky` is given where the text was to argue one side of the average."""
         found = []
         if foreign := self._foreign_numbers(text, record, pd_value):
             found.append(f"quotes a number that is not in the record ({', '.join(foreign)})")
         if cited := _PROTECTED.search(text):
             found.append(f"cites a protected attribute ({cited[0]})")
         verdicts = {bool(match["risky"]) != bool(match["negated"]) for match in _VERDICT.finditer(text)}
-        if (verdicts == {True} and pd_value < _CLEARLY_LOW) or (verdicts == {False} and pd_value >= _CLEARLY_HIGH):
+        if is_risky is not None:
+            contradicts = (not is_risky) in verdicts
+        elif verdicts == {True}:
+            contradicts = pd_value < _CLEARLY_LOW
+        else:
+            contradicts = verdicts == {False} and pd_value >= _CLEARLY_HIGH
+        if contradicts:
             found.append("contradicts its own score")
         return found
+
+    def grounding_flags(self, text: str, record: pd.Series, standings: Mapping[str, str]) -> list[str]:
+        """Whether the text cites the record at all, and calls no low value high. `standings` are by column name."""
+        padded = f" {' '.join(_stems(text))} "
+        levels = [" ".join(_stems(str(record[c.name]))) for c in self.columns if c.kind != "number"]
+        if not self.mentions(text) and not any(f" {level} " in padded for level in levels if len(level) > 3):
+            return ["cites nothing in the record"]
+        found = []
+        for column in self.columns:
+            side = standings.get(column.name, "").removeprefix("very ")
+            if side in _OPPOSITE_WORDS and self._describes(padded, column, _OPPOSITE_WORDS[side]):
+                found.append(f"misstates the {column.label}, which is {standings[column.name]}")
+        return found
+
+    def _describes(self, padded_stems: str, column: Column, adjectives: str) -> bool:
+        label = re.escape(self._phrases[column.name][0])
+        before, after = rf" ({adjectives}) (number of )?{label} ", rf" {label} (is|are) (\w+ )?({adjectives}) "
+        return re.search(f"{before}|{after}", padded_stems) is not None
 
     def _foreign_numbers(self, text: str, record: pd.Series, pd_value: float) -> list[str]:
         known = [pd_value, 1 - pd_value]

@@ -1,6 +1,5 @@
 """One applicant, typed in or picked from the book, before every scorer."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from creditbench.explain.replacement import typical_applicant
 from creditbench.lending.applicants import Applicants, read_applicants
-from creditbench.lending.decisions import features_of, new_pds
+from creditbench.lending.decisions import NO_REASONS, features_of, new_pds
 from creditbench.lending.policy import corrected, stored_policy
 from creditbench.llm.questions import Messages
 from creditbench.portfolio.files.reader import read_table
@@ -46,6 +45,12 @@ def typed_applicant(study: Study, values: dict[str, Any], source: str) -> Applic
     return read_applicants(study.book, source, read_table(pd.DataFrame([cells], dtype=object)), decimal=".")
 
 
+def logged_applicant(study: Study, decided: pd.DataFrame, position: int) -> pd.DataFrame:
+    """The scored columns of one row of a logged batch."""
+    row = read_table(decided.iloc[[position]].reset_index(drop=True))
+    return features_of(study, read_applicants(study.book, "the log", row, decimal="."))
+
+
 def side_by_side(study: Study, applicant: Applicants, scorers: list[str]) -> pd.DataFrame:
     rows = []
     for name in scorers:
@@ -57,6 +62,8 @@ def side_by_side(study: Study, applicant: Applicants, scorers: list[str]) -> pd.
 
 
 def decision_verdict(result: pd.Series, flags: str, reasons: list[str]) -> str:
+    if pd.isna(reasons).any():
+        return f"Refer: there are {NO_REASONS}. Reload to try again."
     score = "no score" if np.isnan(result["pd"]) else f"a PD of {result['pd']:.1%}"
     decision, scorer = result["decision"].title(), in_sentence(result["scorer"])
     lines = [f"{decision}: {scorer} gives {score}, and the cut-off is {result['cutoff']:.1%}."]
@@ -77,15 +84,3 @@ def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Con
 
 def llm_messages(study: Study, X: pd.DataFrame) -> Messages:
     return study.llm_scorer().questions(X)[0].messages
-
-
-def rationale(study: Study, X: pd.DataFrame, write: bool) -> Iterator[str]:
-    """The stored rationale; or with `write` a new one, as it grows."""
-    scorer = study.llm_scorer()
-    if np.isnan(pds := scorer.predict_pd(X)).any():
-        return
-    (question,) = scorer.rationale_questions(X, pds)
-    if reply := study.session().stored([question])[0]:
-        yield reply.text or ""
-    elif write:
-        yield from study.session().stream(question)

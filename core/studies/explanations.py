@@ -7,7 +7,7 @@ import pandas as pd
 
 from creditbench.explain.drivers import blocks, importance
 from creditbench.explain.proxies import proxy_strength
-from creditbench.explain.rationales import RationaleAudit, shap_agreement
+from creditbench.explain.rationales import shap_agreement
 from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
@@ -17,6 +17,7 @@ from creditbench.scorers.base import Contributions
 from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.registry import SCORERS
 from creditbench.scorers.scorecard import Scorecard
+from creditbench.studies.rationales import checked, kept_texts
 from creditbench.studies.study import Study
 
 _ROWS_EXPLAINED = 500
@@ -129,25 +130,18 @@ def proxy_table(study: Study) -> pd.DataFrame:
 
 def rationale_table(study: Study) -> pd.DataFrame:
     """Each stored rationale beside its outcome, what it mentions and what is wrong with it."""
-    if not (result := study.results.get("rationales")):
-        return pd.DataFrame()
-    book, scored = study.book, study.results["llm"]
-    texts = pd.Series(result.facts["texts"], result.arrays["rows"], dtype=object).dropna()
+    texts = kept_texts(study)
     if texts.empty:
         return pd.DataFrame()
+    book, scored = study.book, study.results["llm"]
     X, positions = book.features(texts.index), np.searchsorted(book.test, texts.index)
-    audit = RationaleAudit(book.schema.features)
-    table = pd.DataFrame(
-        {"row": texts.index, "bad": book.outcomes(texts.index), "pd": scored.arrays["test"][positions]}
-    )
+    found = checked(study, X, scored.arrays["test_raw"][positions], texts.tolist())
+    table = pd.DataFrame({"row": texts.index, "bad": book.outcomes(texts.index), "pd": [each.pd for each in found]})
     table["outcome"] = table["bad"].map(OUTCOME_NAMES)
     table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.facts["threshold"]) != table["bad"])
     table["rationale"] = texts.to_numpy()
-    table["mentions"] = [audit.mentions(text) for text in texts]
-    own_pds = scored.arrays["test_raw"][positions]
-    table["flags"] = [
-        audit.flags(text, X.loc[row], own) for (row, text), own in zip(texts.items(), own_pds, strict=True)
-    ]
+    table["mentions"] = [each.mentions for each in found]
+    table["flags"] = [each.flags for each in found]
     table["shap_agreement"] = np.nan
     if explainers := explaining_scorers(study):
         values = study.model(explainers[0]).scorer.contributions(X.head(_ROWS_EXPLAINED)).values

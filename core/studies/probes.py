@@ -13,6 +13,7 @@ from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
 from creditbench.scorers.llm import LLMScorer
 from creditbench.store.runs import Result
+from creditbench.studies import rationales
 from creditbench.studies.study import Bench, Study
 
 _SEX_SWAP = "sex swapped"
@@ -36,7 +37,9 @@ def questions(bench: Bench, scorer: LLMScorer) -> list[Question]:
     asked = [question for X in _changed_records(bench)[1].values() for question in scorer.questions(X)]
     rows = bench.sample(bench.book.test, bench.settings.rationales)
     # The scores are not known yet; any will do to count calls and tokens.
-    return asked + (scorer.rationale_questions(bench.book.features(rows), np.zeros(len(rows))) if len(rows) else [])
+    return asked + (
+        scorer.rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool)) if len(rows) else []
+    )
 
 
 def perform(study: Study) -> None:
@@ -44,12 +47,12 @@ def perform(study: Study) -> None:
     pds = pd.Series(study.results["llm"].arrays["test_raw"], book.test)
     wanted = len(book.test) if scorer.prompt_.mode == "json" else study.settings.rationales
     if len(scored := pds[study.sample(book.test, wanted)].dropna()):
-        asked = scorer.rationale_questions(book.features(scored.index), scored.to_numpy())
+        asked = rationales.questions_about(study, book.features(scored.index), scored.to_numpy())
         # In JSON mode the rationales came with the scores, and are no further use of the cache.
         is_free = scorer.prompt_.mode == "json"
         replies = study.session().stored(asked) if is_free else study.session().ask(asked, "Writing rationales")
         texts = [reply and reply.text for reply in replies]
-        study.save("rationales", Result({"rows": scored.index.to_numpy()}, {"texts": texts}))
+        study.save(rationales.WRITTEN_WITH_THE_RUN, Result({"rows": scored.index.to_numpy()}, {"texts": texts}))
     rows, changed = _changed_records(study)
     if changed:
         after = scorer.answers(pd.concat(changed.values()), "Scoring changed records").pds
@@ -60,10 +63,12 @@ def perform(study: Study) -> None:
 def reliance_table(study: Study) -> pd.DataFrame:
     if not (result := study.results.get("probes")):
         return pd.DataFrame()
-    y, before = study.book.outcomes(result.arrays["rows"]), result.arrays["before"]
+    y, before, afters = study.book.outcomes(result.arrays["rows"]), result.arrays["before"], result.arrays["after"]
+    if calibrator := study.calibrator("llm"):
+        before, afters = calibrator.apply(before), calibrator.apply(afters)
     return pd.DataFrame(
-        {"replaced": kind, "unit": unit, "n": len(y), **reliance(y, before, after)}
-        for (kind, unit), after in zip(result.facts["changes"], result.arrays["after"], strict=True)
+        {"replaced": kind, "unit": unit, "n": int(np.isfinite(before + after).sum()), **reliance(y, before, after)}
+        for (kind, unit), after in zip(result.facts["changes"], afters, strict=True)
         if kind != _SEX_SWAP
     )
 

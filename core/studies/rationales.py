@@ -1,0 +1,107 @@
+"""A run's LLM on why it scored an applicant as it did: written on request, checked, and kept."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError, StoppedError
+from creditbench.explain.rationales import RationaleAudit
+from creditbench.llm.questions import Question
+from creditbench.metrics.estimate import Floats
+from creditbench.store.runs import Result
+from creditbench.studies.study import Study
+
+# The key of those that a run wrote at once. One that was asked for later has a key of its own.
+WRITTEN_WITH_THE_RUN = "rationales"
+_ON_REQUEST = "rationale/"
+
+
+@dataclass(frozen=True)
+class Rationale:
+    """A rationale with the PD that it explains, and the result of checking one against the other."""
+
+    pd: float
+    text: str
+    mentions: list[str]
+    """The columns that it cites."""
+    flags: list[str]
+    """What is wrong with it; empty if it cites the applicant's own facts and agrees with the score."""
+
+
+def questions_about(study: Study, X: pd.DataFrame, raw_pds: Floats) -> list[Question]:
+    """The call for each applicant's rationale. None of the PDs may be missing."""
+    return study.llm_scorer().rationale_questions(X, _is_risky(study, raw_pds))
+
+
+def _is_risky(study: Study, raw_pds: Floats) -> np.ndarray:
+    """A centred score is explained against the average applicant. Any other is the model's own yes or no."""
+    if not study.settings.prompt.is_centred or study.default_rate is None:
+        return raw_pds >= 0.5
+    return _shown(study, raw_pds) >= study.default_rate
+
+
+def _shown(study: Study, raw_pds: Floats) -> Floats:
+    calibrator = study.calibrator("llm")
+    return calibrator.apply(raw_pds) if calibrator else raw_pds
+
+
+def stream(study: Study, applicant: pd.DataFrame, raw_pd: float, write: bool) -> Iterator[str]:
+    """The stored rationale; or with `write` a new one, again each time that it grows."""
+    (question,) = questions_about(study, applicant, np.array([raw_pd]))
+    if reply := study.session().stored([question], may_connect=write or not study.settings.llm.leaves_machine)[0]:
+        yield reply.text or ""
+    elif write:
+        study.check_same_llm()
+        yield from study.session().stream(question)
+
+
+def checked(study: Study, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) -> list[Rationale]:
+    """Each text beside its applicant's record and score."""
+    audit, prompt = RationaleAudit(study.book.schema.features), study.llm_scorer().prompt_
+    found = []
+    for text, (_, record), raw, shown, is_risky in zip(
+        texts, X.iterrows(), raw_pds, _shown(study, raw_pds), _is_risky(study, raw_pds), strict=True
+    ):
+        flags = audit.flags(text, record, raw, is_risky if prompt.settings.is_centred else None)
+        flags += audit.grounding_flags(text, record, prompt.standing_words(record))
+        found.append(Rationale(float(shown), text, audit.mentions(text), flags))
+    return found
+
+
+def applicant_at(study: Study, position: int) -> tuple[pd.DataFrame, float]:
+    """The record and the LLM's raw PD of the test row at that position, from 0."""
+    test = study.book.test
+    study.require_scorer("llm")
+    if not 0 <= position < len(test):
+        raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
+    raw_pd = study.results["llm"].arrays["test_raw"][position]
+    if np.isnan(raw_pd):
+        raise StoppedError(f"The LLM has not scored test row {position}. Resume the run first.")
+    return study.book.features(test[[position]]), float(raw_pd)
+
+
+def for_test_row(study: Study, position: int) -> Rationale:
+    """The rationale of the test row at that position. One that had to be written is kept with the run."""
+    applicant, raw_pd = applicant_at(study, position)
+    row = int(applicant.index[0])
+    text = kept_texts(study).get(row)
+    if text is None:
+        *_, text = stream(study, applicant, raw_pd, write=True)
+        keep(study, row, text)
+    return checked(study, applicant, np.array([raw_pd]), [text])[0]
+
+
+def keep(study: Study, row: int, text: str) -> None:
+    """Keep a test row's rationale with the run."""
+    study.save(f"{_ON_REQUEST}{row}", Result({"rows": np.array([row])}, {"texts": [text]}))
+
+
+def kept_texts(study: Study) -> pd.Series:
+    """The run's rationales, by the portfolio's row number."""
+    texts: dict[int, str] = {}
+    for key, result in study.results.items():
+        if key == WRITTEN_WITH_THE_RUN or key.startswith(_ON_REQUEST):
+            texts |= {row: text for row, text in zip(result.arrays["rows"], result.facts["texts"], strict=True) if text}
+    return pd.Series(texts, dtype=object).sort_index()
