@@ -19,6 +19,10 @@ if scorer == "llm" and not st.toggle("Score this file with the LLM"):
 with progress_bar(study):
     found = monitor(study, scorer, applicants, stored_policy(study, scorer))
 text.finding(found.verdict)
+text.warn(*found.warnings)
+if found.failed:
+    # Any click draws the page again, which asks for whatever is not stored.
+    st.button("Resume", type="primary", icon=":material/play_arrow:")
 text.aside(THRESHOLDS)
 if found.training_rows:
     text.aside(f"{found.training_rows:,} of these rows were training rows, and count with their out-of-fold scores.")

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from creditbench.app.widgets import runs, tables, text
+from creditbench.app.widgets import rationale, runs, tables, text
 from creditbench.app.widgets.applicants import progress_bar, scorer_and_file
-from creditbench.lending.decisions import decide, decision_log, results_first
+from creditbench.lending.assessment import logged_applicant
+from creditbench.lending.decisions import decide, decision_log, failed_calls, results_first
 from creditbench.lending.policy import stored_policy
 from creditbench.lending.summaries import decisions_verdict, scorer_cautions
 
@@ -25,7 +26,13 @@ if len(log := decision_log(study)):
     batch = st.selectbox("Batch", list(captions), format_func=captions.__getitem__, key=f"batch {len(log)}")
     table = study.store.lending.batch(batch)
     text.finding(decisions_verdict(table, log.set_index("batch")["cutoff"][batch]))
+    text.warn(*failed_calls(table))
     tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
-    tables.rows(results_first(table), "decisions")
+    has_llm = "llm" in study.model_names
+    if has_llm:
+        text.aside(rationale.PICK_A_ROW)
+    ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}" if has_llm else None)
+    if ticked is not None:
+        rationale.for_new_applicant(study, logged_applicant(study, table, ticked), f"batch {batch} {ticked}")
     with st.expander("The log"):
         tables.figures(log, "decision-log")

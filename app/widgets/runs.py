@@ -13,12 +13,12 @@ from creditbench.portfolio.book import Book
 from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
 from creditbench.studies.plan import disclosure, duration
-from creditbench.studies.requests import changes_from
+from creditbench.studies.requests import changes_from, with_test_rows
 from creditbench.studies.scores import Scores
 from creditbench.studies.settings import StudySettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.summaries import setup_warnings
-from creditbench.studies.verdicts import NOT_VALIDATED
+from creditbench.studies.verdicts import NOT_VALIDATED, failure_warnings
 
 # For each kind of study, its screen and the URL parameter that selects it.
 SCREENS = {
@@ -62,6 +62,9 @@ def status(study: Study) -> None:
         _progress(record.id, study.results_stamp[0])
     elif record.status != "finished":
         text.warn(f"This run is {record.status}. {record.message}")
+        resume_button(study)
+    elif failures := failure_warnings(study):
+        text.warn(*failures)
         resume_button(study)
 
 
@@ -137,15 +140,32 @@ def extend_button(study: Study, caption: str, **options: Any) -> None:
         extend(study, **options)
 
 
-def may_ask_llm(study: Study, message: str) -> bool:
+def more_rows_button(study: Study) -> None:
+    """Offer the same run on more test rows, if the split has more."""
+    if study.record.is_active or study.settings.split.test_rows is None:
+        return
+    tested, most = len(study.book.test), len(state.derived(_capped, study, None)[0].test)
+    if tested >= most:
+        return
+    with st.expander(f"Test on more applicants: {tested:,} of {most:,} so far"):
+        rows = st.number_input("Test applicants in all", tested + 1, most, min(2 * tested, most), width=220)
+        book, settings = state.derived(_capped, study, rows)
+        start_button(book, settings, "Score them, as a new run", f"{study.book.portfolio.name}: {rows:,} test rows")
+
+
+def _capped(study: Study, rows: int | None) -> tuple[Book, StudySettings]:
+    return with_test_rows(study.book, study.settings, rows)
+
+
+def may_ask_llm(study: Study, message: str, key: str = "ask") -> bool:
     """For calls that a screen makes itself."""
     llm = study.settings.llm
     if llm.destination is None:
         return True
     text.note(message)
-    key_input(llm.url, "ask")
+    key_input(llm.url, key)
     study.use_key(state.api_key(llm))
-    return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id}")
+    return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id} {key}")
 
 
 def experiment_header(title: str, kind: str, new_form: Callable[[], None]) -> Study:

@@ -8,8 +8,10 @@ from creditbench.lending.policy import Policy, corrected
 from creditbench.lending.reasons import REASON_COLUMNS, reasons
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.text import counted
 from creditbench.studies.study import Study
 
+NO_SCORE, NO_REASONS = "no score", "no reasons, because an LLM call failed"
 _ROWS_AT_A_TIME = 50_000
 _RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
 
@@ -34,17 +36,34 @@ def decide(
     """The input's rows and columns, followed by the results. The batch is logged."""
     X = features_of(study, applicants)
     pds = corrected(study, policy, new_pds(study, scorer, X))
-    flags = applicants.flags.mask(np.isnan(pds), (applicants.flags + "; no score").str.removeprefix("; "))
-    decisions = policy.decide(pds, (flags != "").to_numpy())
-    results = pd.DataFrame({"pd": pds, "decision": decisions, "flags": flags})
-    owed = X[(decisions != "approve") & ~np.isnan(pds) & with_reasons]
+    flags = _with_flag(applicants.flags, np.isnan(pds), NO_SCORE)
+    owed = X[(policy.decide(pds, (flags != "").to_numpy()) != "approve") & ~np.isnan(pds) & with_reasons]
     parts = []
     for start in range(0, max(len(owed), 1), _ROWS_AT_A_TIME // 25):
         study.report("Finding reasons", start, len(owed))
         parts.append(reasons(study, study.model(scorer), owed.iloc[start : start + _ROWS_AT_A_TIME // 25]))
-    table = pd.concat([_inputs(applicants), results, pd.concat(parts).reindex(X.index, fill_value="")], axis=1)
+    given = pd.concat(parts).reindex(X.index, fill_value="")
+    # Nobody is declined on reasons that a failed call left incomplete.
+    flags = _with_flag(flags, given.isna().any(axis=1).to_numpy(), NO_REASONS)
+    results = pd.DataFrame({"pd": pds, "decision": policy.decide(pds, (flags != "").to_numpy()), "flags": flags})
+    table = pd.concat([_inputs(applicants), results, given.fillna("")], axis=1)
     study.store.lending.log(study.id, scorer, applicants.portfolio.name, policy, table)
     return table
+
+
+def _with_flag(flags: pd.Series, rows: np.ndarray, flag: str) -> pd.Series:
+    return flags.mask(rows, (flags + f"; {flag}").str.removeprefix("; "))
+
+
+def failed_calls(decided: pd.DataFrame) -> list[str]:
+    """A warning, if failed LLM calls left any of these applicants without a score or without reasons."""
+    unscored, unexplained = (int(decided["flags"].str.endswith(flag).sum()) for flag in (NO_SCORE, NO_REASONS))
+    if not unscored and not unexplained:
+        return []
+    return [
+        f"LLM calls failed, so {counted(unscored, 'applicant')} got no score and {unexplained:,} no reasons. They are "
+        "referred. Score the file again to resume: only the failed calls are made."
+    ]
 
 
 def _inputs(applicants: Applicants) -> pd.DataFrame:

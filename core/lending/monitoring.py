@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from creditbench.errors import InputError
+from creditbench.errors import InputError, StoppedError
 from creditbench.lending.applicants import Applicants
 from creditbench.lending.decisions import features_of, new_pds
 from creditbench.lending.policy import Policy, corrected
@@ -89,12 +89,24 @@ class Monitoring:
     approvals: pd.DataFrame
     performance: dict[str, Any] | None
     months: pd.DataFrame
+    failed: int
+    """Applicants without a score. They count for the features' drift, and for nothing else."""
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.failed:
+            return []
+        return [
+            f"LLM calls failed for {self.failed:,} of {self.n:,} applicants, who are left out of the score's drift, "
+            "the approval rates and the performance. Monitor the file again to resume: only the failed calls are made."
+        ]
 
     @property
     def verdict(self) -> str:
         moved = self.features[self.features["light"].isin(["amber", "red"])]
+        scored = self.n - self.failed
         sentences = [
-            f"The score's light is {self.score['light']} (PSI {self.score['psi']:.3f}, {self.n:,} applicants)."
+            f"The score's light is {self.score['light']} (PSI {self.score['psi']:.3f}, {scored:,} applicants)."
         ]
         listed = ", ".join(f"{row.name} ({row.light})" for row in moved.itertuples())
         sentences.append(f"Moved since training: {listed}." if listed else "No feature is shown to have moved.")
@@ -123,7 +135,10 @@ def monitor(
     book, later = study.book, applicants.portfolio
     X, arrays = features_of(study, applicants), study.results[study.require_scorer(scorer)].arrays
     raw_pds, seen = _honest_pds(study, scorer, X)
-    reference = pd.Series(arrays["train"] if len(arrays["train"]) >= len(book.test) else arrays["test"])
+    scored = ~np.isnan(raw_pds)
+    if not scored.any():
+        raise StoppedError("Every LLM call failed, so there are no scores to monitor. Try again to resume.")
+    reference = pd.Series(arrays["train"] if len(arrays["train"]) >= len(book.test) else arrays["test"]).dropna()
     training = book.features(book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference)
     features = pd.DataFrame({"name": name, **shift(training[name], X[name])} for name in X)
     pds, run_auc = corrected(study, policy, raw_pds), auc(book.outcomes(book.test), arrays["test"])
@@ -134,7 +149,7 @@ def monitor(
     approvals = pd.DataFrame(
         {"column": name, "group": group, "n": len(own), "approval_rate": proportion(own.sum(), len(own))}
         for name, groups in groupings.items()
-        for group, own in approved.groupby(groups, observed=True)
+        for group, own in approved[scored].groupby(groups, observed=True)
     )
     is_labelled = bool((later.outcomes >= 0).any())
 
@@ -143,10 +158,11 @@ def monitor(
         row["approval_rate"] = proportion(approved[rows].sum(), len(rows))
         return row | (_performance(later.outcomes[rows], pds[rows], run_auc) if is_labelled else {})
 
-    months = pd.DataFrame({"month": month, **period(rows)} for month, rows in _months(applicants, time_column).items())
+    by_month = {month: rows[scored[rows]] for month, rows in _months(applicants, time_column).items()}
+    months = pd.DataFrame({"month": month, **period(rows)} for month, rows in by_month.items() if len(rows))
     performance = {"run_auc": run_auc, **_performance(later.outcomes, pds, run_auc)} if is_labelled else None
-    score = shift(reference, pd.Series(raw_pds))
-    return Monitoring(len(X), seen, score, features.sort_values("psi", ascending=False), approvals, performance, months)
+    score, features = shift(reference, pd.Series(raw_pds[scored])), features.sort_values("psi", ascending=False)
+    return Monitoring(len(X), seen, score, features, approvals, performance, months, int((~scored).sum()))
 
 
 def _months(applicants: Applicants, time_column: str | None) -> dict[str, np.ndarray]:

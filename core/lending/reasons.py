@@ -23,13 +23,14 @@ def effects(study: Study, model: Model, X: pd.DataFrame) -> pd.DataFrame:
 
 
 def reasons(study: Study, model: Model, X: pd.DataFrame) -> pd.DataFrame:
-    """Up to four for each row, the weightiest first."""
+    """Up to four for each row, the weightiest first. All are missing for a row where an LLM call failed."""
     texts = np.full((len(X), len(REASON_COLUMNS)), "", dtype=object)
     if len(X):
-        found = effects(study, model, X).fillna(0)
+        found = effects(study, model, X)
         order = np.argsort(-found.to_numpy(), axis=1, kind="stable")[:, : len(REASON_COLUMNS)]
         for position, name in enumerate(found):
             column, raises_risk = study.book.schema.column(name), found[name].to_numpy() > _NEGLIGIBLE
             rows, ranks = np.nonzero((order == position) & raises_risk[:, None])
             texts[rows, ranks] = [f"{column.label}: {value_text(column, value)}" for value in X[name].iloc[rows]]
+        texts[found.isna().any(axis=1)] = None
     return pd.DataFrame(texts, X.index, REASON_COLUMNS, dtype="str")

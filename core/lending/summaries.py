@@ -6,6 +6,7 @@ import pandas as pd
 
 from creditbench.jsonable import versioned
 from creditbench.lending.applicants import Applicants
+from creditbench.lending.decisions import failed_calls
 from creditbench.lending.monitoring import THRESHOLDS, Monitoring
 from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
@@ -47,7 +48,8 @@ def monitoring_summary(found: Monitoring, applicants: Applicants) -> dict[str, A
             "performance": found.performance and flat(found.performance),
             "months": records(found.months),
             "thresholds": THRESHOLDS,
-            "warnings": file_warnings(applicants),
+            "failed": found.failed,
+            "warnings": found.warnings + file_warnings(applicants),
         }
     )
 
@@ -77,7 +79,7 @@ def scoring_summary(
             "scored": table["pd"].notna().sum(),
             "decisions": _counts(table),
             "policy": policy,
-            "warnings": file_warnings(applicants) + scorer_cautions(study, scorer),
+            "warnings": failed_calls(table) + file_warnings(applicants) + scorer_cautions(study, scorer),
         }
     )
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.errors import StoppedError
 from creditbench.explain.replacement import with_values
 from creditbench.lending.decisions import new_pds
 from creditbench.lending.policy import Policy, corrected
@@ -41,6 +42,8 @@ def counter_offers(study: Study, scorer: str, policy: Policy, applicant: pd.Data
     offers = {}
     for name in filter(None, [amount, term]):
         curve, current = pd_curve(study, scorer, policy, applicant, name), applicant[name].iloc[0]
+        if curve["pd"].isna().any():
+            raise StoppedError(f"{curve['pd'].isna().sum()} LLM calls failed, so no offer can be named. Try again.")
         # A larger loan is no remedy for someone who was not approved, whatever the model says.
         is_change = curve["value"] < current if name == amount else curve["value"] != current
         distance = (curve["value"] - current).abs()[is_change & (curve["pd"] < policy.cutoff)].dropna()

@@ -105,15 +105,20 @@ def curve_table(study: Study) -> pd.DataFrame:
     for name, budget in product(study.settings.scorers, budgets(study)):
         if not (result := study.results.get(f"point/{name}/{budget}")):
             continue
-        row: dict[str, Any] = {"scorer": name, "labels": budget, "auc": None, "auc_sd": None, "draws": 0}
+        failed = int(np.isnan(result.arrays["test"]).sum())
+        row: dict[str, Any] = {"scorer": name, "labels": budget, "draws": 0, "failed": failed}
         if (components := _placements(study, name, budget)) is not None:
             areas = np.nanmean(components[:, bad], axis=1)
             all_draws_alike = _draws(study, name, budget) < study.settings.repeats
             spread = areas.std(ddof=1) if len(areas) > 1 else 0.0 if all_draws_alike else None
             row |= {"auc": areas.mean(), "auc_sd": spread, "draws": len(areas)}
-        rows.append(row | {"reason": result.facts["reason"]})
-    columns = ["scorer", "labels", "auc", "auc_sd", "draws", "reason"]
-    return pd.DataFrame(rows, columns=columns).astype({"auc": float, "auc_sd": float})
+            if margin := _mean_and_margin(study, components):
+                row |= {"auc_low": max(areas.mean() - margin[1], 0), "auc_high": min(areas.mean() + margin[1], 1)}
+        lost = "the LLM's calls failed" if failed and components is None else None
+        rows.append(row | {"reason": result.facts["reason"] or lost})
+    figures = ["auc", "auc_low", "auc_high", "auc_sd"]
+    table = pd.DataFrame(rows, columns=["scorer", "labels", *figures, "draws", "failed", "reason"])
+    return table.astype(dict.fromkeys(figures, float))
 
 
 def _lead(study: Study, first: str, second: str, budget: int) -> tuple[float, float] | None:
@@ -121,22 +126,38 @@ def _lead(study: Study, first: str, second: str, budget: int) -> tuple[float, fl
     ahead, behind = _placements(study, first, budget), _placements(study, second, budget)
     if ahead is None or behind is None or len({len(ahead), len(behind)} - {1}) > 1:
         return None
-    gaps = ahead - behind
-    y = study.book.outcomes(study.book.test)[both := ~np.isnan(gaps).any(axis=0)]
+    return _mean_and_margin(study, ahead - behind)
+
+
+def _mean_and_margin(study: Study, components: np.ndarray) -> tuple[float, float] | None:
+    """Of placements with a row for each draw, on the test rows that every draw scored."""
+    whole = ~np.isnan(components).any(axis=0)
+    y, components = study.book.outcomes(study.book.test)[whole], components[:, whole]
     if len(np.unique(y)) < 2:
         return None
-    by_draw = gaps[:, both][:, y == 1].mean(axis=1)
+    by_draw = components[:, y == 1].mean(axis=1)
     draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw)) if len(by_draw) > 1 else 0.0
-    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, gaps[:, both].mean(axis=0))))
+    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, components.mean(axis=0))))
 
 
 def crossovers(study: Study) -> list[str]:
     """The ML scorer that ends best, against each scorer that needs no labels."""
     table = curve_table(study).dropna(subset="auc")
-    last = table[table["labels"] == table["labels"].max()].sort_values("auc", ascending=False)["scorer"].tolist()
-    learners = [name for name in last if name in MACHINE_LEARNING]
+    learners = _learners(table)
     rivals = [name for name in table["scorer"].unique() if name not in (*MACHINE_LEARNING, *BASELINES)]
     return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
+
+
+def crossover_with(study: Study, rival: str) -> str | None:
+    """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
+    learners = _learners(curve_table(study).dropna(subset="auc"))
+    return _crossover(study, learners[0], rival) if learners else None
+
+
+def _learners(table: pd.DataFrame) -> list[str]:
+    """The ML scorers, the best at the largest budget first."""
+    last = table[table["labels"] == table["labels"].max()].sort_values("auc", ascending=False)
+    return [name for name in last["scorer"] if name in MACHINE_LEARNING]
 
 
 def _crossover(study: Study, learner: str, rival: str) -> str:

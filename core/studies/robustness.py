@@ -86,7 +86,9 @@ def _cross_validate(study: Study, name: str) -> None:
 def _sensitivity(study: Study, name: str) -> None:
     book, key = study.book, f"sensitivity/{name}"
     names = [column.name for column in _toggled(book, study.settings)]
-    if not names or (key in study.results and study.results[key].facts["columns"] == names):
+    stored = study.results.get(key)
+    is_whole = stored is not None and not np.isnan(stored.arrays["with"] + stored.arrays["without"]).any()
+    if not names or (stored and is_whole and stored.facts["columns"] == names):
         return
     table, arrays = book.portfolio.table, {}
     for side, columns in _sides(study).items():

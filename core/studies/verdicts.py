@@ -18,9 +18,8 @@ FOUR_FIFTHS = 0.8
 _FEW_BAD_LOANS = 10
 NOT_VALIDATED = "These PDs are not validated: there are no outcomes to check them against."
 STRONGER_MODEL = (
-    "Small models rank single applicants poorly; the cooperative paper reached an AUC of 0.74 with gpt-4o-mini. "
-    "For a stronger one, choose an endpoint such as Ollama or OpenAI, or a larger local model, which needs "
-    "about 4 GB of memory for each billion parameters. The hybrid gets more out of a small model."
+    "An LLM goes by what the labels and categories say, so check those in the dictionary. For a stronger model, "
+    "choose an endpoint such as Ollama or OpenAI, or a larger GGUF file."
 )
 
 
@@ -115,6 +114,18 @@ def fairness_verdict(table: pd.DataFrame, disparity: dict[str, Any]) -> str:
     )
 
 
+def failure_warnings(study: Study) -> list[str]:
+    """For any kind of study: the calls that failed at the latest attempt."""
+    usage = study.record.usage
+    if not usage.get("failed"):
+        return []
+    cause = next(iter(usage.get("errors", {})), "see the call log")
+    return [
+        f"{counted(usage['failed'], 'LLM call')} failed ({cause}). What they were for is missing, and is left out of "
+        "every figure. Resume to try them again."
+    ]
+
+
 def run_warnings(study: Study, scores: Scores) -> list[str]:
     """What qualifies a run's figures."""
     warnings = [
@@ -125,11 +136,14 @@ def run_warnings(study: Study, scores: Scores) -> list[str]:
         warnings.append(f"The test rows hold only {counted(bad, 'bad loan')}, too few to judge a scorer by.{advice}")
     if "llm" in study.model_names:
         totals = study.results["llm"].facts["totals"]
-        if totals["failed"]:
-            cause = next(iter(study.record.usage.get("errors", {})), "see the call log")
+        if pending := study.results["llm"].facts.get("pending"):
             warnings.append(
-                f"{counted(totals['failed'], 'LLM call')} failed ({cause}). Those applicants have no LLM score. "
-                "Resume the run to try them again."
+                f"The LLM has not yet scored {pending:,} of the {len(study.book.test):,} test applicants, so its "
+                "figures rest on fewer than the others'."
+            )
+        if study.settings.prompt.is_centred and study.default_rate is None:
+            warnings.append(
+                "The LLM's PDs are raw, and only their order counts. State a default rate (--default-rate)."
             )
         if totals["label_disagreements"]:
             warnings.append(
