@@ -18,6 +18,7 @@ from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.target import CAVEATS
 from creditbench.scorers.points import Scaling, points_table
 from creditbench.studies import explanations, robustness, verdicts
+from creditbench.studies.llm_value import llm_value, matching_curve
 from creditbench.studies.scores import Scores, disparity_table, grade_table
 from creditbench.studies.study import Study
 from creditbench.studies.summaries import setup_warnings
@@ -32,6 +33,8 @@ def _at_the_cutoff(study: Study, scores: Scores, scorer: str) -> Scores:
 
 def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
     findings = [verdicts.ranking_verdict(scores)]
+    if value := llm_value(study, matching_curve(study)):
+        findings.append(value.verdict)
     if scores.is_labelled:
         findings.append(verdicts.calibration_verdict(scores))
         for grouping in protected_groupings(study.book.portfolio):
@@ -44,6 +47,7 @@ def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
         findings += strategy.cutoff_cautions(study, scorer, policy)
     if study.record.status != "finished":
         findings.append(f"The run is {study.record.status}, so this report is incomplete. {study.record.message}")
+    findings += verdicts.failure_warnings(study)
     return list(dict.fromkeys(findings + verdicts.run_warnings(study, scores) + scorer_cautions(study, scorer)))
 
 
@@ -106,7 +110,8 @@ def _recipe(study: Study) -> dict[str, str]:
         "File layout": study.book.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
         "Stated about the file": setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
         "Dictionary": [entry for entry in stated if len(entry) > 1],
-        "Settings": study.settings.model_dump(exclude_none=True),
+        # An earlier release stored whatever was given as the key's variable, which may have been the key.
+        "Settings": study.settings.model_dump(exclude={"llm": {"api_key_env"}}, exclude_none=True),
         "Language model": study.record.usage.get("models", "none"),
         "Versions": study.record.versions,
     }

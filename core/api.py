@@ -50,6 +50,10 @@ class Run:
         self._study = study.reopened()
         return self
 
+    def rationale(self, row: int) -> dict[str, Any]:
+        """The LLM's `pd` and `rationale` for the test row at that position, from 0. It may take one call."""
+        return summaries.rationale_summary(self._study.reopened(), row)
+
     def choose_cutoff(self, scorer: str, **options: Any) -> dict[str, Any]:
         """Choose and store the policy that `score` applies."""
         return cutoff_summary(self._study, scorer, adopt_policy(self._study, scorer, **options))

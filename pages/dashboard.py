@@ -4,10 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import validation
-from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
 from creditbench.scorers.registry import BASELINES
 from creditbench.studies.explanations import rationale_table
+from creditbench.studies.llm_value import llm_value, matching_curve
 from creditbench.studies.scores import Scores, subgroup_table
 from creditbench.studies.summaries import predictions
 from creditbench.studies.verdicts import ranking_verdict, run_warnings
@@ -15,10 +16,10 @@ from creditbench.studies.wording import title
 
 study = runs.header("Dashboard")
 scores = state.derived(Scores.of, study)
+if value := state.derived(llm_value, study, matching_curve(study)):
+    text.finding(value.verdict)
 text.finding(ranking_verdict(scores))
 text.warn(*run_warnings(study, scores))
-if study.record.status == "finished" and study.record.usage.get("failed"):
-    runs.resume_button(study)
 if credit := study.book.schema.setup.credit:
     text.aside(credit)
 
@@ -30,6 +31,7 @@ if not scores.is_labelled:
     st.stop()
 
 tables.figures(scores.leaderboard, "leaderboard", ["scorer", "n", "auc", "brier", "ece", "ece_by_chance"])
+runs.more_rows_button(study)
 left, right = st.columns(2)
 if len(scores.roc):
     with left:
@@ -50,9 +52,15 @@ if "llm" in scores.probabilities and rivals:
     with left:
         tables.chart(validation.pd_against_pd(both, "llm", rival, scores.thresholds), both, "llm-against-ml")
     with right:
-        text.aside(f"They decide differently for {both['disagree'].sum():,} of {len(both):,} applicants:")
-        listed = both.loc[both["disagree"], ["row", "outcome", "llm", rival]]
-        tables.figures(listed.rename(columns=lambda name: f"{title(name)} PD" if name in scores.values else name), None)
+        text.aside(
+            f"They decide differently for {both['disagree'].sum():,} of {len(both):,} applicants, who come first. "
+            f"{rationale.PICK_A_ROW}"
+        )
+        listed = both[["row", "outcome", "llm", rival, "disagree"]]
+        listed = listed.rename(columns={name: f"{title(name)} PD" for name in ("llm", rival)})
+        ticked = tables.figures(listed, None, pick=f"disagreements {study.id}")
+    if ticked is not None:
+        rationale.for_test_row(study, both["row"][ticked], "dashboard")
 
 if groupings := all_groupings(study.book.portfolio):
     st.subheader("Errors by subgroup", anchor=False)

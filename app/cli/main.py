@@ -43,6 +43,7 @@ for command in (
     studies.evaluate,
     studies.runs,
     studies.show,
+    studies.rationale,
     studies.resume,
     studies.cancel,
     studies.refit,

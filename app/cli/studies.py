@@ -17,7 +17,7 @@ _FITTING = [
     flag("training_rows", int, "Training rows that the LLM scores for calibration. Default and most: 200."),
 ]
 _ABLATION = [
-    flag("llm", list[str], "local:HUB_ID_OR_FOLDER or openai:MODEL. Repeatable."),
+    flag("llm", list[str], "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Repeatable."),
     flag("validation_rows", int, "Training rows that pick the winner. Default: as many as test rows, up to 200."),
     flag("group", str, "The column that fairness is measured by. Default: a protected one.", "COL"),
 ]
@@ -74,7 +74,7 @@ def resume(run: RunId, **options: Any) -> None:
     go_on(run, options)
 
 
-@with_flags(flags.OUT, flags.MANNER)
+@with_flags(flags.OUT, flags.MANNER, [flag("test_rows", int, "Test on this many rows. Stored calls are used again.")])
 def refit(run: RunId, **options: Any) -> None:
     """Make a new run from a run's stored rows and settings, or from an ablation's winner."""
     from creditbench.app.cli.working import start_again
@@ -87,6 +87,18 @@ def show(run: RunId, as_json: AsJson = False) -> None:
     from creditbench import Run
 
     emit(Run(run).summary(), as_json, show_study)
+
+
+def rationale(
+    run: RunId,
+    row: Annotated[int, typer.Option(help="Which test row, from 0.")] = 0,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have the LLM say why it scored a test row as it did. The text is checked, and kept with the run."""
+    from creditbench.app.cli.working import explain
+
+    explain(run, row, yes, as_json)
 
 
 def runs(as_json: AsJson = False) -> None:

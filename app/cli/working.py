@@ -17,9 +17,9 @@ from creditbench.portfolio.files.export import check_writable, csv_text, write_t
 from creditbench.portfolio.loading import load_portfolio, take
 from creditbench.store.runs import Result
 from creditbench.store.store import Store
-from creditbench.studies import jobs, summaries
+from creditbench.studies import jobs, rationales, summaries
 from creditbench.studies.plan import disclosure, plan
-from creditbench.studies.requests import changes_from, follow_up, settings_from
+from creditbench.studies.requests import changes_from, follow_up, settings_from, with_test_rows
 from creditbench.studies.settings import KINDS
 from creditbench.studies.study import Bench, Study
 
@@ -51,8 +51,24 @@ def go_on(run: str, options: dict[str, Any]) -> None:
 def start_again(run: str, options: dict[str, Any]) -> None:
     manner, study = _manner(options), Study(Store(), run)
     settings, name = follow_up(study)
-    if announce(Bench(study.store, study.book, settings), manner):
-        carry_out(jobs.create_study(study.store, study.book, settings, name), manner)
+    book = study.book
+    if options["test_rows"] is not None:
+        book, settings = with_test_rows(book, settings, options["test_rows"])
+    if announce(Bench(study.store, book, settings), manner):
+        carry_out(jobs.create_study(study.store, book, settings, name), manner)
+
+
+def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
+    study = Study(Store(), run)
+    applicant, _ = rationales.applicant_at(study, position)
+    if study.settings.llm.leaves_machine and applicant.index[0] not in rationales.kept_texts(study):
+        note(f"One LLM call. {disclosure(study)}")
+        confirm("Send this?", yes)
+    with progress_display() as study.progress:
+        found = summaries.rationale_summary(study, position)
+    emit(found, as_json, lambda _: say(f"Row {found['row']} of the file, PD {found['pd']:.1%}. {found['rationale']}"))
+    for flag in found["flags"]:
+        note(f"Warning: this rationale {flag}.")
 
 
 def _manner(options: dict[str, Any], *inputs: object) -> dict[str, Any]:
@@ -109,7 +125,7 @@ def _with_early_results(study: Study, show: Progress) -> Progress:
 
     def report(stage: str, done: int, total: int) -> None:
         for name in study.model_names if study.settings.models and study.book.schema.target else ():
-            if name not in told:
+            if name not in told and name != "llm":
                 told.add(name)
                 note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.results[name].arrays['test'])}")
         show(stage, done, total)

@@ -9,11 +9,12 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.novelty import TrainingRange
 from creditbench.prompts.audit import prompt_warnings
-from creditbench.studies import curve, probes, robustness
+from creditbench.studies import curve, probes, rationales, robustness
 from creditbench.studies.ablation_results import AblationResults
+from creditbench.studies.llm_value import llm_value, matching_curve
 from creditbench.studies.scores import Scores, disparity_table
 from creditbench.studies.study import Bench, Study
-from creditbench.studies.verdicts import pair_verdict, ranking_verdict, run_warnings
+from creditbench.studies.verdicts import failure_warnings, pair_verdict, ranking_verdict, run_warnings
 
 
 def flat(row: dict[str, Any]) -> dict[str, Any]:
@@ -52,9 +53,8 @@ def summary(study: Study) -> dict[str, Any]:
         "message": record.message,
     }
     body = {"ablation": _ablation, "curve": _curve}.get(record.kind, _scores)(study)
-    warnings = (
-        [finding.message for finding in study.book.schema.findings] + setup_warnings(study) + body.pop("warnings", [])
-    )
+    warnings = [finding.message for finding in study.book.schema.findings] + setup_warnings(study)
+    warnings += failure_warnings(study) + body.pop("warnings", [])
     return versioned(head | body | {"llm": counts | record.usage, "warnings": warnings})
 
 
@@ -71,8 +71,10 @@ def _scores(study: Study) -> dict[str, Any]:
     groupings = study.settings.group or protected_groupings(study.book.portfolio)
     tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
     swap = probes.sex_swap(study)
+    value = llm_value(study, matching_curve(study))
     return {
         "verdict": ranking_verdict(scores),
+        "llm_value": value and flat(vars(value)) | {"verdict": value.verdict},
         "scorers": scorers,
         "pairs": [flat(pair) | {"verdict": pair_verdict(pair)} for pair in scores.pairs.to_dict("records")],
         "groups": [row for table in tables for row in records(table)],
@@ -96,7 +98,18 @@ def _ablation(study: Study) -> dict[str, Any]:
 
 
 def _curve(study: Study) -> dict[str, Any]:
-    return {"verdict": " ".join(curve.crossovers(study)), "curve": records(curve.curve_table(study))}
+    points = records(curve.curve_table(study))
+    for point in points:
+        ends = [point.pop("auc_low"), point.pop("auc_high")]
+        point["auc_ci"] = None if pd.isna(ends).any() else ends
+    return {"verdict": " ".join(curve.crossovers(study)), "curve": points}
+
+
+def rationale_summary(study: Study, position: int) -> dict[str, Any]:
+    """For the test row at that position. The rationale is written if it is not stored."""
+    found = rationales.for_test_row(study, position)
+    fields = {"pd": found.pd, "rationale": found.text, "mentions": found.mentions, "flags": found.flags}
+    return versioned({"run": study.id, "row": study.book.test[position], **fields})
 
 
 def predictions(study: Study) -> pd.DataFrame:

@@ -11,9 +11,10 @@ from tests.books import DATA, HOSTILE, SMALL_MODEL, loans, portfolio_of
 from tests.browser import BROWSER, open_workbench
 from tests.fake_endpoint import completion
 
-pytestmark = pytest.mark.skipif(
-    not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER"),
+]
 
 
 def spanish_export(folder):
@@ -74,7 +75,7 @@ def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
         workbench.click("Score")
         assert workbench.sees("Reason 1") != before and workbench.charts() == 2
         workbench.click("Write the rationale")
-        workbench.sees("The applicant's .{20}")
+        workbench.sees("than average because.{10}")
 
         workbench.go("Ablations")
         use_the_small_model(workbench, 8)

@@ -1,0 +1,143 @@
+"""Whether an LLM is worth using on a book: against the best ML, on top of it, and at what price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.metrics.calibration import fit_logistic, log_odds
+from creditbench.metrics.estimate import Estimate, Floats
+from creditbench.metrics.paired import delong
+from creditbench.metrics.ranking import auc
+from creditbench.portfolio.text import counted
+from creditbench.scorers.registry import MACHINE_LEARNING
+from creditbench.studies.curve import crossover_with
+from creditbench.studies.plan import duration
+from creditbench.studies.study import Study
+from creditbench.studies.wording import in_sentence
+
+# Before any evidence: the log-odds that one standard deviation of the LLM's score adds to the ML's, and its doubt.
+_PRIOR_WEIGHT, _PRIOR_WEIGHT_SPREAD = 0.2, 0.25
+_APPLICANTS = 1000
+
+
+@dataclass(frozen=True)
+class LLMValue:
+    """All AUCs are on the `n` test rows that the LLM has scored."""
+
+    n: int
+    auc: Estimate
+    best_ml: str
+    best_ml_auc: Estimate
+    auc_difference: Estimate
+    """The LLM's minus the ML's."""
+    added_auc: Estimate
+    """That of a blend of both, minus the ML's."""
+    blend_rows: int
+    """The training rows that the blend's weight was learned on."""
+    seconds_per_1000: float
+    cost_per_1000: float | None
+    crossover: str | None
+    """What a learning curve says about the labels that ML needs to win."""
+
+    @property
+    def advice(self) -> str:
+        """One sentence, which says no more than the intervals allow."""
+        if self.auc_difference.above(0):
+            return "On this book the LLM is worth using: it ranks better than ML."
+        if self.added_auc.above(0):
+            return "On this book the LLM is worth using beside ML, because it adds to it."
+        if self.auc_difference.below(0):
+            return "On this book, score with ML: the LLM ranks worse, and is not shown to add to it."
+        if not self.auc.above(0.5):
+            return "Do not rely on the LLM here: it is not shown to rank better than chance."
+        return f"These {self.n:,} applicants cannot tell the LLM from ML, and it is not shown to add to ML."
+
+    @property
+    def verdict(self) -> str:
+        """The advice, and the figures that it follows from."""
+        weight = f"a weight learned on {counted(self.blend_rows, 'training row')}"
+        sentences = [
+            self.advice,
+            f"On {self.n:,} applicants its AUC is {self.auc:.2f}, against {self.best_ml_auc:.2f} for "
+            f"{in_sentence(self.best_ml)}.",
+            f"Blended in with {weight if self.blend_rows else 'a fixed weight'}, it changes that AUC by "
+            f"{self.added_auc:+.3f}.",
+            self.crossover or "A learning curve with the LLM would show how many labels ML needs to win.",
+            f"For {_APPLICANTS:,} applicants it takes about {duration(self.seconds_per_1000)} {self._price}.",
+        ]
+        return " ".join(sentences)
+
+    @property
+    def _price(self) -> str:
+        if self.cost_per_1000 is None:
+            return "at a cost that is unknown without prices"
+        return f"and costs ${self.cost_per_1000:,.2f}" if self.cost_per_1000 else "and costs nothing"
+
+
+def llm_value(study: Study, curve: str | None) -> LLMValue | None:
+    """None unless the run has outcomes, LLM scores and an ML scorer. `curve` is from `matching_curve`."""
+    learners = [name for name in study.model_names if name in MACHINE_LEARNING]
+    if "llm" not in study.model_names or not learners:
+        return None
+    scored = ~np.isnan(study.results["llm"].arrays["test"])
+    y = study.book.outcomes(study.book.test[scored])
+    pds = {name: study.results[name].arrays["test"][scored] for name in ["llm", *learners]}
+    areas = {name: auc(y, own) for name, own in pds.items()}
+    if areas["llm"].value is None:
+        return None
+    best = max(learners, key=lambda name: areas[name].value or 0)
+    blend, blend_rows = _blend(study, best)
+    seconds, cost = _price_of_an_applicant(study)
+    return LLMValue(
+        n=len(y),
+        auc=areas["llm"],
+        best_ml=best,
+        best_ml_auc=areas[best],
+        auc_difference=delong(y, pds["llm"], pds[best]).difference,
+        added_auc=delong(y, blend[scored], pds[best]).difference,
+        blend_rows=blend_rows,
+        seconds_per_1000=_APPLICANTS * seconds,
+        cost_per_1000=None if cost is None else _APPLICANTS * cost,
+        crossover=crossover_with(Study(study.store, curve), "llm") if curve else None,
+    )
+
+
+def matching_curve(study: Study) -> str | None:
+    """The newest finished learning curve of the same portfolio and target, with the same model among its scorers."""
+    for record in study.store.runs.all():
+        is_candidate = (record.kind, record.status, record.portfolio_id) == ("curve", "finished", study.portfolio_id)
+        if not is_candidate or "llm" not in record.settings["scorers"]:
+            continue
+        same_target = study.store.runs.schema_and_split(record.id)[0].target == study.book.schema.target
+        if same_target and record.settings["llm"]["model"] == study.settings.llm.model:
+            return record.id
+    return None
+
+
+def _blend(study: Study, learner: str) -> tuple[Floats, int]:
+    """The test rows' blended log-odds, and the number of training rows that the LLM's weight was learned on."""
+    ml, llm = study.results[learner].arrays, study.results["llm"].arrays
+    held = pd.DataFrame(
+        {
+            "ml": pd.Series(log_odds(ml["train"]), ml["train_rows"]),
+            "llm": pd.Series(log_odds(llm["train"]), llm["train_rows"]),
+        }
+    ).dropna()
+    y, test_scores = study.book.outcomes(held.index.to_numpy(int)), log_odds(llm["test"])
+    if len(np.unique(y)) < 2:
+        return log_odds(ml["test"]) + _PRIOR_WEIGHT * test_scores / (np.nanstd(test_scores) or 1), 0
+    spread = held["llm"].std() or 1
+    standard = ((held["llm"] - held["llm"].mean()) / spread).to_numpy()
+    design = np.column_stack([standard, np.ones(len(y))])
+    offset = held["ml"].to_numpy() + _PRIOR_WEIGHT * standard
+    move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]))[0]
+    return log_odds(ml["test"]) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
+
+
+def _price_of_an_applicant(study: Study) -> tuple[float, float | None]:
+    """The seconds and dollars that the calls took when they were first made."""
+    totals, llm = study.results["llm"].facts["totals"], study.settings.llm
+    applicants = totals.get("applicants") or totals["replies"] / (2 if study.settings.prompt.both_orders else 1)
+    cost = llm.cost(totals["prompt_tokens"] / applicants, totals["completion_tokens"] / applicants)
+    return totals["seconds"] / applicants / study.session().runtime.calls_at_once(may_connect=False), cost

@@ -1,0 +1,124 @@
+"""What an analyst gets of the LLM: early scores, more rows, a rationale for anyone, and advice."""
+
+import json
+import re
+from zlib import crc32
+
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import creditbench
+from creditbench.explain.rationales import RationaleAudit
+from creditbench.studies.explanations import rationale_table
+from tests.books import loans, portfolio_of, study_of
+from tests.fake_endpoint import completion, error, sensible_pd
+
+
+def test_the_first_scores_are_stored_while_the_rest_are_pending(endpoint):
+    endpoint.behave = lambda body, tries: error(401, "no") if len(endpoint.requests) > 35 else None
+    with pytest.raises(creditbench.StoppedError):
+        creditbench.run(portfolio_of(), scorers="logistic,llm", concurrency=1, **endpoint.options)
+    run = creditbench.Run(creditbench.runs()[0]["run"])
+    early, summary = run.predictions()["llm"].dropna(), run.summary()
+    assert (summary["scorers"]["llm"]["n"], summary["llm_value"]["n"], summary["scorers"]["logistic"]["n"]) == (
+        30,
+        30,
+        60,
+    )
+    assert "not yet scored 30 of the 60" in " ".join(summary["warnings"])
+    endpoint.behave = lambda body, tries: None
+    assert run.resume().summary()["llm"]["calls"] == 25
+    assert run.predictions()["llm"].notna().all() and run.predictions()["llm"][early.index].equals(early)
+
+
+def test_more_test_rows_cost_only_the_new_ones(endpoint, cli_json):
+    first = creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=20, **endpoint.options)
+    more = cli_json("refit", first.id, "--test-rows", 50)
+    assert (more["scorers"]["llm"]["n"], more["llm"]["calls"], more["llm"]["cached"]) == (50, 30, 20)
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "likelihood"}, {"mode": "likelihood", "serialization": "words"}])
+def test_any_test_row_gets_a_rationale_once(endpoint, cli, cli_json, options):
+    run = creditbench.run(portfolio_of(), scorers="llm", test_rows=9, **options, **endpoint.options)
+    found, row = cli_json("rationale", run.id, "--row", 7), run.predictions().iloc[7]
+    assert (found["pd"], found["row"], found["rationale"]) == (row["llm"], row["row"], "The income decides it.")
+    assert (found["mentions"], found["flags"]) == (["income"], [])
+    calls = len(endpoint.requests)
+    assert run.rationale(7) == found and len(endpoint.requests) == calls
+    assert row["row"] in rationale_table(study_of(run))["row"].tolist()
+    assert "no test row 9" in cli("rationale", run.id, "--row", 9).stderr
+
+
+def test_a_rationale_is_asked_for_with_the_applicants_values_and_the_side_of_the_shown_pd(endpoint):
+    run = creditbench.run(portfolio_of(), scorers="llm", mode="likelihood", serialization="words", **endpoint.options)
+    table = run.predictions()
+    for position, side in ((table["llm"].idxmin(), "safer"), (table["llm"].idxmax(), "riskier")):
+        run.rationale(position)
+        request = endpoint.requests[-1]["messages"][-1]["content"]
+        assert f"{side} than average" in request and f"({loans()['income'][table['row'][position]]:.0f})" in request
+
+
+def test_a_failed_rationale_is_an_error_and_is_not_kept(endpoint):
+    run = creditbench.run(portfolio_of(), scorers="llm", mode="likelihood", test_rows=2, retries=0, **endpoint.options)
+    endpoint.behave = lambda body, tries: error(500, "oops")
+    with pytest.raises(creditbench.StoppedError, match="wrote no text"):
+        run.rationale(0)
+    assert rationale_table(study_of(run)).empty
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("They have a low income and rent.", None),
+        ("They rent.", None),
+        ("They have a high income.", "misstates the income"),
+        ("Their income is very high.", "misstates the income"),
+        ("They seem nice.", "cites nothing"),
+    ],
+)
+def test_a_rationale_must_cite_the_record_as_it_is(text, flag):
+    audit = RationaleAudit(portfolio_of().schema.features)
+    flags = audit.grounding_flags(text, pd.Series({"housing": "rent"}), {"income": "very low"})
+    assert [flag in found for found in flags] == ([True] if flag else [])
+
+
+def test_the_advice_follows_from_its_figures(endpoint):
+    endpoint.delay = 0.01
+    options = {"price_in": 1, "price_out": 10, "score_training": True, **endpoint.options}
+    # It guesses from a checksum of the prompt, and so knows nothing.
+    endpoint.behave = lambda body, tries: completion(
+        json.dumps({"default_probability": crc32(str(body).encode()) / 2**32})
+    )
+    run = creditbench.run(portfolio_of(loans(1500)), scorers="logistic,lightgbm,llm", **options)
+    value, table = run.summary()["llm_value"], run.predictions()
+    areas = {name: roc_auc_score(table["bad"], table[name]) for name in ("logistic", "lightgbm", "llm")}
+    assert value["best_ml_auc"] == pytest.approx(max(areas["logistic"], areas["lightgbm"]))
+    assert value["auc_difference"] == pytest.approx(areas["llm"] - areas[value["best_ml"]])
+    assert value["auc_difference_ci"][1] < 0 and value["added_auc_ci"][0] < 0 and abs(value["added_auc"]) < 0.02
+    assert value["verdict"].startswith("On this book, score with ML") and value["blend_rows"] == 200
+    assert value["cost_per_1000"] == pytest.approx(1000 * (200 * 1 + 20 * 10) / 1e6) and "$0.40" in value["verdict"]
+    assert value["seconds_per_1000"] >= 1000 * 0.01 / 8 and value["crossover"] is None
+    curve = creditbench.curve(
+        portfolio_of(loans(1500)),
+        scorers="logistic,llm",
+        budgets="0,10,all",
+        repeats=2,
+        max_shots=0,
+        **endpoint.options,
+    )
+    assert curve.summary()["verdict"] in run.summary()["llm_value"]["verdict"]
+
+
+def test_an_llm_that_knows_more_than_the_columns_is_shown_to_add(endpoint):
+    table = loans(1500)
+    outcomes = dict(zip(zip(table["amount"], table["term"], strict=True), table["default"], strict=True))
+
+    def insider(body, tries):
+        record = json.loads(re.search(r"\{.*\}", body["messages"][-1]["content"])[0])
+        pd_value = 0.3 * sensible_pd(body) + 0.6 * outcomes[record["amount"], record["term"]]
+        return completion(json.dumps({"default_probability": pd_value}))
+
+    endpoint.behave = insider
+    value = creditbench.run(portfolio_of(table), scorers="logistic,llm", **endpoint.options).summary()["llm_value"]
+    assert value["added_auc_ci"][0] > 0 and "worth using" in value["verdict"] and "unknown" in value["verdict"]
