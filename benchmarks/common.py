@@ -13,7 +13,14 @@ import numpy as np
 import pandas as pd
 
 import creditbench
+from creditbench.assets import FOLDER
+from creditbench.llm.settings import LLMSettings
+from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.split import SplitSettings, stratified_order
+from creditbench.store.store import Store
+from creditbench.studies.settings import FIRST_RUN, RunSettings
+from creditbench.studies.study import Bench
 
 DATA = Path(os.environ.get("CREDITBENCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 LARGE_FILE = "gmsc_cs-training.csv"
@@ -23,15 +30,34 @@ TARGETS = {
     "hmeq.csv": ("BAD", "1"),
     "credit-g.csv": ("class", "bad"),
 }
+MORE_TARGETS = {"taiwan_two_header_rows.csv": ("DEFAULT", "1"), "loan_prediction_train.csv": ("Loan_Status", "N")}
 SCRATCH = tempfile.TemporaryDirectory()
 os.environ.setdefault("CREDITBENCH_HOME", SCRATCH.name)
 
 
-def load(name: str) -> Portfolio:
-    """With the dictionary beside the file, if there is one."""
+def load(name: str, with_labels: bool = True) -> Portfolio:
+    """With the dictionary beside the file, if there is one. The German file gets the sample's, less its directions."""
+    target, bad = (TARGETS | MORE_TARGETS)[name]
     dictionary = DATA / name.replace(".csv", ".dictionary.csv")
-    target, bad = TARGETS[name]
-    return creditbench.load(DATA / name, target=target, bad=bad, dictionary=dictionary if dictionary.exists() else None)
+    if name == "credit-g.csv":
+        dictionary = Path(SCRATCH.name) / "german.dictionary.csv"
+        entries = pd.read_csv(FOLDER / "samples" / dictionary.name)
+        entries.drop(columns="direction").to_csv(dictionary, index=False)
+    is_used = with_labels and dictionary.exists()
+    return creditbench.load(DATA / name, target=target, bad=bad, dictionary=dictionary if is_used else None)
+
+
+def llm_bench(name: str, llm: LLMSettings | None = None) -> Bench:
+    """Default settings for a local model. The German file tests on a third of its rows, to have 100 bad loans."""
+    split = SplitSettings(test_size=0.34 if name == "credit-g.csv" else 0.2)
+    settings = RunSettings(split=split, llm=llm or LLMSettings(), prompt=FIRST_RUN.prompt)
+    return Bench(Store(), prepare_book(load(name), split), settings)
+
+
+def balanced_rows(bench: Bench, rows: np.ndarray, each: int) -> np.ndarray:
+    """So many of each outcome, drawn in the order in which a run caps its rows."""
+    drawn = rows[stratified_order(bench.book.outcomes(rows), bench.settings.split.seed, each_first=True)]
+    return np.concatenate([drawn[bench.book.outcomes(drawn) == outcome][:each] for outcome in (0, 1)])
 
 
 def seconds(work: Callable[[], object], best_of: int = 1) -> float:
