@@ -3,7 +3,6 @@
 A small model cannot know whether an income of 135 is a lot. It does know what a very low income means.
 """
 
-import re
 from bisect import bisect_right
 from typing import Any
 
@@ -12,6 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from creditbench.options import Options
+from creditbench.portfolio.bands import band_starts
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.serializations import NOT_PROVIDED
 
@@ -20,8 +20,6 @@ WORDS = ("very low", "low", ORDINARY, "high", "very high")
 # The shares of training rows at which one word gives way to the next.
 _SHARES = (0.1, 0.3, 0.7, 0.9)
 _NONE = "none"
-_BAND = re.compile(r"(?P<sign>[<>≤≥]=?)?\s*(?P<start>-?\d+(?:\.\d+)?)\s*(?P<rest>\+|[-–<]|to\b)?", re.IGNORECASE)
-_FEWEST_BANDS = 3
 
 
 class Standing(Options):
@@ -42,7 +40,7 @@ class Standing(Options):
         if column.kind == "number":
             return cls(edges=_edges(present.to_numpy(float)), zero_means_none=bool(present.min() >= 0))
         levels = present.astype(str)
-        if not (starts := _band_starts(levels.unique().tolist())):
+        if not (starts := band_starts(levels.unique().tolist())):
             return cls()
         edges = _edges(levels.map(starts).dropna().to_numpy(float))
         return cls(levels={level: WORDS[bisect_right(edges, start)] for level, start in starts.items()})
@@ -68,21 +66,3 @@ def _edges(numbers: np.ndarray) -> list[float]:
     middle_ranks = (np.cumsum(counts) - counts / 2) / len(numbers)
     between = [distinct[0], *((distinct[:-1] + distinct[1:]) / 2), np.nextafter(distinct[-1], np.inf)]
     return [float(between[place]) for place in np.searchsorted(middle_ranks, _SHARES)]
-
-
-def _band_starts(levels: list[str]) -> dict[str, float]:
-    """For levels that are bands of numbers, a number that puts them in order. Empty if the levels are not.
-
-    >>> sorted(starts := _band_starts(["10+ years", "< 1 year", "1-9 years", "unknown"]), key=starts.get)
-    ['< 1 year', '1-9 years', '10+ years']
-    """
-    matches = {level: match for level in levels if (match := _BAND.match(level))}
-    # Codes such as 10-A also open with a number, but only bands have an open end.
-    has_open_end = any(match["sign"] or match["rest"] == "+" for match in matches.values())
-    if len(matches) < _FEWEST_BANDS or not has_open_end:
-        return {}
-    starts = {}
-    for level, match in matches.items():
-        is_below = (match["sign"] or "").startswith(("<", "≤"))
-        starts[level] = float(match["start"]) - (1e-6 if is_below else 0)
-    return starts

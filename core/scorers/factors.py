@@ -1,5 +1,7 @@
 """A scorecard's factors: one column cut into bins, each with its log-odds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from scipy.special import ndtri
 
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
+from creditbench.portfolio.bands import band_starts
 from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.groups import band_labels
 from creditbench.portfolio.text import match_key, yes_no_keys
@@ -29,9 +32,13 @@ class Factor(Options):
     edges: tuple[float, ...] | None = None
     levels: tuple[str, ...] = ()
     is_ordered: bool
+    bands: tuple[int, ...] = ()
+    """For levels that are bands of numbers: their positions among `levels`, from the lowest band up."""
+    may_be_codes: bool = False
+    """The numbers are a few digits such as 1 to 4, and nothing says that they are in any order."""
     counts: tuple[int, ...] = ()
     belief: float | None = None
-    """For an ordered factor, the prior direction from -1 to 1."""
+    """For a factor with a direction, the prior direction from -1 to 1."""
     is_out_of_line: bool = False
     """The LLM's direction went against the column's correlations with the others, and was weakened or turned."""
     enforced: Direction | None = None
@@ -48,19 +55,27 @@ class Factor(Options):
                 label=column.label,
                 edges=_edges(values.dropna().to_numpy()),
                 is_ordered=True,
+                may_be_codes=column.label_is_guessed and _look_like_codes(values.dropna()),
             )
         else:
             levels = common_levels(values, _MOST_LEVELS)
             meanings = yes_no_keys(map(match_key, levels))
             ordered = sorted(levels, key=lambda level: meanings.get(match_key(level), ""))
             is_yes_no = [meanings.get(match_key(level)) for level in ordered] == ["no", "yes"]
-            factor = cls(name=column.name, label=column.label, levels=ordered, is_ordered=is_yes_no)
+            starts = band_starts(ordered)
+            bands = [ordered.index(level) for level in sorted(starts, key=starts.__getitem__)]
+            factor = cls(name=column.name, label=column.label, levels=ordered, is_ordered=is_yes_no, bands=bands)
         return factor.replace(counts=np.bincount(factor.bins(values), minlength=factor.size + 2).tolist())
 
     @property
     def size(self) -> int:
         """The number of ranges or levels."""
         return len(self.levels) if self.edges is None else len(self.edges) + 1
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether "more" means anything for it."""
+        return self.is_ordered or bool(self.bands)
 
     @property
     def bin_labels(self) -> list[str]:
@@ -80,12 +95,25 @@ class Factor(Options):
         return np.append(by_level - counts @ by_level / max(counts.sum(), 1), [0.0, 0.0])
 
     def rank_scores(self) -> Floats:
-        """Each bin's place in the training rows' distribution, as a standardised normal score."""
-        counts = np.array(self.counts[: self.size])
-        scores = self.centred(ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1)))
-        spread = np.sqrt(counts @ scores[: self.size] ** 2 / max(counts.sum(), 1))
+        """Each bin's place in the training rows' distribution, as a standardised normal score; 0 if it has none."""
+        order = np.array(self.bands or range(self.size), dtype=int)
+        counts, scores = np.array(self.counts)[order], np.zeros(self.size + 2)
+        places = ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1))
+        scores[order] = places - counts @ places / max(counts.sum(), 1)
+        spread = np.sqrt(counts @ scores[order] ** 2 / max(counts.sum(), 1))
         # A value that one row in a thousand has is not thirty times as telling as a common one.
         return np.clip(scores / spread, -4, 4) if spread > 1e-9 else 0 * scores
+
+
+def total_log_odds(by_factor: Sequence[Sequence[float]], bins: Sequence[NDArray[np.intp]], rows: int) -> Floats:
+    """For each row, the sum over the factors of its bin's value."""
+    return sum((np.array(values)[own] for values, own in zip(by_factor, bins, strict=True)), np.zeros(rows))
+
+
+def _look_like_codes(numbers: pd.Series) -> bool:
+    """A count of rare events is mostly zero, and a flag is 0 or 1. Other single digits may number categories."""
+    is_digits = len(numbers) > 0 and numbers.isin(range(10)).all()
+    return bool(is_digits and numbers.max() > 1 and numbers.mode()[0] != 0)
 
 
 def _edges(numbers: Floats) -> list[float]:

@@ -34,7 +34,8 @@ def read_meanings(columns: Sequence[Column], replies: Sequence[Reply]) -> dict[s
     """By column name, from the replies to `meaning_questions`. A reply that is no short phrase gives no draft."""
     drafts = {}
     for column, reply in zip(needing_drafts(columns), replies, strict=True):
-        phrase = plain(reply.text or "").strip("\"'. ")
+        # Models like to go on with examples, which would not fit into the sentences that are asked next.
+        phrase = re.split(r", | \(", plain(reply.text or ""))[0].strip("\"'. ")
         if _PHRASE.fullmatch(phrase):
             drafts[column.name] = phrase
     return drafts

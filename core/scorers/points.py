@@ -58,7 +58,8 @@ def _prior_in_words(factor: Factor) -> str:
         if not np.ptp(factor.prior):
             return "no view"
         return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
+    if not factor.belief:
+        return "no view"
     sureness = "enforced" if factor.enforced else "sure" if abs(factor.belief) > 0.6 else "unsure"
-    return (
-        f"{'more' if factor.edges is not None else 'yes'} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"
-    )
+    subject = "more" if factor.edges is not None or factor.bands else "yes"
+    return f"{subject} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"

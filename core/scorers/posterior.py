@@ -20,8 +20,11 @@ from creditbench.scorers.factors import Factor
 
 Bins = list[NDArray[np.intp]]
 _INTERCEPT_SPREAD = 3.0
-# Mean and spread of the trust, and how likely each is before any label.
-_TRUSTS = ((1.0, 0.4, 0.9), (0.0, 1.0, 0.1))
+# The mean and spread of the trust: in a sound prior, and in one that may be wrong.
+_TRUST, _DISTRUST = (1.0, 0.4), (0.0, 1.0)
+# How likely a wrong prior is taken to be. One or two defaults can mislead, so they are given less say.
+_LEAST_DOUBT, _MOST_DOUBT = 0.1, 0.2
+_LOANS_FOR_A_FULL_SAY = 5
 _OWN_SPREADS = (0.15, 0.4)
 _BENDS = (0.3, 1.0)
 _BLANK_SPREAD = 2.5
@@ -47,6 +50,16 @@ def _basis(factor: Factor, bend: float) -> Floats:
     return np.column_stack([*terms, blank] if factor.counts[size] else terms or [0 * blank])
 
 
+def _say(y: Outcomes) -> float:
+    """From 0 to 1: how far these labels may overrule the prior, by the count of the scarcer outcome."""
+    return min(np.bincount(y, minlength=2).min() / _LOANS_FOR_A_FULL_SAY, 1.0)
+
+
+def _unsureness(factor: Factor) -> float:
+    """A factor that the LLM was unsure of is the first to follow the labels."""
+    return 0.0 if factor.belief is None else 1 - abs(factor.belief)
+
+
 def _fit(
     factors: list[Factor],
     bins: Bins,
@@ -58,7 +71,7 @@ def _fit(
 ) -> _Fit:
     mean, spread, chance = trust
     priors = [np.array(factor.prior) for factor in factors]
-    bases = [own * _basis(factor, bend) for factor in factors]
+    bases = [own * (1 + _say(y) * _unsureness(factor)) * _basis(factor, bend) for factor in factors]
     prior_score = sum((prior[rows] for prior, rows in zip(priors, bins, strict=True)), np.zeros(len(y)))
     shared = np.column_stack([np.full(len(y), _INTERCEPT_SPREAD), spread * prior_score])
     design = np.hstack([shared, *(basis[rows] for basis, rows in zip(bases, bins, strict=True))])
@@ -75,9 +88,11 @@ def _fit(
 
 def _averaged(factors: list[Factor], bins: Bins, y: Outcomes, offset: Floats) -> list[Floats]:
     """Over the choices of spread, by Laplace's approximation of their evidence."""
-    choices = list(product(_TRUSTS, _OWN_SPREADS, _BENDS))
+    doubt = max(_LEAST_DOUBT, _MOST_DOUBT * _say(y))
+    trusts = [(*_TRUST, 1 - doubt), (*_DISTRUST, doubt)]
+    choices = list(product(trusts, _OWN_SPREADS, _BENDS))
     if len(y) > _ROWS_THAT_SETTLE_IT:
-        choices = list(product(_TRUSTS[1:], _OWN_SPREADS[1:], _BENDS))
+        choices = list(product(trusts[1:], _OWN_SPREADS[1:], _BENDS))
     fits = [_fit(factors, bins, y, offset, *choice) for choice in choices]
     weights = softmax([fit.log_evidence for fit in fits])
     return [weights @ np.array(each) for each in zip(*(fit.log_odds for fit in fits), strict=True)]
@@ -89,8 +104,8 @@ def learn_log_odds(factors: list[Factor], bins: Bins, y: Outcomes, base: float) 
     log_odds = _averaged(factors, bins, y, offset)
     for index, factor in enumerate(factors):
         if factor.enforced:
-            ranges = slice(factor.size)
-            weights = np.array(factor.counts[ranges]) + 1e-9
+            ranges = list(factor.bands or range(factor.size))
+            weights = np.array(factor.counts)[ranges] + 1e-9
             monotone = isotonic_regression(log_odds[index][ranges], weights=weights, increasing=factor.enforced == "+")
             log_odds[index][ranges] = monotone.x
             offset += log_odds[index][bins[index]]

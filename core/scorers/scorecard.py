@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
-from creditbench.metrics.calibrators import MODEST_SPREAD, intercept_for_rate
+from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column, Direction
@@ -14,9 +14,10 @@ from creditbench.portfolio.split import stratified_sample
 from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.base import CannotFitError, Contributions, Scorer, State
 from creditbench.scorers.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
-from creditbench.scorers.factors import Factor
+from creditbench.scorers.factors import Factor, total_log_odds
 from creditbench.scorers.meanings import meaning_questions, read_meanings
 from creditbench.scorers.posterior import learn_log_odds
+from creditbench.scorers.prior import settled, with_direction, with_level_risks
 
 _MOST_ROWS = 60_000
 # A stated default rate weighs as much as this many labelled loans.
@@ -41,10 +42,8 @@ class Scorecard(Scorer):
             self.params_["beliefs"] = {"directions": beliefs.directions, "levels": levels}
         stated = self.params_["beliefs"]
         beliefs = Beliefs(stated["directions"], {(label, level): risk for label, level, risk in stated["levels"]})
-        factors = [self._with_prior(factor, beliefs) for factor in factors]
+        factors = settled([self._with_prior(factor, beliefs) for factor in factors], X)
         bins = [factor.bins(X[factor.name]) for factor in factors]
-        spread = _total([np.array(factor.prior) for factor in factors], bins, len(X)).std()
-        factors = [f.replace(prior=(np.array(f.prior) * MODEST_SPREAD / max(spread, 1)).tolist()) for f in factors]
 
         log_odds = [np.array(factor.prior) for factor in factors]
         if len(np.unique(y[labelled])) == 2:
@@ -52,7 +51,7 @@ class Scorecard(Scorer):
             log_odds = learn_log_odds(factors, known, y[labelled], float(logit(rate)))
             factors = [_with_objection(f, rows, y[labelled]) for f, rows in zip(factors, known, strict=True)]
         self.factors_ = [_centred(factor, values) for factor, values in zip(factors, log_odds, strict=True)]
-        scores = _total([np.array(factor.log_odds) for factor in self.factors_], bins, len(X))
+        scores = total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X))
         self.intercept_ = intercept_for_rate(scores[labelled] if len(labelled) else scores, rate)
         self.labels_ = int((y >= 0).sum())
 
@@ -86,16 +85,16 @@ class Scorecard(Scorer):
 
     def _direction(self, factor: Factor) -> Direction | None:
         stated = next(column.direction for column in self.context.columns if column.name == factor.name)
-        return stated if factor.is_ordered else None
+        return stated if factor.has_direction else None
 
     def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
         """The labels and levels to ask about. A level that one applicant alone has is never sent."""
-        labels = [self._subject(factor) for factor in factors if factor.is_ordered and not self._direction(factor)]
+        labels = [self._subject(factor) for factor in factors if factor.has_direction and not self._direction(factor)]
         levels = [
             (self._subject(factor), level)
             for factor in factors
             for level, count in zip(factor.levels, factor.counts, strict=False)
-            if not factor.is_ordered and count > 1
+            if not factor.has_direction and count > 1
         ]
         return labels, levels
 
@@ -109,16 +108,20 @@ class Scorecard(Scorer):
         return drafting + belief_questions(session.settings, *self._topics(self._factors(X, meanings)))
 
     def _with_prior(self, factor: Factor, beliefs: Beliefs) -> Factor:
-        flipped = self.context.factor_edits.get(factor.name) == "flip"
-        sign, subject = -1 if flipped else 1, self._subject(factor)
-        if not factor.is_ordered:
-            risks = np.array([beliefs.levels.get((subject, level), np.nan) for level in factor.levels])
-            risks = np.nan_to_num(risks - np.nanmean(risks)) if np.isfinite(risks).any() else np.zeros(len(risks))
-            return factor.replace(prior=(sign * factor.centred(risks)).tolist())
-        direction = self._direction(factor)
-        belief = sign * ({"+": 1.0, "-": -1.0}[direction] if direction else beliefs.directions.get(subject, 0.0))
-        enforced = ("+" if belief > 0 else "-") if direction or flipped else None
-        return factor.replace(belief=belief, enforced=enforced, prior=(belief * factor.rank_scores()).tolist())
+        is_flipped = self.context.factor_edits.get(factor.name) == "flip"
+        sign, subject = -1 if is_flipped else 1, self._subject(factor)
+        if not factor.has_direction:
+            risks = [beliefs.levels.get((subject, level), np.nan) for level in factor.levels]
+            return with_level_risks(factor, sign * np.array(risks))
+        if stated := self._direction(factor):
+            belief = sign * (1.0 if stated == "+" else -1.0)
+        else:
+            # Nobody can know which way codes run, so the belief counts only once the analyst has flipped it.
+            is_ignored = factor.may_be_codes and not is_flipped
+            belief = 0.0 if is_ignored else sign * beliefs.directions.get(subject, 0.0)
+        if not stated and not is_flipped:
+            return with_direction(factor, belief)
+        return with_direction(factor, belief, "+" if belief > 0 else "-")
 
     def contributions(self, X: pd.DataFrame) -> Contributions:
         values = pd.DataFrame(0.0, index=X.index, columns=[column.name for column in self.context.columns])
@@ -128,7 +131,7 @@ class Scorecard(Scorer):
 
     def predict_pd(self, X: pd.DataFrame) -> Floats:
         bins = [factor.bins(X[factor.name]) for factor in self.factors_]
-        return expit(self.intercept_ + _total([np.array(factor.log_odds) for factor in self.factors_], bins, len(X)))
+        return expit(self.intercept_ + total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X)))
 
     def _state(self) -> State:
         factors = [factor.model_dump() for factor in self.factors_]
@@ -137,10 +140,6 @@ class Scorecard(Scorer):
     def _restore(self, state: State) -> None:
         self.factors_ = [Factor(**fields) for fields in state["factors"]]
         self.intercept_, self.labels_ = state["intercept"], state["labels"]
-
-
-def _total(values: list[Floats], bins: list[np.ndarray], rows: int) -> Floats:
-    return sum((by_bin[own] for by_bin, own in zip(values, bins, strict=True)), np.zeros(rows))
 
 
 def _centred(factor: Factor, log_odds: Floats) -> Factor:
