@@ -3,9 +3,10 @@
 import streamlit as st
 
 from creditbench.app.charts import drivers
-from creditbench.app.widgets import runs, state, tables, text
+from creditbench.app.widgets import guesses, runs, state, tables, text
 from creditbench.scorers.points import Scaling, factor_table, points_table
 from creditbench.studies.explanations import scorecard_of
+from creditbench.studies.guesses import guess_warnings
 from creditbench.studies.verdicts import scorecard_verdict
 
 study = runs.header("Scorecard", needs_models=True)
@@ -20,6 +21,11 @@ text.warn(
         if factor.objection
     )
 )
+
+doubts = guess_warnings(study)
+text.warn(*doubts)
+with st.expander("The LLM's guesses about the columns", expanded=bool(doubts)):
+    guesses.confirmation_table(study)
 
 with st.expander("Scaling"):
     first, second, third = st.columns(3)

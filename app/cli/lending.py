@@ -121,6 +121,26 @@ def _show_monitoring(found: dict[str, Any]) -> None:
     show_warnings(found)
 
 
+def guesses(
+    run: RunId,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write them as a data dictionary.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the LLM's guesses behind a run's scorecard. To confirm them, correct --out and pass it as --dictionary."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.dictionary import dictionary_frame
+    from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+    from creditbench.studies.guesses import confirmed, guess_table
+
+    study = _open(run)
+    table = guess_table(study)
+    if out:
+        check_writable(out)
+        write_text(out, csv_text(dictionary_frame(confirmed(study.book.schema.setup, table).dictionary)))
+    found = versioned({"run": run, "guesses": table.to_dict("records")})
+    emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
+
+
 def points(
     run: RunId,
     out: Out,

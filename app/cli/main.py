@@ -49,6 +49,7 @@ for command in (
     studies.refit,
     studies.delete,
     lending.cutoff,
+    lending.guesses,
     lending.points,
     lending.score,
     lending.monitor,

@@ -12,7 +12,7 @@ from creditbench.prompts.prompt import Lead
 
 def _callout(kind: Literal["finding", "note", "warning", "error"], message: str) -> None:
     # Messages name the command line's flags, which mean nothing on a screen.
-    message = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)", "", message)
+    message = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)|, or with `creditbench [^`]*`", "", message)
     st.html(f'<div class="callout {kind}" role="{"alert" if kind == "error" else "note"}">{html.escape(message)}</div>')
 
 

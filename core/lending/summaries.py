@@ -12,6 +12,7 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.text import counted
+from creditbench.studies.guesses import guess_warnings
 from creditbench.studies.study import Study
 from creditbench.studies.summaries import flat, records
 from creditbench.studies.verdicts import NOT_VALIDATED
@@ -86,8 +87,9 @@ def scoring_summary(
 
 def scorer_cautions(study: Study, scorer: str) -> list[str]:
     """What someone who lends by this scorer must know."""
+    guesses = guess_warnings(study) if scorer in ("scorecard", "hybrid") else []
     if study.book.schema.target is None:
-        return [NOT_VALIDATED]
+        return [NOT_VALIDATED, *guesses]
     area = auc(study.book.outcomes(study.book.test), study.results[scorer].arrays["test"])
     cautions = (
         []
@@ -96,4 +98,4 @@ def scorer_cautions(study: Study, scorer: str) -> list[str]:
     )
     if study.store.lending.policy(study.id, scorer) is None and study.settings.threshold == 0.5:
         cautions.append("No cut-off has been chosen for this scorer, so 0.5 applies, which suits few lenders.")
-    return cautions
+    return cautions + guesses

@@ -9,6 +9,7 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.text import counted
 from creditbench.scorers.registry import BASELINES
 from creditbench.scorers.scorecard import Scorecard
+from creditbench.studies.guesses import guess_warnings
 from creditbench.studies.scores import Scores
 from creditbench.studies.study import Study
 from creditbench.studies.wording import capitalized, in_sentence, title
@@ -131,6 +132,7 @@ def run_warnings(study: Study, scores: Scores) -> list[str]:
     warnings = [
         f"{title(name)}: {note}." for name in study.model_names for note in study.results[name].facts["warnings"]
     ]
+    warnings += guess_warnings(study)
     if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
         advice = " Cross-validation (Comparison, Robustness) tests on every labelled loan." if study.model_names else ""
         warnings.append(f"The test rows hold only {counted(bad, 'bad loan')}, too few to judge a scorer by.{advice}")

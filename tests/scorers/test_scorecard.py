@@ -2,13 +2,17 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
 import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.metrics.ranking import auc
+from creditbench.portfolio.dictionary import Column
+from creditbench.scorers.factors import Factor
 from creditbench.scorers.points import Scaling, points_table
+from creditbench.scorers.prior import settled, with_direction
 from creditbench.studies.explanations import scorecard_of
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
@@ -80,13 +84,13 @@ def test_the_points_in_the_table_add_up_to_the_score(endpoint):
     card, study = card_of(endpoint, portfolio_of())
     table = points_table(card, Scaling(base_score=500, base_odds=10, pdo=40)).set_index(["factor", "bin"])["points"]
     X = study.book.features(study.book.test).assign(income=np.nan, housing="boat")
-    for (_, applicant), pd in zip(X.iterrows(), card.predict_pd(X), strict=True):
+    for (_, applicant), pd_value in zip(X.iterrows(), card.predict_pd(X), strict=True):
         points = table.iloc[0] + table["income", "not provided"] + table["housing", "any other value"]
         for name in ("amount", "term", "previous_late"):
             own = table[name.replace("_", " ")].iloc[:-1]
             tops = [float(label.split("up to ")[1]) if "up to" in label else np.inf for label in own.index]
             points += own.iloc[np.searchsorted(tops, applicant[name])]
-        assert points == pytest.approx(500 + 40 * np.log2((1 - pd) / pd / 10))
+        assert points == pytest.approx(500 + 40 * np.log2((1 - pd_value) / pd_value / 10))
 
 
 def test_the_hybrid_recovers_from_a_reversed_prior(endpoint):
@@ -113,3 +117,36 @@ def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
         copies = portfolio.table.iloc[[row] * 50]
         assert (np.diff(model.pds(copies.assign(income=np.linspace(1000, 8000, 50)))) <= 1e-12).all()
         assert (np.diff(model.pds(copies.assign(term=np.linspace(12, 48, 50)))) >= -1e-12).all()
+
+
+def test_a_raw_name_gets_a_drafted_meaning_that_the_analyst_can_confirm(endpoint, cli_json, tmp_path):
+    loans().drop(columns="default").rename(columns={"income": "INC"}).to_csv(file := tmp_path / "raw.csv", index=False)
+    command = ["run", file, "--scorers", "scorecard", "--default-rate", 0.1, *endpoint.flags]
+    planned, run = cli_json(*command, "--dry-run")["plan"]["calls"], cli_json(*command)
+    assert planned == run["llm"]["calls"] and "rests on the LLM's guesses" in " ".join(run["warnings"])
+    guess = cli_json("guesses", run["run"], "--out", tmp_path / "dictionary.csv")["guesses"][0]
+    assert (guess["column"], guess["label"], guess["direction"]) == ("INC", "monthly income", "-")
+    assert 0.5 < guess["sureness"] < 1
+    again = cli_json(*command, "--dictionary", tmp_path / "dictionary.csv")
+    assert "guesses" not in " ".join(again["warnings"])
+    assert scorecard_of(study_of(creditbench.Run(again["run"]))).factors_[0].enforced == "-"
+
+
+def test_an_unsure_sign_that_is_out_of_line_is_turned_and_a_sure_one_is_not():
+    random = np.random.default_rng(0)
+    trouble = random.normal(size=500)
+    X = pd.DataFrame({name: trouble + random.normal(size=500) for name in "abcde"})
+    beliefs = {"a": 0.9, "b": 0.9, "c": 0.9, "d": -0.3, "e": -0.99}
+    factors = [with_direction(Factor.of(Column(name=n, label=n, kind="number"), X[n]), beliefs[n]) for n in X]
+    checked = settled(factors, X)
+    assert [np.sign(factor.belief) for factor in checked] == [1, 1, 1, 1, -1]
+    assert [factor.name for factor in checked if factor.is_out_of_line] == ["d", "e"]
+
+
+def test_no_direction_is_guessed_for_unlabelled_codes_and_bands_keep_their_order(endpoint):
+    table = loans().drop(columns="default").assign(region=lambda t: 1 + t.index % 4)
+    table["savings"] = np.resize([">=500", "<100", "100<=X<500", "unknown"], len(table))
+    card, _ = card_of(endpoint, creditbench.load(table), default_rate=0.1)
+    assert not ranges(card, "region").any() and ranges(card, "previous_late").any()
+    savings = dict(zip(card.factors_[-1].levels, ranges(card, "savings"), strict=True))
+    assert savings["<100"] > savings["100<=X<500"] > savings[">=500"] and savings["unknown"] == pytest.approx(0)

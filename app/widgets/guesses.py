@@ -1,0 +1,53 @@
+"""One table in which the analyst confirms or corrects an LLM's guesses about the columns."""
+
+import streamlit as st
+
+from creditbench.app.widgets import runs, state, tables, text
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.studies.guesses import DIRECTIONS, confirmed, guess_table
+from creditbench.studies.jobs import checked_book
+from creditbench.studies.study import Bench, Study
+
+
+def confirmation_table(study: Study) -> None:
+    """Confirming writes the table into the portfolio's dictionary, and fits the run again."""
+    text.aside("Correct what is wrong, and clear a direction that you are unsure of. A direction is then enforced.")
+    guesses = state.derived(guess_table, study)
+    edited = st.data_editor(
+        guesses,
+        hide_index=True,
+        height="content",
+        disabled=["column", "sureness", "note"],
+        key=f"guesses {study.id}",
+        placeholder="",
+        column_config={
+            "column": "Column",
+            "label": st.column_config.TextColumn("Meaning"),
+            "direction": st.column_config.SelectboxColumn(
+                "Direction", options=["", *DIRECTIONS], format_func=lambda sign: DIRECTIONS.get(sign, "")
+            ),
+            "sureness": st.column_config.ProgressColumn("How sure", min_value=0, max_value=1, format="percent"),
+            "note": "Note",
+        },
+    )
+    tables.download(guesses, "guesses")
+    portfolio, settings = study.book.portfolio, study.settings
+    edits = {name: edit for name, edit in settings.factor_edits.items() if edit != "flip"}
+    # The table shows a flipped factor's direction as it now is, so flipping it again would undo that.
+    settings = settings.replace(factor_edits=edits)
+    setup = confirmed(portfolio.schema.setup, edited)
+    book = state.derived(_book_with, study, setup.model_dump_json())
+    if st.button(
+        "Confirm and refit", type="primary", disabled=not runs.agreed(Bench(study.store, book, settings), "ok")
+    ):
+        stored = study.store.portfolios.get(study.record.portfolio_id)
+        study.store.portfolios.save_setup(stored.id, confirmed(stored.setup, edited))
+        runs.start(book, settings, f"{portfolio.name} (confirmed)")
+
+
+def _book_with(study: Study, setup: str) -> Book:
+    portfolio = study.book.portfolio
+    return checked_book(
+        build_portfolio(portfolio.name, portfolio.raw, Setup.model_validate_json(setup)), study.settings
+    )
