@@ -1,74 +1,74 @@
-"""The local scorer beside lm-eval: the same prompts, model, float32 and threads, both warm."""
+"""The default model in int8 beside the same weights in float32 on torch, and in llama.cpp's own server.
 
+Run it from the project's root as `PYTHONPATH=. python benchmarks/llm_speed.py`. Each side is timed warm, on the same
+prompts and cores. The float32 side needs 11 GB of memory.
+"""
+
+import os
+import resource
+import time
 from pathlib import Path
 
 import numpy as np
 import torch
-from common import SCRATCH, machine, seconds
-from lm_eval.api.instance import Instance
-from lm_eval.models.huggingface import HFLM
+from common import SCRATCH, balanced_rows, llm_bench, machine
+from scipy.stats import spearmanr
+from transformers import AutoModelForCausalLM
 
-import creditbench
-from creditbench.llm.questions import no_progress
+from creditbench.llm.questions import Question, no_progress
 from creditbench.llm.runtimes.local.download import fetch_model
-from creditbench.llm.runtimes.local.prefix_tree import PrefixTree
-from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.llm.runtimes.local.gguf import GgufModel
+from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, visibility
+from creditbench.llm.runtimes.local.published import PublishedModel
 from creditbench.llm.settings import LLMSettings
-from creditbench.portfolio.book import prepare_book
-from creditbench.prompts.settings import PromptSettings
-from creditbench.store.store import Store
-from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench
+from creditbench.metrics.calibration import log_odds
+from creditbench.metrics.ranking import auc
+from tests.llm.gguf_file import write_gguf
 
-PEER_APPLICANTS = {0: 12, 10: 4}
-
-
-def multiply_rate() -> float:
-    """Floating-point operations a second: the better of torch's two CPU kernels, at the model's own sizes."""
-    x, weight = torch.randn(512, 960), torch.randn(2560, 960)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
-    kernels = [lambda: x @ weight.T, lambda: torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], "")]
-    return 2 * 512 * 960 * 2560 / min(seconds(kernel, best_of=50) for kernel in kernels)
+FILE, ROWS_AN_OUTCOME, TIMED_ROWS, LEADS = "spanish_CreditScoring.csv", 40, 8, 3
+ROWS_A_PASS = 10
 
 
-def compare(shots: int, peer: HFLM, tokenizer: ChatTokenizer, rate: float) -> None:
-    settings = RunSettings(prompt=PromptSettings(shots=shots))
-    book = prepare_book(creditbench.load("sample:german"), settings.split)
-    scorer = Bench(Store(Path(SCRATCH.name)), book, settings).fit_llm()
-    applicants = book.features(book.test)
-    # Another prompt loads the model, so that the shared prefix is still part of what is timed.
-    Bench(Store(Path(SCRATCH.name)), book, settings).fit_llm(
-        PromptSettings(paraphrase=2, shots=shots // 10)
-    ).predict_pd(applicants[:2])
-    ours = seconds(lambda: scorer.predict_pd(applicants)) / len(applicants)
+def seconds_an_applicant(model: GgufModel | PublishedModel, questions: list[Question]) -> tuple[float, np.ndarray]:
+    """The first applicant warms the model up, and fills its prompt cache."""
+    model.score(questions[:LEADS])
+    timed = questions[LEADS : LEADS * (TIMED_ROWS + 1)]
+    started = time.perf_counter()
+    scores = [result["log_odds"] for result in model.score(timed)]
+    return (time.perf_counter() - started) / TIMED_ROWS, np.reshape(scores, (-1, LEADS)).mean(axis=1)
 
-    questions = scorer.questions(applicants)
-    few = questions[: PEER_APPLICANTS[shots]]
-    requests = [Instance("loglikelihood", {}, (tokenizer.text(q), a), 0) for q in few for a in q.answers or ()]
-    peer.loglikelihood(requests[:2], disable_tqdm=True)
-    times = {}
-    for peer.batch_size_per_gpu in (1, 4):
-        times[peer.batch_size_per_gpu] = seconds(lambda: peer.loglikelihood(requests, disable_tqdm=True)) / len(few)
-    theirs = min(times.values())
 
-    prompts, pds = tokenizer.encode(questions), scorer.predict_pd(applicants[: len(few)])
-    bad, good = tokenizer.answer_ids(few[0])
-    with torch.no_grad():
-        logits = [peer.model(torch.tensor([prompt]), logits_to_keep=1).logits[0, -1] for prompt in prompts[: len(few)]]
-    error = np.abs(np.log(pds / (1 - pds)) - [float(row[bad] - row[good]) for row in logits]).max()
-    computed = len(PrefixTree.of(prompts, []).tokens) / len(prompts)
-    weights = sum(parameter.numel() for parameter in peer.model.model.layers.parameters())
-    print(
-        f"{shots} shots: {np.mean([len(prompt) for prompt in prompts]):.0f} tokens a prompt, {computed:.0f} computed; "
-        f"Creditbench {ours:.3f} s, lm-eval {theirs:.2f} s an applicant ({theirs / ours:.1f} times); "
-        f"{2 * weights * computed / ours / rate:.0%} of the multiply rate; log-odds within {error:.1e} of a plain pass"
-    )
+def exact_scores(folder: Path, questions: list[Question]) -> tuple[float, np.ndarray]:
+    """By transformers' own forward pass, with a mask that lets prompts share their starts. Also its seconds."""
+    tokenizer = PublishedModel(folder, "cpu", "float32").tokenizer
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
+    scores, started = [], time.perf_counter()
+    for start in range(0, len(questions), LEADS * ROWS_A_PASS):
+        asked = questions[start : start + LEADS * ROWS_A_PASS]
+        tree = PrefixTree.of(tokenizer.encode(asked), [])
+        mask = torch.where(torch.from_numpy(visibility(tree.depths)), 0.0, -torch.inf)[None, None]
+        tokens, positions = torch.tensor([tree.tokens]), torch.tensor([tree.depths])
+        logits = model(tokens, mask, positions, use_cache=False, logits_to_keep=torch.tensor(tree.ends)).logits[0]
+        answers = map(tokenizer.answer_ids, asked)
+        scores += [float(row[bad] - row[good]) for row, (bad, good) in zip(logits, answers, strict=True)]
+    return (time.perf_counter() - started) * LEADS / len(questions), np.reshape(scores, (-1, LEADS)).mean(axis=1)
 
 
 if __name__ == "__main__":
-    folder = str(fetch_model(LLMSettings().name, no_progress))
-    best_rate = multiply_rate()
-    print(f"{machine()}, {torch.get_num_threads()} threads, {best_rate / 1e9:.0f} GFLOP/s")
-    harness = HFLM(pretrained=folder, dtype="float32", device="cpu")
-    for count in PEER_APPLICANTS:
-        compare(count, harness, ChatTokenizer(folder), best_rate)
+    bench, folder = llm_bench(FILE), fetch_model(LLMSettings().name, no_progress)
+    rows, scorer = balanced_rows(bench, bench.book.test, ROWS_AN_OUTCOME), bench.fit_llm()
+    X, y = bench.book.features(rows), bench.book.outcomes(rows)
+    rounded, questions = log_odds(scorer.predict_pd(X)), scorer.questions(X)
+    print(machine(), f"int8: {seconds_an_applicant(PublishedModel(folder, 'cpu', 'int8'), questions)[0]:.2f} s")
+    print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB", flush=True)
+    server = GgufModel(write_gguf(folder, Path(SCRATCH.name) / "model.gguf", os.environ.get("GGUF_TYPE", "Q4_0")))
+    pace, served = seconds_an_applicant(server, questions)
+    print(f"llama.cpp: {pace:.2f} s", flush=True)
+    print(f"float32: {seconds_an_applicant(PublishedModel(folder, 'cpu', 'float32'), questions)[0]:.2f} s", flush=True)
+    pace, exact = exact_scores(folder, questions)
+    print(f"float32 with all shared starts computed once: {pace:.2f} s")
+    print(f"Rank correlation {spearmanr(exact, rounded).statistic:.3f}; AUC {auc(y, rounded)}, exact {auc(y, exact)}")
+    timed = slice(1, TIMED_ROWS + 1)
+    print(
+        f"Error in log-odds: int8 {np.std((rounded - exact)[timed]):.2f}, llama.cpp {np.std(served - exact[timed]):.2f}"
+    )
