@@ -101,7 +101,8 @@ def disclosure(bench: Bench) -> str:
     where = " and ".join(endpoints)
     names = bench.book.schema.feature_names
     if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
-        return f"Sent to {where}: the names, labels and common categories of {', '.join(names)}. No applicant's record is sent."
+        listed = ", ".join(names)
+        return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
     added = (
         f", and in the sensitivity study {', '.join(extra)}"
         if (extra := getattr(bench.settings, "sensitivity", ()))
