@@ -13,6 +13,7 @@ from creditbench.llm.questions import Messages, Question
 _TAIL_CHARACTERS = 64
 # Some templates write today's date into the prompt, which would change every score from day to day.
 _FIXED_DAY = date(2025, 7, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*["'](?P<format>[^"']*)["']\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,9 @@ class ChatFormat:
     def _render(self, template: str, messages: Messages) -> str:
         texts, _ = render_jinja_template(
             [messages],
-            chat_template=template,
+            chat_template=_TODAY.sub(lambda call: repr(_FIXED_DAY.strftime(call["format"])), template),
             add_generation_prompt=True,
             enable_thinking=False,
-            strftime_now=_FIXED_DAY.strftime,
             **self.named_tokens,  # type: ignore[arg-type]
         )
         return texts[0]
