@@ -8,9 +8,10 @@ import pandas as pd
 from creditbench.errors import InputError
 from creditbench.portfolio.findings import Finding
 from creditbench.portfolio.leakage import audit_column
+from creditbench.portfolio.partition import Partition
 from creditbench.portfolio.portfolio import Portfolio, Schema
-from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, split_rows, stratified_sample
-from creditbench.portfolio.target import UNLABELLED, Outcomes
+from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, stratified_sample
+from creditbench.portfolio.target import Outcomes
 from creditbench.portfolio.text import counted
 
 _MOST_ROWS_AUDITED = 50_000
@@ -22,23 +23,24 @@ class Book:
     """Without outcomes there are no training rows, and every row is scored as a test row."""
 
     portfolio: Portfolio
-    train: Rows
-    test: Rows
-    groups: Rows
-    """Rows that share a number are duplicates or one borrower's, and stay together in any fold."""
+    partition: Partition
 
     @property
     def schema(self) -> Schema:
         return self.portfolio.schema
 
     @property
-    def unlabelled(self) -> Rows:
-        return np.flatnonzero(self.portfolio.outcomes == UNLABELLED)
+    def train(self) -> Rows:
+        return self.partition.train
+
+    @property
+    def test(self) -> Rows:
+        return self.partition.test
 
     @property
     def reference(self) -> Rows:
         """The rows that scorers may learn the columns' spread from."""
-        return np.union1d(self.train, self.unlabelled)
+        return self.partition.reference
 
     def features(self, rows: Rows) -> pd.DataFrame:
         return self.portfolio.table[self.schema.feature_names].iloc[rows]
@@ -63,10 +65,12 @@ class Book:
             )
 
 
-def prepare_book(portfolio: Portfolio, settings: SplitSettings, split: tuple[Rows, Rows] | None = None) -> Book:
-    """`split` holds the training and test rows fixed instead of drawing them."""
-    groups = inseparable_groups(portfolio, settings.borrower_column)
-    train, test = split or split_rows(portfolio, settings, groups)
+def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Partition | None = None) -> Book:
+    """Split the portfolio, unless a `partition` is given, and audit its training rows."""
+    partition = partition or Partition.draw(
+        portfolio, settings, inseparable_groups(portfolio, settings.borrower_column)
+    )
+    train, groups = partition.train, partition.groups
     audited = stratified_sample(train, portfolio.outcomes, _MOST_ROWS_AUDITED, settings.seed)
     columns, findings = [], list(portfolio.schema.findings)
     for column in portfolio.schema.columns:
@@ -74,7 +78,7 @@ def prepare_book(portfolio: Portfolio, settings: SplitSettings, split: tuple[Row
         columns.append(column)
         findings += found
     findings += _split_findings(portfolio, settings, groups, train)
-    return Book(portfolio.with_schema(columns=columns, findings=findings), train, test, groups)
+    return Book(portfolio.with_schema(columns=columns, findings=findings), partition)
 
 
 def _split_findings(portfolio: Portfolio, settings: SplitSettings, groups: Rows, train: Rows) -> list[Finding]:

@@ -84,19 +84,18 @@ def inseparable_groups(portfolio: Portfolio, borrower_column: str | None) -> Row
 
 
 def split_rows(portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> tuple[Rows, Rows]:
+    """The training rows, and the rows that may be tested on before any cap."""
     outcomes = portfolio.outcomes
     labelled = np.flatnonzero(outcomes != UNLABELLED)
     if not len(labelled):
-        return labelled, stratified_sample(np.arange(len(outcomes)), outcomes, settings.test_rows, settings.seed)
+        return labelled, np.arange(len(outcomes))
     if settings.time_column is not None:
-        train, test = _out_of_time(portfolio, settings, labelled, groups)
-    else:
-        strata = outcomes.astype(np.int64)
-        if settings.stratify_by is not None:
-            strata += 2 * groups_by(portfolio, settings.stratify_by).cat.codes.to_numpy(np.int64)
-        in_test = _stratified(strata[labelled], groups[labelled], settings)
-        train, test = labelled[~in_test], labelled[in_test]
-    return train, stratified_sample(test, outcomes, settings.test_rows, settings.seed)
+        return _out_of_time(portfolio, settings, labelled, groups)
+    strata = outcomes.astype(np.int64)
+    if settings.stratify_by is not None:
+        strata += 2 * groups_by(portfolio, settings.stratify_by).cat.codes.to_numpy(np.int64)
+    in_test = _stratified(strata[labelled], groups[labelled], settings)
+    return labelled[~in_test], labelled[in_test]
 
 
 def _stratified(strata: Rows, groups: Rows, settings: SplitSettings) -> NDArray[np.bool_]:
@@ -127,6 +126,11 @@ def _out_of_time(portfolio: Portfolio, settings: SplitSettings, labelled: Rows, 
     first_test = max(times.quantile(1 - settings.test_size, interpolation="higher"), times[times > times.min()].min())
     train, later = times.index[times < first_test].to_numpy(), times.index[times >= first_test].to_numpy()
     return train, later[~np.isin(groups[later], groups[train])]
+
+
+def periods_of(portfolio: Portfolio, time_column: str) -> Rows:
+    """The rank of each row's date, from 0, and -1 for a row without one."""
+    return pd.factorize(portfolio.table[portfolio.schema.column(time_column).name], sort=True)[0]
 
 
 def require_settled_dates(portfolio: Portfolio, name: str) -> None:

@@ -13,7 +13,7 @@ from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Column, Direction
-from creditbench.portfolio.split import Rows, fold_numbers
+from creditbench.portfolio.partition import Fold, Partition, shuffled_folds
 from creditbench.portfolio.target import UNLABELLED, Meaning, Outcomes
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
@@ -34,7 +34,7 @@ class Context:
     columns: Sequence[Column]
     seed: int = 1
     class_weights: bool = False
-    inseparable: Rows | None = None
+    partition: Partition | None = None
     llm: LLMSession | None = None
     prompt: PromptSettings = field(default_factory=PromptSettings)
     meaning: Meaning = "default"
@@ -50,12 +50,11 @@ class Context:
         """scikit-learn's `clone` copies parameters; the clones must share one call cache."""
         return self
 
-    def folds(self, X: pd.DataFrame, y: Outcomes, count: int, repeat: int = 0) -> list[tuple[Rows, Rows]]:
+    def folds(self, X: pd.DataFrame, y: Outcomes, count: int, repeat: int = 0) -> list[Fold]:
         """Positions to fit on and to hold out. A fold that would leave one outcome to fit on is left out."""
-        groups = np.arange(len(X)) if self.inseparable is None else self.inseparable[X.index]
-        fold = np.where(y == UNLABELLED, -1, fold_numbers(y, groups, count, self.seed + repeat))
-        parts = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
-        return [(fit, held) for fit, held in parts if len(held) and {0, 1} <= set(np.unique(y[fit]))]
+        if self.partition is None:
+            return shuffled_folds(y, np.arange(len(X)), count, self.seed + repeat)
+        return self.partition.folds(X.index.to_numpy(), y, count, self.seed + repeat)
 
 
 @dataclass(frozen=True)

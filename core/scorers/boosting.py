@@ -53,7 +53,9 @@ class Booster(TreeScorer):
             return shallow_trees(len(y))
         if len(y) > _LARGE_BOOK:
             return deep_trees(len(y))
-        fit, held = self.context.folds(X, y, 5)[0]
+        if not (folds := self.context.folds(X, y, 5)):
+            return shallow_trees(len(y))
+        fit, held = folds[0]
         trials = []
         for params in (shallow_trees(len(y)), deep_trees(len(y))):
             trial = type(self)(self.context, params).fit_fold(X.iloc[fit], y[fit], X.iloc[held], y[held])

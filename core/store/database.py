@@ -16,7 +16,7 @@ from creditbench.errors import InputError
 from creditbench.jsonable import jsonable
 
 # Every released format, oldest first: the revisions in `migrations/versions`.
-FORMATS = ("0001",)
+FORMATS = ("0001", "0002")
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_SECONDS = 120
 

@@ -10,9 +10,12 @@ from sqlalchemy import delete, insert, select, update
 
 from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
+from creditbench.portfolio.partition import Partition
 from creditbench.portfolio.portfolio import Schema
+from creditbench.portfolio.target import Outcomes
 from creditbench.store.blobs import Arrays, pack_arrays, pack_model, unpack_arrays, unpack_model
 from creditbench.store.database import Database, upsert
+from creditbench.store.partitions import partition_arrays, read_partition
 from creditbench.store.tables import results, run_books, runs
 
 Status = Literal["queued", "running", "finished", "stopped", "cancelled", "interrupted", "failed"]
@@ -61,7 +64,7 @@ class Runs:
     def add(self, portfolio_id: str, book: Book, kind: str, name: str, settings: Any, versions: Any) -> str:
         run, now = secrets.choice("abcdf") + secrets.token_hex(4)[1:], time.time()
         record = RunRecord(run, portfolio_id, kind, name, now, now, "queued", "", False, {}, {}, settings, versions)
-        split = pack_arrays({part: getattr(book, part).astype("int32") for part in ("train", "test", "groups")})
+        split = pack_arrays(partition_arrays(book.partition))
         with self._engine.begin() as connection:
             connection.execute(insert(runs), vars(record))
             connection.execute(insert(run_books), {"run_id": run, "schema": book.schema, "split": split})
@@ -107,11 +110,18 @@ class Runs:
         with self._engine.begin() as connection:
             connection.execute(delete(runs).where(runs.c.id == run))
 
-    def schema_and_split(self, run: str) -> tuple[Schema, Arrays]:
-        query = select(run_books.c["schema"], run_books.c.split).where(run_books.c.run_id == run)
+    def schema(self, run: str) -> Schema:
+        """The columns and the target, as they were settled for this run."""
+        query = select(run_books.c["schema"]).where(run_books.c.run_id == run)
         with self._engine.connect() as connection:
-            schema, split = connection.execute(query).one()
-        return Schema(**schema), {part: rows.astype("int64") for part, rows in unpack_arrays(split).items()}
+            return Schema(**connection.execute(query).scalar_one())
+
+    def partition(self, run: str, outcomes: Outcomes) -> Partition:
+        """`outcomes` are those of the run's portfolio."""
+        query = select(run_books.c.split, runs.c.settings).join(runs).where(runs.c.id == run)
+        with self._engine.connect() as connection:
+            blob, settings = connection.execute(query).one()
+        return read_partition(unpack_arrays(blob), outcomes, settings["split"]["seed"])
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts}

@@ -67,7 +67,8 @@ def cells(settings: AblationSettings) -> list[Cell]:
 
 
 def validation_rows(bench: Bench) -> Rows:
-    return bench.sample(bench.reserved_rows, bench.settings.validation_rows or len(bench.book.test))
+    """As many of the partition's validation rows as the settings ask for."""
+    return bench.sample(bench.book.partition.validation, bench.settings.validation_rows or len(bench.book.test))
 
 
 def check(book: Book, settings: AblationSettings) -> None:
@@ -136,7 +137,8 @@ def _save(study: Study, cell: Cell, repeats: list[Answers]) -> None:
         "totals": Answers([own for answers in repeats for own in answers.replies]).totals,
         "rationales": [[own[0].text for own in answers.replies[:size]] for answers in repeats],
     }
-    study.save(cell.key, Result({"test": pds[:, :size], "validation": pds[:, size:]}, facts))
+    arrays = {"test": pds[:, :size], "validation": pds[:, size:], "validation_rows": validation_rows(study)}
+    study.save(cell.key, Result(arrays, facts))
 
 
 def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:

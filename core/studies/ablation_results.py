@@ -16,6 +16,7 @@ from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import flip_rate, majority_vote, soft_vote
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.split import Rows
 from creditbench.studies.ablation import FACTORS, Cell, cells, validation_rows
 from creditbench.studies.study import Study
 from creditbench.studies.verdicts import comparison
@@ -44,6 +45,11 @@ class AblationResults:
         """The first neutral cell with the fewest shots; in a grid with none, the first cell."""
         return min(self.cells, key=lambda k: (self.cells[k].prompt.variant != "neutral", self.cells[k].prompt.shots))
 
+    def _validation_rows(self, label: str) -> Rows:
+        arrays = self.study.results[self.cells[label].key].arrays
+        # The first release did not store them.
+        return arrays["validation_rows"] if "validation_rows" in arrays else validation_rows(self.study)
+
     def _test(self, label: str) -> Floats:
         return soft_vote(self.study.results[self.cells[label].key].arrays["test"])
 
@@ -69,7 +75,7 @@ class AblationResults:
         result, pds = study.results[cell.key], self._test(label)
         repeats, totals = result.arrays["test"], result.facts["totals"]
         held = soft_vote(result.arrays["validation"])
-        held_y, held = study.book.outcomes(validation_rows(study))[~np.isnan(held)], held[~np.isnan(held)]
+        held_y, held = study.book.outcomes(self._validation_rows(label))[~np.isnan(held)], held[~np.isnan(held)]
         calibrated = Estimate.undefined("too few validation rows")
         if len(np.unique(held_y)) == 2:
             calibrated = summarize(self.outcomes, Calibrator.fit("platt", held_y, held).apply(pds)).figures["ece"]
@@ -131,7 +137,7 @@ class AblationResults:
     def verdict(self) -> str:
         if (won := self.winner) is None:
             return "No winner can be picked yet: no cell has a validation AUC."
-        held = len(validation_rows(self.study))
+        held = len(self._validation_rows(won["cell"]))
         sentences = [f"“{won['cell']}” did best on {held:,} validation rows. On the test rows its AUC is {won['auc']}."]
         if won["cell"] != self.baseline:
             p = None if pd.isna(won["delong_p_holm"]) else won["delong_p_holm"]

@@ -12,6 +12,7 @@ from creditbench.metrics.summary import is_probability
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.cells import Cells
 from creditbench.portfolio.groups import groups_by
+from creditbench.portfolio.partition import Partition
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.store.runs import Result
 from creditbench.studies.settings import EvaluationSettings
@@ -21,7 +22,8 @@ from creditbench.studies.study import Bench, Study
 def whole_book(portfolio: Portfolio) -> Book:
     """Nothing is fitted, so every labelled row is a test row."""
     labelled = np.flatnonzero(portfolio.outcomes >= 0)
-    return Book(portfolio, labelled[:0], labelled, np.arange(len(portfolio.outcomes)))
+    groups = np.arange(len(portfolio.outcomes))
+    return Book(portfolio, Partition.of_rows(labelled[:0], labelled, groups, portfolio.outcomes, seed=0))
 
 
 def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floats:

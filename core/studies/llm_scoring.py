@@ -18,7 +18,7 @@ def training_rows(bench: Bench) -> Rows:
     """The training rows that the LLM scores: for centring its PDs, and if asked for a calibrator or a cut-off."""
     rows = bench.centring_rows(bench.settings.prompt)
     if bench.settings.llm_scores_training:
-        rows = np.union1d(rows, bench.sample(bench.reserved_rows, bench.settings.training_rows))
+        rows = np.union1d(rows, bench.sample(bench.book.partition.validation, bench.settings.training_rows))
     return rows
 
 

@@ -109,7 +109,7 @@ def matching_curve(study: Study) -> str | None:
         is_candidate = (record.kind, record.status, record.portfolio_id) == ("curve", "finished", study.portfolio_id)
         if not is_candidate or "llm" not in record.settings["scorers"]:
             continue
-        same_target = study.store.runs.schema_and_split(record.id)[0].target == study.book.schema.target
+        same_target = study.store.runs.schema(record.id).target == study.book.schema.target
         if same_target and record.settings["llm"]["model"] == study.settings.llm.model:
             return record.id
     return None

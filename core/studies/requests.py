@@ -1,13 +1,13 @@
 """From flat options, named as on the command line, to a study's settings."""
 
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.loading import given, take
-from creditbench.portfolio.split import SplitSettings, split_rows
+from creditbench.portfolio.partition import Partition
+from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store
 from creditbench.studies.ablation import as_run
@@ -98,4 +98,4 @@ def with_test_rows(book: Book, settings: Settings, rows: int | None) -> tuple[Bo
     if settings.kind == "evaluation":
         raise InputError("An evaluation uses every labelled row already.")
     settings = settings.replace(split=settings.split.replace(test_rows=rows))
-    return replace(book, test=split_rows(book.portfolio, settings.split, book.groups)[1]), settings
+    return Book(book.portfolio, Partition.draw(book.portfolio, settings.split, book.partition.groups)), settings

@@ -11,6 +11,7 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.partition import Status
 from creditbench.scorers.registry import BASELINES, SCORERS
 from creditbench.scorers.tuning import FOLDS
 from creditbench.store.runs import Result
@@ -72,12 +73,14 @@ def llm_sensitivity(study: Study) -> None:
 
 def _cross_validate(study: Study, name: str) -> None:
     """On all labelled rows, as in the cooperative paper. Nothing is chosen by it, and no tuning is reused."""
-    rows = np.flatnonzero(study.book.portfolio.outcomes >= 0)
+    rows = np.setdiff1d(np.flatnonzero(study.book.portfolio.outcomes >= 0), study.book.partition.rows(Status.UNDATED))
     X, y = study.book.features(rows), study.book.outcomes(rows)
-    pds, folds = np.full((REPEATS, len(rows)), np.nan), np.zeros((REPEATS, len(rows)), np.int8)
-    for repeat in range(REPEATS):
+    # Folds in time are always the same, so there is nothing to repeat.
+    repeats = REPEATS if study.book.partition.periods is None else 1
+    pds, folds = np.full((repeats, len(rows)), np.nan), np.full((repeats, len(rows)), -1, np.int8)
+    for repeat in range(repeats):
         for fold, (fit, held) in enumerate(study.context.folds(X, y, FOLDS, repeat)):
-            study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, REPEATS * FOLDS)
+            study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, repeats * FOLDS)
             pds[repeat, held] = SCORERS[name](study.context).fit(X.iloc[fit], y[fit]).predict_pd(X.iloc[held])
             folds[repeat, held] = fold
     study.save(f"folds/{name}", Result({"rows": rows, "pds": pds, "folds": folds}))

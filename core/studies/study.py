@@ -31,7 +31,6 @@ from creditbench.store.runs import Result
 from creditbench.store.store import Store
 from creditbench.studies.settings import KINDS, StudySettings
 
-_RESERVED_ROWS = 200
 _CENTRING_ROWS = 48
 _CHECK_ROWS = 50
 
@@ -89,7 +88,7 @@ class Bench:
             columns=schema.features,
             seed=settings.split.seed,
             class_weights=getattr(settings, "protocol", None) == "paper",
-            inseparable=self.book.groups,
+            partition=self.book.partition,
             llm=self.session(),
             prompt=settings.prompt,
             meaning=schema.meaning,
@@ -117,11 +116,6 @@ class Bench:
     def sample(self, rows: Rows, size: int | None) -> Rows:
         return stratified_sample(rows, self.book.portfolio.outcomes, size, self.settings.split.seed)
 
-    @cached_property
-    def reserved_rows(self) -> Rows:
-        """Training rows that no prompt learns from, kept for calibrating an LLM and choosing between prompts."""
-        return self.sample(self.book.train, min(_RESERVED_ROWS, len(self.book.train) // 3))
-
     @property
     def default_rate(self) -> float | None:
         """The stated rate, or else that of the training rows; None with neither."""
@@ -133,7 +127,8 @@ class Bench:
         """The rows whose raw PDs show an LLM's constant bias. None for a prompt whose PDs stay raw."""
         if not prompt.is_centred or self.default_rate is None:
             return self.book.train[:0]
-        return self.sample(self.reserved_rows if len(self.reserved_rows) else self.book.reference, _CENTRING_ROWS)
+        validation = self.book.partition.validation
+        return self.sample(validation if len(validation) else self.book.reference, _CENTRING_ROWS)
 
     def centring(self, prompt: PromptSettings, rows: Rows, raw_pds: Floats) -> Calibrator | None:
         """What removes that bias, from the raw PDs of `rows`, which hold the centring rows."""
@@ -146,7 +141,7 @@ class Bench:
         self, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, **changes: Any
     ) -> LLMScorer:
         context = replace(self.context, prompt=prompt or self.settings.prompt, llm=self.session(llm), **changes)
-        rows = np.setdiff1d(self.book.reference, self.reserved_rows)
+        rows = np.setdiff1d(self.book.reference, self.book.partition.validation)
         return LLMScorer(context).fit(self.book.portfolio.table.iloc[rows], self.book.outcomes(rows))
 
 
@@ -236,6 +231,8 @@ class Study(Bench):
 
 
 def load_book(store: Store, run: str) -> Book:
-    portfolio = store.portfolios.get(store.runs.get(run).portfolio_id)
-    schema, split = store.runs.schema_and_split(run)
-    return Book(restore_portfolio(portfolio.name, store.portfolios.raw(portfolio.id), schema), **split)
+    """A stored run's rows, read and split as they were when it was made."""
+    record = store.runs.get(run)
+    stored = store.portfolios.get(record.portfolio_id)
+    portfolio = restore_portfolio(stored.name, store.portfolios.raw(stored.id), store.runs.schema(run))
+    return Book(portfolio, store.runs.partition(run, portfolio.outcomes))

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import creditbench
 from creditbench import InputError
-from tests.books import book_of, loans
+from creditbench.portfolio.partition import Status
+from tests.books import book_of, loans, portfolio_of, study_of
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -46,3 +48,36 @@ def test_out_of_time():
 def test_two_defaults_are_shared_out():
     book = book_of(loans(30).assign(default=[1, 1] + [0] * 28))
     assert book.outcomes(book.train).sum() == book.outcomes(book.test).sum() == 1
+
+
+def dated_loans():
+    """A loan a day. The last 30 have no outcome yet, and a borrower of the first day returns on day 250."""
+    table = loans().assign(opened=pd.date_range("2022-01-01", periods=300).strftime("%Y-%m-%d"), client=range(300))
+    table.loc[250, "client"], table.loc[7, "opened"] = 0, None
+    return table.assign(default=table["default"].astype("Int64").mask((table.index >= 270) | (table.index == 3)))
+
+
+def test_every_row_has_a_status_and_later_unlabelled_rows_teach_nothing():
+    book = book_of(dated_loans(), {"time_column": "opened", "borrower_column": "client", "test_rows": 40})
+    rows = book.partition.rows
+    assert rows(Status.LATER_UNLABELLED).tolist() == list(range(270, 300))
+    assert [rows(status).tolist() for status in (Status.UNLABELLED, Status.UNDATED, Status.TRAINING_BORROWER)] == [
+        [3],
+        [7],
+        [250],
+    ]
+    assert (len(book.test), len(rows(Status.BEYOND_THE_CAP)), len(rows(Status.LEFT_OUT))) == (40, 13, 0)
+    assert book.reference.max() < book.test.min() and set(book.partition.validation) < set(book.train)
+
+
+def test_an_out_of_time_run_scores_its_training_rows_from_earlier_loans_only():
+    def training_scores(table):
+        run = creditbench.run(portfolio_of(table), scorers="logistic", time_column="opened", cross_validate=True)
+        assert run.summary()["cross_validation"][0]["folds"] == 5
+        arrays = study_of(run).results["logistic"].arrays
+        return pd.Series(arrays["train"], arrays["train_rows"])
+
+    table = dated_loans().drop(columns="client")
+    before = training_scores(table)
+    table.loc[190:210, "default"] = 1 - table.loc[190:210, "default"]
+    assert len(before) > 150 and training_scores(table).equals(before)

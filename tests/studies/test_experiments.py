@@ -79,3 +79,10 @@ def test_the_crossover_is_put_in_words(endpoint):
         portfolio_of(table, bad="true"), scorers="logistic,llm", budgets="2,320", max_shots=0, **endpoint.options
     )
     assert run.summary()["verdict"] == "From about 320 labelled loans, logistic regression ranks better than the LLM."
+
+
+def test_an_ablations_validation_rows_are_stored_and_not_drawn_again(endpoint, monkeypatch):
+    run = creditbench.ablate(portfolio_of(), prompts="neutral", test_rows=20, **endpoint.options)
+    before = run.summary()["cells"]
+    monkeypatch.setattr("creditbench.portfolio.split.stratified_order", lambda strata, *a, **k: np.arange(len(strata)))
+    assert run.summary()["cells"] == before

@@ -42,9 +42,7 @@ def test_test_labels_teach_nothing(endpoint, tmp_path):
     settings, seen = settings_from(RunSettings, options | endpoint.options), []
     for attempt in range(2):
         store = Store(tmp_path / str(attempt))
-        study = jobs.create_study(
-            store, prepare_book(portfolio_of(table), settings.split, (book.train, book.test)), settings
-        )
+        study = jobs.create_study(store, prepare_book(portfolio_of(table), settings.split, book.partition), settings)
         jobs.execute(study)
         seen.append(
             {

@@ -1,0 +1,129 @@
+"""Each row's part in a study. Every fit, fold and figure takes its rows from here."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.split import Rows, SplitSettings, fold_numbers, periods_of, split_rows, stratified_sample
+from creditbench.portfolio.target import UNLABELLED, Outcomes
+
+# The positions to fit on, and the positions to hold out.
+Fold = tuple[Rows, Rows]
+_MOST_VALIDATION_ROWS = 200
+
+
+class Status(IntEnum):
+    """These numbers are stored, so they never change."""
+
+    TRAIN = 0
+    VALIDATION = 1
+    """A training row that no prompt learns from, kept for calibrating an LLM and choosing between prompts."""
+    TEST = 2
+    UNLABELLED = 3
+    """It has no outcome, but scorers may learn the columns' spread from it."""
+    BEYOND_THE_CAP = 4
+    """It would be a test row, if their number were not capped."""
+    UNDATED = 5
+    TRAINING_BORROWER = 6
+    """A later loan of a borrower whom the training rows hold."""
+    LATER_UNLABELLED = 7
+    """It has no outcome and dates from the test period, so nothing may be learned from it."""
+    LEFT_OUT = 8
+    """For a reason that the first release did not record."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Each array has a value for every row of the portfolio."""
+
+    status: NDArray[np.int8]
+    groups: Rows
+    """Rows that share a number are duplicates or one borrower's, and stay together in any fold."""
+    periods: Rows | None = None
+    """For an out-of-time split: the rank of each row's date, and -1 for none."""
+
+    @classmethod
+    def draw(cls, portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> "Partition":
+        """Split a portfolio as the settings say. Without outcomes, every row within the cap is a test row."""
+        outcomes = portfolio.outcomes
+        train, candidates = split_rows(portfolio, settings, groups)
+        test = stratified_sample(candidates, outcomes, settings.test_rows, settings.seed)
+        status = cls.of_rows(train, test, groups, outcomes, settings.seed).status
+        left_out = status == Status.LEFT_OUT
+        status[left_out] = Status.BEYOND_THE_CAP
+        if settings.time_column is None or not len(train):
+            return cls(status, groups)
+        periods = periods_of(portfolio, settings.time_column)
+        is_later = periods > periods[train].max()
+        status[left_out & np.isin(groups, groups[train])] = Status.TRAINING_BORROWER
+        status[is_later & (outcomes == UNLABELLED)] = Status.LATER_UNLABELLED
+        status[periods < 0] = Status.UNDATED
+        return cls(status, groups, periods)
+
+    @classmethod
+    def of_rows(cls, train: Rows, test: Rows, groups: Rows, outcomes: Outcomes, seed: int) -> "Partition":
+        """From training and test rows. The first release stored only those, and drew validation rows like this."""
+        status = np.where(outcomes == UNLABELLED, Status.UNLABELLED, Status.LEFT_OUT).astype(np.int8)
+        status[train], status[test] = Status.TRAIN, Status.TEST
+        size = min(_MOST_VALIDATION_ROWS, len(train) // 3)
+        status[stratified_sample(train, outcomes, size, seed)] = Status.VALIDATION
+        return cls(status, groups)
+
+    def rows(self, *statuses: Status) -> Rows:
+        """The rows with any of these statuses, in the file's order."""
+        return np.flatnonzero(np.isin(self.status, statuses))
+
+    @cached_property
+    def train(self) -> Rows:
+        """All training rows, the validation rows among them."""
+        return self.rows(Status.TRAIN, Status.VALIDATION)
+
+    @cached_property
+    def validation(self) -> Rows:
+        return self.rows(Status.VALIDATION)
+
+    @cached_property
+    def test(self) -> Rows:
+        return self.rows(Status.TEST)
+
+    @cached_property
+    def reference(self) -> Rows:
+        """The rows that scorers may learn the columns' spread from. Where nothing is trained, those are all rows."""
+        if not len(self.train):
+            return np.arange(len(self.status))
+        return self.rows(Status.TRAIN, Status.VALIDATION, Status.UNLABELLED)
+
+    def folds(self, rows: Rows, outcomes: Outcomes, count: int, seed: int) -> list[Fold]:
+        """Folds of these rows, whose outcomes are given. Out of time, each fold is fitted on earlier loans only."""
+        if self.periods is None:
+            return shuffled_folds(outcomes, self.groups[rows], count, seed)
+        return _forward_folds(outcomes, self.groups[rows], self.periods[rows], count)
+
+
+def shuffled_folds(outcomes: Outcomes, groups: Rows, count: int, seed: int) -> list[Fold]:
+    """Stratified by outcome, with every group whole. Unlabelled rows are fitted on, and never held out."""
+    fold = np.where(outcomes == UNLABELLED, -1, fold_numbers(outcomes, groups, count, seed))
+    return _usable([(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)], outcomes)
+
+
+def _forward_folds(outcomes: Outcomes, groups: Rows, periods: Rows, count: int) -> list[Fold]:
+    """The latest first. The earliest loans are never held out, because nothing comes before them."""
+    is_labelled = outcomes != UNLABELLED
+    if not is_labelled.any():
+        return []
+    starts = np.unique(np.quantile(periods[is_labelled], np.arange(1, count + 1) / (count + 1), method="higher"))
+    folds = []
+    for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+        is_earlier = periods < start
+        is_new_borrower = ~np.isin(groups, groups[is_earlier])
+        is_held = is_labelled & is_new_borrower & (periods >= start) & (periods < end)
+        folds.append((np.flatnonzero(is_earlier), np.flatnonzero(is_held)))
+    return _usable(folds[::-1], outcomes)
+
+
+def _usable(folds: list[Fold], outcomes: Outcomes) -> list[Fold]:
+    return [(fit, held) for fit, held in folds if len(held) and {0, 1} <= set(np.unique(outcomes[fit]))]
