@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
 from creditbench.llm.runtimes.local.quantized.rounding import round_weight
@@ -56,14 +58,15 @@ def convert(checkpoint: Checkpoint, folder: Path) -> Iterator[tuple[int, int]]:
     """Write whatever is missing from `folder`, yielding the matrices done and the matrices in all."""
     folder.mkdir(parents=True, exist_ok=True)
     sources = _sources(checkpoint)
-    with FileLock(folder / "lock"):
+    # Each slice is too small for BLAS's own threads, so the slices are shared out instead.
+    with FileLock(folder / "lock"), threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
         for done, (name, parts) in enumerate(sources.items()):
             stored = StoredMatrix(folder, name)
             if stored.exists():
                 continue
             yield done, len(sources)
-            rounded = [round_weight(rows) for part in parts for rows in checkpoint.slices(part, _ROWS_AT_A_TIME)]
-            integers, steps = zip(*rounded, strict=True)
+            slices = (rows for part in parts for rows in checkpoint.slices(part, _ROWS_AT_A_TIME))
+            integers, steps = zip(*pool.map(round_weight, slices), strict=True)
             _write_whole(stored.integers_file, np.concatenate(integers, axis=1))
             _write_whole(stored.steps_file, np.concatenate(steps))
 
