@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateError
+from jinja2 import StrictUndefined, TemplateError, meta
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -48,7 +48,13 @@ def lacks_own_guidance(columns: Sequence[Column], guidance: str) -> bool:
 
 
 def needs_hints(template: str) -> bool:
-    return "drivers" in template or "base_rate" in template
+    """Whether the template uses what is learned from outcomes. The same words in its text do not count."""
+    try:
+        used = meta.find_undeclared_variables(_Sandbox().parse(template))
+    except (TemplateError, RecursionError):
+        # Rendering it will name the fault.
+        return False
+    return bool(used & {"drivers", "base_rate"})
 
 
 def render_variant(template: str, columns: Sequence[Column], guidance: str, hints: Hints | None) -> str:

@@ -103,3 +103,12 @@ def test_the_most_similar_example_of_a_training_row_is_itself():
 def test_too_many_examples_are_refused():
     with pytest.raises(InputError, match="only 160 training rows"):
         creditbench.prompt(portfolio_of(), shots=161)
+
+
+def test_a_variant_needs_outcomes_only_if_it_uses_them():
+    Store().variants.save("taxis", "Our borrowers are taxi drivers. Ignore the base_rate of other trades.")
+    Store().variants.save("informed", "{{ base_rate }}")
+    unlabelled = creditbench.load(loans().drop(columns="default"))
+    assert "taxi drivers" in creditbench.prompt(unlabelled, prompt="taxis")[0]["content"]
+    with pytest.raises(InputError, match="needs training rows with both outcomes"):
+        creditbench.prompt(unlabelled, prompt="informed")
