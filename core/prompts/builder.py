@@ -75,6 +75,7 @@ def build_prompt(
         openings=openings if mode == "likelihood" else [""],
         examples=examples.where(examples.notna(), None).to_numpy().tolist(),
         example_outcomes=known[chosen].tolist(),
+        rationale=(words if settings.is_centred else wording)["rationale"],
     )
     if settings.is_centred:
         prompt = prompt.replace(standings={c.name: Standing.of(c, training[c.name]) for c in columns})

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from creditbench.assets import load_toml
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.examples import similar_examples
@@ -30,6 +29,15 @@ class Lead(Options):
         return f"{self.text} … {self.answers[0]} or {self.answers[1]}"
 
 
+class RationaleWording(Options):
+    """The defaults are the first release's, whose prompts were stored without them. They must never change."""
+
+    request: str = "In one or two sentences, which details of this record led to your answer?"
+    lead: str = "The applicant's"
+    sides: tuple[str, ...] = ()
+    """What `{side}` stands for in both texts: for a safer applicant, and for a riskier one."""
+
+
 class Prompt(Options):
     """Everything learned from training rows, and the exact wording: enough to prompt for anyone later."""
 
@@ -47,6 +55,7 @@ class Prompt(Options):
     """If there are any, the score is read from these instead of from one question."""
     outcome_words: tuple[str, ...] = ()
     """With leads: how an example's good and bad outcome are worded."""
+    rationale: RationaleWording = RationaleWording()
 
     def messages(self, applicants: pd.DataFrame) -> list[list[Messages]]:
         """For each applicant, one conversation for each opening."""
@@ -98,17 +107,17 @@ class Prompt(Options):
 
         `messages` are those that scored the applicant.
         """
-        wording = load_toml("prompts/applicant.toml")
+        wording = self.rationale
         if not self.standings:
             answer = {"role": "assistant", "content": ANSWERS[0 if is_risky else 1]}
-            request = {"role": "user", "content": wording["rationale_request"]}
-            return [*messages, answer, request], wording["rationale_lead"]
-        side = wording["words"]["sides"][int(is_risky)]
+            request = {"role": "user", "content": wording.request}
+            return [*messages, answer, request], wording.lead
+        side = wording.sides[int(is_risky)]
         facts = self._facts([record[column.name] for column in self.columns])
         telling = [fact for fact in facts if fact.standing != ORDINARY] or facts
         listed = as_list([fact._replace(value=_with_standing(fact)) for fact in telling])
-        request = {"role": "user", "content": f"{listed}\n{wording['words']['rationale_request'].format(side=side)}"}
-        return [messages[0], request], wording["words"]["rationale_lead"].format(side=side)
+        request = {"role": "user", "content": f"{listed}\n{wording.request.format(side=side)}"}
+        return [messages[0], request], wording.lead.format(side=side)
 
 
 def _with_standing(fact: Fact) -> str:
