@@ -42,7 +42,7 @@ def go_on(run: str, options: dict[str, Any]) -> None:
     if study.record.status != "finished" and _OUTPUT in study.results:
         manner.setdefault("out", Path(study.results[_OUTPUT].facts["path"]))
     changes = changes_from(study, options)
-    bench = Bench(study.store, study.book, study.settings.replace(**changes))
+    bench = study.asking_for(study.settings.replace(**changes))
     jobs.PROCEDURES[study.record.kind].check(bench.book, bench.settings)
     if announce(bench, manner):
         carry_out(jobs.requeue(study, **changes), manner)

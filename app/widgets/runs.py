@@ -134,9 +134,7 @@ def extend_button(study: Study, caption: str, **options: Any) -> None:
         text.aside("More can be added when the worker has finished.")
         return
     settings = study.settings.replace(**changes_from(study, options))
-    asks_llm = settings.kind == "ablation" or ("llm" in settings.scorers and "cross_validate" not in options)
-    is_agreed = not asks_llm or agreed(Bench(study.store, study.book, settings), caption)
-    if st.button(caption, disabled=not is_agreed, icon=":material/play_arrow:"):
+    if st.button(caption, disabled=not agreed(study.asking_for(settings), caption), icon=":material/play_arrow:"):
         extend(study, **options)
 
 

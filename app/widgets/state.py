@@ -131,14 +131,14 @@ def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int
 
 
 @st.cache_resource(max_entries=8, show_spinner="Counting calls")
-def _plan(book_id: int, settings: str, last_activity: float, _bench: Bench) -> tuple[Plan, Book]:
+def _plan(book_id: int, settings: str, stored: list[str], last_activity: float, _bench: Bench) -> tuple[Plan, Book]:
     # Holding the book keeps its id from passing to another.
     return plan(_bench), _bench.book
 
 
 def planned(bench: Bench) -> Plan:
     last_activity = max((record.updated for record in store().runs.all()), default=0.0)
-    return _plan(id(bench.book), bench.settings.model_dump_json(), last_activity, bench)[0]
+    return _plan(id(bench.book), bench.settings.model_dump_json(), list(bench.results), last_activity, bench)[0]
 
 
 def api_keys() -> dict[str, str]:

@@ -33,6 +33,8 @@ class Context:
 
     columns: Sequence[Column]
     seed: int = 1
+    scored_names: Sequence[str] = ()
+    """The study's scored columns, which stay the same where a refit has more or fewer."""
     class_weights: bool = False
     partition: Partition | None = None
     llm: LLMSession | None = None

@@ -17,10 +17,10 @@ def needing_drafts(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.label_is_guessed]
 
 
-def meaning_questions(columns: Sequence[Column]) -> list[Question]:
-    """One for each column that needs a draft. Only names are sent, and the other columns' names give context."""
+def meaning_questions(columns: Sequence[Column], neighbours: Sequence[str]) -> list[Question]:
+    """One for each column that needs a draft. Only names are sent, and the `neighbours` give context."""
     wording = load_toml("prompts/columns.toml")["meanings"]
-    names = ", ".join(plain(column.name) for column in columns[:_NAMES_FOR_CONTEXT])
+    names = ", ".join(plain(name) for name in neighbours[:_NAMES_FOR_CONTEXT])
     opening = [{"role": "system", "content": wording["system"].format(names=names)}]
     for name, meaning in wording["examples"]:
         opening += [{"role": "user", "content": name}, {"role": "assistant", "content": meaning}]

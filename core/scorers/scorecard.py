@@ -33,7 +33,7 @@ class Scorecard(Scorer):
         labelled = stratified_sample(np.flatnonzero(y >= 0), y, _MOST_ROWS, self.context.seed)
         rate = self._default_rate(y[y >= 0])
         if "beliefs" not in self.params_:
-            replies = ask_all(self._session, meaning_questions(self._columns), "Asking the LLM what the names mean")
+            replies = ask_all(self._session, self._drafting_questions(), "Asking the LLM what the names mean")
             self.params_["meanings"] = read_meanings(self._columns, replies)
         factors = self._factors(X, self.params_.get("meanings", {}))
         if "beliefs" not in self.params_:
@@ -72,6 +72,9 @@ class Scorecard(Scorer):
     def _columns(self) -> list[Column]:
         return [column for column in self.context.columns if self.context.factor_edits.get(column.name) != "drop"]
 
+    def _drafting_questions(self) -> list[Question]:
+        return meaning_questions(self._columns, self.context.scored_names)
+
     def _factors(self, X: pd.DataFrame, meanings: dict[str, str]) -> list[Factor]:
         return [Factor.of(c, X[c.name]).replace(meaning=meanings.get(c.name, "")) for c in self._columns]
 
@@ -100,7 +103,7 @@ class Scorecard(Scorer):
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """Until the drafts of the names are stored, the later questions stand here with the names themselves."""
-        session, drafting = self._session, meaning_questions(self._columns)
+        session, drafting = self._session, self._drafting_questions()
         meanings = {}
         if drafting and not session.runtime.pending_download():
             stored = session.stored(drafting, may_connect=not session.settings.leaves_machine)

@@ -1,7 +1,7 @@
 """An ablation: a grid of prompts and models, all on the same applicants."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -15,11 +15,13 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
+from creditbench.scorers.base import State
 from creditbench.scorers.llm import Answers, LLMScorer
 from creditbench.scorers.registry import SCORERS
 from creditbench.store.runs import Result
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 
 FACTORS = ("model", "serialization", "prompt", "shots", "paraphrase")
 _STAGE = "Scoring the grid"
@@ -45,8 +47,13 @@ class Cell:
         return asked if self.prompt.shots and self.prompt.examples != "similar" else 1
 
     def scorers(self, bench: Bench) -> list[LLMScorer]:
-        repeats = range(self.repeats(bench.settings.repeats))
-        return [bench.fit_llm(self.prompt.replace(repeat=repeat), self.llm) for repeat in repeats]
+        """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
+        stored = (bench.stored_model(self.key) or {}).get("repeats", [])
+        count, context = self.repeats(bench.settings.repeats), replace(bench.context, llm=bench.session(self.llm))
+        kept = [LLMScorer(context).load(state) for state in stored[:count]]
+        return kept + [
+            bench.fit_llm(self.prompt.replace(repeat=repeat), self.llm) for repeat in range(len(kept), count)
+        ]
 
 
 def cells(settings: AblationSettings) -> list[Cell]:
@@ -85,39 +92,54 @@ def _applicants(bench: Bench, cell: Cell) -> pd.DataFrame:
     return bench.book.features(np.concatenate(rows))
 
 
-def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-    for cell in cells(bench.settings):
-        X = _applicants(bench, cell)
-        yield cell.llm, [question for scorer in cell.scorers(bench) for question in scorer.questions(X)]
+def tasks(bench: Bench) -> list[Task]:
+    """The scorers that stand beside the grid, a check of every prompt's length, and then each unfinished cell."""
+    beside = [name for name in bench.settings.scorers if name not in bench.results]
+    missing = [cell for cell in cells(bench.settings) if not _is_done(bench, cell)]
+    sizes = [cell.repeats(bench.settings.repeats) * len(_applicants(bench, cell)) for cell in missing]
+    found = [Task(f"Fitting {SCORERS[name].title}", partial(_fit_beside, name=name)) for name in beside]
+    found.append(Task("Checking the prompts", partial(_check_lengths, missing=missing)))
+    for index, cell in enumerate(missing):
+        work = partial(_score, cell=cell, done=sum(sizes[:index]), whole=sum(sizes))
+        found.append(Task("Preparing a cell", work, LLMCalls(cell.llm, partial(_questions, bench, cell))))
+    return [*found, Task("Finishing", _require_a_score)]
 
 
-def perform(study: Study) -> None:
-    book, settings = study.book, study.settings
-    for name in settings.scorers:
-        if name not in study.results:
-            scorer = SCORERS[name](study.context).fit(book.features(book.train), book.outcomes(book.train))
-            study.save(name, Result({"test": scorer.predict_pd(book.features(book.test))}))
-    missing = [cell for cell in cells(settings) if not _is_done(study, cell)]
-    grid = [(cell, cell.scorers(study), _applicants(study, cell)) for cell in missing]
-    for cell, scorers, X in grid:
-        longest = (max(scorer.questions(X), key=lambda q: len(repr(q.messages))) for scorer in scorers)
-        study.session(cell.llm).check_unasked(list(longest))
-    done, total = 0, sum(len(scorers) * len(X) for _, scorers, X in grid)
-    for cell, scorers, X in grid:
-        answers = []
-        for scorer in scorers:
-            with study.part_of(_STAGE, done, len(X), total):
-                answers.append(scorer.answers(X, _STAGE))
-            done += len(X)
-        _save(study, cell, answers)
-    if all(np.isnan(study.results[cell.key].arrays["test"]).all() for cell in cells(settings)):
+def _questions(bench: Bench, cell: Cell) -> list[Question]:
+    return [question for scorer in cell.scorers(bench) for question in scorer.questions(_applicants(bench, cell))]
+
+
+def _fit_beside(study: Study, name: str) -> None:
+    book = study.book
+    scorer = SCORERS[name](study.context).fit(book.features(book.train), book.outcomes(book.train))
+    study.save(name, Result({"test": scorer.predict_pd(book.features(book.test))}))
+
+
+def _check_lengths(study: Study, missing: list[Cell]) -> None:
+    for cell in missing:
+        longest = max(_questions(study, cell), key=lambda question: len(repr(question.messages)))
+        study.session(cell.llm).check_unasked([longest])
+
+
+def _score(study: Study, cell: Cell, done: int, whole: int) -> None:
+    """`done` and `whole` count applicants over the whole grid, for its progress."""
+    X, scorers, answers = _applicants(study, cell), cell.scorers(study), []
+    for repeat, scorer in enumerate(scorers):
+        with study.part_of(_STAGE, done + repeat * len(X), len(X), whole):
+            answers.append(scorer.answers(X, _STAGE))
+    _save(study, cell, answers, {"repeats": [scorer.dump() for scorer in scorers]})
+
+
+def _require_a_score(study: Study) -> None:
+    if all(np.isnan(study.results[cell.key].arrays["test"]).all() for cell in cells(study.settings)):
         raise StoppedError(f"Every LLM call failed: {next(iter(study.usage.errors), '')}. Resume to try again.")
 
 
-def _is_done(study: Study, cell: Cell) -> bool:
-    result = study.results.get(cell.key)
-    has_all_repeats = result is not None and len(result.arrays["test"]) == cell.repeats(study.settings.repeats)
-    return has_all_repeats and not study.results[cell.key].facts["totals"]["failed"]
+def _is_done(bench: Bench, cell: Cell) -> bool:
+    if not (result := bench.results.get(cell.key)):
+        return False
+    has_all_repeats = len(result.arrays["test"]) == cell.repeats(bench.settings.repeats)
+    return has_all_repeats and not result.facts["totals"]["failed"]
 
 
 def _centred(study: Study, cell: Cell, raw_pds: Floats) -> Floats:
@@ -130,7 +152,7 @@ def _centred(study: Study, cell: Cell, raw_pds: Floats) -> Floats:
     return centring.apply(scored) if centring else np.full(len(scored), np.nan)
 
 
-def _save(study: Study, cell: Cell, repeats: list[Answers]) -> None:
+def _save(study: Study, cell: Cell, repeats: list[Answers], prompts: State) -> None:
     size = len(study.book.test)
     pds = np.array([_centred(study, cell, answers.pds) for answers in repeats])
     facts = {
@@ -138,7 +160,7 @@ def _save(study: Study, cell: Cell, repeats: list[Answers]) -> None:
         "rationales": [[own[0].text for own in answers.replies[:size]] for answers in repeats],
     }
     arrays = {"test": pds[:, :size], "validation": pds[:, size:], "validation_rows": validation_rows(study)}
-    study.save(cell.key, Result(arrays, facts))
+    study.save(cell.key, Result(arrays, facts), prompts)
 
 
 def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:

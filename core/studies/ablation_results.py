@@ -53,6 +53,13 @@ class AblationResults:
     def _test(self, label: str) -> Floats:
         return soft_vote(self.study.results[self.cells[label].key].arrays["test"])
 
+    @property
+    def test_scores(self) -> dict[str, Floats]:
+        """The test rows' PDs, by the name of each scorer beside the grid and the label of each cell."""
+        results = self.study.results
+        beside = {name: results[name].arrays["test"] for name in self.study.settings.scorers if name in results}
+        return beside | {label: self._test(label) for label in self.cells}
+
     @cached_property
     def _groups(self) -> pd.Series | None:
         book = self.study.book
@@ -170,6 +177,6 @@ class AblationResults:
         texts = []
         for cell in (self.cells[first], self.cells[second]):
             applicant = self.study.book.features(self.study.book.test[:1])
-            messages = self.study.fit_llm(cell.prompt, cell.llm).questions(applicant)[0].messages
+            messages = cell.scorers(self.study)[0].questions(applicant)[0].messages
             texts.append([line for m in messages for line in [f"[{m['role']}]", *m["content"].splitlines()]])
         return "\n".join(difflib.unified_diff(texts[0], texts[1], first, second, lineterm="", n=50))

@@ -1,7 +1,7 @@
 """A learning curve: every scorer at each budget of labels, on the same draws and the same test rows."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -10,8 +10,7 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.llm.questions import Question
-from creditbench.llm.settings import LLMSettings
-from creditbench.metrics.estimate import Z_95
+from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import placements, standard_error
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.split import stratified_order
@@ -21,6 +20,7 @@ from creditbench.scorers.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.store.runs import Result
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 from creditbench.studies.wording import capitalized, in_sentence
 
 # With no labels a scorecard needs some default rate, but its ranking is the same for any.
@@ -59,33 +59,48 @@ def check(book: Book, settings: CurveSettings) -> None:
         raise InputError("A learning curve needs both outcomes among the test rows.")
 
 
-def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-    book, settings = bench.book, bench.settings
-    if {"scorecard", "hybrid"} & set(settings.scorers):
-        yield settings.llm, SCORERS["scorecard"](bench.context).questions(book.features(book.reference))
-    for budget in budgets(bench) if "llm" in settings.scorers else []:
-        for draw in range(_draws(bench, "llm", budget)):
-            try:
-                yield settings.llm, _fit(bench, "llm", budget, draw).questions(book.features(book.test))
-            except InputError:
-                break
-
-
-def perform(study: Study) -> None:
-    points = list(product([name for name in SCORERS if name in study.settings.scorers], budgets(study)))
-    test = study.book.features(study.book.test)
-    for done, (name, budget) in enumerate(points):
-        stored = study.results.get(key := f"point/{name}/{budget}")
+def tasks(bench: Bench) -> list[Task]:
+    """One for each point that is not stored whole."""
+    found = []
+    for name, budget in product([name for name in SCORERS if name in bench.settings.scorers], budgets(bench)):
+        stored = bench.results.get(f"point/{name}/{budget}")
         if stored and not np.isnan(stored.arrays["test"]).any():
             continue
-        pds, reason = [], None
-        try:
-            for draw in range(_draws(study, name, budget)):
-                study.report("Fitting the curve's points", done, len(points))
-                pds.append(_fit(study, name, budget, draw).predict_pd(test))
-        except InputError as error:
-            pds, reason = [], str(error)
-        study.save(key, Result({"test": np.array(pds).reshape(len(pds), len(test))}, {"reason": reason}))
+        calls = LLMCalls(bench.settings.llm, partial(_questions, bench, name, budget))
+        work = partial(_fit_point, name=name, budget=budget)
+        found.append(Task("Fitting the curve's points", work, calls if SCORERS[name].uses_llm else None))
+    return found
+
+
+def _questions(bench: Bench, name: str, budget: int) -> list[Question]:
+    book = bench.book
+    if name != "llm":
+        return SCORERS[name](bench.context).questions(book.features(book.reference))
+    try:
+        scorers = [_fit(bench, name, budget, draw) for draw in range(_draws(bench, name, budget))]
+    except InputError:
+        return []
+    return [question for scorer in scorers for question in scorer.questions(book.features(book.test))]
+
+
+def _fit_point(study: Study, name: str, budget: int) -> None:
+    """A scorer that cannot be fitted at this budget gets a point with no draws, and the reason."""
+    test, reason = study.book.features(study.book.test), None
+    try:
+        pds = [_fit(study, name, budget, draw).predict_pd(test) for draw in range(_draws(study, name, budget))]
+    except InputError as error:
+        pds, reason = [], str(error)
+    study.save(f"point/{name}/{budget}", Result({"test": np.reshape(pds, (len(pds), len(test)))}, {"reason": reason}))
+
+
+def test_scores(study: Study) -> dict[str, Floats]:
+    """The test rows' PDs from each fit, under a name such as `logistic, 20 labels, draw 1`."""
+    scores = {}
+    for name, budget in product(study.settings.scorers, budgets(study)):
+        if result := study.results.get(f"point/{name}/{budget}"):
+            for draw, pds in enumerate(result.arrays["test"], 1):
+                scores[f"{name}, {budget} labels, draw {draw}"] = pds
+    return scores
 
 
 def _placements(study: Study, name: str, budget: int) -> np.ndarray | None:

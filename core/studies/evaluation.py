@@ -1,12 +1,8 @@
 """Scores that were made elsewhere and are already in the file."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from creditbench.errors import InputError
-from creditbench.llm.questions import Question
-from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import is_probability
 from creditbench.portfolio.book import Book
@@ -17,6 +13,7 @@ from creditbench.portfolio.portfolio import Portfolio
 from creditbench.store.runs import Result
 from creditbench.studies.settings import EvaluationSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import Task
 
 
 def whole_book(portfolio: Portfolio) -> Book:
@@ -56,11 +53,12 @@ def check(book: Book, settings: EvaluationSettings) -> None:
         groups_by(book.portfolio, grouping)
 
 
-def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-    return iter(())
+def tasks(bench: Bench) -> list[Task]:
+    """There is nothing to fit."""
+    return [Task("Reading the scores", _store_scores)]
 
 
-def perform(study: Study) -> None:
+def _store_scores(study: Study) -> None:
     for position, (name, scores) in enumerate(_scores(study.book.portfolio, study.settings).items()):
         threshold = study.settings.threshold if is_probability(scores) else None
         facts = {"name": name, "threshold": threshold}

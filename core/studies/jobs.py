@@ -2,7 +2,6 @@
 
 import platform
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
@@ -11,14 +10,14 @@ from typing import Any, Protocol
 from filelock import Timeout
 
 from creditbench.errors import CancelledError, InputError, StoppedError
-from creditbench.llm.questions import Progress, Question, no_progress
-from creditbench.llm.settings import LLMSettings
+from creditbench.llm.questions import Progress, no_progress
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.store.store import Store
 from creditbench.studies import ablation, curve, evaluation, run
 from creditbench.studies.settings import EvaluationSettings, StudySettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import Task, perform
 
 _LIBRARIES = (
     "creditbench",
@@ -38,13 +37,13 @@ _SECONDS_BETWEEN_WRITES = 0.5
 
 
 class Kind(Protocol):
+    """The module of a kind of study."""
+
     def check(self, book: Book, settings: Any) -> None:
         """Raise if the study cannot be done, before anything is stored."""
 
-    def questions(self, bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-        """Every LLM call that the study would make."""
-
-    def perform(self, study: Study) -> None: ...
+    def tasks(self, bench: Bench) -> list[Task]:
+        """The work that is still to do, in order."""
 
 
 PROCEDURES: dict[str, Kind] = {"run": run, "ablation": ablation, "curve": curve, "evaluation": evaluation}
@@ -135,7 +134,7 @@ def execute(study: Study, watcher: Progress = no_progress) -> None:
         runs.update(study.id, status="running", message="")
         ending: dict[str, Any] = {"status": "finished", "message": ""}
         try:
-            PROCEDURES[study.record.kind].perform(study)
+            perform(study, PROCEDURES[study.record.kind].tasks(study))
         except (CancelledError, KeyboardInterrupt):
             ending = {"status": "cancelled", "message": "Cancelled. Resume to go on from here."}
         except StoppedError as error:

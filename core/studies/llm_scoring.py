@@ -1,17 +1,20 @@
 """A run's LLM scores, stored in stages so that the first ones can be seen while the rest arrive."""
 
-from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
 from creditbench.errors import StoppedError
+from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows, stratified_order
 from creditbench.scorers.llm import Answers, LLMScorer
 from creditbench.studies.saving import save_scores
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 
 _STAGE = "Scoring applicants with the LLM"
-_FIRST_STAGE_ROWS = 30
+# The first stage is about two minutes of the default model's work on two cores.
+_FIRST_TEST_ROWS, _FIRST_CENTRING_ROWS = 30, 12
 
 
 def training_rows(bench: Bench) -> Rows:
@@ -22,44 +25,84 @@ def training_rows(bench: Bench) -> Rows:
     return rows
 
 
-def in_stages(study: Study) -> Iterator[None]:
-    """Score what is missing, and yield after each stage. A stage has as many test rows as all before it."""
-    book, stored, rows = study.book, study.results.get("llm"), training_rows(study)
-    if stored and _is_complete(study, rows):
-        return
-    if stored:
-        study.check_same_llm()
-    scorer = study.llm_scorer() if stored else study.fit_llm()
-    # In this order, every stage holds both outcomes in proportion.
-    positions = stratified_order(book.outcomes(book.test), study.settings.split.seed, each_first=True)
-    queue = np.concatenate([rows, book.test[positions]])
-    study.session().check_unasked(scorer.questions(book.features(queue)))
-    answers = Answers([])
-    while (done := len(answers.replies)) < len(queue):
-        size = max(done - len(rows), _FIRST_STAGE_ROWS) + (0 if done else len(rows))
-        stage = queue[done : done + size]
-        with study.part_of(_STAGE, done, len(stage), len(queue)):
-            answers = Answers(answers.replies + scorer.answers(book.features(stage), _STAGE).replies)
-        pending = len(queue) - len(answers.replies)
-        if not stored or pending <= stored.facts.get("pending", 0):
-            _save(study, scorer, answers, rows, positions)
-        yield
-    if np.isnan(study.results["llm"].arrays["test"]).all():
-        raise StoppedError(f"Every LLM call failed: {answers.first_error}. Resume to try them again.")
+def tasks(bench: Bench) -> list[Task]:
+    """One for each stage; none if every score is stored."""
+    if _is_complete(bench):
+        return []
+    scoring = _Scoring(bench)
+    calls = [LLMCalls(bench.settings.llm, partial(scoring.questions, rows)) for rows in scoring.stages]
+    return [
+        Task("Preparing the LLM", partial(scoring.score, rows), own)
+        for rows, own in zip(scoring.stages, calls, strict=True)
+    ]
 
 
-def _is_complete(study: Study, rows: Rows) -> bool:
-    stored = study.results["llm"]
+def _is_complete(bench: Bench) -> bool:
+    if not (stored := bench.results.get("llm")):
+        return False
     has_gaps = stored.facts["totals"]["failed"] or stored.facts.get("pending")
-    return not has_gaps and len(stored.arrays["train_rows"]) == len(rows)
+    return not has_gaps and len(stored.arrays["train_rows"]) == len(training_rows(bench))
 
 
-def _save(study: Study, scorer: LLMScorer, answers: Answers, rows: Rows, positions: Rows) -> None:
-    training, so_far = np.split(answers.pds, [len(rows)])
-    test = np.full(len(positions), np.nan)
-    test[positions[: len(so_far)]] = so_far
-    facts = {"totals": answers.totals, "model": study.session().identity, "pending": len(test) - len(so_far)}
-    centring = study.centring(scorer.prompt_.settings, rows, training)
-    if centring is None and len(study.centring_rows(scorer.prompt_.settings)) and np.isnan(training).all():
-        raise StoppedError(f"Every LLM call on a training row failed: {answers.first_error}. Resume to try again.")
-    save_scores(study, "llm", scorer, test, rows, training, facts, centring)
+def _stages(bench: Bench) -> list[Rows]:
+    """The second stage brings the remaining training rows. Each has as many test rows as all before it."""
+    book, training = bench.book, training_rows(bench)
+    # In this order, every stage holds both outcomes in proportion.
+    test = book.test[stratified_order(book.outcomes(book.test), bench.settings.split.seed, each_first=True)]
+    if len(test) <= _FIRST_TEST_ROWS:
+        return [np.union1d(test, training)]
+    ends = [_FIRST_TEST_ROWS]
+    while 2 * ends[-1] < len(test):
+        ends.append(2 * ends[-1])
+    first, second, *later = np.split(test, ends)
+    first = np.union1d(first, bench.sample(bench.centring_rows(bench.settings.prompt), _FIRST_CENTRING_ROWS))
+    # Without outcomes, a row may serve both for centring and as a test row. It is scored once.
+    second = np.setdiff1d(np.union1d(second, training), first)
+    remaining = [np.setdiff1d(rows, np.union1d(first, second)) for rows in later]
+    return [rows for rows in (first, second, *remaining) if len(rows)]
+
+
+class _Scoring:
+    """What the stages share: the scorer, and the answers so far."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self.stages = _stages(bench)
+        self._queue = np.concatenate(self.stages)
+        self._answers = Answers([])
+
+    @cached_property
+    def _scorer(self) -> LLMScorer:
+        return self._bench.current_llm()
+
+    def questions(self, rows: Rows) -> list[Question]:
+        return self._scorer.questions(self._bench.book.features(rows))
+
+    def score(self, rows: Rows, study: Study) -> None:
+        stored, done = study.results.get("llm"), len(self._answers.replies)
+        if not done:
+            if stored:
+                study.check_same_llm()
+            study.session().check_unasked(self.questions(self._queue))
+        with study.part_of(_STAGE, done, len(rows), len(self._queue)):
+            replies = self._scorer.answers(study.book.features(rows), _STAGE).replies
+        self._answers = Answers(self._answers.replies + replies)
+        waiting = self._queue[done + len(rows) :]
+        pending = int(np.isin(study.book.test, waiting).sum())
+        # A resumed run keeps its stored scores on show until it has caught up with them.
+        if not stored or pending <= stored.facts.get("pending", 0):
+            self._save(study, pending)
+        if not len(waiting) and np.isnan(study.results["llm"].arrays["test"]).all():
+            raise StoppedError(f"Every LLM call failed: {self._answers.first_error}. Resume to try them again.")
+
+    def _save(self, study: Study, pending: int) -> None:
+        pds, prompt = np.full(len(study.book.portfolio.outcomes), np.nan), self._scorer.prompt_.settings
+        pds[self._queue[: len(self._answers.replies)]] = self._answers.pds
+        rows = training_rows(study)
+        centring = study.centring(prompt, rows, pds[rows])
+        if centring is None and len(study.centring_rows(prompt)):
+            raise StoppedError(
+                f"Every LLM call on a training row failed: {self._answers.first_error}. Resume to retry."
+            )
+        facts = {"totals": self._answers.totals, "model": study.session().identity, "pending": pending}
+        save_scores(study, "llm", self._scorer, pds[study.book.test], rows, pds[rows], facts, centring)

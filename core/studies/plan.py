@@ -47,11 +47,14 @@ def duration(seconds: float) -> str:
 
 
 def plan(bench: Bench) -> Plan:
+    """The estimate for the tasks that are still to do."""
     total = Plan()
-    seen: set[int] = set()
-    for llm, asked in PROCEDURES[bench.settings.kind].questions(bench):
-        fresh = {key: q for q in asked if (key := hash((llm.model, repr(q)))) not in seen}
-        seen |= fresh.keys()
+    asked_of: dict[LLMSettings, list[Question]] = {}
+    for task in PROCEDURES[bench.settings.kind].tasks(bench):
+        if task.calls:
+            asked_of.setdefault(task.calls.llm, []).extend(task.calls.questions())
+    for llm, asked in asked_of.items():
+        fresh = {repr(question): question for question in asked}
         unasked = list(fresh.values())
         if download := bench.session(llm).runtime.pending_download():
             total.download = download
@@ -99,18 +102,14 @@ def disclosure(bench: Bench) -> str:
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = " and ".join(endpoints)
-    names = bench.book.schema.feature_names
+    listed = ", ".join(bench.book.schema.feature_names)
+    if toggled := getattr(bench.settings, "sensitivity", ()):
+        listed += f", and in the sensitivity study {', '.join(toggled)}"
     if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
-        listed = ", ".join(names)
         return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
-    added = (
-        f", and in the sensitivity study {', '.join(extra)}"
-        if (extra := getattr(bench.settings, "sensitivity", ()))
-        else ""
-    )
     return (
-        f"Sent to {where}: each scored applicant's {', '.join(names)}{added}; also any examples with their "
-        "outcomes, and any guidance or hints. No other column is sent."
+        f"Sent to {where}: each scored applicant's {listed}; also any examples with their outcomes, and any guidance "
+        "or hints. No other column is sent."
     )
 
 

@@ -1,5 +1,6 @@
 """Further questions to a run's LLM: its rationales, what it really uses, and whether sex moves it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from creditbench.llm.questions import Question
 from creditbench.metrics.estimate import proportion
 from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
-from creditbench.scorers.llm import LLMScorer
 from creditbench.store.runs import Result
 from creditbench.studies import rationales
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 
 _SEX_SWAP = "sex swapped"
 
@@ -24,8 +25,6 @@ def _changed_records(bench: Bench) -> tuple[Rows, dict[tuple[str, str], pd.DataF
     book, seed = bench.book, bench.settings.split.seed
     rows = bench.sample(book.test, bench.settings.probe_rows)
     X = book.features(rows)
-    if not len(rows):
-        return rows, {}
     changed = {("column", name): shuffled(X, [name], seed) for name in X}
     changed |= {("block", block): shuffled(X, names, seed) for block, names in blocks(book.schema.features).items()}
     if (sex := sex_column(book.portfolio)) is not None and sex in X:
@@ -33,31 +32,50 @@ def _changed_records(bench: Bench) -> tuple[Rows, dict[tuple[str, str], pd.DataF
     return rows, changed
 
 
-def questions(bench: Bench, scorer: LLMScorer) -> list[Question]:
-    asked = [question for X in _changed_records(bench)[1].values() for question in scorer.questions(X)]
+def tasks(bench: Bench) -> list[Task]:
+    """Those that the settings ask for. They are listed on every attempt, and their calls then come from the cache."""
+    settings, found = bench.settings, []
+    if settings.llm.task == "json":
+        found.append(Task("Collecting rationales", _keep_rationales))
+    elif settings.rationales:
+        calls = LLMCalls(settings.llm, partial(_rationale_questions, bench))
+        found.append(Task("Writing rationales", _keep_rationales, calls))
+    if settings.probe_rows:
+        found.append(Task("Scoring changed records", _probe, LLMCalls(settings.llm, partial(_probe_questions, bench))))
+    return found
+
+
+def _raw_pds(study: Study) -> pd.Series:
+    return pd.Series(study.results["llm"].arrays["test_raw"], study.book.test)
+
+
+def _rationale_questions(bench: Bench) -> list[Question]:
     rows = bench.sample(bench.book.test, bench.settings.rationales)
-    # The scores are not known yet; any will do to count calls and tokens.
-    return asked + (
-        scorer.rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool)) if len(rows) else []
-    )
+    # The scores may not be known yet; any will do to count calls and tokens.
+    return bench.current_llm().rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool))
 
 
-def perform(study: Study) -> None:
-    scorer, book = study.llm_scorer(), study.book
-    pds = pd.Series(study.results["llm"].arrays["test_raw"], book.test)
-    wanted = len(book.test) if scorer.prompt_.mode == "json" else study.settings.rationales
-    if len(scored := pds[study.sample(book.test, wanted)].dropna()):
-        asked = rationales.questions_about(study, book.features(scored.index), scored.to_numpy())
-        # In JSON mode the rationales came with the scores, and are no further use of the cache.
-        is_free = scorer.prompt_.mode == "json"
-        replies = study.session().stored(asked) if is_free else study.session().ask(asked, "Writing rationales")
-        texts = [reply and reply.text for reply in replies]
-        study.save(rationales.WRITTEN_WITH_THE_RUN, Result({"rows": scored.index.to_numpy()}, {"texts": texts}))
+def _keep_rationales(study: Study) -> None:
+    # In JSON mode every score came with its rationale.
+    is_free, book = study.settings.llm.task == "json", study.book
+    scored = _raw_pds(study)[study.sample(book.test, None if is_free else study.settings.rationales)].dropna()
+    if scored.empty:
+        return
+    asked = rationales.questions_about(study, book.features(scored.index), scored.to_numpy())
+    replies = study.session().stored(asked) if is_free else study.session().ask(asked, "Writing rationales")
+    texts = [reply and reply.text for reply in replies]
+    study.save(rationales.WRITTEN_WITH_THE_RUN, Result({"rows": scored.index.to_numpy()}, {"texts": texts}))
+
+
+def _probe_questions(bench: Bench) -> list[Question]:
+    return bench.current_llm().questions(pd.concat(_changed_records(bench)[1].values()))
+
+
+def _probe(study: Study) -> None:
     rows, changed = _changed_records(study)
-    if changed:
-        after = scorer.answers(pd.concat(changed.values()), "Scoring changed records").pds
-        arrays = {"rows": rows, "before": pds[rows].to_numpy(), "after": after.reshape(len(changed), -1)}
-        study.save("probes", Result(arrays, {"changes": list(changed)}))
+    after = study.llm_scorer().answers(pd.concat(changed.values()), "Scoring changed records").pds
+    arrays = {"rows": rows, "before": _raw_pds(study)[rows].to_numpy(), "after": after.reshape(len(changed), -1)}
+    study.save("probes", Result(arrays, {"changes": list(changed)}))
 
 
 def reliance_table(study: Study) -> pd.DataFrame:

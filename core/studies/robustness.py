@@ -1,6 +1,8 @@
 """Refits that test a run's result: repeated cross-validation, and with or without chosen columns."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,15 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.partition import Status
+from creditbench.portfolio.partition import Fold, Status
+from creditbench.portfolio.split import Rows
+from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import BASELINES, SCORERS
 from creditbench.scorers.tuning import FOLDS
 from creditbench.store.runs import Result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 
 OUTCOME_ADJACENT = "outcome-adjacent"
 REPEATS = 5
@@ -52,60 +57,90 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("The sensitivity study must leave at least one column to score.")
 
 
-def questions(bench: Bench) -> list[Question]:
-    if not bench.settings.sensitivity:
-        return []
-    test = bench.book.portfolio.table.iloc[bench.book.test]
-    return [q for columns in _sides(bench).values() for q in bench.fit_llm(columns=columns).questions(test)]
+def tasks(bench: Bench) -> list[Task]:
+    """The refits that the settings ask for, and that are not stored whole."""
+    found = []
+    for name in bench.settings.fitted_scorers:
+        if name in BASELINES:
+            continue
+        title = SCORERS[name].title
+        if bench.settings.cross_validate and name != "llm" and f"folds/{name}" not in bench.results:
+            calls = _calls(bench, name, _fold_questions)
+            found.append(Task(f"Cross-validating {title}", partial(_cross_validate, name=name), calls))
+        if _lacks_sensitivity(bench, name):
+            calls = _calls(bench, name, _sensitivity_questions)
+            found.append(Task(f"Refitting {title} with and without columns", partial(_sensitivity, name=name), calls))
+    return found
 
 
-def perform(study: Study) -> None:
-    for name in study.settings.fitted_scorers:
-        if name not in (*BASELINES, "llm"):
-            if study.settings.cross_validate and f"folds/{name}" not in study.results:
-                _cross_validate(study, name)
-            _sensitivity(study, name)
+def _calls(bench: Bench, name: str, questions: Callable[[Bench, str], list[Question]]) -> LLMCalls | None:
+    return LLMCalls(bench.settings.llm, partial(questions, bench, name)) if SCORERS[name].uses_llm else None
 
 
-def llm_sensitivity(study: Study) -> None:
-    _sensitivity(study, "llm")
+def _repeated_folds(bench: Bench) -> tuple[Rows, list[list[Fold]]]:
+    """On all labelled rows, as in the cooperative paper. Folds in time are always the same, so they come once."""
+    book = bench.book
+    rows = np.setdiff1d(np.flatnonzero(book.portfolio.outcomes >= 0), book.partition.rows(Status.UNDATED))
+    X, y = book.features(rows), book.outcomes(rows)
+    repeats = REPEATS if book.partition.periods is None else 1
+    return rows, [bench.context.folds(X, y, FOLDS, repeat) for repeat in range(repeats)]
+
+
+def _fold_questions(bench: Bench, name: str) -> list[Question]:
+    rows, repeats = _repeated_folds(bench)
+    scorer, fitted_on = SCORERS[name](bench.context), [rows[fit] for folds in repeats for fit, _ in folds]
+    return [question for own in fitted_on for question in scorer.questions(bench.book.features(own))]
 
 
 def _cross_validate(study: Study, name: str) -> None:
-    """On all labelled rows, as in the cooperative paper. Nothing is chosen by it, and no tuning is reused."""
-    rows = np.setdiff1d(np.flatnonzero(study.book.portfolio.outcomes >= 0), study.book.partition.rows(Status.UNDATED))
+    """Nothing is chosen by it, and no tuning is reused."""
+    rows, repeats = _repeated_folds(study)
     X, y = study.book.features(rows), study.book.outcomes(rows)
-    # Folds in time are always the same, so there is nothing to repeat.
-    repeats = REPEATS if study.book.partition.periods is None else 1
-    pds, folds = np.full((repeats, len(rows)), np.nan), np.full((repeats, len(rows)), -1, np.int8)
-    for repeat in range(repeats):
-        for fold, (fit, held) in enumerate(study.context.folds(X, y, FOLDS, repeat)):
-            study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, repeats * FOLDS)
+    pds, numbers = np.full((len(repeats), len(rows)), np.nan), np.full((len(repeats), len(rows)), -1, np.int8)
+    for repeat, folds in enumerate(repeats):
+        for fold, (fit, held) in enumerate(folds):
+            study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
             pds[repeat, held] = SCORERS[name](study.context).fit(X.iloc[fit], y[fit]).predict_pd(X.iloc[held])
-            folds[repeat, held] = fold
-    study.save(f"folds/{name}", Result({"rows": rows, "pds": pds, "folds": folds}))
+            numbers[repeat, held] = fold
+    study.save(f"folds/{name}", Result({"rows": rows, "pds": pds, "folds": numbers}))
+
+
+def _toggled_names(bench: Bench) -> list[str]:
+    return [column.name for column in _toggled(bench.book, bench.settings)]
+
+
+def _lacks_sensitivity(bench: Bench, name: str) -> bool:
+    names, stored = _toggled_names(bench), bench.results.get(f"sensitivity/{name}")
+    if not names or stored is None:
+        return bool(names)
+    has_gaps = bool(np.isnan(stored.arrays["with"] + stored.arrays["without"]).any())
+    return has_gaps or stored.facts["columns"] != names
+
+
+def _sensitivity_questions(bench: Bench, name: str) -> list[Question]:
+    book, questions = bench.book, []
+    scorer: Scorer
+    for columns in _sides(bench).values():
+        if name == "llm":
+            scorer, rows = bench.fit_llm(columns=columns), book.test
+        else:
+            scorer, rows = SCORERS[name](replace(bench.context, columns=columns)), book.reference
+        questions += scorer.questions(book.portfolio.table.iloc[rows])
+    return questions
 
 
 def _sensitivity(study: Study, name: str) -> None:
-    book, key = study.book, f"sensitivity/{name}"
-    names = [column.name for column in _toggled(book, study.settings)]
-    stored = study.results.get(key)
-    is_whole = stored is not None and not np.isnan(stored.arrays["with"] + stored.arrays["without"]).any()
-    if not names or (stored and is_whole and stored.facts["columns"] == names):
-        return
+    book, facts = study.book, study.results[name].facts
     table, arrays = book.portfolio.table, {}
+    scorer: Scorer
     for side, columns in _sides(study).items():
-        study.report(f"Refitting {SCORERS[name].title} {side} the chosen columns", 0, 1)
-        params = study.results[name].facts["params"] if study.results[name].facts.get("tuned") else None
-        scorer = (
-            study.fit_llm(columns=columns)
-            if name == "llm"
-            else SCORERS[name](replace(study.context, columns=columns), params).fit(
-                table.iloc[book.reference], book.outcomes(book.reference)
-            )
-        )
+        if name == "llm":
+            scorer = study.fit_llm(columns=columns)
+        else:
+            scorer = SCORERS[name](replace(study.context, columns=columns), facts["params"] if facts["tuned"] else None)
+            scorer.fit(table.iloc[book.reference], book.outcomes(book.reference))
         arrays[side] = scorer.predict_pd(table.iloc[book.test])
-    study.save(key, Result(arrays, {"columns": names}))
+    study.save(f"sensitivity/{name}", Result(arrays, {"columns": _toggled_names(study)}))
 
 
 def cross_validation_table(study: Study) -> pd.DataFrame:

@@ -1,16 +1,15 @@
 """A run: each scorer fitted on the training rows and scored on the test rows.
 
-Every step skips what is stored, so doing a run again resumes it, or adds what its settings now ask for.
+Its tasks are whatever is not stored, so doing a run again resumes it, or adds what its settings now ask for.
 """
 
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from creditbench.errors import InputError
 from creditbench.llm.questions import Question
-from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
@@ -20,6 +19,7 @@ from creditbench.studies import llm_scoring, probes, robustness
 from creditbench.studies.saving import save_scores
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.studies.tasks import LLMCalls, Task
 
 _ROWS_FOR_THE_GAP = 10_000
 
@@ -48,36 +48,27 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("Calibration, a learned threshold and refits need a target column (--target).")
 
 
-def questions(bench: Bench) -> Iterator[tuple[LLMSettings, list[Question]]]:
-    book, settings = bench.book, bench.settings
-    if {"scorecard", "hybrid"} & set(settings.scorers):
-        yield settings.llm, SCORERS["scorecard"](bench.context).questions(book.features(book.reference))
-    if "llm" in settings.scorers:
-        scorer = bench.fit_llm()
-        scoring = scorer.questions(book.features(np.concatenate([book.test, llm_scoring.training_rows(bench)])))
-        yield settings.llm, scoring + probes.questions(bench, scorer) + robustness.questions(bench)
-
-
-def perform(study: Study) -> None:
+def tasks(bench: Bench) -> list[Task]:
     """The quickest results first: ML, a first stage of the LLM's scores, the scorecards, and then the rest."""
-    names = study.settings.fitted_scorers
-    llm_stages = llm_scoring.in_stages(study) if "llm" in names else iter(())
-    _fit_missing(study, [name for name in names if not SCORERS[name].uses_llm])
-    next(llm_stages, None)
-    _fit_missing(study, [name for name in names if name != "llm"])
-    robustness.perform(study)
-    for _ in llm_stages:
-        pass
-    if "llm" in names:
-        probes.perform(study)
-        robustness.llm_sensitivity(study)
+    missing = [name for name in bench.settings.fitted_scorers if name != "llm" and name not in bench.results]
+    has_llm = "llm" in bench.settings.scorers
+    scoring = llm_scoring.tasks(bench) if has_llm else []
+    return [
+        *(_fitting(bench, name) for name in missing if not SCORERS[name].uses_llm),
+        *scoring[:1],
+        *(_fitting(bench, name) for name in missing if SCORERS[name].uses_llm),
+        *scoring[1:],
+        *robustness.tasks(bench),
+        *(probes.tasks(bench) if has_llm else []),
+    ]
 
 
-def _fit_missing(study: Study, names: list[str]) -> None:
-    for done, name in enumerate(names):
-        if name not in study.results:
-            study.report(f"Fitting {SCORERS[name].title}", done, len(names))
-            fit_scorer(study, name)
+def _fitting(bench: Bench, name: str) -> Task:
+    def questions() -> list[Question]:
+        return SCORERS[name](bench.context).questions(bench.book.features(bench.book.reference))
+
+    calls = LLMCalls(bench.settings.llm, questions) if SCORERS[name].uses_llm else None
+    return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
 
 
 def fit_scorer(study: Study, name: str) -> None:

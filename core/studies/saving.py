@@ -47,4 +47,4 @@ def save_scores(
         threshold = best_f1_threshold(y, arrays["train"]) if can_learn else 0.5
     if (settings.calibrate or settings.threshold == "best-f1") and not can_learn and name not in _CONSTANT:
         warnings.append("too few training rows were scored to calibrate it or to learn its threshold")
-    study.save(name, Result(arrays, facts | {"threshold": threshold, "warnings": warnings}), scorer)
+    study.save(name, Result(arrays, facts | {"threshold": threshold, "warnings": warnings}), scorer.dump())

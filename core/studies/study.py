@@ -24,7 +24,7 @@ from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.portfolio.target import Outcomes
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
-from creditbench.scorers.base import Context, Scorer
+from creditbench.scorers.base import Context, Scorer, State
 from creditbench.scorers.llm import LLMScorer
 from creditbench.scorers.registry import SCORERS
 from creditbench.store.runs import Result
@@ -47,6 +47,15 @@ class Bench:
         self.budget = Budget(settings.llm.max_cost)
         self.sessions: dict[LLMSettings, LLMSession] = {}
         self._hints: dict[bytes, Hints] = {}
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        """What is stored, by key. Nothing is, until the study has been created."""
+        return {}
+
+    def stored_model(self, key: str) -> State | None:
+        """The fitted state that was stored with a result."""
+        return None
 
     def session(self, llm: LLMSettings | None = None) -> LLMSession:
         llm = llm or self.settings.llm
@@ -87,6 +96,7 @@ class Bench:
         return Context(
             columns=schema.features,
             seed=settings.split.seed,
+            scored_names=schema.feature_names,
             class_weights=getattr(settings, "protocol", None) == "paper",
             partition=self.book.partition,
             llm=self.session(),
@@ -137,6 +147,11 @@ class Bench:
             return None
         return Calibrator.centring(pds, self.default_rate)
 
+    def current_llm(self) -> LLMScorer:
+        """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
+        stored = self.stored_model("llm")
+        return LLMScorer(self.context).load(stored) if stored else self.fit_llm()
+
     def fit_llm(
         self, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, **changes: Any
     ) -> LLMScorer:
@@ -175,12 +190,22 @@ class Study(Bench):
         """With whatever a worker has stored since."""
         return Study(self.store, self.id, self.book)
 
+    def asking_for(self, settings: StudySettings) -> "Study":
+        """As it would be with other settings, to plan what they add. Nothing is stored."""
+        study = self.reopened()
+        study.settings = settings
+        return study
+
     @cached_property
     def results(self) -> dict[str, Result]:
         return self.store.runs.results(self.id)
 
-    def save(self, key: str, result: Result, scorer: Scorer | None = None) -> None:
-        self.store.runs.save_result(self.id, key, result, scorer and scorer.dump())
+    def stored_model(self, key: str) -> State | None:
+        return self.store.runs.model(self.id, key)
+
+    def save(self, key: str, result: Result, model: State | None = None) -> None:
+        """Store a result, with any fitted state that gave it."""
+        self.store.runs.save_result(self.id, key, result, model)
         self.results[key] = result
         self._models.pop(key, None)
 
@@ -211,7 +236,7 @@ class Study(Bench):
     def _load(self, name: str) -> Scorer:
         refit = f"Its stored results stand. Refit it as a new run: `creditbench refit {self.id}`."
         try:
-            scorer = SCORERS[name](self.context).load(self.store.runs.model(self.id, name) or {})
+            scorer = SCORERS[name](self.context).load(self.stored_model(name) or {})
             # An LLM's scores would come from the cache, which proves nothing.
             check = None if name == "llm" else scorer.predict_pd(self.book.features(self.book.test[:_CHECK_ROWS]))
         except Exception as error:

@@ -141,7 +141,7 @@ def run_warnings(study: Study, scores: Scores) -> list[str]:
         if pending := study.results["llm"].facts.get("pending"):
             warnings.append(
                 f"The LLM has not yet scored {pending:,} of the {len(study.book.test):,} test applicants, so its "
-                "figures rest on fewer than the others'."
+                "figures rest on fewer than the others', and its PDs may still shift."
             )
         if study.settings.prompt.is_centred and study.default_rate is None:
             warnings.append(

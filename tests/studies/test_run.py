@@ -167,3 +167,22 @@ def test_scores_made_elsewhere():
     assert summary["scorers"]["old_pd"]["brier"] == pytest.approx(np.mean((table["old_pd"] - table["default"]) ** 2))
     assert summary["pairs"][0]["n"] == len(known) and len(summary["groups"]) == 8
     assert "ranks backwards" in creditbench.evaluate(portfolio_of(table), scores="rating").summary()["warnings"][-1]
+
+
+@pytest.mark.parametrize("scorers", ["scorecard", "hybrid,llm"])
+@pytest.mark.parametrize(
+    "addition", [["--sensitivity", "sex"], ["--cross-validate"], ["--score-training"]], ids=lambda flags: flags[0]
+)
+def test_the_plan_shows_every_call_that_is_then_made(endpoint, cli_json, tmp_path, scorers, addition):
+    # Only a fit on more than the training rows meets this category twice, and asks about it.
+    table = loans(60)
+    table.loc[book_of(table).test[:2], "housing"] = "boat"
+    table.to_csv(file := tmp_path / "loans.csv", index=False)
+    command = ["run", file, "--target", "default", "--bad", "1", "--scorers", scorers, *endpoint.flags]
+    if scorers != "scorecard" and addition == ["--cross-validate"]:
+        addition = ["--probe-rows", 3]
+    planned, run = cli_json(*command, "--dry-run")["plan"]["calls"], cli_json(*command)["run"]
+    assert planned == len(endpoint.requests)
+    planned += cli_json("resume", run, *addition, "--dry-run")["plan"]["calls"]
+    cli_json("resume", run, *addition)
+    assert planned == len(endpoint.requests)
