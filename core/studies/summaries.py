@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.jsonable import versioned
-from creditbench.metrics.estimate import Estimate
+from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.novelty import TrainingRange
 from creditbench.prompts.audit import prompt_warnings
@@ -112,12 +112,21 @@ def rationale_summary(study: Study, position: int) -> dict[str, Any]:
     return versioned({"run": study.id, "row": study.book.test[position], **fields})
 
 
+def _score_columns(study: Study) -> dict[str, Floats]:
+    if study.record.kind == "ablation":
+        return AblationResults(study).test_scores
+    if study.record.kind == "curve":
+        return curve.test_scores(study)
+    scores = Scores.of(study)
+    return scores.values | {f"{name}_raw": pds for name, pds in scores.raw.items()}
+
+
 def predictions(study: Study) -> pd.DataFrame:
-    """The test rows: `row`, `bad`, a PD for each scorer, then raw PDs, ids and flags."""
-    scores, book = Scores.of(study), study.book
-    table = pd.DataFrame({"row": book.test, "bad": pd.array(scores.outcomes, "Int8")})
+    """The test rows: `row`, `bad`, a PD for each scorer, cell or draw, then raw PDs, ids and flags."""
+    book = study.book
+    table = pd.DataFrame({"row": book.test, "bad": pd.array(book.outcomes(book.test), "Int8")})
     table["bad"] = table["bad"].mask(table["bad"] < 0)
-    added = {**scores.values, **{f"{name}_raw": pds for name, pds in scores.raw.items()}}
+    added = _score_columns(study)
     added |= {
         c.name: book.portfolio.cells[c.name].iloc[book.test].to_numpy()
         for c in book.schema.columns

@@ -2,9 +2,11 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import creditbench
 from creditbench import InputError
+from creditbench.assets import load_toml
 from creditbench.scorers.logistic import Logistic
 from creditbench.studies.ablation_results import AblationResults
 from tests.books import loans, portfolio_of, study_of
@@ -86,3 +88,28 @@ def test_an_ablations_validation_rows_are_stored_and_not_drawn_again(endpoint, m
     before = run.summary()["cells"]
     monkeypatch.setattr("creditbench.portfolio.split.stratified_order", lambda strata, *a, **k: np.arange(len(strata)))
     assert run.summary()["cells"] == before
+
+
+def test_an_ablation_and_a_curve_give_their_scores(endpoint):
+    ablation = creditbench.ablate(
+        portfolio_of(), prompts="neutral", scorers="logistic", test_rows=20, **endpoint.options
+    )
+    table, summary = ablation.predictions(), ablation.summary()
+    assert roc_auc_score(table["bad"], table["neutral"]) == pytest.approx(summary["cells"][0]["auc"])
+    assert roc_auc_score(table["bad"], table["logistic"]) == pytest.approx(summary["scorers"]["logistic"]["auc"])
+    curve = creditbench.curve(portfolio_of(), scorers="logistic", budgets="20", repeats=2)
+    table = curve.predictions()
+    areas = [roc_auc_score(table["bad"], table[f"logistic, 20 labels, draw {draw}"]) for draw in (1, 2)]
+    assert np.mean(areas) == pytest.approx(curve.summary()["curve"][0]["auc"])
+
+
+def test_stored_prompts_keep_their_wording_when_the_products_changes(endpoint, monkeypatch):
+    options = {"test_rows": 4, "mode": "likelihood", **endpoint.options}
+    run = creditbench.run(portfolio_of(), scorers="llm", **options)
+    ablation = creditbench.ablate(portfolio_of(), prompts="neutral,expert", **options)
+    wording = load_toml("prompts/applicant.toml")
+    monkeypatch.setitem(wording, "data_notice", "Reworded.")
+    monkeypatch.setitem(wording["rationale"], "request", "Reworded.")
+    run.rationale(0)
+    assert "Reworded" not in json.dumps(endpoint.requests[-1])
+    assert "Reworded" not in AblationResults(study_of(ablation)).prompt_diff("neutral", "expert")
