@@ -25,7 +25,7 @@ from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.ranking import auc
 from tests.llm.gguf_file import write_gguf
 
-FILE, ROWS_AN_OUTCOME, TIMED_ROWS, LEADS = "spanish_CreditScoring.csv", 40, 8, 3
+FILE, ROWS_AN_OUTCOME, TIMED_ROWS, LEADS = "spanish_CreditScoring.csv", 30, 6, 3
 ROWS_A_PASS = 10
 
 
