@@ -113,6 +113,10 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """The LLM calls that it takes to fit on `X` or, for a scorer that asks about applicants, to score it."""
         return []
 
+    def held_out_pds(self) -> Floats | None:
+        """Out-of-fold PDs of the rows just fitted on, from a scorer whose fit had to work them out anyway."""
+        return None
+
     def sample_params(self, random: np.random.Generator, rows: int) -> Params | None:
         """One candidate for a search, or None if there is nothing to tune."""
         return None

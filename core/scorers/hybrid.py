@@ -16,7 +16,7 @@ from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.boosters import LightGBM
 from creditbench.scorers.forest import RandomForest
 from creditbench.scorers.scorecard import Scorecard
-from creditbench.scorers.tuning import out_of_fold
+from creditbench.scorers.tuning import FOLDS, out_of_fold
 
 _MEMBERS: dict[str, type[Scorer]] = {
     "scorecard": Scorecard,
@@ -37,6 +37,7 @@ class Hybrid(Scorer):
     uses_llm = True
 
     def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
+        self._held_out: Floats | None = None
         scarcer = int(min((y == 0).sum(), (y == 1).sum()))
         names = list(self.params_.get("weights", _MEMBERS)) if scarcer >= _FEWEST_BAD_FOR_TREES else ["scorecard"]
         settings = {"random-forest": _FOREST_SIZE} | self.params_.get("members", {})
@@ -58,10 +59,15 @@ class Hybrid(Scorer):
     def _blend(self, X: pd.DataFrame, y: Outcomes, scarcer: int) -> State:
         share = _TREE_SHARE_LIMIT * scarcer / (scarcer + _HALFWAY_BAD_LOANS)
         weights = np.array([1 - share, share / 2, share / 2])
+        without_evidence = {"weights": dict(zip(self.members_, weights.tolist(), strict=True)), "intercept": 0.0}
         if scarcer < _FEWEST_BAD_FOR_EVIDENCE:
-            return {"weights": dict(zip(self.members_, weights.tolist(), strict=True)), "intercept": 0.0}
+            return without_evidence
         scores = log_odds(np.column_stack([out_of_fold(member, X, y) for member in self.members_.values()]))
         held = ~np.isnan(scores).any(axis=1)
+        if len(np.unique(y[held])) < 2:
+            return without_evidence
+        self._held_out = np.full(len(y), np.nan)
+        self._held_out[held] = self._blended_out_of_fold(X[held], y[held], scores[held], weights)
         weights = _stacked(scores[held], y[held], weights)
         # The scorecard stays, even at no weight, so that its points table can be read.
         kept = {name: float(w) for name, w in zip(self.members_, weights, strict=True) if w or name == "scorecard"}
@@ -69,6 +75,17 @@ class Hybrid(Scorer):
             "weights": kept,
             "intercept": intercept_for_rate(scores[held] @ weights, float(y[held].mean())),
         }
+
+    def _blended_out_of_fold(self, X: pd.DataFrame, y: Outcomes, scores: Floats, prior: Floats) -> Floats:
+        """Each row's out-of-fold `scores`, blended by weights and an intercept that were learned without it."""
+        pds = np.full(len(y), np.nan)
+        for fit, held in self.context.folds(X, y, FOLDS):
+            weights = _stacked(scores[fit], y[fit], prior)
+            pds[held] = expit(scores[held] @ weights + intercept_for_rate(scores[fit] @ weights, float(y[fit].mean())))
+        return pds
+
+    def held_out_pds(self) -> Floats | None:
+        return self._held_out
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         return Scorecard(self.context).questions(X)
@@ -95,6 +112,7 @@ class Hybrid(Scorer):
         return {"members": {name: member.dump() for name, member in self.members_.items()}}
 
     def _restore(self, state: State) -> None:
+        self._held_out = None
         self.members_ = {name: self._member(name).load(own) for name, own in state["members"].items()}
 
 

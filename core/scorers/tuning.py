@@ -18,6 +18,8 @@ _ROWS_FOR_ONE_FOLD = 20_000
 
 def out_of_fold(fitted: Scorer, X: pd.DataFrame, y: Outcomes, folds: int = FOLDS) -> Floats:
     """PDs from refits with the same settings that did not see the row; NaN for rows in no fold."""
+    if (known := fitted.held_out_pds()) is not None:
+        return known
     pds = np.full(len(y), np.nan)
     for fit, held in fitted.context.folds(X, y, folds)[: 1 if (y >= 0).sum() > _ROWS_FOR_ONE_FOLD else None]:
         refit = type(fitted)(fitted.context, fitted.params_).fit(X.iloc[fit], y[fit])

@@ -10,9 +10,12 @@ import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column
+from creditbench.scorers.base import Context
 from creditbench.scorers.factors import Factor
+from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.points import Scaling, points_table
 from creditbench.scorers.prior import settled, with_direction
+from creditbench.scorers.tuning import out_of_fold
 from creditbench.studies.explanations import scorecard_of
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
@@ -150,3 +153,20 @@ def test_no_direction_is_guessed_for_unlabelled_codes_and_bands_keep_their_order
     assert not ranges(card, "region").any() and ranges(card, "previous_late").any()
     savings = dict(zip(card.factors_[-1].levels, ranges(card, "savings"), strict=True))
     assert savings["<100"] > savings["100<=X<500"] > savings[">=500"] and savings["unknown"] == pytest.approx(0)
+
+
+def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, monkeypatch):
+    # With the members' own scores and the folds held fixed, a row's outcome can reach its PD only through the blend.
+    random = np.random.default_rng(0)
+    fixed = {member: random.uniform(0.1, 0.6, 240) for member in ("Scorecard", "Random forest", "LightGBM")}
+    monkeypatch.setattr("creditbench.scorers.hybrid.out_of_fold", lambda member, X, y: fixed[member.title])
+    halves = [(np.arange(120, 240), np.arange(120)), (np.arange(120), np.arange(120, 240))]
+    monkeypatch.setattr(Context, "folds", lambda *arguments: halves)
+    _, study = card_of(endpoint, portfolio_of())
+    X, y = study.book.features(study.book.train), study.book.outcomes(study.book.train)
+
+    def held_out(outcomes):
+        return out_of_fold(Hybrid(study.context).fit(X, outcomes), X, outcomes)
+
+    before, after = held_out(y), held_out(np.concatenate([y[:120][::-1], y[120:]]))
+    assert before[:120].tolist() == after[:120].tolist() and not np.allclose(before[120:], after[120:])
