@@ -27,6 +27,7 @@ EXTRAS = {
     "qwen3": LLAMA_LIKE,
     "mistral": LLAMA_LIKE | {"sliding_window": None},
     "gpt2": {},
+    "mamba": {},
 }
 
 
@@ -34,7 +35,7 @@ def model_and_decoder(architecture):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(architecture, **SIZES, **EXTRAS[architecture])
     model = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
-    assert can_pack(model) == (architecture != "gpt2")
+    assert can_pack(model) == (architecture not in ("gpt2", "mamba"))
     copied = copy.deepcopy(model).to(best_device())
     return model, TreeDecoder(PackedModel(copied)) if can_pack(model) else PlainDecoder(copied)
 

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Generator
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -10,6 +11,10 @@ from torch import Tensor
 
 from creditbench.llm.runtimes.local.generation import Logits
 from creditbench.llm.runtimes.local.prefix_tree import shared_length
+
+_TRIAL = list(range(10, 18))
+# As a share of the logits' spread. Each leaves room for its own rounding.
+_TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 0.05}
 
 
 class PlainDecoder:
@@ -34,7 +39,22 @@ class PlainDecoder:
             tokens = yield torch.stack([logits for logits, _ in steps]).cpu().numpy()
             steps = [self._forward([token], cache) for token, (_, cache) in zip(tokens, steps, strict=True)]
 
+    @cached_property
+    def _can_share(self) -> bool:
+        """Not where a token's state depends on the whole length, or where a copied state gives other logits."""
+        positions = getattr(self.model.config, "rope_parameters", None) or {}
+        if positions.get("rope_type") in ("dynamic", "longrope"):
+            return False
+        try:
+            resumed = self._forward(_TRIAL[4:], copy.deepcopy(self._forward(_TRIAL[:4], None)[1]))[0]
+        except (RuntimeError, TypeError, ValueError):
+            return False
+        whole = self._forward(_TRIAL, None)[0]
+        return bool((resumed - whole).abs().mean() <= _TOLERANCES[self.model.dtype] * whole.std())
+
     def _share_prefix(self, prompts: list[list[int]]) -> None:
+        if not self._can_share:
+            return
         shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
         prefix = prompts[0][:shared]
         still_fits = bool(self._prefix) and prefix[: len(self._prefix)] == self._prefix
