@@ -22,6 +22,11 @@ def without_thinking(text: str) -> str:
     return visible
 
 
+def first_line(text: str) -> str:
+    """The reply to a request for a phrase. It may be empty: having nothing to say is an answer, not a fault."""
+    return _THINKING.sub("", text).strip().partition("\n")[0].strip()
+
+
 def parse_json_reply(text: str) -> tuple[float, int | None, str | None]:
     """Return the PD, the model's own label and its reasoning.
 

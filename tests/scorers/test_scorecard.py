@@ -170,3 +170,10 @@ def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, m
 
     before, after = held_out(y), held_out(np.concatenate([y[:120][::-1], y[120:]]))
     assert before[:120].tolist() == after[:120].tolist() and not np.allclose(before[120:], after[120:])
+
+
+@pytest.mark.parametrize("draft", ["", '{"default_probability": 0.2}', "word " * 40])
+def test_a_reply_that_is_no_phrase_leaves_the_name_as_it_is(endpoint, draft):
+    endpoint.behave = lambda body, tries: completion(draft) if "names one column" in str(body) else None
+    card, _ = card_of(endpoint, portfolio_of())
+    assert not any(factor.meaning for factor in card.factors_) and card.factors_[0].belief < 0

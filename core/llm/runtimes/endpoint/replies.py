@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from creditbench.errors import StoppedError
 from creditbench.llm.questions import Question, Reply
-from creditbench.llm.replies import BadReplyError, parse_json_reply, pd_from_logprobs, without_thinking
+from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, pd_from_logprobs, without_thinking
 from creditbench.llm.runtimes.endpoint.faults import PassingFaultError
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, fewest_tokens
 
@@ -97,6 +97,8 @@ def _ran_out_while_thinking(choice: _Choice, usage: _Usage) -> bool:
 
 def _with_result(reply: Reply, choice: _Choice, question: Question) -> Reply:
     message = choice.message or _Message()
+    if question.task == "line":
+        return replace(reply, text=first_line(message.content or ""))
     if message.refusal or choice.finish_reason == "content_filter":
         raise BadReplyError("the model refused")
     if question.answers:
@@ -110,7 +112,7 @@ def _with_result(reply: Reply, choice: _Choice, question: Question) -> Reply:
         raise BadReplyError("the reply was cut off")
     if not message.content:
         raise BadReplyError("the reply is empty")
-    if question.task in ("text", "line"):
+    if question.task == "text":
         return replace(reply, text=without_thinking(message.content))
     pd, label, reasoning = parse_json_reply(message.content)
     return replace(reply, pd=pd, label=label, text=reasoning)

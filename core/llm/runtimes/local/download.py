@@ -22,8 +22,11 @@ def fetch_model(name: str, progress: Progress) -> Path:
         return path
     if names_gguf(name):
         raise InputError(f"There is no file {name!r}.")
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
     try:
-        return _download(name, progress)
+        with disable_progress_bars():
+            return _download(name, progress)
     except CreditbenchError:
         raise
     except Exception as failure:
@@ -35,9 +38,7 @@ def fetch_model(name: str, progress: Progress) -> Path:
 
 def _download(name: str, progress: Progress) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
-    disable_progress_bars()
     folder = Path(snapshot_download(name, allow_patterns=SMALL_FILES, ignore_patterns="*/*"))
     listed = snapshot_download(
         name, revision=folder.name, allow_patterns=WEIGHT_FILES, ignore_patterns="*/*", dry_run=True

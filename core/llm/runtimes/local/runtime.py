@@ -12,7 +12,7 @@ from typing import Any
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Progress, Question, Reply
-from creditbench.llm.replies import BadReplyError, parse_json_reply, without_thinking
+from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, without_thinking
 from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.files import find_model, names_gguf, revision
 from creditbench.llm.runtimes.local.process import HostProcess
@@ -139,8 +139,8 @@ def _with_result(reply: Reply, question: Question, result: dict[str, Any]) -> Re
     if question.task == "json":
         pd, label, reasoning = parse_json_reply(_JSON_LEAD + result["text"])
         return replace(reply, pd=pd, label=label, text=reasoning)
+    if question.task == "line":
+        return replace(reply, text=first_line(result["text"]))
     if not (text := without_thinking(result["text"])):
         raise BadReplyError("the reply is empty")
-    if question.task == "line":
-        return replace(reply, text=text.splitlines()[0].strip())
     return replace(reply, text=f"{question.lead} {text}".strip() + ("" if result["ended"] else " …"))
