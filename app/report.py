@@ -28,7 +28,9 @@ from creditbench.studies.wording import title
 def _at_the_cutoff(study: Study, scores: Scores, scorer: str) -> Scores:
     """Fairness is reported for the decisions that would really be made."""
     policy = stored_policy(study, scorer)
-    return Scores(scores.book, {scorer: corrected(study, policy, scores.values[scorer])}, {}, {scorer: policy.cutoff})
+    return Scores(
+        scores.book, {scorer: corrected(study, scorer, policy, scores.values[scorer])}, {}, {scorer: policy.cutoff}
+    )
 
 
 def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:

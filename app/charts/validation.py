@@ -65,7 +65,7 @@ def reliability(table: pd.DataFrame, bands: bool) -> go.Figure:
     chart = make_subplots(rows=2, shared_xaxes=True, row_heights=[0.8, 0.2], vertical_spacing=0.04)
     names = table["scorer"].unique().tolist()
     for (name, stage), rows in table.groupby(["scorer", "stage"], sort=False):
-        is_replaced = stage == "raw" and (table.loc[table["scorer"] == name, "stage"] == "calibrated").any()
+        is_replaced = stage == "raw" and (table.loc[table["scorer"] == name, "stage"] != "raw").any()
         style = series(name, names.index(name), dash="dash" if is_replaced else "solid")
         style["name"] += ", raw" if is_replaced else ""
         rates, x = estimate_parts(rows["default_rate"]), rows["mean_pd"].tolist()

@@ -55,7 +55,7 @@ def side_by_side(study: Study, applicant: Applicants, scorers: list[str]) -> pd.
     rows = []
     for name in scorers:
         policy = stored_policy(study, name)
-        pds = corrected(study, policy, new_pds(study, name, features_of(study, applicant)))
+        pds = corrected(study, name, policy, new_pds(study, name, features_of(study, applicant)))
         decision = policy.decide(pds, (applicant.flags != "").to_numpy())[0]
         rows.append({"scorer": name, "pd": float(pds[0]), "cutoff": policy.cutoff, "decision": str(decision)})
     return pd.DataFrame(rows)

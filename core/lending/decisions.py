@@ -35,7 +35,7 @@ def decide(
 ) -> pd.DataFrame:
     """The input's rows and columns, followed by the results. The batch is logged."""
     X = features_of(study, applicants)
-    pds = corrected(study, policy, new_pds(study, scorer, X))
+    pds = corrected(study, scorer, policy, new_pds(study, scorer, X))
     flags = _with_flag(applicants.flags, np.isnan(pds), NO_SCORE)
     owed = X[(policy.decide(pds, (flags != "").to_numpy()) != "approve") & ~np.isnan(pds) & with_reasons]
     parts = []

@@ -141,7 +141,7 @@ def monitor(
     reference = pd.Series(arrays["train"] if len(arrays["train"]) >= len(book.test) else arrays["test"]).dropna()
     training = book.features(book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference)
     features = pd.DataFrame({"name": name, **shift(training[name], X[name])} for name in X)
-    pds, run_auc = corrected(study, policy, raw_pds), auc(book.outcomes(book.test), arrays["test"])
+    pds, run_auc = corrected(study, scorer, policy, raw_pds), auc(book.outcomes(book.test), arrays["test"])
     approved = pd.Series(policy.decide(pds, (applicants.flags != "").to_numpy()) == "approve")
     groupings = {"all": pd.Series("all", X.index)} | {
         name: groups_by(later, name) for name in protected_groupings(later)

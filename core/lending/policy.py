@@ -41,13 +41,14 @@ def stored_policy(study: Study, scorer: str) -> Policy:
 
 
 def file_default_rate(study: Study) -> float | None:
-    """The rate that the run's PDs rest on."""
+    """The rate that PDs rest on when they are learned from the file's outcomes."""
     book = study.book
     return float(book.outcomes(book.train).mean()) if len(book.train) else study.settings.default_rate
 
 
-def corrected(study: Study, policy: Policy, pds: Floats) -> Floats:
-    sample_rate = file_default_rate(study)
+def corrected(study: Study, scorer: str, policy: Policy, pds: Floats) -> Floats:
+    """The scorer's PDs, moved from the rate that they rest on to the policy's true one, if it states one."""
+    sample_rate = study.default_rate if study.is_centred(scorer) else file_default_rate(study)
     if policy.true_default_rate is None or sample_rate is None:
         return pds
     return shift_to_rate(pds, sample_rate, policy.true_default_rate)

@@ -37,7 +37,7 @@ def loans(study: Study, scorer: str, policy: Policy, part: Part) -> pd.DataFrame
             "add them with `creditbench resume RUN --score-training`."
         )
     table = pd.DataFrame(
-        {"pd": corrected(study, policy, arrays[part]), "bad": book.outcomes(rows), "weight": 1.0}, rows
+        {"pd": corrected(study, scorer, policy, arrays[part]), "bad": book.outcomes(rows), "weight": 1.0}, rows
     )
     if (true := policy.true_default_rate) and (sample := file_default_rate(study)):
         table["weight"] = np.where(table["bad"], true / sample, (1 - true) / (1 - sample))

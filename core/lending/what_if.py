@@ -26,7 +26,7 @@ def pd_curve(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame,
     else:
         values = common_levels(seen, min(steps, 20))
     copies = with_values(applicant.iloc[[0] * len(values)].reset_index(drop=True), name, values)
-    return pd.DataFrame({"value": values, "pd": corrected(study, policy, new_pds(study, scorer, copies))})
+    return pd.DataFrame({"value": values, "pd": corrected(study, scorer, policy, new_pds(study, scorer, copies))})
 
 
 def levers(study: Study, policy: Policy) -> tuple[str | None, str | None]:
@@ -52,7 +52,7 @@ def counter_offers(study: Study, scorer: str, policy: Policy, applicant: pd.Data
 
 
 def offers_in_words(study: Study, scorer: str, policy: Policy, applicant: pd.DataFrame) -> list[str]:
-    if corrected(study, policy, new_pds(study, scorer, applicant))[0] < policy.cutoff:
+    if corrected(study, scorer, policy, new_pds(study, scorer, applicant))[0] < policy.cutoff:
         return []
     sentences = []
     for name, offer in counter_offers(study, scorer, policy, applicant).items():

@@ -38,6 +38,8 @@ def save_scores(
     warnings = []
     if settings.calibrate and can_learn:
         calibrator = Calibrator.fit(settings.calibrate, y, training)
+    elif calibrator:
+        facts["is_centred"] = True
     if calibrator:
         arrays |= {"test": calibrator.apply(test), "train": calibrator.apply(training)}
         facts["calibrator"] = calibrator.model_dump()

@@ -29,6 +29,8 @@ class Scores:
     """Before calibration, for the scorers that were calibrated."""
     thresholds: dict[str, float | None]
     """None for a score that is no probability."""
+    centred: frozenset[str] = frozenset()
+    """The scorers in `raw` whose PDs were only centred, without outcomes."""
 
     @classmethod
     def of(cls, study: Study) -> "Scores":
@@ -41,6 +43,7 @@ class Scores:
             {name: result.arrays["test"] for name, result in results.items()},
             {name: result.arrays["test_raw"] for name, result in results.items() if "calibrator" in result.facts},
             {name: result.facts["threshold"] for name, result in results.items()},
+            frozenset(filter(study.is_centred, study.model_names)),
         )
 
     @cached_property
@@ -93,9 +96,14 @@ class Scores:
         rows = []
         for name in self.probabilities:
             stages = {"raw": summarize(self.outcomes, self.raw[name])} if name in self.raw else {}
-            stages["calibrated" if stages else "raw"] = self.summaries[name]
+            stages[self._stage(name)] = self.summaries[name]
             rows += [{"scorer": name, "stage": stage, "n": s.n, **s.figures} for stage, s in stages.items()]
         return pd.DataFrame(rows)
+
+    def _stage(self, name: str) -> str:
+        if name in self.centred:
+            return "centred"
+        return "calibrated" if name in self.raw else "raw"
 
     @cached_property
     def roc(self) -> pd.DataFrame:
@@ -105,7 +113,7 @@ class Scores:
 
     def reliability(self, binning: Binning = "width") -> pd.DataFrame:
         curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
-        curves |= {(name, "calibrated"): self.values[name] for name in self.probabilities if name in self.raw}
+        curves |= {(name, self._stage(name)): self.values[name] for name in self.probabilities if name in self.raw}
         tables = {key: reliability(*self._scored(pds), binning) for key, pds in curves.items()}
         return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1]) if tables else pd.DataFrame()
 

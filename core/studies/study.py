@@ -233,6 +233,10 @@ class Study(Bench):
         fields = self.results[name].facts.get("calibrator")
         return Calibrator(**fields) if fields else None
 
+    def is_centred(self, name: str) -> bool:
+        """Whether the scorer's calibrator only moves its PDs to the default rate, and has seen no outcome."""
+        return bool(self.results[name].facts.get("is_centred"))
+
     def _load(self, name: str) -> Scorer:
         refit = f"Its stored results stand. Refit it as a new run: `creditbench refit {self.id}`."
         try:

@@ -11,6 +11,7 @@ from scipy.stats import percentileofscore
 import creditbench
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.standings import WORDS, Standing
+from creditbench.studies.scores import Scores
 from tests.books import loans, portfolio_of, study_of
 
 NUMBER, CATEGORY = (Column(name="x", label="x", kind=kind) for kind in ("number", "category"))
@@ -86,3 +87,11 @@ def test_an_ablations_cell_has_the_pds_of_the_same_run(endpoint):
     ]
     run = creditbench.run(portfolio_of(), scorers="llm", serialization="words", **options)
     assert run.summary()["llm"]["calls"] == 0 and cell["mean_pd"] == pytest.approx(run.predictions()["llm"].mean())
+
+
+def test_pds_centred_on_the_true_rate_are_not_corrected_to_it_again(endpoint):
+    run = creditbench.run(portfolio_of(), scorers="llm", serialization="words", default_rate=0.05, **endpoint.options)
+    before = run.score(loans(5, 1), "llm", reasons=False)["pd"]
+    run.choose_cutoff("llm", cutoff=0.1, true_default_rate=0.05)
+    assert run.score(loans(5, 1), "llm", reasons=False)["pd"].tolist() == pytest.approx(before.tolist())
+    assert Scores.of(study_of(run)).calibration["stage"].tolist() == ["raw", "centred"]
