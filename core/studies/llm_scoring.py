@@ -105,4 +105,5 @@ class _Scoring:
                 f"Every LLM call on a training row failed: {self._answers.first_error}. Resume to retry."
             )
         facts = {"totals": self._answers.totals, "model": study.session().identity, "pending": pending}
+        facts["calls_at_once"] = study.session().runtime.calls_at_once()
         save_scores(study, "llm", self._scorer, pds[study.book.test], rows, pds[rows], facts, centring)

@@ -137,7 +137,10 @@ def _blend(study: Study, learner: str) -> tuple[Floats, int]:
 
 def _price_of_an_applicant(study: Study) -> tuple[float, float | None]:
     """The seconds and dollars that the calls took when they were first made."""
-    totals, llm = study.results["llm"].facts["totals"], study.settings.llm
+    facts, llm = study.results["llm"].facts, study.settings.llm
+    totals = facts["totals"]
+    # The first release stored neither count.
+    at_once = facts.get("calls_at_once") or study.session().runtime.calls_at_once(may_connect=False)
     applicants = totals.get("applicants") or totals["replies"] / (2 if study.settings.prompt.both_orders else 1)
     cost = llm.cost(totals["prompt_tokens"] / applicants, totals["completion_tokens"] / applicants)
-    return totals["seconds"] / applicants / study.session().runtime.calls_at_once(may_connect=False), cost
+    return totals["seconds"] / applicants / at_once, cost
