@@ -23,7 +23,7 @@ def confirmation_table(study: Study) -> None:
         placeholder="",
         column_config={
             "column": "Column",
-            "label": st.column_config.TextColumn("Meaning"),
+            "label": st.column_config.TextColumn("Meaning", width=300),
             "direction": st.column_config.SelectboxColumn(
                 "Direction", options=["", *DIRECTIONS], format_func=lambda sign: DIRECTIONS.get(sign, "")
             ),
