@@ -22,13 +22,13 @@ def confirmation_table(study: Study) -> None:
         key=f"guesses {study.id}",
         placeholder="",
         column_config={
-            "column": "Column",
+            "column": st.column_config.TextColumn("Column"),
             "label": st.column_config.TextColumn("Meaning", width=300),
             "direction": st.column_config.SelectboxColumn(
-                "Direction", options=["", *DIRECTIONS], format_func=lambda sign: DIRECTIONS.get(sign, "")
+                "Direction", options=["", *DIRECTIONS], format_func=lambda sign: DIRECTIONS.get(str(sign), "")
             ),
             "sureness": st.column_config.ProgressColumn("How sure", min_value=0, max_value=1, format="percent"),
-            "note": "Note",
+            "note": st.column_config.TextColumn("Note"),
         },
     )
     tables.download(guesses, "guesses")

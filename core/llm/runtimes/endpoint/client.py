@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable
 from functools import cache
 from typing import Any
 
@@ -85,7 +85,7 @@ class Client:
         except (PassingFaultError, RejectedError, StoppedError, ValueError):
             return None
 
-    def _run(self, request: Coroutine[Any, Any, Any], seconds: float) -> Any:
+    def _run(self, request: Awaitable[Any], seconds: float) -> Any:
         try:
             return asyncio.run_coroutine_threadsafe(asyncio.wait_for(request, seconds), _event_loop()).result()
         except TimeoutError:

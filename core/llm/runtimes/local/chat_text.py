@@ -61,14 +61,14 @@ class ChatFormat:
         return [tail, *(tail + gap + answer for answer in question.answers)]
 
     def _render(self, template: str, messages: Messages) -> str:
-        texts, _ = render_jinja_template(
+        rendered = render_jinja_template(
             [messages],
             chat_template=_TODAY.sub(lambda call: repr(_FIXED_DAY.strftime(call["format"])), template),
             add_generation_prompt=True,
             enable_thinking=False,
             **self.named_tokens,  # type: ignore[arg-type]
         )
-        return texts[0]
+        return rendered[0][0]
 
     def _as_text(self, content: str) -> str:
         """A cell that spells a control token must not end the turn."""

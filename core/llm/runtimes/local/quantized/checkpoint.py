@@ -81,12 +81,12 @@ class Checkpoint:
 
     def tensor(self, name: str) -> Matrix:
         """A whole weight, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(self._path(name), framework="numpy") as file:
             return file.get_tensor(name).astype(np.float32)
 
     def slices(self, name: str, rows: int) -> Iterator[Matrix]:
         """A whole weight, so many rows at a time, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(self._path(name), framework="numpy") as file:
             weight = file.get_slice(name)
             total = weight.get_shape()[0]
             for start in range(0, total, rows):
@@ -94,6 +94,6 @@ class Checkpoint:
 
     def rows(self, name: str, numbers: list[int]) -> Matrix:
         """Some rows of a weight, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(self._path(name), framework="numpy") as file:
             weight = file.get_slice(name)
             return np.concatenate([weight[number : number + 1] for number in numbers]).astype(np.float32)

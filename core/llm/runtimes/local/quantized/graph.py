@@ -1,5 +1,6 @@
 """The forward pass as an ONNX graph, over tokens packed end to end with a mask that says who sees whom."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ class _Builder:
         )
         return self.op("Mul", product, largest)
 
-    def model(self, inputs: dict[str, int], outputs: list[str]) -> ModelProto:
+    def model(self, inputs: Mapping[str, int], outputs: list[str]) -> ModelProto:
         graph = helper.make_graph(
             self.nodes,
             "creditbench",
