@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -37,6 +38,8 @@ class GgufModel:
         settings.model.path = str(self.file)
         settings.hostnames, settings.api_keys, settings.ui = ["127.0.0.1"], [self._key], False
         settings.n_ctx, settings.n_parallel, settings.cache_ram_mib = _CONTEXT_TOKENS, 1, 0
+        if threads := int(os.environ.get("OMP_NUM_THREADS", 0)):
+            settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads
         return xllamacpp.Server(settings)
 
     def _ask(self, path: str, body: dict[str, Any] | None = None) -> Any:
