@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from creditbench.store.store import Store
 from tests.books import COMMAND
 from tests.ports import free_port, wait_for
 
@@ -99,6 +101,10 @@ class Workbench:
         return shown.inner_text()
 
     def wait_for_the_worker(self):
+        # The page alone cannot tell: its Cancel button vanishes for a moment whenever a new result is drawn.
+        deadline = time.monotonic() + 3 * PATIENCE / 1000
+        while any(record.is_active for record in Store().runs.all()) and time.monotonic() < deadline:
+            self.page.wait_for_timeout(500)
         expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=3 * PATIENCE)
         self.settle()
         assert not self.page.get_by_role("button", name="Resume").count()

@@ -27,6 +27,7 @@ def files(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p.stem != "results"], ids=lambda page: page.stem)
+@pytest.mark.slow
 def test_commands(page, cli, endpoint):
     for line in commands(page):
         words = [creditbench.runs()[0]["run"] if word == "RUN" else word for word in shlex.split(line)[1:]]

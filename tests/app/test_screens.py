@@ -64,6 +64,7 @@ def empty(endpoint):
 
 
 @pytest.mark.parametrize("fill", [empty, full, unlabelled, one_test_row, every_call_failed, outside_scores])
+@pytest.mark.slow
 def test_every_screen_draws_and_parses_no_users_text(fill, endpoint):
     fill(endpoint)
     workbench = AppTest.from_file(str(Path(app.__file__).parent / "streamlit_app.py"), default_timeout=120).run()

@@ -51,6 +51,7 @@ def test_a_true_default_rate_corrects_pds_and_rates(run):
 
 
 @pytest.mark.parametrize("scorer", ["logistic", "random-forest"])
+@pytest.mark.slow
 def test_a_planted_shift_turns_red_and_a_random_half_stays_green(scorer):
     table = loans(1000)
     run = creditbench.run(portfolio_of(table), scorers=scorer)

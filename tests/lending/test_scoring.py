@@ -30,6 +30,7 @@ def run():
     return creditbench.run(portfolio_of(), scorers="logistic")
 
 
+@pytest.mark.slow
 def test_a_stored_model_gives_its_runs_pds_again(endpoint):
     run = creditbench.run(
         portfolio_of(), scorers=list(SCORERS), calibrate="platt", test_rows=12, training_rows=20, **endpoint.options
@@ -41,6 +42,7 @@ def test_a_stored_model_gives_its_runs_pds_again(endpoint):
         assert run.score(applicants.head(1), name)["pd"][0] == pytest.approx(stored[name][0], abs=1e-12)
 
 
+@pytest.mark.slow
 def test_new_applicants_in_a_new_process_in_any_order_or_dialect(tmp_path):
     run = creditbench.run(
         creditbench.load(public_file("loan_prediction_train.csv"), target="Loan_Status", bad="N"), scorers="lightgbm"

@@ -48,7 +48,9 @@ def serving(file, port):
 
 
 def score(**options):
-    return creditbench.run(portfolio_of(loans(30)), scorers="llm", test_rows=4, **options)
+    # So small a model keeps to the reply's format only if it is shown one.
+    example = 'An example of a reply: {"default_probability": 0.2, "prediction": 0, "reasoning": "A fair income."}'
+    return creditbench.run(portfolio_of(loans(30), guidance=example), scorers="llm", test_rows=4, **options)
 
 
 def test_a_gguf_file_scores_like_the_published_model_and_explains(file):
@@ -71,7 +73,7 @@ def test_a_real_server_in_both_modes_and_after_its_model_is_swapped(file, folder
     with serving(file, port) as server:
         served = score(mode="likelihood", **server).predictions()["llm"]
         assert score(mode="likelihood", **server).summary()["llm"]["calls"] == 0
-        written = score(mode="json", retries=0, shots=2, **server).summary()
+        written = score(mode="json", retries=0, prompt="expert", **server).summary()
     local = score(llm=SMALL_MODEL, serialization="json").predictions()["llm"]
     assert logit(served).tolist() == pytest.approx(logit(local).tolist(), abs=0.1)
     assert written["scorers"]["llm"]["n"] == 4 - written["llm"]["failed"] > 0

@@ -72,9 +72,9 @@ def test_words_are_scored_by_the_mean_log_odds_of_the_leads():
 
 
 def test_a_template_that_opens_a_thought_or_names_the_day_gives_one_fixed_prompt():
-    template = "{{ strftime_now('%Y') }} {{ messages[0].content }}<think>\n"
+    template = "{{ strftime_now('%Y') }} {{ messages[0].content }}<think>"
     text = ChatFormat(template, {}, []).text(Question([{"role": "user", "content": "Hello"}], "text", lead="So"))
-    assert text == "2025 Hello<think>\n</think>\n\nSo"
+    assert text == "2025 Hello<think></think>\n\nSo"
 
 
 def test_a_long_prompt_is_refused_before_any_call():

@@ -67,6 +67,7 @@ def test_the_llm_is_calibrated_on_training_rows_that_are_no_examples(endpoint):
     assert not run.predictions()["llm"].equals(run.predictions()["llm_raw"])
 
 
+@pytest.mark.slow
 def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path, monkeypatch):
     hold = threading.Event()
     endpoint.behave = lambda body, tries: len(endpoint.requests) > 10 and not hold.wait(120)
@@ -99,6 +100,7 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
     assert cli_json(*arguments)["scorers"] == resumed["scorers"]
 
 
+@pytest.mark.slow
 def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, cli_json):
     endpoint.delay = 0.1
     common = ["run", "sample:german", "--scorers", "logistic,llm", "--background", *endpoint.flags]
