@@ -13,7 +13,7 @@ from common import MORE_TARGETS, TARGETS, load
 import creditbench
 
 PLAIN = ["logistic", "random-forest", "lightgbm"]
-BUDGETS, DRAWS, TEST_ROWS = [20, 80], 10, 2000
+BUDGETS, DRAWS, TEST_ROWS = [20], 10, 2000
 TAIWAN = "taiwan_two_header_rows.csv"
 
 

@@ -4,7 +4,7 @@ from common import load
 
 import creditbench
 
-FILES, ROWS = ["spanish_CreditScoring.csv", "hmeq.csv"], 16
+FILES, ROWS = ["spanish_CreditScoring.csv", "hmeq.csv"], 12
 
 if __name__ == "__main__":
     for file in FILES:
