@@ -15,7 +15,7 @@ from creditbench.lending.policy import corrected, stored_policy
 from creditbench.lending.summaries import scorer_cautions
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
-from creditbench.portfolio.target import CAVEATS
+from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.scorers.points import Scaling, points_table
 from creditbench.studies import explanations, robustness, verdicts
 from creditbench.studies.llm_value import llm_value, matching_curve

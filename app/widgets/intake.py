@@ -11,7 +11,7 @@ from creditbench.errors import InputError
 from creditbench.portfolio.files.delimited import SEPARATORS
 from creditbench.portfolio.files.reader import Layout, RawTable, ReadOptions, read_table
 from creditbench.portfolio.portfolio import Setup
-from creditbench.portfolio.target import guess_bad, guess_meaning, guess_target, target_values
+from creditbench.portfolio.sample.target import guess_bad, guess_meaning, guess_target, target_values
 
 _MOST_TARGET_VALUES = 100
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
-from creditbench.portfolio.target import Outcomes
 from creditbench.prompts.variants import Driver, Hints
 from creditbench.scorers.base import Context, Contributions
 from creditbench.scorers.boosters import LightGBM

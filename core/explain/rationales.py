@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.numbers import spell
-from creditbench.portfolio.text import words
+from creditbench.portfolio.values.numbers import spell
+from creditbench.portfolio.values.text import words
 
 _NUMBER = re.compile(r"(?<![^\W\d])\d+(?:[.,]\d+)*")
 _MAGNITUDE = re.compile(r"\s?(?:(?P<thousand>k|thousand)|(?P<million>m|million)|(?P<percent>%))(?![a-z])", re.I)

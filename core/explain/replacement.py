@@ -10,9 +10,9 @@ from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import placements, standard_error
-from creditbench.portfolio.target import Outcomes
-from creditbench.portfolio.text import words
-from creditbench.portfolio.vocabulary import sex_of
+from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.values.text import words
+from creditbench.portfolio.values.vocabulary import sex_of
 from creditbench.scorers.base import Scorer
 
 

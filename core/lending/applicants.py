@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.cells import Cells
-from creditbench.portfolio.conventions import settle_conventions
-from creditbench.portfolio.dates import DateOrder
 from creditbench.portfolio.dictionary import Column, Entry
 from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.kinds import infer_kind
 from creditbench.portfolio.loading import given, open_source, take
 from creditbench.portfolio.novelty import TrainingRange
-from creditbench.portfolio.numbers import Mark, unit_key
 from creditbench.portfolio.portfolio import Portfolio, Setup
-from creditbench.portfolio.quality import layout_findings
-from creditbench.portfolio.target import UNLABELLED
-from creditbench.portfolio.text import find_name, listing
+from creditbench.portfolio.sample.target import UNLABELLED
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.conventions import settle_conventions
+from creditbench.portfolio.values.dates import DateOrder
+from creditbench.portfolio.values.kinds import infer_kind
+from creditbench.portfolio.values.numbers import Mark, unit_key
+from creditbench.portfolio.values.text import find_name, listing
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from creditbench.lending.policy import corrected, stored_policy
 from creditbench.llm.questions import Messages
 from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.novelty import TrainingRange
-from creditbench.portfolio.target import OUTCOME_NAMES
+from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
 from creditbench.scorers.base import Contributions
 from creditbench.studies.study import Study

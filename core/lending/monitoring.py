@@ -16,8 +16,8 @@ from creditbench.metrics.estimate import Estimate, Floats, difference, proportio
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import band_edges, groups_by, protected_groupings
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import require_settled_dates
-from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.encoding import common_levels, level_codes
 from creditbench.studies.study import Study
 

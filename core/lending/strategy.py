@@ -11,8 +11,8 @@ from creditbench.metrics.estimate import Estimate, Floats, proportion
 from creditbench.metrics.fairness import subgroups
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import groups_by, protected_groupings
-from creditbench.portfolio.text import counted
-from creditbench.portfolio.vocabulary import name_suggests
+from creditbench.portfolio.values.text import counted
+from creditbench.portfolio.values.vocabulary import name_suggests
 from creditbench.studies.study import Study
 
 Part = Literal["train", "test"]

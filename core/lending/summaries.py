@@ -11,7 +11,7 @@ from creditbench.lending.monitoring import THRESHOLDS, Monitoring
 from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.text import counted
+from creditbench.portfolio.values.text import counted
 from creditbench.studies.guesses import guess_warnings
 from creditbench.studies.study import Study
 from creditbench.studies.summaries import flat, records

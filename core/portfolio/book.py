@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.leakage import audit_column
-from creditbench.portfolio.partition import Partition
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.leakage import audit_column
 from creditbench.portfolio.portfolio import Portfolio, Schema
+from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, stratified_sample
-from creditbench.portfolio.target import Outcomes
-from creditbench.portfolio.text import counted
+from creditbench.portfolio.values.text import counted
 
 _MOST_ROWS_AUDITED = 50_000
 _FEW_DEFAULTS = 30

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.portfolio.numbers import format_number
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.vocabulary import name_suggests, sex_of, states_sex
+from creditbench.portfolio.values.numbers import format_number
+from creditbench.portfolio.values.vocabulary import name_suggests, sex_of, states_sex
 
 BLANK = "(blank)"
 _SEX_SUFFIX = " (sex)"

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source, read_table
 from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
-from creditbench.portfolio.samples import read_sample
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.numbers import format_number
+from creditbench.portfolio.values.numbers import format_number
 
 # A value is far out beyond this share of the training range, on either side.
 _MARGIN = 0.5

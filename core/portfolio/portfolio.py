@@ -8,18 +8,18 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.options import Options
-from creditbench.portfolio.cells import Cells
-from creditbench.portfolio.conventions import settle_conventions
-from creditbench.portfolio.dates import DateOrder
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.quality import layout_findings, value_findings
+from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
 from creditbench.portfolio.files.reader import Layout, RawTable
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.kinds import infer_kind
-from creditbench.portfolio.numbers import Mark
-from creditbench.portfolio.quality import layout_findings, value_findings
-from creditbench.portfolio.roles import infer_role
-from creditbench.portfolio.target import UNLABELLED, Meaning, Outcomes, Target, resolve_target
-from creditbench.portfolio.text import require_name
+from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes, Target, resolve_target
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.conventions import settle_conventions
+from creditbench.portfolio.values.dates import DateOrder
+from creditbench.portfolio.values.kinds import infer_kind
+from creditbench.portfolio.values.numbers import Mark
+from creditbench.portfolio.values.text import require_name
 
 
 class Setup(Options):

@@ -5,7 +5,7 @@ from typing import Any
 from creditbench.jsonable import versioned
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.target import CAVEATS, OUTCOME_NAMES
+from creditbench.portfolio.sample.target import CAVEATS, OUTCOME_NAMES
 
 
 def outcome_counts(portfolio: Portfolio) -> dict[str, int]:

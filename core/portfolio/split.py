@@ -9,7 +9,7 @@ from creditbench.errors import InputError
 from creditbench.options import Options
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.target import UNLABELLED
+from creditbench.portfolio.sample.target import UNLABELLED
 
 Rows = NDArray[np.int64]
 

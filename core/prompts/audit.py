@@ -3,7 +3,7 @@
 import re
 
 from creditbench.portfolio.portfolio import Schema
-from creditbench.portfolio.text import listing
+from creditbench.portfolio.values.text import listing
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import lacks_own_guidance
 

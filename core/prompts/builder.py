@@ -9,8 +9,8 @@ import pandas as pd
 from creditbench.assets import load_toml
 from creditbench.errors import InputError
 from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.target import Meaning, Outcomes
 from creditbench.portfolio.split import stratified_sample
-from creditbench.portfolio.target import Meaning, Outcomes
 from creditbench.prompts.examples import balanced_examples, stratified_examples
 from creditbench.prompts.prompt import ANSWERS, Mode, Prompt
 from creditbench.prompts.serializations import plain

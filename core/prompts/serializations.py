@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.numbers import format_number
-from creditbench.portfolio.text import tidy
+from creditbench.portfolio.values.numbers import format_number
+from creditbench.portfolio.values.text import tidy
 
 NOT_PROVIDED = "not provided"
 _SIMPLE = re.compile(r"(?:[\w/<>=+%$€£()'&-]+|\.(?=\d))+")

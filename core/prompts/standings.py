@@ -11,8 +11,8 @@ import pandas as pd
 from pydantic import Field
 
 from creditbench.options import Options
-from creditbench.portfolio.bands import band_starts
 from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.values.bands import band_starts
 from creditbench.prompts.serializations import NOT_PROVIDED
 
 ORDINARY = "average"

@@ -13,8 +13,8 @@ from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Column, Direction
-from creditbench.portfolio.partition import Fold, Partition, shuffled_folds
-from creditbench.portfolio.target import UNLABELLED, Meaning, Outcomes
+from creditbench.portfolio.sample.partition import Fold, Partition, shuffled_folds
+from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
 

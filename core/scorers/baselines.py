@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Scorer
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Params
 from creditbench.scorers.boosting import PATIENCE, Booster, Sample
 from creditbench.scorers.tree_format import Tree, model_text

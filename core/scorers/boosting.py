@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Params
 from creditbench.scorers.encoding import Encoder
 from creditbench.scorers.trees import Matrix, TreeScorer

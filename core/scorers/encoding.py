@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column, Direction
-from creditbench.portfolio.text import match_key, yes_no_keys
+from creditbench.portfolio.values.text import match_key, yes_no_keys
 
 _MOST_LEVELS = 60
 

@@ -9,10 +9,10 @@ from scipy.special import ndtri
 
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
-from creditbench.portfolio.bands import band_starts
 from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.groups import band_labels
-from creditbench.portfolio.text import match_key, yes_no_keys
+from creditbench.portfolio.values.bands import band_starts
+from creditbench.portfolio.values.text import match_key, yes_no_keys
 from creditbench.prompts.serializations import NOT_PROVIDED
 from creditbench.scorers.encoding import common_levels, level_codes
 

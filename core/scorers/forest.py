@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Params
 from creditbench.scorers.encoding import Encoder
 from creditbench.scorers.tree_format import Tree, model_text

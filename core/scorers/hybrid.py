@@ -11,7 +11,7 @@ from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.boosters import LightGBM
 from creditbench.scorers.forest import RandomForest

@@ -11,7 +11,7 @@ from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.prompts.builder import build_prompt
 from creditbench.prompts.prompt import ANSWERS, Prompt
 from creditbench.scorers.base import Scorer, State

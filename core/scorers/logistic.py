@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Contributions, Params, Scorer, State
 from creditbench.scorers.encoding import Encoder
 

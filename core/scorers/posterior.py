@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from creditbench.metrics.calibration import fit_logistic
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.factors import Factor
 
 Bins = list[NDArray[np.intp]]

@@ -10,8 +10,8 @@ from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
-from creditbench.portfolio.target import Outcomes
 from creditbench.scorers.base import CannotFitError, Contributions, Scorer, State
 from creditbench.scorers.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
 from creditbench.scorers.factors import Factor, total_log_odds

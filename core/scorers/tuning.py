@@ -7,7 +7,7 @@ import pandas as pd
 
 from creditbench.llm.questions import Progress
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.scorers.base import Params, Scorer
 
 Objective = Literal["log_loss", "weighted_f1"]

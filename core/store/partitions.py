@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from creditbench.portfolio.partition import Partition
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.store.blobs import Arrays
 
 _VERSION = 2

@@ -10,9 +10,9 @@ from sqlalchemy import delete, insert, select, update
 
 from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.partition import Partition
 from creditbench.portfolio.portfolio import Schema
-from creditbench.portfolio.target import Outcomes
+from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.store.blobs import Arrays, pack_arrays, pack_model, unpack_arrays, unpack_model
 from creditbench.store.database import Database, upsert
 from creditbench.store.partitions import partition_arrays, read_partition

@@ -13,8 +13,8 @@ from creditbench.llm.questions import Question
 from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import placements, standard_error
 from creditbench.portfolio.book import Book
+from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.split import stratified_order
-from creditbench.portfolio.target import UNLABELLED
 from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.store.runs import Result

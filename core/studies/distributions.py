@@ -5,7 +5,7 @@ import pandas as pd
 from creditbench.metrics.estimate import proportion
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.target import BAD
+from creditbench.portfolio.sample.target import BAD
 
 _MOST_GROUPS = 25
 

@@ -6,10 +6,10 @@ from creditbench.errors import InputError
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import is_probability
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.cells import Cells
 from creditbench.portfolio.groups import groups_by
-from creditbench.portfolio.partition import Partition
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.values.cells import Cells
 from creditbench.store.runs import Result
 from creditbench.studies.settings import EvaluationSettings
 from creditbench.studies.study import Bench, Study

@@ -12,7 +12,7 @@ from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import groups_by, protected_groupings
-from creditbench.portfolio.target import OUTCOME_NAMES
+from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.scorers.base import Contributions
 from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.registry import SCORERS

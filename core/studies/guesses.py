@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.portfolio.portfolio import Setup
-from creditbench.portfolio.text import counted
+from creditbench.portfolio.values.text import counted
 from creditbench.scorers.factors import Factor
 from creditbench.studies.explanations import scorecard_of
 from creditbench.studies.study import StaleModelError, Study

@@ -9,7 +9,7 @@ from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.text import counted
+from creditbench.portfolio.values.text import counted
 from creditbench.scorers.registry import MACHINE_LEARNING
 from creditbench.studies.curve import crossover_with
 from creditbench.studies.plan import duration

@@ -6,7 +6,7 @@ from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.loading import given, take
-from creditbench.portfolio.partition import Partition
+from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store

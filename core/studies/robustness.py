@@ -13,7 +13,7 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.partition import Fold, Status
+from creditbench.portfolio.sample.partition import Fold, Status
 from creditbench.portfolio.split import Rows
 from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import BASELINES, SCORERS

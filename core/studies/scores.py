@@ -16,7 +16,7 @@ from creditbench.metrics.ranking import auc, independent_difference, roc_points
 from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
-from creditbench.portfolio.target import OUTCOME_NAMES, Outcomes
+from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
 from creditbench.scorers.registry import BASELINES
 from creditbench.studies.study import Study
 

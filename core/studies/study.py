@@ -20,8 +20,8 @@ from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by, protected_groupings, sex_column
 from creditbench.portfolio.portfolio import restore_portfolio
+from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, stratified_sample
-from creditbench.portfolio.target import Outcomes
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
 from creditbench.scorers.base import Context, Scorer, State

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.metrics.estimate import Estimate
-from creditbench.portfolio.text import counted
+from creditbench.portfolio.values.text import counted
 from creditbench.scorers.registry import BASELINES
 from creditbench.scorers.scorecard import Scorecard
 from creditbench.studies.guesses import guess_warnings

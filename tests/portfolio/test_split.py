@@ -4,7 +4,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.portfolio.partition import Status
+from creditbench.portfolio.sample.partition import Status
 from tests.books import book_of, loans, portfolio_of, study_of
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from creditbench.assets import load_toml
 from creditbench.portfolio.files.header import BodyProfile, Row, filled, is_figure
-from creditbench.portfolio.numbers import NumberReading, spell
-from creditbench.portfolio.text import BLANK_MARKERS, match_key
+from creditbench.portfolio.values.numbers import NumberReading, spell
+from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 _LABEL_COLUMNS = 3
 _FOOTER_ROWS = 10

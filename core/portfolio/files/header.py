@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from creditbench.assets import load_toml
-from creditbench.portfolio.dates import looks_like_date
-from creditbench.portfolio.numbers import spell
-from creditbench.portfolio.text import BLANK_MARKERS, match_key, tidy
+from creditbench.portfolio.values.dates import looks_like_date
+from creditbench.portfolio.values.numbers import spell
+from creditbench.portfolio.values.text import BLANK_MARKERS, match_key, tidy
 
 Row = list[str]
 _ROWS_ABOVE_THE_DATA = 60

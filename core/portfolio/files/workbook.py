@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from creditbench.errors import InputError
 from creditbench.portfolio.files.grid import Grid, unambiguous
 from creditbench.portfolio.files.limits import check_limit
-from creditbench.portfolio.text import require_name
+from creditbench.portfolio.values.text import require_name
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from creditbench.portfolio.cells import Cells
-from creditbench.portfolio.dates import looks_like_date, read_date
 from creditbench.portfolio.dictionary import Entry, Kind
-from creditbench.portfolio.numbers import spell
-from creditbench.portfolio.vocabulary import name_suggests
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.dates import looks_like_date, read_date
+from creditbench.portfolio.values.numbers import spell
+from creditbench.portfolio.values.vocabulary import name_suggests
 
 _SAMPLE = 200
 _FEW_VALUES = 15

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from creditbench.errors import InputError
 from creditbench.options import Options
-from creditbench.portfolio.cells import Cells
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.text import BLANK_MARKERS, counted, listing, match_key, words, yes_no_keys
-from creditbench.portfolio.vocabulary import name_suggests, value_words
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.text import BLANK_MARKERS, counted, listing, match_key, words, yes_no_keys
+from creditbench.portfolio.values.vocabulary import name_suggests, value_words
 
 Meaning = Literal["default", "refusal"]
 BAD, GOOD, UNLABELLED = 1, 0, -1

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.portfolio.dates import DateReading
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.numbers import NumberReading, spell
-from creditbench.portfolio.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS, match_key, tidy, yes_no_keys
+from creditbench.portfolio.values.dates import DateReading
+from creditbench.portfolio.values.numbers import NumberReading, spell
+from creditbench.portfolio.values.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS, match_key, tidy, yes_no_keys
 
 
 class Cells:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.sample.target import UNLABELLED, Outcomes
 from creditbench.portfolio.split import Rows, SplitSettings, fold_numbers, periods_of, split_rows, stratified_sample
-from creditbench.portfolio.target import UNLABELLED, Outcomes
 
 # The positions to fit on, and the positions to hold out.
 Fold = tuple[Rows, Rows]

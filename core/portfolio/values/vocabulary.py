@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from creditbench.assets import load_toml
-from creditbench.portfolio.text import BLANK_MARKERS, match_key, words
+from creditbench.portfolio.values.text import BLANK_MARKERS, match_key, words
 
 
 @cache

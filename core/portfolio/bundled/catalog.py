@@ -2,10 +2,10 @@
 
 from creditbench.assets import FOLDER
 from creditbench.options import check_choice
+from creditbench.portfolio.bundled.synthetic import cooperative
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.reader import RawTable, read_table
 from creditbench.portfolio.portfolio import Setup
-from creditbench.portfolio.synthetic import cooperative
 
 SAMPLES = {"german": "German credit (public sample)", "cooperative": "Cooperative (synthetic sample)"}
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.numbers import Mark, format_number
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.numbers import Mark, format_number
 
 
 def settle_conventions(

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.portfolio.cells import Cells
+from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.files.reader import Layout
-from creditbench.portfolio.findings import Finding
-from creditbench.portfolio.text import counted, listing
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.text import counted, listing
 
 _NINES = re.compile(r"9{2,}[6-9]|9[6-9]")
 _NEGATIVE_CODE = re.compile(r"-(9+[6-9]|[1789])")

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.assets import load_toml
-from creditbench.portfolio.text import words
+from creditbench.portfolio.values.text import words
 
 DateOrder = Literal["dmy", "mdy"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.portfolio.dictionary import Column, Role
-from creditbench.portfolio.vocabulary import name_suggests, states_sex
+from creditbench.portfolio.values.vocabulary import name_suggests, states_sex
 
 _CONTACT = r"(?i)https?://.*|www\..*|[^@\s]+@[^@\s]+\.[a-z]+"
 _MANY_VALUES = 20

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.portfolio.text import BLANK_MARKERS, match_key
+from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 Mark = Literal[".", ","]
 

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.findings import Finding
 from creditbench.portfolio.groups import grouped
-from creditbench.portfolio.target import Outcomes
-from creditbench.portfolio.vocabulary import name_suggests
+from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.values.vocabulary import name_suggests
 
 _SEPARATING_AUC = 0.95
 _STRONG_AUC = 0.75

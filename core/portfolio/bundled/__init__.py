@@ -1,0 +1,1 @@
+"""The portfolios that ship with the package, which users name as `sample:NAME`."""

@@ -1,0 +1,1 @@
+"""Which rows a study learns from and tests on, and their outcomes."""
