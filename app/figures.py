@@ -7,7 +7,7 @@ import pandas as pd
 
 from creditbench.assets import load_toml
 from creditbench.metrics.estimate import Estimate
-from creditbench.studies.wording import capitalized, title
+from creditbench.studies.results.wording import capitalized, title
 
 _SCORER_COLUMNS = ("scorer", "a", "b")
 

@@ -17,12 +17,13 @@ from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.scorers.points import Scaling, points_table
-from creditbench.studies import explanations, robustness, verdicts
-from creditbench.studies.llm_value import llm_value, matching_curve
-from creditbench.studies.scores import Scores, disparity_table, grade_table
+from creditbench.studies.results import explanations, verdicts
+from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.results.scores import Scores, disparity_table, grade_table
+from creditbench.studies.results.summaries import setup_warnings
+from creditbench.studies.results.wording import title
+from creditbench.studies.run_tasks import robustness
 from creditbench.studies.study import Study
-from creditbench.studies.summaries import setup_warnings
-from creditbench.studies.wording import title
 
 
 def _at_the_cutoff(study: Study, scores: Scores, scorer: str) -> Scores:

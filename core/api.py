@@ -19,9 +19,10 @@ from creditbench.portfolio.profile import inspection
 from creditbench.portfolio.split import SplitSettings
 from creditbench.store.listing import run_list
 from creditbench.store.store import Store
-from creditbench.studies import jobs, summaries
+from creditbench.studies import jobs
 from creditbench.studies.plan import preview
 from creditbench.studies.requests import changes_from, settings_from
+from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import Bench, Study
 

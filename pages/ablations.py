@@ -5,9 +5,9 @@ import streamlit as st
 from creditbench.app.charts import experiments, validation
 from creditbench.app.figures import figure
 from creditbench.app.widgets import experiment_forms, runs, state, tables, text
-from creditbench.studies.ablation import FACTORS
-from creditbench.studies.ablation_results import AblationResults
+from creditbench.studies.kinds.ablation import FACTORS
 from creditbench.studies.requests import follow_up
+from creditbench.studies.results.ablation_results import AblationResults
 
 study = runs.experiment_header("Ablations", "ablation", experiment_forms.new_ablation)
 results = state.derived(AblationResults, study)

@@ -12,8 +12,8 @@ from creditbench.lending.decisions import decide, features_of
 from creditbench.lending.policy import stored_policy
 from creditbench.lending.reasons import reasons
 from creditbench.lending.summaries import scorer_cautions
-from creditbench.studies.explanations import explaining_scorers, leading_scorer
 from creditbench.studies.plan import scoring_disclosure
+from creditbench.studies.results.explanations import explaining_scorers, leading_scorer
 
 study = runs.header("Applicant", needs_models=True)
 book = study.book

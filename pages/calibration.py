@@ -4,8 +4,8 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
-from creditbench.studies.scores import Scores, grade_table
-from creditbench.studies.verdicts import calibration_verdict
+from creditbench.studies.results.scores import Scores, grade_table
+from creditbench.studies.results.verdicts import calibration_verdict
 
 study = runs.header("Calibration", needs_outcomes=True)
 scores = state.derived(Scores.of, study)

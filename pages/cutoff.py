@@ -7,9 +7,9 @@ from creditbench.app.charts import lending
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.lending import strategy
 from creditbench.lending.policy import Policy, stored_policy
-from creditbench.studies.evaluation import score_column
-from creditbench.studies.explanations import leading_scorer
-from creditbench.studies.wording import title
+from creditbench.studies.kinds.evaluation import score_column
+from creditbench.studies.results.explanations import leading_scorer
+from creditbench.studies.results.wording import title
 
 GOALS = {
     "profit": "Highest profit",

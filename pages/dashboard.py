@@ -7,12 +7,12 @@ from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
 from creditbench.scorers.registry import BASELINES
-from creditbench.studies.explanations import rationale_table
-from creditbench.studies.llm_value import llm_value, matching_curve
-from creditbench.studies.scores import Scores, subgroup_table
-from creditbench.studies.summaries import predictions
-from creditbench.studies.verdicts import ranking_verdict, run_warnings
-from creditbench.studies.wording import title
+from creditbench.studies.results.explanations import rationale_table
+from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.results.scores import Scores, subgroup_table
+from creditbench.studies.results.summaries import predictions
+from creditbench.studies.results.verdicts import ranking_verdict, run_warnings
+from creditbench.studies.results.wording import title
 
 study = runs.header("Dashboard")
 scores = state.derived(Scores.of, study)

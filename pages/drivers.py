@@ -5,8 +5,8 @@ import streamlit as st
 from creditbench.app.charts import drivers as charts
 from creditbench.app.charts.validation import intervals
 from creditbench.app.widgets import forms, runs, state, tables, text
-from creditbench.studies.explanations import drivers, explaining_scorers, permutation_table
-from creditbench.studies.verdicts import drivers_verdict
+from creditbench.studies.results.explanations import drivers, explaining_scorers, permutation_table
+from creditbench.studies.results.verdicts import drivers_verdict
 
 COLUMNS_SHOWN = 15
 

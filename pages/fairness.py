@@ -5,9 +5,9 @@ import streamlit as st
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
-from creditbench.studies.explanations import proxy_table
-from creditbench.studies.scores import Scores, disparity_table, subgroup_table
-from creditbench.studies.verdicts import fairness_verdict
+from creditbench.studies.results.explanations import proxy_table
+from creditbench.studies.results.scores import Scores, disparity_table, subgroup_table
+from creditbench.studies.results.verdicts import fairness_verdict
 
 study = runs.header("Fairness", needs_outcomes=True)
 scores = state.derived(Scores.of, study)

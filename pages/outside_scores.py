@@ -3,7 +3,7 @@
 import streamlit as st
 
 from creditbench.app.widgets import forms, runs, state, text
-from creditbench.studies.evaluation import whole_book
+from creditbench.studies.kinds.evaluation import whole_book
 from creditbench.studies.settings import EvaluationSettings
 
 heading, choice = st.columns([2, 3], vertical_alignment="bottom")

@@ -5,10 +5,10 @@ import streamlit as st
 from creditbench.app.charts.validation import intervals
 from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
-from creditbench.studies.explanations import matching_rationales, mention_table, rationale_table
-from creditbench.studies.probes import reliance_table, sex_swap
-from creditbench.studies.scores import Scores
-from creditbench.studies.verdicts import rationales_verdict
+from creditbench.studies.results.explanations import matching_rationales, mention_table, rationale_table
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.verdicts import rationales_verdict
+from creditbench.studies.run_tasks.probes import reliance_table, sex_swap
 
 study = runs.header("Rationales", needs_models=True)
 if "llm" not in study.model_names:

@@ -4,8 +4,8 @@ import streamlit as st
 
 from creditbench.app.report import key_findings, validation_report
 from creditbench.app.widgets import forms, runs, state, text
-from creditbench.studies.explanations import leading_scorer
-from creditbench.studies.scores import Scores
+from creditbench.studies.results.explanations import leading_scorer
+from creditbench.studies.results.scores import Scores
 
 study = runs.header("Report", needs_models=True)
 text.aside(

@@ -7,8 +7,8 @@ import streamlit as st
 
 from creditbench.app.widgets import runs, state, tables
 from creditbench.store.listing import run_list
+from creditbench.studies.results.summaries import predictions, summary
 from creditbench.studies.settings import KINDS
-from creditbench.studies.summaries import predictions, summary
 
 st.title("Runs", anchor=False)
 store = state.store()

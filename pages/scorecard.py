@@ -5,9 +5,9 @@ import streamlit as st
 from creditbench.app.charts import drivers
 from creditbench.app.widgets import guesses, runs, state, tables, text
 from creditbench.scorers.points import Scaling, factor_table, points_table
-from creditbench.studies.explanations import scorecard_of
-from creditbench.studies.guesses import guess_warnings
-from creditbench.studies.verdicts import scorecard_verdict
+from creditbench.studies.results.explanations import scorecard_of
+from creditbench.studies.results.guesses import guess_warnings
+from creditbench.studies.results.verdicts import scorecard_verdict
 
 study = runs.header("Scorecard", needs_models=True)
 if not {"scorecard", "hybrid"} & set(study.model_names):

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from creditbench.assets import load_toml
-from creditbench.studies.wording import title
+from creditbench.studies.results.wording import title
 
 THEME = load_toml("theme.toml")
 GUIDE = {"color": THEME["neutral"], "dash": "dot", "width": 1}

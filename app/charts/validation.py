@@ -7,7 +7,7 @@ from plotly.subplots import make_subplots
 
 from creditbench.app.charts.style import GUIDE, THEME, band, diagonal, laid_out, marker, series, text, texts
 from creditbench.app.figures import estimate_parts, figure, shown
-from creditbench.studies.wording import title
+from creditbench.studies.results.wording import title
 
 MOST_POINTS = 2_000
 

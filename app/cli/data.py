@@ -51,9 +51,9 @@ def prompt(
     from creditbench.studies.jobs import checked_book
     from creditbench.studies.plan import preview
     from creditbench.studies.requests import settings_from
+    from creditbench.studies.results.summaries import setup_warnings
     from creditbench.studies.settings import RunSettings
     from creditbench.studies.study import Bench
-    from creditbench.studies.summaries import setup_warnings
 
     portfolio = load_portfolio(data, **take(options, flags.names(flags.DATA)))
     settings = settings_from(RunSettings, options | {"scorers": "llm"})

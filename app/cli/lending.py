@@ -130,7 +130,7 @@ def guesses(
     from creditbench.jsonable import versioned
     from creditbench.portfolio.dictionary import dictionary_frame
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-    from creditbench.studies.guesses import confirmed, guess_table
+    from creditbench.studies.results.guesses import confirmed, guess_table
 
     study = _open(run)
     table = guess_table(study)
@@ -151,7 +151,7 @@ def points(
     """Write a run's scorecard as a points table."""
     from creditbench.portfolio.files.export import csv_text, write_text
     from creditbench.scorers.points import Scaling, points_table
-    from creditbench.studies.explanations import scorecard_of
+    from creditbench.studies.results.explanations import scorecard_of
 
     scaling = Scaling(base_score=base_score, base_odds=base_odds, pdo=pdo)
     write_text(out, csv_text(points_table(scorecard_of(_open(run)), scaling)))

@@ -17,9 +17,10 @@ from creditbench.portfolio.files.export import check_writable, csv_text, write_t
 from creditbench.portfolio.loading import load_portfolio, take
 from creditbench.store.runs import Result
 from creditbench.store.store import Store
-from creditbench.studies import jobs, rationales, summaries
+from creditbench.studies import jobs
 from creditbench.studies.plan import disclosure, plan
 from creditbench.studies.requests import changes_from, follow_up, settings_from, with_test_rows
+from creditbench.studies.results import rationales, summaries
 from creditbench.studies.settings import KINDS
 from creditbench.studies.study import Bench, Study
 

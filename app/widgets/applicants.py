@@ -9,8 +9,8 @@ from creditbench.app.widgets import forms, intake, runs, text
 from creditbench.lending.applicants import Applicants, read_applicants
 from creditbench.lending.summaries import file_warnings
 from creditbench.llm.questions import no_progress
-from creditbench.studies.explanations import leading_scorer
 from creditbench.studies.plan import scoring_disclosure
+from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.study import Study
 
 

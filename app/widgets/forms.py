@@ -13,7 +13,7 @@ from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
-from creditbench.studies.wording import title
+from creditbench.studies.results.wording import title
 
 SERIALIZATION_NAMES = {
     "json": "JSON",

@@ -5,8 +5,8 @@ import streamlit as st
 from creditbench.app.widgets import runs, state, tables, text
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Setup, build_portfolio
-from creditbench.studies.guesses import DIRECTIONS, confirmed, guess_table
 from creditbench.studies.jobs import checked_book
+from creditbench.studies.results.guesses import DIRECTIONS, confirmed, guess_table
 from creditbench.studies.study import Bench, Study
 
 

@@ -8,7 +8,7 @@ from creditbench.app.widgets import state, text
 from creditbench.errors import CreditbenchError
 from creditbench.llm.runtimes.endpoint.connection import offered_models, try_connection
 from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, OPENAI_MODEL, LLMSettings
-from creditbench.studies.verdicts import STRONGER_MODEL
+from creditbench.studies.results.verdicts import STRONGER_MODEL
 
 _LOCAL = "On this machine"
 KEPT: dict[str, Any] = {"persist_state": "session"}

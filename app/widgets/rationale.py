@@ -7,8 +7,8 @@ import streamlit as st
 from creditbench.app.widgets import runs, text
 from creditbench.app.widgets.applicants import progress_bar
 from creditbench.errors import StoppedError
-from creditbench.studies import rationales
 from creditbench.studies.plan import disclosure
+from creditbench.studies.results import rationales
 from creditbench.studies.study import Study
 
 PICK_A_ROW = "Tick a row to read why the LLM scored that applicant as it did."

@@ -14,11 +14,11 @@ from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
 from creditbench.studies.plan import disclosure, duration
 from creditbench.studies.requests import changes_from, with_test_rows
-from creditbench.studies.scores import Scores
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.summaries import setup_warnings
+from creditbench.studies.results.verdicts import NOT_VALIDATED, failure_warnings
 from creditbench.studies.settings import StudySettings
 from creditbench.studies.study import Bench, Study
-from creditbench.studies.summaries import setup_warnings
-from creditbench.studies.verdicts import NOT_VALIDATED, failure_warnings
 
 # For each kind of study, its screen and the URL parameter that selects it.
 SCREENS = {

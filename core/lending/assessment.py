@@ -15,8 +15,8 @@ from creditbench.portfolio.novelty import TrainingRange
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
 from creditbench.scorers.base import Contributions
+from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
-from creditbench.studies.wording import in_sentence
 
 _STEPS_SHOWN = 10
 

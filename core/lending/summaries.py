@@ -12,11 +12,11 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.values.text import counted
-from creditbench.studies.guesses import guess_warnings
+from creditbench.studies.results.guesses import guess_warnings
+from creditbench.studies.results.summaries import flat, records
+from creditbench.studies.results.verdicts import NOT_VALIDATED
+from creditbench.studies.results.wording import capitalized, in_sentence
 from creditbench.studies.study import Study
-from creditbench.studies.summaries import flat, records
-from creditbench.studies.verdicts import NOT_VALIDATED
-from creditbench.studies.wording import capitalized, in_sentence
 
 
 def file_warnings(applicants: Applicants) -> list[str]:

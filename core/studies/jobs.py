@@ -14,7 +14,7 @@ from creditbench.llm.questions import Progress, no_progress
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.store.store import Store
-from creditbench.studies import ablation, curve, evaluation, run
+from creditbench.studies.kinds import ablation, curve, evaluation, run
 from creditbench.studies.settings import EvaluationSettings, StudySettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import Task, perform

@@ -10,8 +10,8 @@ from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store
-from creditbench.studies.ablation import as_run
-from creditbench.studies.ablation_results import AblationResults
+from creditbench.studies.kinds.ablation import as_run
+from creditbench.studies.results.ablation_results import AblationResults
 from creditbench.studies.settings import PAPER_TEST_SIZE, AblationSettings, StudySettings
 from creditbench.studies.study import Study
 

@@ -6,7 +6,7 @@ from sklearn.inspection import permutation_importance
 import creditbench
 from creditbench.explain.rationales import RationaleAudit, consistency, shap_agreement
 from creditbench.explain.replacement import swapped_sex
-from creditbench.studies import explanations
+from creditbench.studies.results import explanations
 from tests.books import loans, portfolio_of, study_of
 
 RECORD = pd.Series({"income": 2450.0, "amount": 12000.0, "term": 36.0, "previous_late": 0.0, "housing": "rent"})

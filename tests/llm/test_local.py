@@ -16,7 +16,7 @@ from creditbench.llm.runtimes.local.chat_text import ChatFormat
 from creditbench.llm.runtimes.local.files import find_model
 from creditbench.llm.runtimes.local.host import Host
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
-from creditbench.studies import rationales
+from creditbench.studies.results import rationales
 from tests.books import COMMAND, SMALL_MODEL, loans, portfolio_of, study_of
 
 pytestmark = pytest.mark.slow

@@ -11,7 +11,7 @@ from scipy.stats import percentileofscore
 import creditbench
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.standings import WORDS, Standing
-from creditbench.studies.scores import Scores
+from creditbench.studies.results.scores import Scores
 from tests.books import loans, portfolio_of, study_of
 
 NUMBER, CATEGORY = (Column(name="x", label="x", kind=kind) for kind in ("number", "category"))

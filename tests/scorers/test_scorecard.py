@@ -16,7 +16,7 @@ from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.points import Scaling, points_table
 from creditbench.scorers.prior import settled, with_direction
 from creditbench.scorers.tuning import out_of_fold
-from creditbench.studies.explanations import scorecard_of
+from creditbench.studies.results.explanations import scorecard_of
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
 

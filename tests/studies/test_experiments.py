@@ -8,7 +8,7 @@ import creditbench
 from creditbench import InputError
 from creditbench.assets import load_toml
 from creditbench.scorers.logistic import Logistic
-from creditbench.studies.ablation_results import AblationResults
+from creditbench.studies.results.ablation_results import AblationResults
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
 

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import creditbench
 from creditbench.explain.rationales import RationaleAudit
-from creditbench.studies.explanations import rationale_table
+from creditbench.studies.results.explanations import rationale_table
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, error, sensible_pd
 

@@ -16,7 +16,7 @@ from creditbench.scorers.registry import SCORERS
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.requests import settings_from
-from creditbench.studies.scores import compare_runs
+from creditbench.studies.results.scores import compare_runs
 from creditbench.studies.settings import RunSettings
 from tests.books import COMMAND, ML, book_of, loans, portfolio_of, study_of
 

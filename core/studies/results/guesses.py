@@ -6,7 +6,7 @@ import pandas as pd
 from creditbench.portfolio.portfolio import Setup
 from creditbench.portfolio.values.text import counted
 from creditbench.scorers.factors import Factor
-from creditbench.studies.explanations import scorecard_of
+from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.study import StaleModelError, Study
 
 DIRECTIONS = {"+": "more is riskier", "-": "more is safer"}

@@ -11,10 +11,10 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.values.text import counted
 from creditbench.scorers.registry import MACHINE_LEARNING
-from creditbench.studies.curve import crossover_with
+from creditbench.studies.kinds.curve import crossover_with
 from creditbench.studies.plan import duration
+from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
-from creditbench.studies.wording import in_sentence
 
 # Before any evidence: the log-odds that one standard deviation of the LLM's score adds to the ML's, and its doubt.
 _PRIOR_WEIGHT, _PRIOR_WEIGHT_SPREAD = 0.2, 0.25

@@ -17,10 +17,10 @@ from creditbench.metrics.stability import flip_rate, majority_vote, soft_vote
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
-from creditbench.studies.ablation import FACTORS, Cell, cells, validation_rows
+from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
+from creditbench.studies.results.verdicts import comparison
+from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
-from creditbench.studies.verdicts import comparison
-from creditbench.studies.wording import in_sentence
 
 _THRESHOLD = 0.5
 

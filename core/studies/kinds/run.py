@@ -15,8 +15,8 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.scorers.registry import MACHINE_LEARNING, SCORERS
 from creditbench.scorers.tuning import out_of_fold, search
-from creditbench.studies import llm_scoring, probes, robustness
-from creditbench.studies.saving import save_scores
+from creditbench.studies.run_tasks import llm_scoring, probes, robustness
+from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task

@@ -13,7 +13,7 @@ from creditbench.metrics.estimate import proportion
 from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
 from creditbench.store.runs import Result
-from creditbench.studies import rationales
+from creditbench.studies.results import rationales
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
 

@@ -17,7 +17,7 @@ from creditbench.scorers.base import Contributions
 from creditbench.scorers.hybrid import Hybrid
 from creditbench.scorers.registry import SCORERS
 from creditbench.scorers.scorecard import Scorecard
-from creditbench.studies.rationales import checked, kept_texts
+from creditbench.studies.results.rationales import checked, kept_texts
 from creditbench.studies.study import Study
 
 _ROWS_EXPLAINED = 500

@@ -9,10 +9,10 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.values.text import counted
 from creditbench.scorers.registry import BASELINES
 from creditbench.scorers.scorecard import Scorecard
-from creditbench.studies.guesses import guess_warnings
-from creditbench.studies.scores import Scores
+from creditbench.studies.results.guesses import guess_warnings
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.wording import capitalized, in_sentence, title
 from creditbench.studies.study import Study
-from creditbench.studies.wording import capitalized, in_sentence, title
 
 ALPHA = 0.05
 FOUR_FIFTHS = 0.8

@@ -18,10 +18,10 @@ from creditbench.portfolio.split import stratified_order
 from creditbench.scorers.base import Scorer
 from creditbench.scorers.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.store.runs import Result
+from creditbench.studies.results.wording import capitalized, in_sentence
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
-from creditbench.studies.wording import capitalized, in_sentence
 
 # With no labels a scorecard needs some default rate, but its ranking is the same for any.
 _ANY_RATE = 0.1

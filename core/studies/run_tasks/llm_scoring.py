@@ -8,7 +8,7 @@ from creditbench.errors import StoppedError
 from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows, stratified_order
 from creditbench.scorers.llm import Answers, LLMScorer
-from creditbench.studies.saving import save_scores
+from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
 

@@ -9,12 +9,14 @@ from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.novelty import TrainingRange
 from creditbench.prompts.audit import prompt_warnings
-from creditbench.studies import curve, probes, rationales, robustness
-from creditbench.studies.ablation_results import AblationResults
-from creditbench.studies.llm_value import llm_value, matching_curve
-from creditbench.studies.scores import Scores, disparity_table
+from creditbench.studies.kinds import curve
+from creditbench.studies.results import rationales
+from creditbench.studies.results.ablation_results import AblationResults
+from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.results.scores import Scores, disparity_table
+from creditbench.studies.results.verdicts import failure_warnings, pair_verdict, ranking_verdict, run_warnings
+from creditbench.studies.run_tasks import probes, robustness
 from creditbench.studies.study import Bench, Study
-from creditbench.studies.verdicts import failure_warnings, pair_verdict, ranking_verdict, run_warnings
 
 
 def flat(row: dict[str, Any]) -> dict[str, Any]:

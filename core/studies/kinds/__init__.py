@@ -1,0 +1,1 @@
+"""One module for each kind of study: what it checks, and the tasks that it lists."""

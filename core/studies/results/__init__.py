@@ -1,0 +1,1 @@
+"""The tables and verdicts that derive from a study's stored predictions."""
