@@ -10,13 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from creditbench.app.figures import estimate_parts, figure, readable
 from creditbench.assets import FOLDER, load_toml
 from creditbench.errors import InputError
+from creditbench.estimators.card.points import Scaling, points_table
 from creditbench.lending import strategy
 from creditbench.lending.policy import corrected, stored_policy
 from creditbench.lending.summaries import scorer_cautions
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
-from creditbench.scorers.points import Scaling, points_table
 from creditbench.studies.results import explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, disparity_table, grade_table

@@ -10,9 +10,9 @@ import numpy as np
 from common import TARGETS, balanced_rows, llm_bench, machine
 from scipy.stats import spearmanr
 
+from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
-from creditbench.scorers.boosters import LightGBM
 
 TEST_ROWS_AN_OUTCOME, TRAINING_ROWS_AN_OUTCOME = 100, 15
 

@@ -10,8 +10,8 @@ from common import DATA, LARGE_FILE, in_new_process, machine, seconds, ten_times
 from streamlit.testing.v1 import AppTest
 
 from creditbench import app, pages
-from creditbench.scorers.boosters import lightgbm_settings
-from creditbench.scorers.boosting import deep_trees
+from creditbench.estimators.trees.boosters import lightgbm_settings
+from creditbench.estimators.trees.boosting import deep_trees
 from creditbench.store.store import Store
 
 BARE_SCRIPT = """

@@ -5,8 +5,8 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, rationale, runs, state, tables, text
+from creditbench.estimators.registry import BASELINES
 from creditbench.portfolio.groups import all_groupings
-from creditbench.scorers.registry import BASELINES
 from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, subgroup_table

@@ -4,9 +4,9 @@ import streamlit as st
 
 from creditbench.app.widgets import forms, runs, state, text
 from creditbench.app.widgets.llm_form import llm_form
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.prompts.settings import PromptSettings
-from creditbench.scorers.registry import SCORERS
 from creditbench.studies.settings import FIRST_RUN, PAPER_TEST_SIZE, RunSettings
 
 heading, choice = st.columns([2, 3], vertical_alignment="bottom")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from creditbench.app.charts import drivers
 from creditbench.app.widgets import guesses, runs, state, tables, text
-from creditbench.scorers.points import Scaling, factor_table, points_table
+from creditbench.estimators.card.points import Scaling, factor_table, points_table
 from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict

@@ -149,8 +149,8 @@ def points(
     pdo: Annotated[float, typer.Option(help="Points to double the odds.")] = 20,
 ) -> None:
     """Write a run's scorecard as a points table."""
+    from creditbench.estimators.card.points import Scaling, points_table
     from creditbench.portfolio.files.export import csv_text, write_text
-    from creditbench.scorers.points import Scaling, points_table
     from creditbench.studies.results.explanations import scorecard_of
 
     scaling = Scaling(base_score=base_score, base_odds=base_odds, pdo=pdo)

@@ -6,11 +6,11 @@ import streamlit as st
 
 from creditbench.app.widgets import forms, runs, state, text
 from creditbench.app.widgets.llm_form import llm_form
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
-from creditbench.scorers.registry import SCORERS
 from creditbench.studies.settings import AblationSettings, CurveSettings
 
 _LLM_TEST_ROWS = 100

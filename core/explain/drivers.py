@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Context, Contributions
+from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
 from creditbench.prompts.variants import Driver, Hints
-from creditbench.scorers.base import Context, Contributions
-from creditbench.scorers.boosters import LightGBM
 
 _MOST_DRIVERS = 8
 _ROWS_FITTED, _ROWS_EXPLAINED = 20_000, 1_000

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Context
+from creditbench.estimators.trees.boosters import LightGBM
+from creditbench.estimators.trees.boosting import shallow_trees
+from creditbench.estimators.tuning import out_of_fold
 from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.ranking import auc
-from creditbench.scorers.base import Context
-from creditbench.scorers.boosters import LightGBM
-from creditbench.scorers.boosting import shallow_trees
-from creditbench.scorers.tuning import out_of_fold
 
 _MOST_GROUPS = 4
 _FEWEST_MEMBERS = 10

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Scorer
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
@@ -13,7 +14,6 @@ from creditbench.metrics.ranking import placements, standard_error
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.values.text import words
 from creditbench.portfolio.values.vocabulary import sex_of
-from creditbench.scorers.base import Scorer
 
 
 def shuffled(X: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Contributions
 from creditbench.explain.replacement import typical_applicant
 from creditbench.lending.applicants import Applicants, read_applicants
 from creditbench.lending.decisions import NO_REASONS, features_of, new_pds
@@ -14,7 +15,6 @@ from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.novelty import TrainingRange
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
-from creditbench.scorers.base import Contributions
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 

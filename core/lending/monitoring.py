@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from creditbench.errors import InputError, StoppedError
+from creditbench.estimators.encoding import common_levels, level_codes
 from creditbench.lending.applicants import Applicants
 from creditbench.lending.decisions import features_of, new_pds
 from creditbench.lending.policy import Policy, corrected
@@ -18,7 +19,6 @@ from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import band_edges, groups_by, protected_groupings
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import require_settled_dates
-from creditbench.scorers.encoding import common_levels, level_codes
 from creditbench.studies.study import Study
 
 PSI_AMBER, PSI_RED = 0.1, 0.25

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import StoppedError
+from creditbench.estimators.encoding import common_levels
 from creditbench.explain.replacement import with_values
 from creditbench.lending.decisions import new_pds
 from creditbench.lending.policy import Policy, corrected
 from creditbench.lending.strategy import column_about
 from creditbench.prompts.serializations import value_text
-from creditbench.scorers.encoding import common_levels
 from creditbench.studies.study import Study
 
 _STEPS, _LLM_STEPS = 200, 8

@@ -5,14 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from creditbench.errors import InputError
+from creditbench.estimators.base import FactorEdit
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibrators import Method
 from creditbench.options import Options, check_choice
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
-from creditbench.scorers.base import FactorEdit
-from creditbench.scorers.registry import SCORERS
 
 PAPER_TEST_SIZE = 0.05
 

@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.estimators.base import Context, Scorer, State
+from creditbench.estimators.llm import LLMScorer
+from creditbench.estimators.registry import SCORERS
 from creditbench.explain.drivers import shap_hints
 from creditbench.llm.budget import Budget
 from creditbench.llm.questions import Progress, no_progress
@@ -24,9 +27,6 @@ from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
-from creditbench.scorers.base import Context, Scorer, State
-from creditbench.scorers.llm import LLMScorer
-from creditbench.scorers.registry import SCORERS
 from creditbench.store.runs import Result
 from creditbench.store.store import Store
 from creditbench.studies.settings import KINDS, StudySettings

@@ -8,8 +8,8 @@ from streamlit.testing.v1 import AppTest
 
 import creditbench
 from creditbench import app, pages
+from creditbench.estimators.registry import SCORERS
 from creditbench.lending.assessment import logged_applicant
-from creditbench.scorers.registry import SCORERS
 from creditbench.store.store import Store
 from creditbench.studies.jobs import execute
 from creditbench.studies.study import Study

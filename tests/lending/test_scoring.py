@@ -7,10 +7,10 @@ import pytest
 
 import creditbench
 from creditbench import InputError
+from creditbench.estimators.registry import SCORERS
 from creditbench.lending import what_if
 from creditbench.lending.decisions import decision_log
 from creditbench.lending.policy import Policy
-from creditbench.scorers.registry import SCORERS
 from tests.books import COMMAND, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 

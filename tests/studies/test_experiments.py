@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 import creditbench
 from creditbench import InputError
 from creditbench.assets import load_toml
-from creditbench.scorers.logistic import Logistic
+from creditbench.estimators.logistic import Logistic
 from creditbench.studies.results.ablation_results import AblationResults
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd

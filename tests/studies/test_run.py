@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 import creditbench
 from creditbench import InputError
+from creditbench.estimators.registry import SCORERS
 from creditbench.portfolio.book import prepare_book
-from creditbench.scorers.registry import SCORERS
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.requests import settings_from

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
+from creditbench.estimators.base import State
+from creditbench.estimators.llm import Answers, LLMScorer
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
@@ -15,9 +18,6 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
-from creditbench.scorers.base import State
-from creditbench.scorers.llm import Answers, LLMScorer
-from creditbench.scorers.registry import SCORERS
 from creditbench.store.runs import Result
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import Bench, Study

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.estimators.base import Scorer
+from creditbench.estimators.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.llm.questions import Question
 from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import placements, standard_error
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.split import stratified_order
-from creditbench.scorers.base import Scorer
-from creditbench.scorers.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.store.runs import Result
 from creditbench.studies.results.wording import capitalized, in_sentence
 from creditbench.studies.settings import CurveSettings

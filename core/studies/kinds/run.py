@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from creditbench.errors import InputError
+from creditbench.estimators.registry import MACHINE_LEARNING, SCORERS
+from creditbench.estimators.tuning import out_of_fold, search
 from creditbench.llm.questions import Question
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
-from creditbench.scorers.registry import MACHINE_LEARNING, SCORERS
-from creditbench.scorers.tuning import out_of_fold, search
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness
 from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.settings import RunSettings

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Contributions
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.registry import SCORERS
 from creditbench.explain.drivers import blocks, importance
 from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
@@ -13,10 +17,6 @@ from creditbench.metrics.estimate import proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
-from creditbench.scorers.base import Contributions
-from creditbench.scorers.hybrid import Hybrid
-from creditbench.scorers.registry import SCORERS
-from creditbench.scorers.scorecard import Scorecard
 from creditbench.studies.results.rationales import checked, kept_texts
 from creditbench.studies.study import Study
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.card.factors import Factor
 from creditbench.portfolio.portfolio import Setup
 from creditbench.portfolio.values.text import counted
-from creditbench.scorers.factors import Factor
 from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.study import StaleModelError, Study
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.registry import MACHINE_LEARNING
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.values.text import counted
-from creditbench.scorers.registry import MACHINE_LEARNING
 from creditbench.studies.kinds.curve import crossover_with
 from creditbench.studies.plan import duration
 from creditbench.studies.results.wording import in_sentence

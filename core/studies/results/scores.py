@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.registry import BASELINES
 from creditbench.metrics.calibration import Binning, reliability, risk_grades
 from creditbench.metrics.estimate import Floats, why_no_ranking
 from creditbench.metrics.fairness import disparities, subgroups
@@ -17,7 +18,6 @@ from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
-from creditbench.scorers.registry import BASELINES
 from creditbench.studies.study import Study
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.registry import BASELINES
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.values.text import counted
-from creditbench.scorers.registry import BASELINES
-from creditbench.scorers.scorecard import Scorecard
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import capitalized, in_sentence, title

@@ -1,6 +1,6 @@
 """Scorers' names as people read them."""
 
-from creditbench.scorers.registry import SCORERS
+from creditbench.estimators.registry import SCORERS
 
 
 def title(name: str) -> str:

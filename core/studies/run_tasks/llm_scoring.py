@@ -5,9 +5,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from creditbench.errors import StoppedError
+from creditbench.estimators.llm import Answers, LLMScorer
 from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows, stratified_order
-from creditbench.scorers.llm import Answers, LLMScorer
 from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.estimators.base import Scorer
+from creditbench.estimators.registry import BASELINES, SCORERS
+from creditbench.estimators.tuning import FOLDS
 from creditbench.llm.questions import Question
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
@@ -15,9 +18,6 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.partition import Fold, Status
 from creditbench.portfolio.split import Rows
-from creditbench.scorers.base import Scorer
-from creditbench.scorers.registry import BASELINES, SCORERS
-from creditbench.scorers.tuning import FOLDS
 from creditbench.store.runs import Result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from creditbench.estimators.base import Scorer
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import best_f1_threshold
 from creditbench.portfolio.split import Rows
-from creditbench.scorers.base import Scorer
 from creditbench.store.blobs import Arrays
 from creditbench.store.runs import Result
 from creditbench.studies.study import Study

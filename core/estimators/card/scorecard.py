@@ -4,6 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from creditbench.estimators.base import CannotFitError, Contributions, Scorer, State
+from creditbench.estimators.card.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
+from creditbench.estimators.card.factors import Factor, total_log_odds
+from creditbench.estimators.card.meanings import meaning_questions, read_meanings
+from creditbench.estimators.card.posterior import learn_log_odds
+from creditbench.estimators.card.prior import settled, with_direction, with_level_risks
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibrators import intercept_for_rate
@@ -12,12 +18,6 @@ from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
-from creditbench.scorers.base import CannotFitError, Contributions, Scorer, State
-from creditbench.scorers.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
-from creditbench.scorers.factors import Factor, total_log_odds
-from creditbench.scorers.meanings import meaning_questions, read_meanings
-from creditbench.scorers.posterior import learn_log_odds
-from creditbench.scorers.prior import settled, with_direction, with_level_risks
 
 _MOST_ROWS = 60_000
 # A stated default rate weighs as much as this many labelled loans.

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from creditbench.estimators.base import Contributions, Scorer, State
+from creditbench.estimators.encoding import Encoder
 from creditbench.metrics.estimate import Floats
-from creditbench.scorers.base import Contributions, Scorer, State
-from creditbench.scorers.encoding import Encoder
 
 Matrix = NDArray[np.float32]
 

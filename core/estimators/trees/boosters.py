@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from creditbench.estimators.base import Params
+from creditbench.estimators.trees.boosting import PATIENCE, Booster, Sample
+from creditbench.estimators.trees.ensemble import Matrix
+from creditbench.estimators.trees.tree_format import Tree, model_text
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Params
-from creditbench.scorers.boosting import PATIENCE, Booster, Sample
-from creditbench.scorers.tree_format import Tree, model_text
-from creditbench.scorers.trees import Matrix
 
 
 def _threads(rows: int) -> int:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Scorer
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Scorer
 
 
 class Baseline(Scorer):

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
-from creditbench.scorers.factors import Factor
-from creditbench.scorers.scorecard import Scorecard
 
 BASE_ROW = "(base points)"
 

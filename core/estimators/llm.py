@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from creditbench.estimators.base import Scorer, State
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibration import log_odds
@@ -14,7 +15,6 @@ from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.prompts.builder import build_prompt
 from creditbench.prompts.prompt import ANSWERS, Prompt
-from creditbench.scorers.base import Scorer, State
 
 
 @dataclass(frozen=True)

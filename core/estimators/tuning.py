@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Params, Scorer
 from creditbench.llm.questions import Progress
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Params, Scorer
 
 Objective = Literal["log_loss", "weighted_f1"]
 FOLDS = 5

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Params
+from creditbench.estimators.encoding import Encoder
+from creditbench.estimators.trees.ensemble import Matrix, TreeScorer
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Params
-from creditbench.scorers.encoding import Encoder
-from creditbench.scorers.trees import Matrix, TreeScorer
 
 Sample = tuple[Matrix, Outcomes, Floats | None]
 PATIENCE = 50

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from creditbench.estimators.encoding import common_levels, level_codes
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column, Direction
@@ -14,7 +15,6 @@ from creditbench.portfolio.groups import band_labels
 from creditbench.portfolio.values.bands import band_starts
 from creditbench.portfolio.values.text import match_key, yes_no_keys
 from creditbench.prompts.serializations import NOT_PROVIDED
-from creditbench.scorers.encoding import common_levels, level_codes
 
 # Finer in the tails, where a few late payments or a very high debt ratio carry most of the risk.
 _CUTS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.card.factors import Factor, total_log_odds
 from creditbench.metrics.calibrators import MODEST_SPREAD
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
-from creditbench.scorers.factors import Factor, total_log_odds
 
 # How far a correlation of 1 with the other factors' verdict moves a belief, before it is squeezed to -1 to 1.
 _PULL = 3.0

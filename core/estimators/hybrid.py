@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from creditbench.estimators.base import Contributions, Params, Scorer, State
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.trees.boosters import LightGBM
+from creditbench.estimators.trees.forest import RandomForest
+from creditbench.estimators.tuning import FOLDS, out_of_fold
 from creditbench.llm.questions import Question
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Contributions, Params, Scorer, State
-from creditbench.scorers.boosters import LightGBM
-from creditbench.scorers.forest import RandomForest
-from creditbench.scorers.scorecard import Scorecard
-from creditbench.scorers.tuning import FOLDS, out_of_fold
 
 _MEMBERS: dict[str, type[Scorer]] = {
     "scorecard": Scorecard,

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.base import Params
+from creditbench.estimators.encoding import Encoder
+from creditbench.estimators.trees.ensemble import TreeScorer
+from creditbench.estimators.trees.tree_format import Tree, model_text
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Params
-from creditbench.scorers.encoding import Encoder
-from creditbench.scorers.tree_format import Tree, model_text
-from creditbench.scorers.trees import TreeScorer
 
 _MOST_ROWS_A_TREE = 30_000
 # A forest's votes can be unanimous; a little of the book's own rate keeps a PD off 0 and 1.

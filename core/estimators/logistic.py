@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from creditbench.estimators.base import Contributions, Params, Scorer, State
+from creditbench.estimators.encoding import Encoder
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.base import Contributions, Params, Scorer, State
-from creditbench.scorers.encoding import Encoder
 
 _HEAVY_SKEW = 2.0
 

@@ -1,13 +1,13 @@
 """Every scorer by name, in the order in which a run fits them: the quick ones first."""
 
-from creditbench.scorers.base import Scorer
-from creditbench.scorers.baselines import ApproveAll, Baseline, DenyAll, RandomScore
-from creditbench.scorers.boosters import FixedLightGBM, HistogramBoosting, LightGBM, XGBoost
-from creditbench.scorers.forest import RandomForest
-from creditbench.scorers.hybrid import Hybrid
-from creditbench.scorers.llm import LLMScorer
-from creditbench.scorers.logistic import Logistic
-from creditbench.scorers.scorecard import Scorecard
+from creditbench.estimators.base import Scorer
+from creditbench.estimators.baselines import ApproveAll, Baseline, DenyAll, RandomScore
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.llm import LLMScorer
+from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.trees.boosters import FixedLightGBM, HistogramBoosting, LightGBM, XGBoost
+from creditbench.estimators.trees.forest import RandomForest
 
 SCORERS: dict[str, type[Scorer]] = {
     "approve-all": ApproveAll,

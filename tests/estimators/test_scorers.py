@@ -9,9 +9,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.model_selection import cross_val_score
 
 import creditbench
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
-from creditbench.scorers.registry import SCORERS
 from creditbench.store.store import Store
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench

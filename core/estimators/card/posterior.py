@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import softmax
 
+from creditbench.estimators.card.factors import Factor
 from creditbench.metrics.calibration import fit_logistic
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.scorers.factors import Factor
 
 Bins = list[NDArray[np.intp]]
 _INTERCEPT_SPREAD = 3.0

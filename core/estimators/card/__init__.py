@@ -1,0 +1,1 @@
+"""The scorecard that starts from an LLM's beliefs about the columns."""

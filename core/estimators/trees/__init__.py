@@ -1,0 +1,1 @@
+"""Tree ensembles, all stored and scored in the boosters' own text formats."""
