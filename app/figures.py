@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from creditbench.assets import load_toml
+from creditbench.messages import capitalized
 from creditbench.metrics.estimate import Estimate
-from creditbench.studies.results.wording import capitalized, title
+from creditbench.studies.results.wording import title
 
 _SCORER_COLUMNS = ("scorer", "a", "b")
 
@@ -27,7 +28,7 @@ def shown(name: str, value: Any) -> str:
     if isinstance(value, Estimate):
         return value.reason if value.reason in ("reference group", "the baseline") else format(value, spec)
     if isinstance(value, list):
-        return "; ".join(value)
+        return _joined(value)
     if pd.isna(value):
         return "not defined" if spec == "p" or name.startswith("auc") else ""
     if isinstance(value, bool | np.bool_):
@@ -37,6 +38,10 @@ def shown(name: str, value: Any) -> str:
     if isinstance(value, int | np.integer):
         return str(value) if name in ("row", "line") else f"{value:,}"
     return title(value) if name in _SCORER_COLUMNS else str(value)
+
+
+def _joined(items: list[object]) -> str:
+    return "; ".join(map(str, items))
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -59,5 +64,5 @@ def exportable(table: pd.DataFrame) -> pd.DataFrame:
             parts = estimate_parts(values)
             columns |= {name: parts["value"], f"{name}_low": parts["low"], f"{name}_high": parts["high"]}
         else:
-            columns[name] = values.map("; ".join) if isinstance(first, list) else values.infer_objects()
+            columns[name] = values.map(_joined) if isinstance(first, list) else values.infer_objects()
     return pd.DataFrame(columns)

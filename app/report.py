@@ -14,6 +14,7 @@ from creditbench.estimators.card.points import Scaling, points_table
 from creditbench.lending import strategy
 from creditbench.lending.policy import corrected, stored_policy
 from creditbench.lending.summaries import scorer_cautions
+from creditbench.messages import Message
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
@@ -21,6 +22,7 @@ from creditbench.studies.results import explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, disparity_table, grade_table
 from creditbench.studies.results.summaries import setup_warnings
+from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import title
 from creditbench.studies.run_tasks import robustness
 from creditbench.studies.study import Study
@@ -42,16 +44,17 @@ def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
         findings.append(verdicts.calibration_verdict(scores))
         for grouping in protected_groupings(study.book.portfolio):
             table = _at_the_cutoff(study, scores, scorer).subgroups(grouping)
-            findings.append(f"By {grouping}: {verdicts.fairness_verdict(table, disparity_table(table).iloc[0])}")
+            verdict = verdicts.fairness_verdict(table, disparity_table(table).iloc[0])
+            findings.append(Message("by-grouping", grouping=grouping, verdict=verdict))
         policy = stored_policy(study, scorer)
         findings.append(
             strategy.policy_verdict(policy, strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy))
         )
         findings += strategy.cutoff_cautions(study, scorer, policy)
     if study.record.status != "finished":
-        findings.append(f"The run is {study.record.status}, so this report is incomplete. {study.record.message}")
-    findings += verdicts.failure_warnings(study)
-    return list(dict.fromkeys(findings + verdicts.run_warnings(study, scores) + scorer_cautions(study, scorer)))
+        findings.append(Message("run-unfinished", status=study.record.status, cause=study.record.message))
+    findings += failure_warnings(study) + run_warnings(study, scores) + scorer_cautions(study, scorer)
+    return list(dict.fromkeys(map(str, findings)))
 
 
 def validation_report(study: Study, scorer: str | None = None) -> str:

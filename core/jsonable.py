@@ -5,11 +5,15 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from creditbench.messages import Message
+
 SCHEMA_VERSION = 1
 
 
 def jsonable(value: Any) -> Any:
-    """An undefined number becomes None, never NaN."""
+    """An undefined number becomes None, never NaN. A message becomes its words."""
+    if isinstance(value, Message):
+        return str(value)
     if hasattr(value, "model_dump"):
         return jsonable(value.model_dump())
     if hasattr(value, "tolist"):

@@ -28,7 +28,7 @@ with tests:
     if scores.pairs.empty:
         text.note("A paired test needs two scorers.")
     else:
-        pairs = scores.pairs.assign(verdict=[pair_verdict(pair) for pair in scores.pairs.to_dict("records")])
+        pairs = scores.pairs.assign(verdict=[str(pair_verdict(pair)) for pair in scores.pairs.to_dict("records")])
         tables.figures(
             pairs, "paired-tests", ["a", "b", "auc_difference", "delong_p_holm", "mcnemar_p_holm", "verdict"]
         )

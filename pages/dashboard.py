@@ -11,7 +11,8 @@ from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, subgroup_table
 from creditbench.studies.results.summaries import predictions
-from creditbench.studies.results.verdicts import ranking_verdict, run_warnings
+from creditbench.studies.results.verdicts import ranking_verdict
+from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.results.wording import title
 
 study = runs.header("Dashboard")

@@ -7,7 +7,7 @@ from creditbench.studies.kinds.curve import crossovers, curve_table
 study = runs.experiment_header("Learning curve", "curve", experiment_forms.new_curve)
 table = state.derived(curve_table, study)
 if sentences := state.derived(crossovers, study):
-    text.finding("\n".join(sentences))
+    text.finding("\n".join(map(str, sentences)))
 if table["auc"].notna().any():
     tables.chart(experiments.learning_curve(table), table, "learning-curve")
     text.aside(

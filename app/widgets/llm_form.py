@@ -8,7 +8,7 @@ from creditbench.app.widgets import state, text
 from creditbench.errors import CreditbenchError
 from creditbench.llm.runtimes.endpoint.connection import offered_models, try_connection
 from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, OPENAI_MODEL, LLMSettings
-from creditbench.studies.results.verdicts import STRONGER_MODEL
+from creditbench.messages import Message
 
 _LOCAL = "On this machine"
 KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -51,7 +51,11 @@ def _model_list(where: str, url: str, chosen: str) -> None:
 def llm_form() -> LLMSettings:
     left, right = st.columns([1, 2])
     where = left.selectbox(
-        "Where the model runs", [_LOCAL, *ENDPOINT_PRESETS], key="llm where", help=STRONGER_MODEL, **KEPT
+        "Where the model runs",
+        [_LOCAL, *ENDPOINT_PRESETS],
+        key="llm where",
+        help=str(Message("stronger-model")),
+        **KEPT,
     )
     if where == _LOCAL:
         default = DEFAULT_MODEL.removeprefix("local:")

@@ -9,6 +9,7 @@ import streamlit as st
 from creditbench.app.widgets import state, text
 from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.worker import launch
+from creditbench.messages import Message
 from creditbench.portfolio.book import Book
 from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
@@ -16,7 +17,7 @@ from creditbench.studies.plan import disclosure, duration
 from creditbench.studies.requests import changes_from, with_test_rows
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
-from creditbench.studies.results.verdicts import NOT_VALIDATED, failure_warnings
+from creditbench.studies.results.warnings import failure_warnings
 from creditbench.studies.settings import StudySettings
 from creditbench.studies.study import Bench, Study
 
@@ -52,7 +53,7 @@ def header(title: str, needs_models: bool = False, needs_outcomes: bool = False)
     if not state.derived(Scores.of, study).values:
         st.stop()
     if needs_outcomes and study.book.schema.target is None:
-        state.empty(f"This screen needs outcomes. {NOT_VALIDATED}", "portfolio", "Choose a target column")
+        state.empty(f"This screen needs outcomes. {Message('not-validated')}", "portfolio", "Choose a target column")
     return study
 
 

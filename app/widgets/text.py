@@ -7,34 +7,36 @@ from typing import Literal
 
 import streamlit as st
 
+from creditbench.messages import Message
 from creditbench.prompts.prompt import Lead
 
 
-def _callout(kind: Literal["finding", "note", "warning", "error"], message: str) -> None:
+def _callout(kind: Literal["finding", "note", "warning", "error"], message: Message | str) -> None:
     # Messages name the command line's flags, which mean nothing on a screen.
-    message = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)|, or with `creditbench [^`]*`", "", message)
-    st.html(f'<div class="callout {kind}" role="{"alert" if kind == "error" else "note"}">{html.escape(message)}</div>')
+    words = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)|, or with `creditbench [^`]*`", "", str(message))
+    role = "alert" if kind == "error" else "note"
+    st.html(f'<div class="callout {kind}" role="{role}">{html.escape(words)}</div>')
 
 
-def finding(message: str) -> None:
+def finding(message: Message | str) -> None:
     _callout("finding", message)
 
 
-def note(message: str) -> None:
+def note(message: Message | str) -> None:
     _callout("note", message)
 
 
-def warn(*messages: str) -> None:
+def warn(*messages: Message | str) -> None:
     for message in messages:
         _callout("warning", message)
 
 
-def error(message: str) -> None:
+def error(message: Message | str) -> None:
     _callout("error", message)
 
 
-def aside(message: str) -> None:
-    st.html(f'<div class="aside">{html.escape(message)}</div>')
+def aside(message: Message | str) -> None:
+    st.html(f'<div class="aside">{html.escape(str(message))}</div>')
 
 
 def label(text: str) -> str:

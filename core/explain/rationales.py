@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from creditbench.messages import Message
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.values.numbers import spell
 from creditbench.portfolio.values.text import words
@@ -60,13 +61,13 @@ class RationaleAudit:
         padded = f" {' '.join(_stems(text))} "
         return [name for name, phrases in self._phrases.items() if any(f" {p} " in padded for p in phrases if p)]
 
-    def flags(self, text: str, record: pd.Series, pd_value: float, is_risky: bool | None = None) -> list[str]:
+    def flags(self, text: str, record: pd.Series, pd_value: float, is_risky: bool | None = None) -> list[Message]:
         """What the text gets wrong. `is_risky` is given where the text was to argue one side of the average."""
         found = []
         if foreign := self._foreign_numbers(text, record, pd_value):
-            found.append(f"quotes a number that is not in the record ({', '.join(foreign)})")
+            found.append(Message("foreign-number", numbers=foreign))
         if cited := _PROTECTED.search(text):
-            found.append(f"cites a protected attribute ({cited[0]})")
+            found.append(Message("cites-protected", word=cited[0]))
         verdicts = {bool(match["risky"]) != bool(match["negated"]) for match in _VERDICT.finditer(text)}
         if is_risky is not None:
             contradicts = (not is_risky) in verdicts
@@ -75,20 +76,20 @@ class RationaleAudit:
         else:
             contradicts = verdicts == {False} and pd_value >= _CLEARLY_HIGH
         if contradicts:
-            found.append("contradicts its own score")
+            found.append(Message("contradicts-score"))
         return found
 
-    def grounding_flags(self, text: str, record: pd.Series, standings: Mapping[str, str]) -> list[str]:
+    def grounding_flags(self, text: str, record: pd.Series, standings: Mapping[str, str]) -> list[Message]:
         """Whether the text cites the record at all, and calls no low value high. `standings` are by column name."""
         padded = f" {' '.join(_stems(text))} "
         levels = [" ".join(_stems(str(record[c.name]))) for c in self.columns if c.kind != "number"]
         if not self.mentions(text) and not any(f" {level} " in padded for level in levels if len(level) > 3):
-            return ["cites nothing in the record"]
+            return [Message("cites-nothing")]
         found = []
         for column in self.columns:
             side = standings.get(column.name, "").removeprefix("very ")
             if side in _OPPOSITE_WORDS and self._describes(padded, column, _OPPOSITE_WORDS[side]):
-                found.append(f"misstates the {column.label}, which is {standings[column.name]}")
+                found.append(Message("misstates-value", label=column.label, standing=standings[column.name]))
         return found
 
     def _describes(self, padded_stems: str, column: Column, adjectives: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.messages import Message, listing
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.book import Book
@@ -21,7 +22,7 @@ from creditbench.portfolio.values.conventions import settle_conventions
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark, unit_key
-from creditbench.portfolio.values.text import find_name, listing
+from creditbench.portfolio.values.text import find_name
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _by_training_range(column: Column, cells: Cells, trained: TrainingRange, dou
         in_range = low - abs(low) / 2 <= np.median(values) <= high + abs(high) / 2
         plausible += [mark] if in_range and not (has_fractions and column.name in trained.whole) else []
     if len(plausible) != 1:
-        raise InputError(f"{doubt.message.partition(' It was read')[0]} State the decimal mark (--decimal).")
+        raise InputError(Message("unsettled-number", **doubt.params))
     return column.replace(decimal=plausible[0])
 
 

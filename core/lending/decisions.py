@@ -6,9 +6,9 @@ import pandas as pd
 from creditbench.lending.applicants import Applicants
 from creditbench.lending.policy import Policy, corrected
 from creditbench.lending.reasons import REASON_COLUMNS, reasons
+from creditbench.messages import counted
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.values.cells import Cells
-from creditbench.portfolio.values.text import counted
 from creditbench.studies.study import Study
 
 NO_SCORE, NO_REASONS = "no score", "no reasons, because an LLM call failed"

@@ -7,11 +7,11 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.lending.policy import Policy, corrected, file_default_rate, stored_policy
+from creditbench.messages import counted
 from creditbench.metrics.estimate import Estimate, Floats, proportion
 from creditbench.metrics.fairness import subgroups
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import groups_by, protected_groupings
-from creditbench.portfolio.values.text import counted
 from creditbench.portfolio.values.vocabulary import name_suggests
 from creditbench.studies.study import Study
 

@@ -10,12 +10,11 @@ from creditbench.lending.decisions import failed_calls
 from creditbench.lending.monitoring import THRESHOLDS, Monitoring
 from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loans, outcome
+from creditbench.messages import Message, capitalized, counted
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.values.text import counted
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.summaries import flat, records
-from creditbench.studies.results.verdicts import NOT_VALIDATED
-from creditbench.studies.results.wording import capitalized, in_sentence
+from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 
 
@@ -89,7 +88,7 @@ def scorer_cautions(study: Study, scorer: str) -> list[str]:
     """What someone who lends by this scorer must know."""
     guesses = guess_warnings(study) if scorer in ("scorecard", "hybrid") else []
     if study.book.schema.target is None:
-        return [NOT_VALIDATED, *guesses]
+        return [Message("not-validated"), *guesses]
     area = auc(study.book.outcomes(study.book.test), study.results[scorer].arrays["test"])
     cautions = (
         []

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from creditbench.messages import Message
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Floats, Labels
 from creditbench.options import Options
@@ -61,11 +62,13 @@ class Calibrator(Options):
         return self.method == "platt" and self.slope < 0
 
     @property
-    def warning(self) -> str | None:
+    def warning(self) -> Message | None:
+        """Says so if the raw scores ranked the training rows backwards."""
         if self.slope >= 0:
             return None
-        effect = "reverses the ranking" if self.method == "platt" else "flattens the ranking"
-        return f"its calibrator {effect}: on the {self.n:,} training rows, higher raw PDs went with fewer defaults"
+        if self.method == "platt":
+            return Message("calibrator-reverses", rows=self.n)
+        return Message("calibrator-flattens", rows=self.n)
 
 
 def intercept_for_rate(scores: Floats, rate: float) -> float:

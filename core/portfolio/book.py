@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.messages import Message, counted
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.leakage import audit_column
 from creditbench.portfolio.portfolio import Portfolio, Schema
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, stratified_sample
-from creditbench.portfolio.values.text import counted
 
 _MOST_ROWS_AUDITED = 50_000
 _FEW_DEFAULTS = 30
@@ -82,19 +82,13 @@ def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Parti
 
 
 def _split_findings(portfolio: Portfolio, settings: SplitSettings, groups: Rows, train: Rows) -> list[Finding]:
-    findings = []
+    messages = []
     if settings.borrower_column is None and (repeats := len(groups) - len(pd.unique(groups))):
-        message = f"{counted(repeats, 'duplicate row')}. Each stays on the same side of the split as its twin."
-        findings.append(Finding(code="duplicate-rows", message=message))
+        messages.append(Message("duplicate-rows", rows=repeats))
     if settings.time_column is not None:
-        undated = int(portfolio.table[portfolio.schema.column(settings.time_column).name].isna().sum())
-        if undated:
-            message = f"{counted(undated, 'row')} without a date, on neither side of the out-of-time split."
-            findings.append(Finding(code="undated-rows", message=message))
+        dates = portfolio.table[portfolio.schema.column(settings.time_column).name]
+        if dates.isna().any():
+            messages.append(Message("undated-rows", rows=int(dates.isna().sum())))
     if len(train) and (bad := int(portfolio.outcomes[train].sum())) < _FEW_DEFAULTS:
-        message = (
-            f"Only {counted(bad, 'bad loan')} to train on, so every figure is uncertain. The hybrid and the "
-            "scorecard are made for this."
-        )
-        findings.append(Finding(code="few-defaults", message=message))
-    return findings
+        messages.append(Message("few-defaults", bad=bad))
+    return [Finding.of(message) for message in messages]

@@ -7,11 +7,12 @@ import pandas as pd
 from pydantic import Field
 
 from creditbench.errors import InputError
+from creditbench.messages import listing
 from creditbench.options import Options
 from creditbench.portfolio.files.reader import Source, read_all_rows
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.numbers import Mark
-from creditbench.portfolio.values.text import find_name, listing, match_key, require_name, words
+from creditbench.portfolio.values.text import find_name, match_key, require_name, words
 
 Kind = Literal["number", "category", "date", "text"]
 Role = Literal["feature", "protected", "outcome-adjacent", "id", "date", "ignore"]

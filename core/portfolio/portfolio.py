@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.messages import Message
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings, value_findings
@@ -122,10 +123,10 @@ def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
     for column in drafts:
         values, unreadable = cells[column.name].read(column)
         if target and column.name == target.column:
-            column = column.replace(role="target", reason="it holds the outcome")
+            column = column.replace(role="target", reason=str(Message("role-target")))
         elif not column.role_is_stated:
             role, reason = infer_role(column, values)
-            column = column.replace(role=role, reason=reason)
+            column = column.replace(role=role, reason=str(reason))
         if column.role == "id":
             # As a number, a long id would lose its last digits.
             column = column.replace(kind="text")
@@ -167,7 +168,7 @@ def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
         kind=kind,
         role=entry.role or "feature",
         role_is_stated=entry.role is not None,
-        reason="stated in the dictionary" if entry.role else "",
+        reason=str(Message("role-stated")) if entry.role else "",
         unit=entry.unit or written_unit,
         written_unit=written_unit,
         decimal=(entry.decimal or setup.decimal) if kind == "number" else None,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from creditbench.jsonable import versioned
+from creditbench.messages import Message, paragraph
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.target import CAVEATS, OUTCOME_NAMES
@@ -34,19 +35,17 @@ def inspection(book: Book) -> dict[str, Any]:
             "target": outcome_counts(portfolio) | described | meaning,
             "columns": column_summaries(portfolio),
             "warnings": [finding.message for finding in book.schema.findings],
-            "findings": [finding.model_dump(exclude={"remedies"}) for finding in book.schema.findings],
+            "findings": [finding.model_dump(include={"code", "column", "message"}) for finding in book.schema.findings],
             "layout": portfolio.layout,
         }
     )
 
 
-def portfolio_verdict(book: Book) -> str:
-    counts, schema = outcome_counts(book.portfolio), book.schema
-    outcomes = "no outcomes"
-    if schema.target:
-        rate = counts["bad"] / (counts["bad"] + counts["good"])
-        outcomes = (
-            f"{counts['bad']:,} bad ({rate:.1%}), {counts['good']:,} good and {counts['unlabelled']:,} unlabelled"
-        )
-    scored = f"{len(schema.features)} of {len(schema.columns)} columns are scored."
-    return f"{len(book.portfolio.cells):,} loans: {outcomes}. {scored}"
+def portfolio_verdict(book: Book) -> Message:
+    """The headline of a portfolio: its outcomes, and how many columns are scored."""
+    counts, schema, loans = outcome_counts(book.portfolio), book.schema, len(book.portfolio.cells)
+    columns = Message("portfolio-columns", scored=len(schema.features), columns=len(schema.columns))
+    if schema.target is None:
+        return paragraph([Message("portfolio-without-outcomes", loans=loans), columns])
+    rate = counts["bad"] / (counts["bad"] + counts["good"])
+    return paragraph([Message("portfolio-outcomes", loans=loans, rate=rate, **counts), columns])

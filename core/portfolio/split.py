@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from creditbench.errors import InputError
+from creditbench.messages import Message
 from creditbench.options import Options
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
@@ -136,4 +137,4 @@ def periods_of(portfolio: Portfolio, time_column: str) -> Rows:
 def require_settled_dates(portfolio: Portfolio, name: str) -> None:
     for finding in portfolio.schema.findings:
         if finding.code == "ambiguous-date" and finding.column == name:
-            raise InputError(finding.message.replace(" It was read day first.", ""))
+            raise InputError(Message("unsettled-date", **finding.params))

@@ -2,8 +2,8 @@
 
 import re
 
+from creditbench.messages import Message
 from creditbench.portfolio.portfolio import Schema
-from creditbench.portfolio.values.text import listing
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import lacks_own_guidance
 
@@ -14,22 +14,18 @@ _DIRECTION = re.compile(
 )
 
 
-def prompt_warnings(schema: Schema, settings: PromptSettings) -> list[str]:
+def prompt_warnings(schema: Schema, settings: PromptSettings) -> list[Message]:
+    """Where a prompt is not what its name promises, or its results may flatter the model."""
     warnings = []
     if settings.variant == "neutral":
         for column in schema.features:
             if hints := [match[0] for match in _DIRECTION.finditer(f"{column.label} {column.description}")]:
-                warnings.append(
-                    f"The neutral prompt is not neutral: the label or description of {column.name!r} hints at "
-                    f"a direction ({listing(hints)})."
-                )
+                warnings.append(Message("label-not-neutral", column=column.name, hints=hints))
+    # The analyst's name for a variant is a promise to its readers, so it decides this warning and nothing else.
     if "neutral" in settings.variant and (found := _DIRECTION.search(settings.template or "")):
-        warnings.append(f"The variant {settings.variant!r} is not neutral: it says {found[0]!r}.")
+        warnings.append(Message("variant-not-neutral", variant=settings.variant, hint=found[0]))
     if settings.variant == "expert" and lacks_own_guidance(schema.features, schema.setup.guidance):
-        warnings.append(
-            "The dictionary gives no directions and no guidance is written, so the expert prompt uses general "
-            "credit guidance."
-        )
+        warnings.append(Message("general-guidance"))
     if schema.setup.origin == "public":
-        warnings.append("This data set is public, so a model may have memorised it and do worse on your own loans.")
+        warnings.append(Message("public-data"))
     return warnings

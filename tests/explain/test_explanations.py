@@ -25,7 +25,7 @@ RECORD = pd.Series({"income": 2450.0, "amount": 12000.0, "term": 36.0, "previous
 )
 def test_flags(text, pd_value, flag):
     flags = RationaleAudit(portfolio_of().schema.features).flags(text, RECORD, pd_value)
-    assert [flag in found for found in flags] == ([True] if flag else [])
+    assert [flag in str(found) for found in flags] == ([True] if flag else [])
 
 
 def test_mentions_agreement_and_consistency():

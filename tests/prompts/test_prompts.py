@@ -65,12 +65,12 @@ def test_the_variants():
 
 def test_warnings():
     def warnings(variant, **options):
-        return " ".join(prompt_warnings(portfolio_of(**options).schema, PromptSettings(variant=variant)))
+        return " ".join(map(str, prompt_warnings(portfolio_of(**options).schema, PromptSettings(variant=variant))))
 
     assert not warnings("neutral")
     assert "not neutral" in warnings("neutral", dictionary=b"column,description\nincome,more is safer")
     assert "general credit guidance" in warnings("expert")
-    assert "memorised" in prompt_warnings(creditbench.load("sample:german").schema, PromptSettings())[0]
+    assert "memorised" in str(prompt_warnings(creditbench.load("sample:german").schema, PromptSettings())[0])
 
 
 def test_an_own_variant_is_saved_and_sandboxed():

@@ -80,7 +80,7 @@ def test_a_failed_rationale_is_an_error_and_is_not_kept(endpoint):
 def test_a_rationale_must_cite_the_record_as_it_is(text, flag):
     audit = RationaleAudit(portfolio_of().schema.features)
     flags = audit.grounding_flags(text, pd.Series({"housing": "rent"}), {"income": "very low"})
-    assert [flag in found for found in flags] == ([True] if flag else [])
+    assert [flag in str(found) for found in flags] == ([True] if flag else [])
 
 
 def test_the_advice_follows_from_its_figures(endpoint):

@@ -4,13 +4,31 @@ from typing import Any
 
 from pydantic import Field
 
+from creditbench.jsonable import jsonable
+from creditbench.messages import Message
 from creditbench.options import Options
+
+# What the analyst can do about a finding: a caption, and the dictionary fields that it would set.
+Remedies = dict[str, dict[str, Any]]
 
 
 class Finding(Options):
+    """A message as it is stored with a run, in the words of its day."""
+
     code: str
     """Stable, for programs."""
     message: str
+    params: dict[str, Any] = Field(default_factory=dict)
     column: str | None = None
-    remedies: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    """What the analyst can do about it: a caption, and the dictionary fields that it would set."""
+    remedies: Remedies = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, message: Message, remedies: Remedies | None = None) -> "Finding":
+        """It is about the column that the message's `column` parameter names, if there is one."""
+        return cls(
+            code=message.code,
+            message=str(message),
+            params=jsonable(message.params),
+            column=message.params.get("column"),
+            remedies=remedies or {},
+        )

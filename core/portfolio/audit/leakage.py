@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
+from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import grouped
@@ -39,29 +40,30 @@ def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple
     """The column, excluded if it leaks and no role is stated, and what was found."""
     name = column.name
     if column.role == "outcome-adjacent":
-        message = f"{name!r} is outcome-adjacent and not scored: {column.reason}."
-        return column, [Finding(code="outcome-adjacent", column=name, message=message, remedies=_SCORE_IT)]
+        return column, [Finding.of(Message("outcome-adjacent", column=name, reason=column.reason), _SCORE_IT)]
     if column.role not in ("feature", "date") or len(np.unique(outcomes)) < 2:
         return column, []
+    has_enough_outcomes = min(np.bincount(outcomes)) >= _FEWEST_OF_EACH_OUTCOME
     auc = 0.5 if column.role == "date" else _auc_alone(values, outcomes)
     evidence = _implication(column, values, outcomes)
     if auc >= _SEPARATING_AUC:
-        evidence = f"alone it nearly separates the outcome (AUC {auc:.3f} on {len(values):,} training rows)"
+        evidence = Message("separates-alone", auc=auc, rows=len(values))
     elif evidence and name_suggests(name, "before_lending"):
-        return column, [_warning("strong-predictor", name, f"is a strong predictor: {evidence}")]
+        return column, [_warning(Message("strong-predictor", column=name, evidence=evidence))]
     if evidence:
-        if column.role_is_stated or min(np.bincount(outcomes)) < _FEWEST_OF_EACH_OUTCOME:
-            return column, [_warning("possible-leak", name, f"may leak the outcome: {evidence}")]
-        return audit_column(column.replace(role="outcome-adjacent", reason=evidence), values, outcomes)
-    findings = _predictive_blanks(name, values, outcomes) if column.role == "feature" else []
-    if auc >= _STRONG_AUC and min(np.bincount(outcomes)) >= _FEWEST_OF_EACH_OUTCOME:
-        findings.append(_warning("strong-predictor", name, f"is a strong predictor (AUC {auc:.2f} alone)"))
+        if column.role_is_stated or not has_enough_outcomes:
+            return column, [_warning(Message("possible-leak", column=name, evidence=evidence))]
+        return audit_column(column.replace(role="outcome-adjacent", reason=str(evidence)), values, outcomes)
+    if column.role == "date":
+        return column, []
+    findings = _predictive_blanks(name, values, outcomes)
+    if auc >= _STRONG_AUC and has_enough_outcomes:
+        findings.append(_warning(Message("strong-predictor", column=name, evidence=Message("ranks-alone", auc=auc))))
     return column, findings
 
 
-def _warning(code: str, name: str, claim: str) -> Finding:
-    message = f"{name!r} {claim}. It is scored: check that it was known when the loan was made."
-    return Finding(code=code, column=name, message=message, remedies=_EXCLUDE_IT)
+def _warning(message: Message) -> Finding:
+    return Finding.of(message, _EXCLUDE_IT)
 
 
 def _auc_alone(values: pd.Series, outcomes: Outcomes) -> float:
@@ -83,26 +85,23 @@ def _auc(scores: NDArray[np.float64], outcomes: Outcomes) -> float:
     return float(0.5 + (mean_ranks[1] - mean_ranks[0]) / len(scores))
 
 
-def _implication(column: Column, values: pd.Series, outcomes: Outcomes) -> str | None:
-    facts = {"is filled": values.notna(), "is blank": values.isna()}
+def _implication(column: Column, values: pd.Series, outcomes: Outcomes) -> Message | None:
+    facts = [(Message("is-filled"), values.notna()), (Message("is-blank"), values.isna())]
     if column.kind == "number":
-        facts["is not zero"] = values.fillna(0) != 0
+        facts.append((Message("is-not-zero"), values.fillna(0) != 0))
     if column.kind == "category":
-        facts |= {f"is {level!r}": values == level for level in values.value_counts().index[:20]}
+        facts += [(Message("is-level", level=level), values == level) for level in values.value_counts().index[:20]]
     all_bad, all_good = int(outcomes.sum()), int((outcomes == 0).sum())
-    for fact, rows in facts.items():
+    for fact, rows in facts:
         subset = _Subset(int(rows.sum()), int(outcomes[rows.to_numpy()].sum()))
         good = subset.size - subset.bad
         # A blank leaks only if it marks most bad loans; a few incomplete files that went bad are a warning.
-        share = 0.5 if fact == "is blank" else 0.1
+        share = 0.5 if fact.code == "is-blank" else 0.1
         implies_bad = subset.bad >= max(_NEARLY_ALWAYS * subset.size, share * all_bad)
         # Safe groups with few defaults are normal; one that holds most good loans and no bad one is not.
         implies_good = good >= 0.6 * all_good and subset.bad <= 0.005 * all_bad
         if (implies_bad or implies_good) and subset.chance(outcomes.mean()) < 1e-6:
-            return (
-                f"where it {fact}, {subset.bad:,} of {subset.size:,} training loans are bad, against "
-                f"{outcomes.mean():.0%} of all"
-            )
+            return Message("implies-outcome", fact=fact, bad=subset.bad, rows=subset.size, rate=outcomes.mean())
     return None
 
 
@@ -114,9 +113,6 @@ def _predictive_blanks(name: str, values: pd.Series, outcomes: Outcomes) -> list
     blank_rate, filled_rate = outcomes[blank].mean(), outcomes[~blank].mean()
     far_apart = max(blank_rate, filled_rate) >= 2 * min(blank_rate, filled_rate)
     if (far_apart or abs(blank_rate - filled_rate) > 0.2) and subset.chance(outcomes.mean()) < 1e-4:
-        claim = (
-            f"has blanks that predict: {blank_rate:.0%} of the {subset.size:,} training loans where it is "
-            f"blank are bad, against {filled_rate:.0%} where it is filled"
-        )
-        return [_warning("predictive-blanks", name, claim)]
+        rates = {"blank_rate": blank_rate, "filled_rate": filled_rate}
+        return [_warning(Message("predictive-blanks", column=name, rows=subset.size, **rates))]
     return []

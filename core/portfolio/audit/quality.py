@@ -6,61 +6,50 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.files.reader import Layout
 from creditbench.portfolio.values.cells import Cells
-from creditbench.portfolio.values.text import counted, listing
 
 _NINES = re.compile(r"9{2,}[6-9]|9[6-9]")
 _NEGATIVE_CODE = re.compile(r"-(9+[6-9]|[1789])")
 
 
 def layout_findings(layout: Layout) -> list[Finding]:
-    findings = []
+    """What the reader left out, or chose among several."""
+    messages = []
     if skipped := [line for line in layout.skipped if line.reason != "blank"]:
-        shown = "; ".join(f"line {line.line} ({line.reason})" for line in skipped[:8])
-        findings.append(Finding(code="skipped-lines", message=f"Skipped {counted(len(skipped), 'line')}: {shown}."))
+        shown = [Message("skipped-line", line=line.line, reason=line.reason) for line in skipped[:8]]
+        messages.append(Message("skipped-lines", count=len(skipped), lines=shown))
     if layout.short_lines:
-        message = (
-            f"Fewer fields than the header on {counted(len(layout.short_lines), 'line')} "
-            f"({listing(layout.short_lines)}). The last columns were read as blank there."
-        )
-        findings.append(Finding(code="short-lines", message=message))
+        messages.append(Message("short-lines", count=len(layout.short_lines), lines=layout.short_lines))
     if len(layout.sheets) > 1:
-        message = f"Read the sheet {layout.sheet!r}. The workbook has {listing(layout.sheets, 10)} (--sheet)."
-        findings.append(Finding(code="several-sheets", message=message))
-    return findings
+        messages.append(Message("several-sheets", sheet=layout.sheet, sheets=layout.sheets))
+    return [Finding.of(message) for message in messages]
 
 
 def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: NDArray[np.bool_]) -> list[Finding]:
+    """About one column. `unreadable` marks its distinct cells that could not be read."""
     findings = []
-    name = column.name
     if unreadable.any():
-        count, first_row = int(cells.counts[unreadable].sum()), int(np.argmax(unreadable[cells.codes]))
-        message = (
-            f"{name!r} has {counted(count, 'unreadable cell')}, read as blank: "
-            f"{listing(cells.distinct[unreadable])} (first in row {first_row})."
+        message = Message(
+            "unreadable-cells",
+            column=column.name,
+            count=int(cells.counts[unreadable].sum()),
+            cells=cells.distinct[unreadable].tolist(),
+            row=int(np.argmax(unreadable[cells.codes])),
         )
-        remedies = {"Read it as a category": {"kind": "category"}}
-        findings.append(Finding(code="unreadable-cells", column=name, message=message, remedies=remedies))
+        findings.append(Finding.of(message, {"Read it as a category": {"kind": "category"}}))
     if column.role not in ("feature", "protected"):
         return findings
     if column.kind == "number" and (suspects := _sentinels(values.to_numpy())):
-        message = (
-            f"{name!r} has {counted(int(values.isin(list(map(float, suspects))).sum()), 'value')} of "
-            f'{" or ".join(suspects)}, apart from the rest: a suspected sentinel for "not known". It is '
-            "scored as a number unless the dictionary lists it as missing."
-        )
-        blank = {"Read as blank": {"missing": (*column.missing, *suspects)}}
-        findings.append(Finding(code="sentinel", column=name, message=message, remedies=blank))
+        count = int(values.isin(list(map(float, suspects))).sum())
+        message = Message("sentinel", column=column.name, count=count, codes=suspects)
+        findings.append(Finding.of(message, {"Read as blank": {"missing": (*column.missing, *suspects)}}))
     if values.head(100).nunique(dropna=False) == 1 and values.nunique(dropna=False) == 1:
-        message = f"{name!r} is constant, so it tells nothing."
-        findings.append(Finding(code="constant", column=name, message=message, remedies=LEAVE_OUT))
+        findings.append(Finding.of(Message("constant", column=column.name), {"Leave it out": {"role": "ignore"}}))
     return findings
-
-
-LEAVE_OUT = {"Leave it out": {"role": "ignore"}}
 
 
 def _sentinels(values: NDArray[np.float64]) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from creditbench.messages import Message
 from creditbench.portfolio.dictionary import Column, Role
 from creditbench.portfolio.values.vocabulary import name_suggests, states_sex
 
@@ -11,29 +12,29 @@ _MANY_VALUES = 20
 _SAMPLE = 1000
 
 
-def infer_role(column: Column, values: pd.Series) -> tuple[Role, str]:
+def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message]:
     """The role and the reason for it."""
     name, present = column.name, values.dropna()
     if present.empty:
-        return "ignore", "it has no values"
+        return "ignore", Message("role-empty")
     if name_suggests(name, "sex", "protected"):
-        return "protected", "its name is that of a protected attribute"
+        return "protected", Message("role-protected-name")
     if column.kind == "category" and states_sex(values.cat.categories[:_SAMPLE]):
-        return "protected", "its values state the applicant's sex"
+        return "protected", Message("role-states-sex")
     if found := _identifying(column, present):
         return found
     if name_suggests(name, "after_lending") and not name_suggests(name, "before_lending"):
-        return "outcome-adjacent", "its name suggests something known only after lending"
+        return "outcome-adjacent", Message("role-after-lending")
     if column.kind == "date":
-        return "date", "it holds dates"
+        return "date", Message("role-dates")
     if column.kind == "text":
         if present.head(_SAMPLE).str.contains(" ").mean() > 0.5:
-            return "ignore", "it is free text: few of its values repeat"
-        return "id", "nearly every row has its own code"
+            return "ignore", Message("role-free-text")
+        return "id", Message("role-own-code")
     return "feature", ""
 
 
-def _identifying(column: Column, present: pd.Series) -> tuple[Role, str] | None:
+def _identifying(column: Column, present: pd.Series) -> tuple[Role, Message] | None:
     name, is_number = column.name, column.kind == "number"
     is_whole = not is_number or bool((present % 1 == 0).all())
     distinct = present.nunique()
@@ -41,27 +42,27 @@ def _identifying(column: Column, present: pd.Series) -> tuple[Role, str] | None:
     if is_whole and (name_suggests(name, "personal_id") or (varied and name_suggests(name, "id"))):
         is_measure = is_number and name_suggests(name, "amount", "money")
         if column.kind != "date" and not is_measure:
-            return "id", "its name is that of an identifier"
+            return "id", Message("role-id-name")
     if name_suggests(name, "postcode"):
-        return "ignore", "a postcode is part of an address, and can stand in for protected attributes"
+        return "ignore", Message("role-postcode")
     if is_number:
         is_serial = is_whole and distinct == len(present) >= 10 and not name_suggests(name, "amount", "money")
         return _serial_number(present.to_numpy()) if is_serial and not column.unit else None
     if column.kind == "date":
         return None
     if name_suggests(name, "person") or (varied and name_suggests(name, "contact")):
-        return "id", "its name suggests a person's name or address"
+        return "id", Message("role-person")
     if present.head(_SAMPLE).astype("str").str.fullmatch(_CONTACT).mean() > 0.5:
-        return "id", "it holds web or e-mail addresses"
+        return "id", Message("role-contact")
     if name_suggests(name, "free_text"):
-        return "ignore", "its name suggests free text"
+        return "ignore", Message("role-free-text-name")
     return None
 
 
-def _serial_number(values: np.ndarray) -> tuple[Role, str] | None:
+def _serial_number(values: np.ndarray) -> tuple[Role, Message] | None:
     span, steps = np.ptp(values) + 1, np.diff(values)
     if span <= 1.2 * len(values) or ((steps > 0).all() and span <= 3 * len(values)):
-        return "id", "it numbers the rows"
+        return "id", Message("role-row-number")
     if values.min() >= 1e7 and len(str(int(values.min()))) == len(str(int(values.max()))) and (values % 10).any():
-        return "id", "every row has its own number, all of one length"
+        return "id", Message("role-own-number")
     return None

@@ -7,10 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.errors import InputError
+from creditbench.messages import Message, listing
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.values.cells import Cells
-from creditbench.portfolio.values.text import BLANK_MARKERS, counted, listing, match_key, words, yes_no_keys
+from creditbench.portfolio.values.text import BLANK_MARKERS, match_key, words, yes_no_keys
 from creditbench.portfolio.values.vocabulary import name_suggests, value_words
 
 Meaning = Literal["default", "refusal"]
@@ -72,19 +73,16 @@ def resolve_target(
         bad = guess_bad(name, counts)
         if not bad:
             raise InputError(f"Say which value of {name!r} is bad (--bad). It has {listing(counts, 10)}.")
-        message = f"{listing(bad)} in {name!r} was taken as the bad outcome. If it is not, state it (--bad)."
-        findings.append(Finding(code="bad-value-assumed", message=message))
+        findings.append(Finding.of(Message("bad-value-assumed", values=bad, target=name)))
     good = good or _the_other_value(counts, bad, name, "good")
     meaning = meaning or guess_meaning(name)
     left_out = {value: count for value, count in counts.items() if value not in bad + good}
-    left_out |= {"(blank)": blanks} if (blanks := int((text == "").sum())) else {}
+    if blanks := int((text == "").sum()):
+        left_out["(blank)"] = blanks
     if left_out:
-        values = ", ".join(f"{value!r} ({count:,})" for value, count in list(left_out.items())[:8])
-        message = (
-            f"Unlabelled, and left out of training and testing: {counted(sum(left_out.values()), 'row')} "
-            f"where {name!r} is neither bad nor good: {values}."
-        )
-        findings.append(Finding(code="unlabelled-rows", message=message))
+        values = [Message("value-with-count", value=value, count=count) for value, count in left_out.items()]
+        message = Message("unlabelled-rows", rows=sum(left_out.values()), target=name, values=values[:8])
+        findings.append(Finding.of(message))
     return Target(column=name, bad=bad, good=good, meaning=meaning), findings
 
 

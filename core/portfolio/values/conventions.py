@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.values.cells import Cells
@@ -65,21 +66,18 @@ def _likeliest_mark(cells: Cells, separator: str | None) -> Mark:
 def _ambiguous_number(column: Column, cells: Cells, mark: Mark) -> Finding:
     index = int(np.argmax(cells.numbers.ambiguous))
     point, comma = format_number(cells.numbers.point[index]), format_number(cells.numbers.comma[index])
-    return Finding(
-        code="ambiguous-number",
+    message = Message(
+        "ambiguous-number",
         column=column.name,
-        message=f"{column.name!r} is ambiguous: {cells.distinct[index]!r} can mean {point} or {comma}. It was "
-        f"read as {point if mark == '.' else comma}. State the decimal mark (--decimal) to settle it.",
-        remedies={f"It means {point}": {"decimal": "."}, f"It means {comma}": {"decimal": ","}},
+        example=cells.distinct[index],
+        point=point,
+        comma=comma,
+        taken={".": point, ",": comma}[mark],
     )
+    return Finding.of(message, {f"It means {point}": {"decimal": "."}, f"It means {comma}": {"decimal": ","}})
 
 
 def _ambiguous_date(column: Column, cells: Cells) -> Finding:
     example = cells.distinct[int(np.argmax(cells.dates.ambiguous))]
-    return Finding(
-        code="ambiguous-date",
-        column=column.name,
-        message=f"{column.name!r} is ambiguous: in {example!r} the day or the month can come first. It was "
-        "read day first. State the order (--date-order) to settle it.",
-        remedies={"Day first": {"date_order": "dmy"}, "Month first": {"date_order": "mdy"}},
-    )
+    message = Message("ambiguous-date", column=column.name, example=example)
+    return Finding.of(message, {"Day first": {"date_order": "dmy"}, "Month first": {"date_order": "mdy"}})

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from creditbench.errors import InputError
+from creditbench.messages import listing
 
 _YES = {"yes", "y", "true", "t", "si", "sí", "s", "sim", "oui", "ja", "j", "verdadero", "verdadeiro", "vrai"}
 _NO = {"no", "n", "false", "f", "não", "nao", "non", "nein", "falso", "faux", "falsch"}
@@ -69,12 +70,3 @@ def require_name(wanted: str, names: Iterable[str], what: str = "column") -> str
     close = difflib.get_close_matches(wanted, names, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"The file has {listing(names, 15)}."
     raise InputError(f"There is no {what} {wanted!r}. {hint}")
-
-
-def listing(values: Iterable[object], most: int = 5) -> str:
-    quoted = [repr(value[:60] if isinstance(value, str) else value) for value in values]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,13 +12,14 @@ from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.registry import BASELINES, MACHINE_LEARNING, SCORERS
 from creditbench.llm.questions import Question
+from creditbench.messages import Message
 from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import placements, standard_error
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.split import stratified_order
 from creditbench.store.runs import Result
-from creditbench.studies.results.wording import capitalized, in_sentence
+from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -155,7 +156,7 @@ def _mean_and_margin(study: Study, components: np.ndarray) -> tuple[float, float
     return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, components.mean(axis=0))))
 
 
-def crossovers(study: Study) -> list[str]:
+def crossovers(study: Study) -> list[Message]:
     """The ML scorer that ends best, against each scorer that needs no labels."""
     table = curve_table(study).dropna(subset="auc")
     learners = _learners(table)
@@ -163,7 +164,7 @@ def crossovers(study: Study) -> list[str]:
     return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
 
 
-def crossover_with(study: Study, rival: str) -> str | None:
+def crossover_with(study: Study, rival: str) -> Message | None:
     """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
     learners = _learners(curve_table(study).dropna(subset="auc"))
     return _crossover(study, learners[0], rival) if learners else None
@@ -175,19 +176,17 @@ def _learners(table: pd.DataFrame) -> list[str]:
     return [name for name in last["scorer"] if name in MACHINE_LEARNING]
 
 
-def _crossover(study: Study, learner: str, rival: str) -> str:
+def _crossover(study: Study, learner: str, rival: str) -> Message:
     leads = {budget: lead for budget in budgets(study) if (lead := _lead(study, learner, rival, budget))}
-    first, second = in_sentence(learner), in_sentence(rival)
+    names = {"learner": in_sentence(learner), "rival": in_sentence(rival)}
     if not leads:
-        return f"{capitalized(first)} and {second} share no budget at which both could be fitted."
+        return Message("no-shared-budget", **names)
     behind = [budget for budget, (gap, _) in leads.items() if gap <= 0]
     ahead = [budget for budget in leads if budget > max(behind, default=-1)]
     if clear := [budget for budget in ahead if leads[budget][0] > leads[budget][1]]:
-        sure = "" if clear[0] == ahead[0] else f", and clearly so from {clear[0]:,}"
-        return f"From about {ahead[0]:,} labelled loans, {first} ranks better than {second}{sure}."
+        if clear[0] == ahead[0]:
+            return Message("overtakes", labels=ahead[0], **names)
+        return Message("overtakes-slowly", labels=ahead[0], clearly=clear[0], **names)
     if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
-        return (
-            f"Up to about {max(trailing):,} labelled loans, {second} ranks better than {first}, "
-            "which never clearly overtakes it."
-        )
-    return f"These {len(study.book.test):,} applicants cannot tell {first} from {second} at any budget."
+        return Message("never-overtakes", labels=max(trailing), **names)
+    return Message("level-at-any-budget", n=len(study.book.test), **names)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.explain.rationales import RationaleAudit, consistency
+from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.fairness import disparities, subgroups
@@ -141,20 +142,21 @@ class AblationResults:
         )
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Message:
+        """The winner on validation rows, and whether the test rows bear it out."""
         if (won := self.winner) is None:
-            return "No winner can be picked yet: no cell has a validation AUC."
+            return Message("no-winner")
         held = len(self._validation_rows(won["cell"]))
-        sentences = [f"“{won['cell']}” did best on {held:,} validation rows. On the test rows its AUC is {won['auc']}."]
+        sentences = [Message("winner", cell=won["cell"], rows=held, auc=won["auc"])]
         if won["cell"] != self.baseline:
             p = None if pd.isna(won["delong_p_holm"]) else won["delong_p_holm"]
             sentences.append(comparison("it", f"the baseline “{self.baseline}”", won["n"], won["auc_difference"], p))
         if not won["auc"].above(0.5):
-            sentences.append("It is not shown to be better than chance.")
+            sentences.append(Message("winner-at-chance"))
         if len(self.references):
             best = max(self.references.to_dict("records"), key=lambda row: row["auc"].value or 0)
-            sentences.append(f"For scale, {in_sentence(best['scorer'])} has {best['auc']}.")
-        return " ".join(sentences)
+            sentences.append(Message("for-scale", scorer=in_sentence(best["scorer"]), auc=best["auc"]))
+        return paragraph(sentences)
 
     @property
     def effects(self) -> pd.DataFrame:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.card.factors import Factor
+from creditbench.messages import Message
 from creditbench.portfolio.portfolio import Setup
-from creditbench.portfolio.values.text import counted
 from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.study import StaleModelError, Study
 
@@ -56,7 +56,7 @@ def confirmed(setup: Setup, table: pd.DataFrame) -> Setup:
     return setup
 
 
-def guess_warnings(study: Study) -> list[str]:
+def guess_warnings(study: Study) -> list[Message]:
     """Says that the score rests on guesses, while some are unconfirmed and few labels stand against them."""
     if not {"scorecard", "hybrid"} & set(study.model_names):
         return []
@@ -72,7 +72,4 @@ def guess_warnings(study: Study) -> list[str]:
     directions = sum(abs(factor.belief or 0) >= _NO_VIEW and not factor.enforced for factor in factors)
     if not meanings and not directions:
         return []
-    return [
-        f"The scorecard rests on the LLM's guesses: the meaning of {counted(meanings, 'column')} and the direction "
-        f"of {directions:,}. Confirm them on the Scorecard screen, or with `creditbench guesses {study.id}`."
-    ]
+    return [Message("rests-on-guesses", meanings=meanings, directions=directions, run=study.id)]

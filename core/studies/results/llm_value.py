@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.registry import MACHINE_LEARNING
+from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.values.text import counted
 from creditbench.studies.kinds.curve import crossover_with
 from creditbench.studies.plan import duration
 from creditbench.studies.results.wording import in_sentence
@@ -37,42 +37,44 @@ class LLMValue:
     """The training rows that the blend's weight was learned on."""
     seconds_per_1000: float
     cost_per_1000: float | None
-    crossover: str | None
+    crossover: Message | None
     """What a learning curve says about the labels that ML needs to win."""
 
     @property
-    def advice(self) -> str:
+    def advice(self) -> Message:
         """One sentence, which says no more than the intervals allow."""
         if self.auc_difference.above(0):
-            return "On this book the LLM is worth using: it ranks better than ML."
+            return Message("llm-better")
         if self.added_auc.above(0):
-            return "On this book the LLM is worth using beside ML, because it adds to it."
+            return Message("llm-adds")
         if self.auc_difference.below(0):
-            return "On this book, score with ML: the LLM ranks worse, and is not shown to add to it."
+            return Message("llm-worse")
         if not self.auc.above(0.5):
-            return "Do not rely on the LLM here: it is not shown to rank better than chance."
-        return f"These {self.n:,} applicants cannot tell the LLM from ML, and it is not shown to add to ML."
+            return Message("llm-at-chance")
+        return Message("llm-level", n=self.n)
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Message:
         """The advice, and the figures that it follows from."""
-        weight = f"a weight learned on {counted(self.blend_rows, 'training row')}"
-        sentences = [
-            self.advice,
-            f"On {self.n:,} applicants its AUC is {self.auc:.2f}, against {self.best_ml_auc:.2f} for "
-            f"{in_sentence(self.best_ml)}.",
-            f"Blended in with {weight if self.blend_rows else 'a fixed weight'}, it changes that AUC by "
-            f"{self.added_auc:+.3f}.",
-            self.crossover or "A learning curve with the LLM would show how many labels ML needs to win.",
-            f"For {_APPLICANTS:,} applicants it takes about {duration(self.seconds_per_1000)} {self._price}.",
-        ]
-        return " ".join(sentences)
+        ranking = Message(
+            "llm-against-ml", n=self.n, auc=self.auc, ml=in_sentence(self.best_ml), ml_auc=self.best_ml_auc
+        )
+        return paragraph([self.advice, ranking, self._blend, self.crossover or Message("llm-no-curve"), self._price])
 
     @property
-    def _price(self) -> str:
+    def _blend(self) -> Message:
+        if self.blend_rows:
+            return Message("llm-blend", rows=self.blend_rows, added=self.added_auc)
+        return Message("llm-fixed-blend", added=self.added_auc)
+
+    @property
+    def _price(self) -> Message:
+        time = duration(self.seconds_per_1000)
         if self.cost_per_1000 is None:
-            return "at a cost that is unknown without prices"
-        return f"and costs ${self.cost_per_1000:,.2f}" if self.cost_per_1000 else "and costs nothing"
+            return Message("llm-unknown-price", time=time)
+        if self.cost_per_1000 == 0:
+            return Message("llm-free", time=time)
+        return Message("llm-price", time=time, cost=self.cost_per_1000)
 
 
 def llm_value(study: Study, curve: str | None) -> LLMValue | None:

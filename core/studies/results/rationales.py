@@ -9,6 +9,7 @@ import pandas as pd
 from creditbench.errors import InputError, StoppedError
 from creditbench.explain.rationales import RationaleAudit
 from creditbench.llm.questions import Question
+from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
 from creditbench.store.runs import Result
 from creditbench.studies.study import Study
@@ -26,7 +27,7 @@ class Rationale:
     text: str
     mentions: list[str]
     """The columns that it cites."""
-    flags: list[str]
+    flags: list[Message]
     """What is wrong with it; empty if it cites the applicant's own facts and agrees with the score."""
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.jsonable import versioned
+from creditbench.messages import paragraph
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.novelty import TrainingRange
@@ -14,7 +15,8 @@ from creditbench.studies.results import rationales
 from creditbench.studies.results.ablation_results import AblationResults
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, disparity_table
-from creditbench.studies.results.verdicts import failure_warnings, pair_verdict, ranking_verdict, run_warnings
+from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict
+from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.run_tasks import probes, robustness
 from creditbench.studies.study import Bench, Study
 
@@ -41,7 +43,8 @@ def setup_warnings(bench: Bench) -> list[str]:
     prompts = [settings.prompt] if "llm" in settings.scorers else []
     if settings.kind == "ablation":
         prompts = [settings.prompt.replace(variant=v, template=settings.templates.get(v)) for v in settings.prompts]
-    return list(dict.fromkeys(warning for prompt in prompts for warning in prompt_warnings(bench.book.schema, prompt)))
+    warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(bench.book.schema, prompt)]
+    return list(dict.fromkeys(warnings))
 
 
 def summary(study: Study) -> dict[str, Any]:
@@ -104,7 +107,7 @@ def _curve(study: Study) -> dict[str, Any]:
     for point in points:
         ends = [point.pop("auc_low"), point.pop("auc_high")]
         point["auc_ci"] = None if pd.isna(ends).any() else ends
-    return {"verdict": " ".join(curve.crossovers(study)), "curve": points}
+    return {"verdict": paragraph(curve.crossovers(study)), "curve": points}
 
 
 def rationale_summary(study: Study, position: int) -> dict[str, Any]:

@@ -13,7 +13,3 @@ def in_sentence(name: str) -> str:
     if name in ("llm", "scorecard", "hybrid", "random-forest"):
         return f"the {text if text.isupper() else text.lower()}"
     return text.lower() if name in SCORERS and text[1:].islower() else text
-
-
-def capitalized(sentence: str) -> str:
-    return sentence[:1].upper() + sentence[1:]

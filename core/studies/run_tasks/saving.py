@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from creditbench.estimators.base import Scorer
+from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import best_f1_threshold
@@ -48,5 +49,5 @@ def save_scores(
     if threshold == "best-f1":
         threshold = best_f1_threshold(y, arrays["train"]) if can_learn else 0.5
     if (settings.calibrate or settings.threshold == "best-f1") and not can_learn and name not in _CONSTANT:
-        warnings.append("too few training rows were scored to calibrate it or to learn its threshold")
+        warnings.append(Message("too-few-to-calibrate"))
     study.save(name, Result(arrays, facts | {"threshold": threshold, "warnings": warnings}), scorer.dump())

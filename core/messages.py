@@ -1,0 +1,99 @@
+"""What Creditbench tells the analyst. Code passes a `Message` around, and `assets/messages/` words it."""
+
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from creditbench.assets import FOLDER, load_toml
+
+
+@dataclass(frozen=True, init=False)
+class Message:
+    """A finding, flag, reason or verdict. Logic may depend on its code and parameters, and never on its words.
+
+    >>> print(Message("duplicate-rows", rows=1200))
+    1,200 duplicate rows. Each stays on the same side of the split as its twin.
+    """
+
+    code: str
+    params: dict[str, Any]
+
+    def __init__(self, code: str, /, **params: Any) -> None:
+        object.__setattr__(self, "code", code)
+        object.__setattr__(self, "params", params)
+
+    def __str__(self) -> str:
+        return _Formatter().format(wordings()[self.code], **self.params)
+
+
+def paragraph(sentences: Iterable[Message]) -> Message:
+    """Several messages, to be read one after the other."""
+    return Message("paragraph", sentences=list(sentences))
+
+
+@cache
+def wordings() -> dict[str, str]:
+    """The template for each code."""
+    templates: dict[str, str] = {}
+    for file in sorted((FOLDER / "messages").glob("*.toml")):
+        templates |= load_toml(f"messages/{file.name}")
+    return templates
+
+
+class _Formatter(string.Formatter):
+    """Python's format specifications, and the few more that `assets/messages/README.md` lists."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        match format_spec.split(" ", 1):
+            case ["count", noun]:
+                return counted(value, noun)
+            case ["quoted"]:
+                return listing(value)
+            case ["quoted", most]:
+                return listing(value, int(most))
+            case ["join", separator]:
+                return separator.join(map(str, value))
+            case ["and"]:
+                return _with_and(value)
+            case ["capital"]:
+                return capitalized(str(value))
+        return format(value, format_spec)
+
+
+def _with_and(items: Iterable[object]) -> str:
+    *first, last = map(str, items)
+    if not first:
+        return last
+    return f"{', '.join(first)} and {last}"
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """The first few values, quoted, and how many more there are.
+
+    >>> listing("abc", most=2)
+    "'a', 'b' and 1 more"
+    """
+    quoted = [_shortened(value) for value in values]
+    if len(quoted) <= most:
+        return ", ".join(quoted)
+    return f"{', '.join(quoted[:most])} and {len(quoted) - most:,} more"
+
+
+def _shortened(value: object) -> str:
+    if isinstance(value, str):
+        return repr(value[:60])
+    return repr(value)
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, which must form its plural with an s."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
+
+
+def capitalized(sentence: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the others alone."""
+    return sentence[:1].upper() + sentence[1:]

@@ -1,0 +1,54 @@
+"""What qualifies a study's figures."""
+
+from creditbench.messages import Message, paragraph
+from creditbench.studies.results.guesses import guess_warnings
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.wording import in_sentence, title
+from creditbench.studies.study import Study
+
+_FEW_BAD_LOANS = 10
+
+
+def failure_warnings(study: Study) -> list[Message]:
+    """For any kind of study: the calls that failed at the latest attempt."""
+    usage = study.record.usage
+    if not usage.get("failed"):
+        return []
+    cause = next(iter(usage.get("errors", {})), "see the call log")
+    return [Message("calls-failed", failed=usage["failed"], cause=cause)]
+
+
+def run_warnings(study: Study, scores: Scores) -> list[Message]:
+    """For a run or an evaluation."""
+    warnings = []
+    for name in study.model_names:
+        notes = study.results[name].facts["warnings"]
+        warnings += [Message("about-scorer", scorer=title(name), note=note) for note in notes]
+    warnings += guess_warnings(study)
+    if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
+        sentences = [Message("few-bad-test-rows", bad=bad)]
+        if study.model_names:
+            sentences.append(Message("try-cross-validation"))
+        warnings.append(paragraph(sentences))
+    if "llm" in study.model_names:
+        warnings += _llm_warnings(study, scores)
+    if study.record.kind == "evaluation":
+        for name, summary in scores.summaries.items():
+            if summary.figures["auc"].below(0.5):
+                warnings.append(Message("ranks-backwards", column=name))
+    return warnings
+
+
+def _llm_warnings(study: Study, scores: Scores) -> list[Message]:
+    warnings, totals = [], study.results["llm"].facts["totals"]
+    if pending := study.results["llm"].facts.get("pending"):
+        warnings.append(Message("llm-pending", pending=pending, n=len(study.book.test)))
+    if study.settings.prompt.is_centred and study.default_rate is None:
+        warnings.append(Message("llm-raw"))
+    if totals["label_disagreements"]:
+        warnings.append(Message("llm-label-disagrees", replies=totals["label_disagreements"]))
+    area = scores.summaries["llm"].figures["auc"]
+    if area.value is not None and not area.above(0.5):
+        at_chance = Message("scorer-at-chance", scorer=in_sentence("llm"), auc=area)
+        warnings.append(paragraph([at_chance, Message("stronger-model")]))
+    return warnings
