@@ -14,5 +14,7 @@ WITH_EXAMPLES = [
 
 @pytest.mark.parametrize("file", WITH_EXAMPLES, ids=str)
 def test_examples_in_docstrings(file):
-    outcome = doctest.testmod(importlib.import_module(".".join(["creditbench", *file.with_suffix("").parts])))
+    outcome = doctest.testmod(
+        importlib.import_module(".".join(["creditbench", *file.with_suffix("").parts]).removesuffix(".__init__"))
+    )
     assert outcome.attempted and not outcome.failed

@@ -1,1 +1,20 @@
-"""Every scorer, each a scikit-learn classifier whose score is the probability of the bad outcome."""
+"""Creditbench's scorers as scikit-learn classifiers, for your own `Pipeline` or `cross_val_score`.
+
+They take a data frame with numbers, text and blanks as it is. The names in `__all__` are public.
+
+>>> import pandas as pd
+>>> from sklearn.model_selection import cross_val_score
+>>> X = pd.DataFrame({"income": [900, 1200, None, 4000, 5200, 6100] * 5, "housing": ["rent", "own"] * 15})
+>>> y = [1, 1, 1, 0, 0, 0] * 5
+>>> float(cross_val_score(Logistic(), X, y, scoring="roc_auc").mean())
+1.0
+"""
+
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.llm import LLMScorer
+from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.trees.boosters import HistogramBoosting, LightGBM, XGBoost
+from creditbench.estimators.trees.forest import RandomForest
+
+__all__ = ["HistogramBoosting", "Hybrid", "LLMScorer", "LightGBM", "Logistic", "RandomForest", "Scorecard", "XGBoost"]

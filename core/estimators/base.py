@@ -1,62 +1,33 @@
-"""What every scorer is given, and what it offers."""
+"""What every scorer offers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags, check_consistent_length, check_random_state, compute_class_weight
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from creditbench.errors import InputError
+from creditbench.estimators.inputs import has_names, outcomes_of, typed, weights_of
 from creditbench.llm.questions import Question
-from creditbench.llm.session import LLMSession
+from creditbench.messages import listing
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.dictionary import Column, Direction
-from creditbench.portfolio.sample.partition import Fold, Partition, shuffled_folds
-from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes
-from creditbench.prompts.settings import PromptSettings
-from creditbench.prompts.variants import Hints
+from creditbench.portfolio.sample.sample import Sample
 
 Params = dict[str, Any]
 State = dict[str, Any]
-FactorEdit = Literal["flip", "drop"]
+# As in scikit-learn. A dictionary has the keys 0 for good and 1 for bad.
+ClassWeight = Literal["balanced"] | dict[int, float] | None
+_STATE_VERSION = 2
 
 
 class CannotFitError(InputError):
     """The labels at hand are too few for this scorer."""
-
-
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What a study hands to its scorers. Arrays and series are indexed by the portfolio's row numbers."""
-
-    columns: Sequence[Column]
-    seed: int = 1
-    scored_names: Sequence[str] = ()
-    """The study's scored columns, which stay the same where a refit has more or fewer."""
-    class_weights: bool = False
-    partition: Partition | None = None
-    llm: LLMSession | None = None
-    prompt: PromptSettings = field(default_factory=PromptSettings)
-    meaning: Meaning = "default"
-    guidance: str = ""
-    example_groups: pd.Series | None = None
-    find_hints: Callable[[pd.DataFrame, Outcomes], Hints] | None = None
-    default_rate: float | None = None
-    factor_edits: Mapping[str, FactorEdit] = field(default_factory=dict)
-    monotone: Mapping[str, Direction] = field(default_factory=dict)
-    """Directions that the forest and LightGBM must obey."""
-
-    def __deepcopy__(self, memo: Any) -> Self:
-        """scikit-learn's `clone` copies parameters; the clones must share one call cache."""
-        return self
-
-    def folds(self, X: pd.DataFrame, y: Outcomes, count: int, repeat: int = 0) -> list[Fold]:
-        """Positions to fit on and to hold out. A fold that would leave one outcome to fit on is left out."""
-        if self.partition is None:
-            return shuffled_folds(y, np.arange(len(X)), count, self.seed + repeat)
-        return self.partition.folds(X.index.to_numpy(), y, count, self.seed + repeat)
 
 
 @dataclass(frozen=True)
@@ -69,45 +40,73 @@ class Contributions:
 
 
 class Scorer(ClassifierMixin, BaseEstimator):
-    """`X` holds the context's columns, found by name. In `y`, 1 is bad, 0 is good and -1 is unlabelled."""
+    """A binary classifier whose second class is the bad outcome.
+
+    A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. With `_contributions` it gives
+    reasons, and with `search_space` it can be tuned.
+    """
 
     title: ClassVar[str]
     needs_labels: ClassVar[bool] = True
+    """If not, an outcome of -1 marks a row as unlabelled."""
     uses_llm: ClassVar[bool] = False
     explains: ClassVar[bool] = True
+    """Whether it has contributions."""
+    random_state: int | None = 1
 
-    def __init__(self, context: Context, params: Params | None = None) -> None:
-        self.context = context
-        self.params = params
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from loans. In `y`, 1 is bad and 0 is good.
 
-    def fit(self, X: pd.DataFrame, y: Outcomes) -> Self:
-        y = np.asarray(y, dtype=np.int8)
-        if self.needs_labels:
-            X, y = X[y != UNLABELLED], y[y != UNLABELLED]
-            if len(np.unique(y)) < 2:
-                raise CannotFitError(f"{self.title} needs both bad and good loans to learn from.")
-        self.classes_ = np.array([0, 1])
-        self.params_: Params = dict(self.params or {})
-        self._fit(X, y)
+        A weight is the number of loans that a row stands for. Rows of one group, such as a borrower's loans, stay
+        together wherever the fit holds rows out.
+        """
+        table = self._table_to_fit(X)
+        classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.needs_labels)
+        if self._holds_beliefs and classes.tolist() != [0, 1]:
+            raise InputError(f"{self.title} must know which outcome is bad. Give y as 1 for bad and 0 for good.")
+        check_consistent_length(table, outcomes, groups)
+        borrowers = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        sample = Sample(table, outcomes, weights_of(sample_weight, outcomes), borrowers)
+        if sample.weights is not None:
+            sample = sample.take(sample.weights > 0)
+        self.fit_sample(sample)
+        self.classes_ = classes
         return self
 
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
+    def fit_sample(self, sample: Sample) -> Self:
+        """As `fit`, for rows that are typed and checked already."""
+        if self.needs_labels:
+            sample = sample.labelled()
+            if not sample.scarcer_outcomes:
+                raise CannotFitError(f"{self.title} needs both bad and good loans to learn from, not one class.")
+        self._expect(list(sample.X))
+        self._fit(sample)
+        return self
+
+    def predict_pd(self, X: ArrayLike) -> Floats:
+        """Each applicant's probability of the bad outcome, or NaN where there is no score."""
+        return self._pds(self._table_to_score(X))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """A column for the good outcome and one for the bad."""
         pds = self.predict_pd(X)
         return np.column_stack([1 - pds, pds])
 
-    def predict(self, X: pd.DataFrame) -> Outcomes:
-        """An applicant without a score is not approved."""
-        return (~(self.predict_pd(X) < 0.5)).astype(np.int8)
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likelier outcome. An applicant without a score counts as bad, and so is not approved."""
+        is_good = self.predict_pd(X) < 0.5
+        return self.classes_[np.where(is_good, 0, 1)]
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
-        raise NotImplementedError
-
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
-        """NaN where there is no score."""
-        raise NotImplementedError
-
-    def contributions(self, X: pd.DataFrame) -> Contributions:
-        raise InputError(f"{self.title} has no contributions per feature.")
+    def contributions(self, X: ArrayLike) -> Contributions:
+        """What each column adds to each applicant's score, against the average training applicant."""
+        return self._contributions(self._table_to_score(X))
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """The LLM calls that it takes to fit on `X` or, for a scorer that asks about applicants, to score it."""
@@ -117,23 +116,46 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """Out-of-fold PDs of the rows just fitted on, from a scorer whose fit had to work them out anyway."""
         return None
 
-    def sample_params(self, random: np.random.Generator, rows: int) -> Params | None:
-        """One candidate for a search, or None if there is nothing to tune."""
-        return None
+    def search_space(self, rows: int) -> Params:
+        """For each parameter that is worth tuning on so many rows, its values or their distribution."""
+        return {}
 
-    def fit_fold(self, X: pd.DataFrame, y: Outcomes, held: pd.DataFrame, held_y: Outcomes) -> Self:
+    def fit_fold(self, training: Sample, held: Sample) -> Self:
         """Fit for one fold of a search, stopping early on the held-out rows where that applies."""
-        return self.fit(X, y)
+        return self.fit_sample(training)
+
+    def copy_to_refit(self) -> Self:
+        """An unfitted copy that keeps what this fit settled on, which `params_` holds."""
+        return clone(self).set_params(**self.params_)
+
+    def settled_numbers(self) -> Params:
+        """What the fit settled on, for people to read."""
+        return self.params_
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
-        return {"params": self.params_, **self._state()}
+        return {"version": _STATE_VERSION, "columns": self.columns_, **self._state()}
 
-    def load(self, state: State) -> Self:
-        self.classes_ = np.array([0, 1])
-        self.params_ = state["params"]
+    def load(self, state: State, columns: Sequence[str] = ()) -> Self:
+        """Take on a dumped model. The first release did not store its `columns`, so they must be given."""
+        self._expect(state.get("columns", list(columns)))
         self._restore(state)
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _fit(self, sample: Sample) -> None:
+        raise NotImplementedError
+
+    def _pds(self, X: pd.DataFrame) -> Floats:
+        raise NotImplementedError
+
+    def _contributions(self, X: pd.DataFrame) -> Contributions:
+        raise InputError(f"{self.title} has no contributions per feature.")
 
     def _state(self) -> State:
         return {}
@@ -141,5 +163,44 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def _restore(self, state: State) -> None:
         """Scorers that learn nothing have nothing to restore."""
 
-    def _weights(self, y: Outcomes) -> Floats | None:
-        return (len(y) / (2 * np.bincount(y)))[y] if self.context.class_weights else None
+    @property
+    def _holds_beliefs(self) -> bool:
+        """Whether it starts with a view of what is risky, so that the two classes cannot be swapped."""
+        return False
+
+    @property
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**30))
+
+    def _expect(self, columns: list[str]) -> None:
+        self.columns_ = columns
+        self.n_features_in_ = len(columns)
+        self.classes_ = np.array([0, 1])
+        self.params_: Params = {}
+
+    def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:
+        if has_names(X):
+            return typed(validate_data(self, X, skip_check_array=True)).reset_index(drop=True)
+        numbers = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
+        return pd.DataFrame(numbers).add_prefix("x")
+
+    def _table_to_score(self, X: Any) -> pd.DataFrame:
+        """Columns are found by name, so their order does not matter and others may stand beside them."""
+        check_is_fitted(self)
+        if not has_names(X):
+            numbers = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+            return pd.DataFrame(numbers, columns=self.columns_)
+        if missing := [name for name in self.columns_ if name not in X]:
+            raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
+        return X
+
+
+def fitting_weights(sample: Sample, class_weight: ClassWeight) -> Floats | None:
+    """The sample's weights, times the weight of each row's outcome."""
+    if class_weight is None:
+        return sample.weights
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    by_outcome = compute_class_weight(class_weight, classes=np.array([0, 1]), y=sample.y, sample_weight=weights)
+    return weights * by_outcome[sample.y]

@@ -5,28 +5,37 @@ import pandas as pd
 
 from creditbench.estimators.base import Scorer
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.sample.sample import Sample
 
 
 class Baseline(Scorer):
+    """A scorer that learns nothing."""
+
     needs_labels = False
     explains = False
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
+    def __init__(self, random_state: int | None = 1) -> None:
+        self.random_state = random_state
+
+    def _fit(self, sample: Sample) -> None:
         """There is nothing to learn."""
 
 
 class ApproveAll(Baseline):
+    """Gives everyone a PD of 0."""
+
     title = "Approve all"
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _pds(self, X: pd.DataFrame) -> Floats:
         return np.zeros(len(X))
 
 
 class DenyAll(Baseline):
+    """Gives everyone a PD of 1."""
+
     title = "Deny all"
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _pds(self, X: pd.DataFrame) -> Floats:
         return np.ones(len(X))
 
 
@@ -35,7 +44,6 @@ class RandomScore(Baseline):
 
     title = "Random"
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
-        record = X[[column.name for column in self.context.columns]]
-        hashes = pd.util.hash_pandas_object(record, index=False).to_numpy()
-        return pd.util.hash_array(hashes + np.uint64(self.context.seed)) / 2.0**64
+    def _pds(self, X: pd.DataFrame) -> Floats:
+        hashes = pd.util.hash_pandas_object(X[self.columns_], index=False).to_numpy()
+        return pd.util.hash_array(hashes + np.uint64(self._seed)) / 2.0**64

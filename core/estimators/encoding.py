@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
-from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.values.text import match_key, yes_no_keys
 
 _MOST_LEVELS = 60
@@ -37,9 +37,10 @@ class Encoder(Options):
     levels: dict[str, tuple[str, ...]]
 
     @classmethod
-    def fit(cls, columns: Sequence[Column], X: pd.DataFrame) -> "Encoder":
-        levels = {column.name: common_levels(X[column.name]) for column in columns if column.kind != "number"}
-        return cls(names=[column.name for column in columns], levels=levels)
+    def fit(cls, X: pd.DataFrame) -> "Encoder":
+        """Float columns are numbers, and all others are categories."""
+        levels = {name: common_levels(values) for name, values in X.items() if not pd.api.types.is_float_dtype(values)}
+        return cls(names=list(X), levels=levels)
 
     @property
     def widths(self) -> list[int]:

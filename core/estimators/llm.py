@@ -1,6 +1,8 @@
 """An LLM asked about each applicant."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,34 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from creditbench.estimators.base import Scorer, State
+from creditbench.estimators.hints import shap_hints
+from creditbench.estimators.inputs import Dictionary, described
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
+from creditbench.llm.settings import DEFAULT_MODEL
+from creditbench.llm.standalone import session_for
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.options import Options
+from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.target import Meaning
 from creditbench.prompts.builder import build_prompt
 from creditbench.prompts.prompt import ANSWERS, Prompt
+from creditbench.prompts.settings import PromptSettings, default_serialization
+from creditbench.prompts.variants import Hints
+
+
+class Totals(Options):
+    """What some replies took when they were first asked for."""
+
+    applicants: int | None = None
+    """The first release did not count them."""
+    replies: int
+    failed: int
+    label_disagreements: int
+    prompt_tokens: int
+    completion_tokens: int
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -34,47 +57,92 @@ class Answers:
         return next((reply.error for own in self.replies for reply in own if reply.error), None)
 
     @property
-    def totals(self) -> dict[str, float]:
-        """What these replies took when they were first asked for."""
+    def totals(self) -> Totals:
+        """Over all the replies."""
         replies = [reply for own in self.replies for reply in own]
         labelled = [(r.label, r.pd) for r in replies if r.label is not None and r.pd is not None]
-        return {
-            "applicants": len(self.replies),
-            "replies": len(replies),
-            "failed": sum(reply.error is not None for reply in replies),
-            "label_disagreements": sum(label != (value >= 0.5) for label, value in labelled),
-            "prompt_tokens": sum(reply.prompt_tokens for reply in replies),
-            "completion_tokens": sum(reply.completion_tokens for reply in replies),
-            "seconds": sum(reply.seconds for reply in replies),
-        }
+        return Totals(
+            applicants=len(self.replies),
+            replies=len(replies),
+            failed=sum(reply.error is not None for reply in replies),
+            label_disagreements=sum(label != (value >= 0.5) for label, value in labelled),
+            prompt_tokens=sum(reply.prompt_tokens for reply in replies),
+            completion_tokens=sum(reply.completion_tokens for reply in replies),
+            seconds=sum(reply.seconds for reply in replies),
+        )
 
 
 class LLMScorer(Scorer):
+    """A language model that is asked about each applicant. Fitting builds its prompt, and asks nothing.
+
+    `llm` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`, the last with an optional `base_url`.
+    `prompt` holds options such as `serialization`, `variant` and `shots`. `dictionary` maps a column to its `label`,
+    `description`, `unit` and `direction`. `hints` spares a SHAP-informed prompt the fit that finds them.
+
+    Its PDs are the model's own, so only their order counts until they are calibrated. A failed call gives NaN.
+    Weights do not affect it.
+
+    >>> X = pd.DataFrame({"income": [900, 2500, 6100]})
+    >>> scorer = LLMScorer(prompt={"serialization": "list"}).fit(X, [1, 0, 0])
+    >>> print(scorer.questions(X)[0].messages[-1]["content"].splitlines()[-1])
+    - income: 900
+    """
+
     title = "LLM"
     needs_labels = False
     uses_llm = True
     explains = False
 
+    def __init__(
+        self,
+        llm: str | LLMSession = DEFAULT_MODEL,
+        base_url: str | None = None,
+        prompt: Mapping[str, Any] | PromptSettings | None = None,
+        dictionary: Dictionary | None = None,
+        target_means: Meaning = "default",
+        guidance: str = "",
+        hints: Hints | None = None,
+        random_state: int | None = 1,
+    ) -> None:
+        self.llm = llm
+        self.base_url = base_url
+        self.prompt = prompt
+        self.dictionary = dictionary
+        self.target_means = target_means
+        self.guidance = guidance
+        self.hints = hints
+        self.random_state = random_state
+
     @property
     def session(self) -> LLMSession:
-        assert self.context.llm is not None
-        return self.context.llm
+        """The model behind its call cache."""
+        return session_for(self.llm, self.base_url)
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
-        """Builds the prompt. Nothing is asked."""
-        context = self.context
+    @property
+    def _holds_beliefs(self) -> bool:
+        return True
+
+    def _fit(self, sample: Sample) -> None:
+        model, columns, known = self.session.settings, described(sample.X, self.dictionary), sample.labelled()
+        choices = {"serialization": default_serialization(model.takes_leads)} | dict(self.prompt or {})
+        self.hints_ = self.hints
+
+        def find_hints() -> Hints:
+            self.hints_ = self.hints_ or shap_hints(columns, known.X, known.y, self._seed)
+            return self.hints_
+
         self.prompt_ = build_prompt(
-            context.prompt,
-            self.session.settings.task,
-            context.columns,
-            X,
-            y,
-            takes_leads=self.session.settings.takes_leads,
-            meaning=context.meaning,
-            guidance=context.guidance,
-            seed=context.seed,
-            groups=context.example_groups,
-            find_hints=context.find_hints,
+            PromptSettings(**choices),
+            model.task,
+            columns,
+            sample.X,
+            sample.y,
+            takes_leads=model.takes_leads,
+            meaning=self.target_means,
+            guidance=self.guidance,
+            seed=self._seed,
+            groups=sample.example_groups,
+            find_hints=find_hints,
         )
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
@@ -100,7 +168,7 @@ class LLMScorer(Scorer):
         replies, calls = self.session.ask(self.questions(X), stage), self.calls_an_applicant
         return Answers([replies[start : start + calls] for start in range(0, len(replies), calls)])
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _pds(self, X: pd.DataFrame) -> Floats:
         return self.answers(X).pds
 
     def rationale_questions(self, X: pd.DataFrame, is_risky: NDArray[np.bool_]) -> list[Question]:

@@ -4,63 +4,58 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from creditbench.estimators.base import Contributions, Params, Scorer, State
+from creditbench.estimators.base import ClassWeight, Contributions, Params, Scorer, State, fitting_weights
 from creditbench.estimators.encoding import Encoder
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.metrics.weighted import Weighted
+from creditbench.portfolio.sample.sample import Sample
 
 _HEAVY_SKEW = 2.0
+_SHAPE = ("low", "high", "knee", "mean", "spread")
 
 
 class Logistic(Scorer):
-    """Numbers are capped at their 1st and 99th percentiles, compressed if skewed, and standardised.
+    """Logistic regression on a table as it is.
 
-    A blank number counts as average, plus a term of its own for being blank.
+    Numbers are capped at their 1st and 99th percentiles, compressed if skewed, and standardised. A blank number
+    counts as average, plus a term of its own for being blank. A smaller `C` shrinks the coefficients more.
+
+    >>> X = pd.DataFrame({"late_payments": [0, 0, 1, 2, 3, 5]})
+    >>> Logistic().fit(X, [0, 0, 0, 1, 1, 1]).predict(X.tail(1)).tolist()
+    [1]
     """
 
     title = "Logistic regression"
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
+    def __init__(self, C: float = 0.2, class_weight: ClassWeight = None) -> None:
+        self.C = C
+        self.class_weight = class_weight
+
+    def _fit(self, sample: Sample) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        self.params_ = {"C": 0.2} | self.params_
-        self.encoder_ = Encoder.fit(self.context.columns, X)
-        numbers = pd.DataFrame(self.encoder_.transform(X)[:, self.encoder_.is_number], dtype=float)
-        low, high = numbers.quantile(0.01), numbers.quantile(0.99)
-        is_rare_flag = low == high
-        low, high = low.mask(is_rare_flag, numbers.min()), high.mask(is_rare_flag, numbers.max())
-        capped = numbers.clip(low, high, axis=1)
-        typical_size = capped.abs().replace(0, np.nan).median()
-        fitted = {"low": low, "high": high, "knee": typical_size.where(capped.skew().abs() > _HEAVY_SKEW)}
-        self.arrays_: dict[str, Floats] = {name: values.fillna(0).to_numpy() for name, values in fitted.items()}
-        shaped = pd.DataFrame(self._shaped(numbers.to_numpy()))
-        spread = shaped.std()
-        self.arrays_ |= {
-            "mean": shaped.mean().fillna(0).to_numpy(),
-            "spread": spread.where(spread > 1e-12, 1).to_numpy(),
-        }
-        design = self._design(X)
-        model = LogisticRegression(C=self.params_["C"], max_iter=2000).fit(design, y, self._weights(y))
-        self.arrays_ |= {
-            "coefficients": model.coef_[0],
-            "intercept": model.intercept_,
-            "centre": design.mean(axis=0),
-        }
-
-    def _shaped(self, numbers: Floats) -> Floats:
-        capped, knee = np.clip(numbers, self.arrays_["low"], self.arrays_["high"]), self.arrays_["knee"]
-        return np.where(knee > 0, np.arcsinh(capped / np.where(knee > 0, knee, 1)), capped)
+        self.params_ = {"C": self.C}
+        self.encoder_ = Encoder.fit(sample.X)
+        numbers = self.encoder_.transform(sample.X)[:, self.encoder_.is_number].astype(float)
+        shapes = np.reshape([_shape_of(column, sample.weights) for column in numbers.T], (-1, len(_SHAPE)))
+        self.arrays_: dict[str, Floats] = dict(zip(_SHAPE, shapes.T, strict=True))
+        design = self._design(sample.X)
+        model = LogisticRegression(C=self.C, max_iter=2000)
+        model.fit(design, sample.y, fitting_weights(sample, self.class_weight))
+        self.arrays_["coefficients"], self.arrays_["intercept"] = model.coef_[0], model.intercept_
+        self.arrays_["centre"] = np.average(design, axis=0, weights=sample.weights)
 
     def _design(self, X: pd.DataFrame) -> Floats:
+        low, high, knee, mean, spread = (self.arrays_[name] for name in _SHAPE)
         matrix, is_number = self.encoder_.transform(X).astype(float), self.encoder_.is_number
-        scaled = (self._shaped(matrix[:, is_number]) - self.arrays_["mean"]) / self.arrays_["spread"]
+        scaled = (_compressed(np.clip(matrix[:, is_number], low, high), knee) - mean) / spread
         matrix[:, is_number] = np.nan_to_num(scaled)
         return np.hstack([matrix, np.isnan(scaled)])
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _pds(self, X: pd.DataFrame) -> Floats:
         return expit(self._design(X) @ self.arrays_["coefficients"] + self.arrays_["intercept"])
 
-    def contributions(self, X: pd.DataFrame) -> Contributions:
+    def _contributions(self, X: pd.DataFrame) -> Contributions:
         coefficients, centre = self.arrays_["coefficients"], self.arrays_["centre"]
         terms, width = (self._design(X) - centre) * coefficients, sum(self.encoder_.widths)
         encoded = terms[:, :width]
@@ -68,15 +63,40 @@ class Logistic(Scorer):
         base = float(centre @ coefficients + self.arrays_["intercept"][0])
         return Contributions(self.encoder_.gather(encoded, X.index), base)
 
-    def sample_params(self, random: np.random.Generator, rows: int) -> Params:
-        return {"C": float(10 ** random.uniform(-2.5, 2))}
+    def search_space(self, rows: int) -> Params:
+        """The strength of the shrinkage."""
+        from scipy.stats import loguniform
+
+        return {"C": loguniform(0.003, 100)}
 
     def _state(self) -> State:
-        return {
-            "encoder": self.encoder_.model_dump(),
-            "arrays": {k: v.tolist() for k, v in self.arrays_.items()},
-        }
+        arrays = {name: values.tolist() for name, values in self.arrays_.items()}
+        return {"encoder": self.encoder_.model_dump(), "arrays": arrays}
 
     def _restore(self, state: State) -> None:
         self.encoder_ = Encoder(**state["encoder"])
         self.arrays_ = {name: np.array(values, dtype=float) for name, values in state["arrays"].items()}
+
+
+def _shape_of(numbers: Floats, weights: Floats | None) -> tuple[float, ...]:
+    """How one column is capped, compressed and standardised, in the order of `_SHAPE`."""
+    present = Weighted.of(numbers, weights)
+    if not len(present.values):
+        return 0, 0, 0, 0, 1
+    low, high = present.quantile(0.01), present.quantile(0.99)
+    if low == high:
+        # Capping would erase a rare flag.
+        low, high = present.values[0], present.values[-1]
+    capped = Weighted(np.clip(present.values, low, high), present.weights)
+    knee = 0.0
+    if abs(capped.skewness()) > _HEAVY_SKEW:
+        sizes = np.where(capped.values == 0, np.nan, np.abs(capped.values))
+        knee = Weighted.of(sizes, capped.weights).quantile(0.5)
+    shaped = Weighted(_compressed(capped.values, knee), capped.weights)
+    spread = shaped.deviation()
+    return low, high, knee, shaped.mean(), spread if spread > 1e-12 else 1
+
+
+def _compressed(numbers: Floats, knee: Floats | float) -> Floats:
+    """Nearly straight up to the knee, and logarithmic beyond. A knee of zero leaves the numbers as they are."""
+    return np.where(knee > 0, np.arcsinh(numbers / np.where(knee > 0, knee, 1)), numbers)

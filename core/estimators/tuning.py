@@ -3,12 +3,12 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
 
 from creditbench.estimators.base import Params, Scorer
 from creditbench.llm.questions import Progress
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.sample.sample import Sample
 
 Objective = Literal["log_loss", "weighted_f1"]
 FOLDS = 5
@@ -16,41 +16,47 @@ FOLDS = 5
 _ROWS_FOR_ONE_FOLD = 20_000
 
 
-def out_of_fold(fitted: Scorer, X: pd.DataFrame, y: Outcomes, folds: int = FOLDS) -> Floats:
-    """PDs from refits with the same settings that did not see the row; NaN for rows in no fold."""
+def out_of_fold(fitted: Scorer, sample: Sample, seed: int) -> Floats:
+    """PDs from refits with the same settings that did not see the row; NaN for rows in no fold.
+
+    `cross_val_predict` cannot serve, because it needs every row to be held out. The earliest loans, unlabelled rows
+    and most of a large book are not.
+    """
     if (known := fitted.held_out_pds()) is not None:
         return known
-    pds = np.full(len(y), np.nan)
-    for fit, held in fitted.context.folds(X, y, folds)[: 1 if (y >= 0).sum() > _ROWS_FOR_ONE_FOLD else None]:
-        refit = type(fitted)(fitted.context, fitted.params_).fit(X.iloc[fit], y[fit])
-        pds[held] = refit.predict_pd(X.iloc[held])
+    folds = sample.folds(FOLDS, seed)
+    if (sample.y >= 0).sum() > _ROWS_FOR_ONE_FOLD:
+        folds = folds[:1]
+    pds = np.full(len(sample), np.nan)
+    for fit, held in folds:
+        pds[held] = fitted.copy_to_refit().fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
     return pds
 
 
-def search(
-    scorer: Scorer, X: pd.DataFrame, y: Outcomes, objective: Objective, trials: int, progress: Progress
-) -> Params | None:
-    """The best of the scorer's own settings and `trials - 1` random ones; None if there is nothing to tune."""
-    from sklearn.metrics import f1_score, log_loss
+def search(scorer: Scorer, sample: Sample, objective: Objective, trials: int, seed: int, progress: Progress) -> Params:
+    """The best of the scorer's own settings and `trials - 1` random ones. Empty if there is nothing to tune."""
+    from sklearn.model_selection import ParameterSampler
 
-    X, y = X[y >= 0], y[y >= 0]
-    random = np.random.default_rng(scorer.context.seed)
-    folds = scorer.context.folds(X, y, FOLDS)
-    if not folds or np.bincount(y).min() < FOLDS or scorer.sample_params(random, len(y)) is None:
-        return None
-    candidates = [type(scorer)(scorer.context).fit(X, y).params_]
-    candidates += [scorer.sample_params(random, len(y)) or {} for _ in range(trials - 1)]
+    sample = sample.labelled()
+    folds = [(sample.take(fit), sample.take(held)) for fit, held in sample.folds(FOLDS, seed)]
+    space = scorer.search_space(len(sample))
+    if not folds or not space or sample.scarcer_outcomes < FOLDS:
+        return {}
+    candidates = [clone(scorer).fit_sample(sample).params_, *ParameterSampler(space, trials - 1, random_state=seed)]
     results = []
     for done, params in enumerate(candidates):
         progress(f"Tuning {scorer.title}", done, len(candidates))
-        losses, rounds = [], []
-        for fit, held in folds:
-            trial = type(scorer)(scorer.context, params).fit_fold(X.iloc[fit], y[fit], X.iloc[held], y[held])
-            pds = trial.predict_pd(X.iloc[held])
-            if objective == "log_loss":
-                losses.append(log_loss(y[held], pds, labels=[0, 1]))
-            else:
-                losses.append(-f1_score(y[held], pds >= 0.5, average="weighted"))
-            rounds += [trial.params_["rounds"]] if "rounds" in trial.params_ else []
-        results.append((np.mean(losses), params | ({"rounds": round(np.mean(rounds))} if rounds else {})))
+        fits = [clone(scorer).set_params(**params).fit_fold(training, held) for training, held in folds]
+        losses = [_loss(objective, held, fit.predict_pd(held.X)) for fit, (_, held) in zip(fits, folds, strict=True)]
+        if "rounds" in fits[0].params_:
+            params = params | {"rounds": round(np.mean([fit.params_["rounds"] for fit in fits]))}
+        results.append((np.mean(losses), params))
     return min(results, key=lambda result: result[0])[1]
+
+
+def _loss(objective: Objective, held: Sample, pds: Floats) -> float:
+    from sklearn.metrics import f1_score, log_loss
+
+    if objective == "log_loss":
+        return log_loss(held.y, pds, labels=[0, 1], sample_weight=held.weights)
+    return -f1_score(held.y, pds >= 0.5, average="weighted", sample_weight=held.weights)

@@ -1,38 +1,51 @@
 """How well the scored columns reveal a protected one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from creditbench.estimators.base import Context
 from creditbench.estimators.trees.boosters import LightGBM
-from creditbench.estimators.trees.boosting import shallow_trees
-from creditbench.estimators.tuning import out_of_fold
 from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.ranking import auc
+from creditbench.portfolio.sample.sample import Sample
 
 _MOST_GROUPS = 4
 _FEWEST_MEMBERS = 10
+_FOLDS = 3
+_TELLING_AUC = 0.55
 
 
-def proxy_strength(context: Context, X: pd.DataFrame, groups: pd.Series, left_out: str) -> dict[str, object]:
-    """The cross-validated AUC for the group that is easiest to recognise, and the columns that give it away."""
-    context = replace(context, columns=[c for c in context.columns if c.name != left_out], class_weights=False)
+@dataclass(frozen=True)
+class Proxy:
+    """The group that is easiest to recognise, the cross-validated AUC for it, and the columns that give it away."""
+
+    group: str
+    auc: Estimate
+    revealed_by: list[str]
+
+
+def proxy_strength(sample: Sample, groups: pd.Series, seed: int) -> Proxy:
+    """`groups` holds each row's protected group, which `sample` must not have among its columns."""
+    from sklearn.model_selection import cross_val_predict
+
     sizes = groups.value_counts()
     names = sizes[(sizes >= _FEWEST_MEMBERS) & (sizes <= len(groups) - _FEWEST_MEMBERS)].index
-    if names.empty or not context.columns:
-        return {"group": "", "auc": Estimate.undefined("no two groups of ten or more"), "revealed_by": ""}
+    if len(names) == 2:
+        # Recognising one of two groups is recognising the other.
+        names = names[:1]
+    model = LightGBM(rounds=100, learning_rate=0.08, leaves=8, leaf_rows=10, column_share=0.3, l2=5, random_state=seed)
     trials = []
-    for name in names[: 1 if len(names) == 2 else _MOST_GROUPS]:
-        member = (groups == name).to_numpy(np.int8)
-        model = LightGBM(context, shallow_trees(len(X)) | {"rounds": 100, "rate": 0.08}).fit(X, member)
-        trials.append((auc(member, out_of_fold(model, X, member, folds=3)), name, model))
-    strength, name, model = max(trials, key=lambda trial: trial[0].value or 0)
-    strongest = model.contributions(X.head(300)).values.abs().mean().nlargest(3).index
-    labels = {column.name: column.label for column in context.columns}
-    return {
-        "group": name,
-        "auc": strength,
-        "revealed_by": ", ".join(strongest.map(labels)) if strength.above(0.55) else "",
-    }
+    for name in names[:_MOST_GROUPS]:
+        members = replace(sample, y=(groups == name).to_numpy(np.int8), weights=None, periods=None)
+        folds = members.folds(_FOLDS, seed)
+        if len(folds) == _FOLDS and len(sample.X.columns):
+            chances = cross_val_predict(model, members.X, members.y, cv=folds, method="predict_proba")
+            trials.append((auc(members.y, chances[:, 1]), name, members))
+    if not trials:
+        return Proxy("", Estimate.undefined("no two groups of ten or more"), [])
+    strength, name, members = max(trials, key=lambda trial: trial[0].value or 0)
+    if not strength.above(_TELLING_AUC):
+        return Proxy(name, strength, [])
+    sizes = model.fit_sample(members).contributions(members.X.head(300)).values.abs().mean()
+    return Proxy(name, strength, sizes.nlargest(3).index.tolist())

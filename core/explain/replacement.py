@@ -25,13 +25,13 @@ def shuffled(X: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
 
 
 def permutation_importance(
-    scorer: Scorer, X: pd.DataFrame, y: Outcomes, units: Mapping[str, list[str]], repeats: int
+    scorer: Scorer, X: pd.DataFrame, y: Outcomes, units: Mapping[str, list[str]], repeats: int, seed: int
 ) -> pd.DataFrame:
     """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
     intact = placements(y, scorer.predict_pd(X))
     rows: list[dict[str, Any]] = []
     for unit, names in units.items():
-        copies = pd.concat([shuffled(X, names, scorer.context.seed + repeat) for repeat in range(repeats)])
+        copies = pd.concat([shuffled(X, names, seed + repeat) for repeat in range(repeats)])
         lost = intact - np.mean([placements(y, pds) for pds in scorer.predict_pd(copies).reshape(repeats, -1)], axis=0)
         rows.append({"unit": unit, "auc_loss": Estimate.normal(lost[y == 1].mean(), standard_error(y, lost))})
     return pd.DataFrame(sorted(rows, key=lambda row: -row["auc_loss"].value))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol, cast
+from typing import Protocol, Self, cast
 
 from creditbench.errors import StoppedError
 from creditbench.llm.budget import Budget
@@ -67,6 +67,10 @@ class LLMSession:
         self.usage = usage or Usage()
         self.budget = budget or Budget(settings.max_cost)
         self._api_key = api_key
+
+    def __sklearn_clone__(self) -> Self:
+        """scikit-learn copies an estimator's parameters, and all copies must share one cache and one count."""
+        return self
 
     @cached_property
     def runtime(self) -> Runtime:

@@ -76,7 +76,11 @@ def calibration_gap(outcomes: Labels, pds: Floats) -> Estimate:
 
 
 def fit_logistic(
-    design: Floats, targets: Floats, offset: Floats | float = 0.0, precision: Floats | None = None
+    design: Floats,
+    targets: Floats,
+    offset: Floats | float = 0.0,
+    precision: Floats | None = None,
+    weights: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """Coefficients and their covariance, by Newton's method.
 
@@ -84,16 +88,17 @@ def fit_logistic(
     """
     size = design.shape[1]
     prior = np.zeros((size, size)) if precision is None else precision
+    weights = np.ones(len(targets)) if weights is None else weights
 
     def loss(coefficients: Floats) -> float:
         score = design @ coefficients + offset
-        return float((np.logaddexp(0, score) - targets * score).sum() + coefficients @ prior @ coefficients / 2)
+        return float(weights @ (np.logaddexp(0, score) - targets * score) + coefficients @ prior @ coefficients / 2)
 
     coefficients = np.zeros(size)
     for _ in range(100):
         pds = expit(design @ coefficients + offset)
-        curvature = (design.T * (pds * (1 - pds))) @ design + prior + 1e-12 * np.eye(size)
-        step = np.linalg.solve(curvature, design.T @ (targets - pds) - prior @ coefficients)
+        curvature = (design.T * (weights * pds * (1 - pds))) @ design + prior + 1e-12 * np.eye(size)
+        step = np.linalg.solve(curvature, design.T @ (weights * (targets - pds)) - prior @ coefficients)
         current = loss(coefficients)
         while loss(coefficients + step) > current + 1e-9:
             step /= 2

@@ -71,9 +71,9 @@ class Calibrator(Options):
         return Message("calibrator-flattens", rows=self.n)
 
 
-def intercept_for_rate(scores: Floats, rate: float) -> float:
+def intercept_for_rate(scores: Floats, rate: float, weights: Floats | None = None) -> float:
     """The constant that makes the mean PD of these log-odds equal to the rate."""
-    return float(brentq(lambda intercept: expit(scores + intercept).mean() - rate, -60, 60))
+    return float(brentq(lambda intercept: np.average(expit(scores + intercept), weights=weights) - rate, -60, 60))
 
 
 def shift_to_rate(pds: Floats, sample_rate: float, true_rate: float) -> Floats:

@@ -11,6 +11,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.leakage import audit_column
 from creditbench.portfolio.portfolio import Portfolio, Schema
 from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, stratified_sample
 
@@ -47,6 +48,12 @@ class Book:
 
     def outcomes(self, rows: Rows) -> Outcomes:
         return self.portfolio.outcomes[rows]
+
+    def sample(self, rows: Rows, columns: list[str] | None = None) -> Sample:
+        """These rows, ready to be learned from. The columns are the scored ones, unless others are named."""
+        X = self.portfolio.table[columns or self.schema.feature_names]
+        whole = Sample(X, self.portfolio.outcomes, borrowers=self.partition.groups, periods=self.partition.periods)
+        return whole.take(rows)
 
     def check_labelled(self) -> None:
         if self.schema.target is None:

@@ -33,9 +33,12 @@ def build_prompt(
     guidance: str,
     seed: int,
     groups: pd.Series | None,
-    find_hints: Callable[[pd.DataFrame, Outcomes], Hints] | None,
+    find_hints: Callable[[], Hints],
 ) -> Prompt:
-    """`takes_leads` says whether the model can be handed the start of its reply."""
+    """`takes_leads` says whether the model can be handed the start of its reply.
+
+    `find_hints` is called only if the variant uses what is learned from outcomes.
+    """
     wording = load_toml("prompts/applicant.toml")
     columns = _with_distinct_labels(columns)
     if settings.column_order == "low-variety":
@@ -47,9 +50,9 @@ def build_prompt(
     template = built_in_template(settings.variant) if settings.template is None else settings.template
     hints = None
     if needs_hints(template):
-        if find_hints is None or len(np.unique(known)) < 2:
+        if len(np.unique(known)) < 2:
             raise InputError("A SHAP-informed prompt needs training rows with both outcomes.")
-        hints = find_hints(labelled, known)
+        hints = find_hints()
 
     event = wording["events"][meaning]
     words, has_leads = wording["words"], settings.is_centred and takes_leads

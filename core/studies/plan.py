@@ -9,6 +9,7 @@ from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
 from creditbench.prompts.prompt import Lead
+from creditbench.studies.fitting import fit_llm
 from creditbench.studies.jobs import PROCEDURES
 from creditbench.studies.study import Bench, Study
 
@@ -128,7 +129,7 @@ def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview
     test, llm = bench.book.test, bench.settings.llm
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
-    scorer = bench.fit_llm()
+    scorer = fit_llm(bench)
     question = scorer.questions(bench.book.features(test[[position]]))[0]
     estimate = Preview(
         int(test[position]),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from creditbench.errors import InputError
-from creditbench.estimators.base import FactorEdit
+from creditbench.estimators.base import ClassWeight
 from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibrators import Method
@@ -15,6 +15,7 @@ from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
 
 PAPER_TEST_SIZE = 0.05
+FactorEdit = Literal["flip", "drop"]
 
 
 def _listed(value: Any) -> Any:
@@ -46,8 +47,27 @@ class StudySettings(Options):
         """The language models that the study asks."""
         return [self.llm] if any(SCORERS[name].uses_llm for name in self.scorers) else []
 
+    @property
+    def class_weight(self) -> ClassWeight:
+        """How the ML scorers weigh the two outcomes."""
+        return None
 
-class RunSettings(StudySettings):
+    def edited(self, edit: FactorEdit) -> list[str]:
+        """The columns that the analyst has flipped, or dropped."""
+        return []
+
+
+class EditableSettings(StudySettings):
+    """For a study in which the analyst may flip or drop columns."""
+
+    factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
+
+    def edited(self, edit: FactorEdit) -> list[str]:
+        """The columns that the analyst has flipped, or dropped."""
+        return [name for name, own in self.factor_edits.items() if own == edit]
+
+
+class RunSettings(EditableSettings):
     kind = "run"
     scorers: Names = Field(default=("logistic", "lightgbm", "hybrid", "llm"), min_length=1)
     calibrate: Method | None = None
@@ -57,7 +77,6 @@ class RunSettings(StudySettings):
     protocol: Literal["default", "paper"] = "default"
     cross_validate: bool = False
     sensitivity: Names = ()
-    factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
     training_rows: int = Field(default=200, ge=2, le=200)
     score_training: bool = False
     rationales: Count = 0
@@ -69,6 +88,11 @@ class RunSettings(StudySettings):
         if (self.rationales or self.probe_rows) and "llm" not in self.scorers:
             raise InputError("Rationales and probes need the llm scorer.")
         return self
+
+    @property
+    def class_weight(self) -> ClassWeight:
+        """The cooperative paper weighs both outcomes alike."""
+        return "balanced" if self.protocol == "paper" else None
 
     @property
     def fitted_scorers(self) -> list[str]:
@@ -103,7 +127,7 @@ class AblationSettings(StudySettings):
         return [self.llm, *self.more_llms]
 
 
-class CurveSettings(StudySettings):
+class CurveSettings(EditableSettings):
     kind = "curve"
     scorers: Names = Field(default=("logistic", "lightgbm", "scorecard", "hybrid"), min_length=1)
     budgets: Annotated[tuple[Count | Literal["all"], ...], Listed] = Field(
@@ -111,7 +135,6 @@ class CurveSettings(StudySettings):
     )
     repeats: int = Field(default=5, ge=1)
     max_shots: Count = 80
-    factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
 
 
 class EvaluationSettings(StudySettings):

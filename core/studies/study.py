@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
-from creditbench.estimators.base import Context, Scorer, State
+from creditbench.estimators.base import Scorer, State
 from creditbench.estimators.llm import LLMScorer
 from creditbench.estimators.registry import SCORERS
-from creditbench.explain.drivers import shap_hints
 from creditbench.llm.budget import Budget
 from creditbench.llm.questions import Progress, no_progress
 from creditbench.llm.session import LLMSession, Usage
@@ -21,9 +20,7 @@ from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.groups import groups_by, protected_groupings, sex_column
 from creditbench.portfolio.portfolio import restore_portfolio
-from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.variants import Hints
@@ -46,7 +43,7 @@ class Bench:
         self.usage = Usage()
         self.budget = Budget(settings.llm.max_cost)
         self.sessions: dict[LLMSettings, LLMSession] = {}
-        self._hints: dict[bytes, Hints] = {}
+        self.hints: dict[tuple[str, ...], Hints | None] = {}
 
     @cached_property
     def results(self) -> dict[str, Result]:
@@ -89,39 +86,11 @@ class Bench:
         finally:
             self.progress = watcher
 
-    @cached_property
-    def context(self) -> Context:
-        schema, settings = self.book.schema, self.settings
-        edits = getattr(settings, "factor_edits", {})
-        return Context(
-            columns=schema.features,
-            seed=settings.split.seed,
-            scored_names=schema.feature_names,
-            class_weights=getattr(settings, "protocol", None) == "paper",
-            partition=self.book.partition,
-            llm=self.session(),
-            prompt=settings.prompt,
-            meaning=schema.meaning,
-            guidance=schema.setup.guidance,
-            example_groups=self._example_groups(),
-            find_hints=self._find_hints,
-            default_rate=settings.default_rate,
-            factor_edits={schema.column(name).name: edit for name, edit in edits.items()},
-        )
-
-    def _example_groups(self) -> pd.Series | None:
-        portfolio, prompt = self.book.portfolio, self.settings.prompt
-        if prompt.examples != "balanced" or not (prompt.balance_by or sex_column(portfolio)):
-            return None
-        by_sex = (name for name in protected_groupings(portfolio) if name.startswith(sex_column(portfolio) or ""))
-        return groups_by(portfolio, prompt.balance_by or next(by_sex))
-
-    def _find_hints(self, X: pd.DataFrame, y: Outcomes) -> Hints:
-        key = X.index.to_numpy().tobytes() + repr(list(X)).encode()
-        if key not in self._hints:
-            columns = [self.book.schema.column(name) for name in sorted(X, key=list(self.book.portfolio.table).index)]
-            self._hints[key] = shap_hints(Context(columns, self.settings.split.seed), X, y)
-        return self._hints[key]
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the study's scorers learn from: the book's features, less any that are dropped."""
+        dropped = {self.book.schema.column(name).name for name in self.settings.edited("drop")}
+        return [name for name in self.book.schema.feature_names if name not in dropped]
 
     def sample(self, rows: Rows, size: int | None) -> Rows:
         return stratified_sample(rows, self.book.portfolio.outcomes, size, self.settings.split.seed)
@@ -146,18 +115,6 @@ class Bench:
         if not len(pds) or self.default_rate is None:
             return None
         return Calibrator.centring(pds, self.default_rate)
-
-    def current_llm(self) -> LLMScorer:
-        """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
-        stored = self.stored_model("llm")
-        return LLMScorer(self.context).load(stored) if stored else self.fit_llm()
-
-    def fit_llm(
-        self, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, **changes: Any
-    ) -> LLMScorer:
-        context = replace(self.context, prompt=prompt or self.settings.prompt, llm=self.session(llm), **changes)
-        rows = np.setdiff1d(self.book.reference, self.book.partition.validation)
-        return LLMScorer(context).fit(self.book.portfolio.table.iloc[rows], self.book.outcomes(rows))
 
 
 @dataclass(frozen=True)
@@ -240,7 +197,11 @@ class Study(Bench):
     def _load(self, name: str) -> Scorer:
         refit = f"Its stored results stand. Refit it as a new run: `creditbench refit {self.id}`."
         try:
-            scorer = SCORERS[name](self.context).load(self.stored_model(name) or {})
+            from creditbench.studies.fitting import new_scorer
+
+            # In the first release, only the scorecard and the hybrid left dropped columns out.
+            columns = self.columns if name in ("scorecard", "hybrid") else self.book.schema.feature_names
+            scorer = new_scorer(self, name).load(self.stored_model(name) or {}, columns)
             # An LLM's scores would come from the cache, which proves nothing.
             check = None if name == "llm" else scorer.predict_pd(self.book.features(self.book.test[:_CHECK_ROWS]))
         except Exception as error:

@@ -8,14 +8,13 @@ from scipy.special import expit
 
 import creditbench
 from creditbench import InputError, StoppedError
-from creditbench.estimators.base import Context
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.points import Scaling, points_table
 from creditbench.estimators.card.prior import settled, with_direction
-from creditbench.estimators.hybrid import Hybrid
-from creditbench.estimators.tuning import out_of_fold
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.sample import Sample
+from creditbench.studies.fitting import new_scorer
 from creditbench.studies.results.explanations import scorecard_of
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
@@ -159,14 +158,14 @@ def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, m
     # With the members' own scores and the folds held fixed, a row's outcome can reach its PD only through the blend.
     random = np.random.default_rng(0)
     fixed = {member: random.uniform(0.1, 0.6, 240) for member in ("Scorecard", "Random forest", "LightGBM")}
-    monkeypatch.setattr("creditbench.estimators.hybrid.out_of_fold", lambda member, X, y: fixed[member.title])
+    monkeypatch.setattr("creditbench.estimators.hybrid.out_of_fold", lambda member, sample, seed: fixed[member.title])
     halves = [(np.arange(120, 240), np.arange(120)), (np.arange(120), np.arange(120, 240))]
-    monkeypatch.setattr(Context, "folds", lambda *arguments: halves)
+    monkeypatch.setattr(Sample, "folds", lambda *arguments: halves)
     _, study = card_of(endpoint, portfolio_of())
     X, y = study.book.features(study.book.train), study.book.outcomes(study.book.train)
 
     def held_out(outcomes):
-        return out_of_fold(Hybrid(study.context).fit(X, outcomes), X, outcomes)
+        return new_scorer(study, "hybrid").fit(X, outcomes).held_out_pds()
 
     before, after = held_out(y), held_out(np.concatenate([y[:120][::-1], y[120:]]))
     assert before[:120].tolist() == after[:120].tolist() and not np.allclose(before[120:], after[120:])

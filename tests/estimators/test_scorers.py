@@ -6,13 +6,13 @@ import shap
 from scipy.special import expit
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.model_selection import cross_val_score
 
 import creditbench
 from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
 from creditbench.store.store import Store
+from creditbench.studies.fitting import new_scorer
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench
 from tests.books import ML, book_of, loans, public_file
@@ -29,21 +29,19 @@ def bench(endpoint):
 
 def fitted(bench, name):
     book = bench.book
-    return SCORERS[name](bench.context).fit(book.features(book.train), book.outcomes(book.train)), book.features(
-        book.test
-    )
+    return new_scorer(bench, name).fit_sample(book.sample(book.train)), book.features(book.test)
 
 
 @pytest.mark.parametrize("name", SCORERS)
 def test_every_scorer_keeps_the_contract(bench, name):
     scorer, X = fitted(bench, name)
     pds = scorer.predict_proba(X)[:, 1]
-    assert is_classifier(scorer) and clone(scorer).context is scorer.context
+    assert is_classifier(scorer) and clone(scorer).get_params() == scorer.get_params()
     assert ((pds >= 0) & (pds <= 1)).all() and X.isna().any().any() and "boat" in X["housing"].tolist()
     np.testing.assert_allclose([scorer.predict_pd(X.iloc[[row]])[0] for row in range(6)], pds[:6], atol=1e-12)
     np.testing.assert_array_equal(scorer.predict_pd(X[X.columns[::-1]]), pds)
     np.testing.assert_array_equal(
-        SCORERS[name](bench.context).load(json.loads(json.dumps(scorer.dump()))).predict_pd(X), pds
+        new_scorer(bench, name).load(json.loads(json.dumps(scorer.dump()))).predict_pd(X), pds
     )
     if scorer.explains:
         parts = scorer.contributions(X)
@@ -73,18 +71,10 @@ def test_the_stored_histogram_boosting_is_scikit_learns(bench, monkeypatch):
     np.testing.assert_allclose(scorer.predict_pd(X), models[0].predict_proba(scorer.encoder_.transform(X))[:, 1])
 
 
-def test_scikit_learns_tools_take_a_scorer(bench):
-    book = bench.book
-    areas = cross_val_score(
-        SCORERS["logistic"](bench.context), book.features(book.train), book.outcomes(book.train), scoring="roc_auc"
-    )
-    assert areas.mean() > 0.7
-
-
 @pytest.mark.parametrize("name", ML)
 def test_twelve_rows_are_enough_to_learn_something(bench, name):
     rows = bench.sample(bench.book.train, 12)
-    scorer = SCORERS[name](bench.context).fit(bench.book.features(rows), bench.book.outcomes(rows))
+    scorer = SCORERS[name]().fit(bench.book.features(rows), bench.book.outcomes(rows))
     assert np.ptp(scorer.predict_pd(bench.book.features(bench.book.test))) > 0.01
 
 

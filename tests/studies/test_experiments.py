@@ -63,7 +63,7 @@ def test_a_grid_with_one_long_prompt_makes_no_call(endpoint):
 
 def test_a_curve_shares_its_draws_and_counts_every_label(endpoint, monkeypatch):
     seen, fit = [], Logistic._fit
-    monkeypatch.setattr(Logistic, "_fit", lambda self, X, y: seen.append(X) or fit(self, X, y))
+    monkeypatch.setattr(Logistic, "_fit", lambda self, sample: seen.append(sample.X) or fit(self, sample))
     options = {"budgets": "0,6,all", "repeats": 2, "max_shots": 6, "test_rows": 20, **endpoint.options}
     summary = creditbench.curve(portfolio_of(), scorers="logistic,llm", **options).summary()
     points = {(point["scorer"], point["labels"]): point["auc"] for point in summary["curve"]}

@@ -16,6 +16,7 @@ from scipy.special import softmax
 from creditbench.estimators.card.factors import Factor
 from creditbench.metrics.calibration import fit_logistic
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 
 Bins = list[NDArray[np.intp]]
@@ -63,22 +64,23 @@ def _unsureness(factor: Factor) -> float:
 def _fit(
     factors: list[Factor],
     bins: Bins,
-    y: Outcomes,
+    sample: Sample,
     offset: Floats,
     trust: tuple[float, ...],
     own: float,
     bend: float,
 ) -> _Fit:
     mean, spread, chance = trust
+    y, weights = sample.y, sample.evidence_weights
     priors = [np.array(factor.prior) for factor in factors]
     bases = [own * (1 + _say(y) * _unsureness(factor)) * _basis(factor, bend) for factor in factors]
     prior_score = sum((prior[rows] for prior, rows in zip(priors, bins, strict=True)), np.zeros(len(y)))
     shared = np.column_stack([np.full(len(y), _INTERCEPT_SPREAD), spread * prior_score])
     design = np.hstack([shared, *(basis[rows] for basis, rows in zip(bases, bins, strict=True))])
     offset = offset + mean * prior_score
-    terms, covariance = fit_logistic(design, y.astype(float), offset, np.eye(design.shape[1]))
+    terms, covariance = fit_logistic(design, y.astype(float), offset, np.eye(design.shape[1]), weights)
     score = design @ terms + offset
-    log_posterior = (y * score - np.logaddexp(0, score)).sum() - terms @ terms / 2
+    log_posterior = weights @ (y * score - np.logaddexp(0, score)) - terms @ terms / 2
     own_terms = np.split(terms[2:], np.cumsum([basis.shape[1] for basis in bases]))
     return _Fit(
         [(mean + spread * terms[1]) * p + b @ t for p, b, t in zip(priors, bases, own_terms, strict=False)],
@@ -86,22 +88,22 @@ def _fit(
     )
 
 
-def _averaged(factors: list[Factor], bins: Bins, y: Outcomes, offset: Floats) -> list[Floats]:
+def _averaged(factors: list[Factor], bins: Bins, sample: Sample, offset: Floats) -> list[Floats]:
     """Over the choices of spread, by Laplace's approximation of their evidence."""
-    doubt = max(_LEAST_DOUBT, _MOST_DOUBT * _say(y))
+    doubt = max(_LEAST_DOUBT, _MOST_DOUBT * _say(sample.y))
     trusts = [(*_TRUST, 1 - doubt), (*_DISTRUST, doubt)]
     choices = list(product(trusts, _OWN_SPREADS, _BENDS))
-    if len(y) > _ROWS_THAT_SETTLE_IT:
+    if len(sample) > _ROWS_THAT_SETTLE_IT:
         choices = list(product(trusts[1:], _OWN_SPREADS[1:], _BENDS))
-    fits = [_fit(factors, bins, y, offset, *choice) for choice in choices]
+    fits = [_fit(factors, bins, sample, offset, *choice) for choice in choices]
     weights = softmax([fit.log_evidence for fit in fits])
     return [weights @ np.array(each) for each in zip(*(fit.log_odds for fit in fits), strict=True)]
 
 
-def learn_log_odds(factors: list[Factor], bins: Bins, y: Outcomes, base: float) -> list[Floats]:
+def learn_log_odds(factors: list[Factor], bins: Bins, sample: Sample, base: float) -> list[Floats]:
     """Factors with an enforced direction are made monotone, and the others are then fitted around them."""
-    offset = np.full(len(y), base)
-    log_odds = _averaged(factors, bins, y, offset)
+    offset = np.full(len(sample), base)
+    log_odds = _averaged(factors, bins, sample, offset)
     for index, factor in enumerate(factors):
         if factor.enforced:
             ranges = list(factor.bands or range(factor.size))
@@ -111,7 +113,7 @@ def learn_log_odds(factors: list[Factor], bins: Bins, y: Outcomes, base: float) 
             offset += log_odds[index][bins[index]]
     free = [index for index, factor in enumerate(factors) if not factor.enforced]
     if 0 < len(free) < len(factors):
-        refitted = _averaged([factors[i] for i in free], [bins[i] for i in free], y, offset)
+        refitted = _averaged([factors[i] for i in free], [bins[i] for i in free], sample, offset)
         for index, values in zip(free, refitted, strict=True):
             log_odds[index] = values
     return log_odds

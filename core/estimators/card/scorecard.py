@@ -1,21 +1,25 @@
 """An additive scorecard that starts from an LLM's beliefs about the columns, and learns from any labels."""
 
+from collections.abc import Collection, Mapping
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from creditbench.estimators.base import CannotFitError, Contributions, Scorer, State
-from creditbench.estimators.card.beliefs import Beliefs, ask_all, ask_beliefs, belief_questions
+from creditbench.estimators.base import CannotFitError, Contributions, Params, Scorer, State
 from creditbench.estimators.card.factors import Factor, total_log_odds
-from creditbench.estimators.card.meanings import meaning_questions, read_meanings
+from creditbench.estimators.card.interview import ColumnView, Interview
 from creditbench.estimators.card.posterior import learn_log_odds
 from creditbench.estimators.card.prior import settled, with_direction, with_level_risks
-from creditbench.llm.questions import Question, Reply
+from creditbench.estimators.inputs import Dictionary, described
+from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
+from creditbench.llm.standalone import session_for
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
 
@@ -24,117 +28,127 @@ _MOST_ROWS = 60_000
 _STATED_RATE_ROWS = 20
 
 
-class Scorecard(Scorer):
-    title = "Scorecard"
+class StartsFromBeliefs(Scorer):
+    """The parameters that the scorecard and the hybrid share.
+
+    `llm` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`, the last with an optional `base_url`. It is
+    asked about the columns, and sees no applicant. With None, only the dictionary's directions are known in advance.
+    `dictionary` maps a column to its `label` and `direction`, which is `+` if more is riskier and `-` if safer. `flip`
+    names columns whose believed direction is turned round. Without both outcomes, `default_rate` is needed. `views`
+    takes the answers of an earlier fit, from its `params_`, so that nothing is asked.
+    """
+
     needs_labels = False
     uses_llm = True
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
-        labelled = stratified_sample(np.flatnonzero(y >= 0), y, _MOST_ROWS, self.context.seed)
-        rate = self._default_rate(y[y >= 0])
-        if "beliefs" not in self.params_:
-            replies = ask_all(self._session, self._drafting_questions(), "Asking the LLM what the names mean")
-            self.params_["meanings"] = read_meanings(self._columns, replies)
-        factors = self._factors(X, self.params_.get("meanings", {}))
-        if "beliefs" not in self.params_:
-            beliefs = ask_beliefs(self._session, *self._topics(factors))
-            levels = [[*key, risk] for key, risk in beliefs.levels.items()]
-            self.params_["beliefs"] = {"directions": beliefs.directions, "levels": levels}
-        stated = self.params_["beliefs"]
-        beliefs = Beliefs(stated["directions"], {(label, level): risk for label, level, risk in stated["levels"]})
-        factors = settled([self._with_prior(factor, beliefs) for factor in factors], X)
-        bins = [factor.bins(X[factor.name]) for factor in factors]
-
-        log_odds = [np.array(factor.prior) for factor in factors]
-        if len(np.unique(y[labelled])) == 2:
-            known = [rows[labelled] for rows in bins]
-            log_odds = learn_log_odds(factors, known, y[labelled], float(logit(rate)))
-            factors = [_with_objection(f, rows, y[labelled]) for f, rows in zip(factors, known, strict=True)]
-        self.factors_ = [_centred(factor, values) for factor, values in zip(factors, log_odds, strict=True)]
-        scores = total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X))
-        self.intercept_ = intercept_for_rate(scores[labelled] if len(labelled) else scores, rate)
-        self.labels_ = int((y >= 0).sum())
-
-    def _default_rate(self, known: Outcomes) -> float:
-        stated = self.context.default_rate
-        if stated is not None:
-            return (known.sum() + _STATED_RATE_ROWS * stated) / (len(known) + _STATED_RATE_ROWS)
-        if len(np.unique(known)) < 2:
-            raise CannotFitError(f"Without outcomes, the {self.title.lower()} needs a default rate (--default-rate).")
-        return float(known.mean())
+    def __init__(
+        self,
+        llm: str | LLMSession | None = None,
+        base_url: str | None = None,
+        dictionary: Dictionary | None = None,
+        default_rate: float | None = None,
+        flip: Collection[str] = (),
+        views: Mapping[str, ColumnView] | None = None,
+        random_state: int | None = 1,
+    ) -> None:
+        self.llm = llm
+        self.base_url = base_url
+        self.dictionary = dictionary
+        self.default_rate = default_rate
+        self.flip = flip
+        self.views = views
+        self.random_state = random_state
 
     @property
-    def _session(self) -> LLMSession:
-        assert self.context.llm is not None
-        return self.context.llm
-
-    @property
-    def _columns(self) -> list[Column]:
-        return [column for column in self.context.columns if self.context.factor_edits.get(column.name) != "drop"]
-
-    def _drafting_questions(self) -> list[Question]:
-        return meaning_questions(self._columns, self.context.scored_names)
-
-    def _factors(self, X: pd.DataFrame, meanings: dict[str, str]) -> list[Factor]:
-        return [Factor.of(c, X[c.name]).replace(meaning=meanings.get(c.name, "")) for c in self._columns]
-
-    def _subject(self, factor: Factor) -> str:
-        """What the LLM is told that the factor is."""
-        if not factor.meaning:
-            return factor.label
-        # A sentence needs a plain phrase. A quoted field can keep the name as well, in case the draft is wrong.
-        fits_a_sentence = self._session.settings.abilities.continues_replies
-        return factor.meaning if fits_a_sentence else f"{factor.label} ({factor.meaning})"
-
-    def _direction(self, factor: Factor) -> Direction | None:
-        stated = next(column.direction for column in self.context.columns if column.name == factor.name)
-        return stated if factor.has_direction else None
-
-    def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
-        """The labels and levels to ask about. A level that one applicant alone has is never sent."""
-        labels = [self._subject(factor) for factor in factors if factor.has_direction and not self._direction(factor)]
-        levels = [
-            (self._subject(factor), level)
-            for factor in factors
-            for level, count in zip(factor.levels, factor.counts, strict=False)
-            if not factor.has_direction and count > 1
-        ]
-        return labels, levels
+    def _holds_beliefs(self) -> bool:
+        return any([self.llm, self.dictionary, self.default_rate, self.flip, self.views])
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        """Until the drafts of the names are stored, the later questions stand here with the names themselves."""
-        session, drafting = self._session, self._drafting_questions()
-        meanings = {}
-        if drafting and not session.runtime.pending_download():
-            stored = session.stored(drafting, may_connect=not session.settings.leaves_machine)
-            meanings = read_meanings(self._columns, [reply or Reply() for reply in stored])
-        return drafting + belief_questions(session.settings, *self._topics(self._factors(X, meanings)))
+        """About the columns of `X`."""
+        interview = self._interview(X)
+        return interview.questions() if interview else []
 
-    def _with_prior(self, factor: Factor, beliefs: Beliefs) -> Factor:
-        is_flipped = self.context.factor_edits.get(factor.name) == "flip"
-        sign, subject = -1 if is_flipped else 1, self._subject(factor)
+    def _interview(self, X: pd.DataFrame) -> Interview | None:
+        if self.llm is None or self.views is not None:
+            return None
+        # The dictionary's features stay the same where a refit has more columns or fewer, and so do the calls.
+        entries = (self.dictionary or {}).items()
+        neighbours = [name for name, entry in entries if dict(entry).get("role") == "feature"] or list(X)
+        return Interview(session_for(self.llm, self.base_url), described(X, self.dictionary), X, neighbours)
+
+
+class Scorecard(StartsFromBeliefs):
+    """A table of bins and log-odds that works with no labels, a few or many. In `y`, -1 marks an unlabelled row.
+
+    `StartsFromBeliefs` describes the parameters.
+
+    >>> X = pd.DataFrame({"income": [900.0, 1500, 2500, 4000, 6100]})
+    >>> card = Scorecard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 5)
+    >>> pds = card.predict_pd(X)
+    >>> bool(pds[0] > pds[-1]), round(float(pds.mean()), 3)
+    (True, 0.1)
+    """
+
+    title = "Scorecard"
+
+    def _fit(self, sample: Sample) -> None:
+        rate = self._rate(sample.labelled())
+        factors = settled(self._factors_with_priors(sample.X), sample.X)
+        log_odds = [np.array(factor.prior) for factor in factors]
+        known = sample.take(stratified_sample(np.flatnonzero(sample.y >= 0), sample.y, _MOST_ROWS, self._seed))
+        if known.scarcer_outcomes:
+            bins = [factor.bins(known.X[factor.name]) for factor in factors]
+            log_odds = learn_log_odds(factors, bins, known, float(logit(rate)))
+            factors = [_with_objection(factor, own, known.y) for factor, own in zip(factors, bins, strict=True)]
+        self.factors_ = [_centred(factor, values) for factor, values in zip(factors, log_odds, strict=True)]
+        at_the_rate = known if len(known) else sample
+        self.intercept_ = intercept_for_rate(self._log_odds(at_the_rate.X), rate, at_the_rate.weights)
+        self.labels_ = int((sample.y >= 0).sum())
+
+    def _rate(self, known: Sample) -> float:
+        if self.default_rate is None and not known.scarcer_outcomes:
+            raise CannotFitError("With no outcomes or one class, the scorecard needs a default rate (--default-rate).")
+        seen = float(np.average(known.y, weights=known.weights)) if len(known) else 0.0
+        if self.default_rate is None:
+            return seen
+        return (len(known) * seen + _STATED_RATE_ROWS * self.default_rate) / (len(known) + _STATED_RATE_ROWS)
+
+    def _factors_with_priors(self, X: pd.DataFrame) -> list[Factor]:
+        interview = self._interview(X)
+        views = interview.views() if interview else self.views or {}
+        self.params_ = {"views": views}
+        columns = described(X, self.dictionary)
+        return [self._with_prior(column, X[column.name], views.get(column.name, ColumnView())) for column in columns]
+
+    def _with_prior(self, column: Column, values: pd.Series, view: ColumnView) -> Factor:
+        factor = Factor.of(column, values).replace(meaning=view.meaning)
+        is_flipped = column.name in self.flip
+        sign = -1 if is_flipped else 1
         if not factor.has_direction:
-            risks = [beliefs.levels.get((subject, level), np.nan) for level in factor.levels]
+            risks = [dict(view.levels).get(level, np.nan) for level in factor.levels]
             return with_level_risks(factor, sign * np.array(risks))
-        if stated := self._direction(factor):
-            belief = sign * (1.0 if stated == "+" else -1.0)
-        else:
+        if column.direction or is_flipped:
+            belief = sign * {"+": 1.0, "-": -1.0, None: view.direction}[column.direction]
+            return with_direction(factor, belief, enforced="+" if belief > 0 else "-")
+        if factor.may_be_codes:
             # Nobody can know which way codes run, so the belief counts only once the analyst has flipped it.
-            is_ignored = factor.may_be_codes and not is_flipped
-            belief = 0.0 if is_ignored else sign * beliefs.directions.get(subject, 0.0)
-        if not stated and not is_flipped:
-            return with_direction(factor, belief)
-        return with_direction(factor, belief, "+" if belief > 0 else "-")
+            return with_direction(factor, 0.0)
+        return with_direction(factor, view.direction)
 
-    def contributions(self, X: pd.DataFrame) -> Contributions:
-        values = pd.DataFrame(0.0, index=X.index, columns=[column.name for column in self.context.columns])
-        for factor in self.factors_:
-            values[factor.name] = np.array(factor.log_odds)[factor.bins(X[factor.name])]
-        return Contributions(values, self.intercept_)
+    def settled_numbers(self) -> Params:
+        """None: the card itself is what there is to read."""
+        return {}
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _log_odds(self, X: pd.DataFrame) -> Floats:
         bins = [factor.bins(X[factor.name]) for factor in self.factors_]
-        return expit(self.intercept_ + total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X)))
+        return total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X))
+
+    def _pds(self, X: pd.DataFrame) -> Floats:
+        return expit(self.intercept_ + self._log_odds(X))
+
+    def _contributions(self, X: pd.DataFrame) -> Contributions:
+        values = {factor.name: np.array(factor.log_odds)[factor.bins(X[factor.name])] for factor in self.factors_}
+        return Contributions(pd.DataFrame(values, X.index), self.intercept_)
 
     def _state(self) -> State:
         factors = [factor.model_dump() for factor in self.factors_]

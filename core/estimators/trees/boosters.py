@@ -1,18 +1,16 @@
 """LightGBM, XGBoost and scikit-learn's histogram boosting."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from creditbench.estimators.base import Params
-from creditbench.estimators.trees.boosting import PATIENCE, Booster, Sample
+from creditbench.estimators.trees.boosting import PATIENCE, Booster, Encoded
 from creditbench.estimators.trees.ensemble import Matrix
 from creditbench.estimators.trees.tree_format import Tree, model_text
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.sample.sample import Sample
 
 
 def _threads(rows: int) -> int:
@@ -25,13 +23,14 @@ def _row_share(rows: int) -> float:
 
 
 def lightgbm_settings(params: Params, rows: int, seed: int) -> Params:
+    """A booster's settings in LightGBM's own terms."""
     return {
         "objective": "binary",
-        "learning_rate": params["rate"],
+        "learning_rate": params["learning_rate"],
         "num_leaves": params["leaves"],
         "min_data_in_leaf": params["leaf_rows"],
         "min_data_in_bin": min(3, params["leaf_rows"]),
-        "feature_fraction": params["columns"],
+        "feature_fraction": params["column_share"],
         "bagging_fraction": _row_share(rows),
         "bagging_freq": 1,
         "lambda_l2": params["l2"],
@@ -45,17 +44,25 @@ def lightgbm_settings(params: Params, rows: int, seed: int) -> Params:
 
 
 class LightGBM(Booster):
+    """LightGBM on a table as it is. `Booster` describes the parameters.
+
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"housing": ["own", "rent"] * 10})
+    >>> LightGBM(column_share=1).fit(X, [0, 1] * 10).predict(X.head(2)).tolist()
+    [0, 1]
+    """
+
     title = "LightGBM"
 
-    def _boost(self, training: Sample, held: Sample | None) -> int:
+    def _boost(self, training: Encoded, held: Encoded | None) -> int:
         import lightgbm
 
-        def dataset(sample: Sample) -> lightgbm.Dataset:
-            return lightgbm.Dataset(sample[0], sample[1].astype(np.float32), weight=sample[2])
+        def dataset(rows: Encoded) -> lightgbm.Dataset:
+            return lightgbm.Dataset(rows.matrix, rows.y.astype(np.float32), weight=rows.weights)
 
-        settings = lightgbm_settings(self.params_, len(training[1]), self.context.seed)
-        if self.context.monotone:
-            settings["monotone_constraints"] = self.encoder_.constraints(self.context.monotone)
+        settings = lightgbm_settings(self.params_, len(training.y), self._seed)
+        if self.monotone:
+            settings["monotone_constraints"] = self.encoder_.constraints(self.monotone)
         booster = lightgbm.train(
             settings,
             dataset(training),
@@ -72,37 +79,42 @@ class FixedLightGBM(LightGBM):
 
     title = "LightGBM (fixed)"
 
-    def _suited_params(self, X: pd.DataFrame, y: Outcomes) -> Params:
-        return {"rounds": 300, "rate": 0.05, "leaves": 31, "leaf_rows": 20, "columns": 0.8, "l2": 0.0}
+    def _suited_params(self, sample: Sample) -> Params:
+        return {"rounds": 300, "learning_rate": 0.05, "leaves": 31, "leaf_rows": 20, "column_share": 0.8, "l2": 0.0}
 
-    def sample_params(self, random: np.random.Generator, rows: int) -> Any:
-        return None
+    def search_space(self, rows: int) -> Params:
+        """Nothing."""
+        return {}
 
 
 class XGBoost(Booster):
+    """XGBoost on a table as it is, used like `LightGBM`. `Booster` describes the parameters."""
+
     title = "XGBoost"
 
-    def _boost(self, training: Sample, held: Sample | None) -> int:
+    def _boost(self, training: Encoded, held: Encoded | None) -> int:
         import xgboost
 
-        def dataset(sample: Sample) -> xgboost.DMatrix:
-            return xgboost.DMatrix(sample[0], sample[1], weight=sample[2])
+        def dataset(rows: Encoded) -> xgboost.DMatrix:
+            return xgboost.DMatrix(rows.matrix, rows.y, weight=rows.weights)
 
-        rate = training[1].mean()
+        rate = training.y.mean()
         settings = {
             "objective": "binary:logistic",
-            "eta": self.params_["rate"],
+            "eta": self.params_["learning_rate"],
             "grow_policy": "lossguide",
             "max_depth": 0,
             "max_leaves": self.params_["leaves"],
             # XGBoost sizes a leaf by its hessian, which shrinks as the fit improves.
             "min_child_weight": self.params_["leaf_rows"] * rate * (1 - rate) / 3,
-            "colsample_bytree": self.params_["columns"],
-            "subsample": _row_share(len(training[1])),
+            "colsample_bytree": self.params_["column_share"],
+            "subsample": _row_share(len(training.y)),
             "lambda": self.params_["l2"],
-            "seed": self.context.seed,
-            "nthread": _threads(len(training[1])),
+            "seed": self._seed,
+            "nthread": _threads(len(training.y)),
         }
+        if self.monotone:
+            settings["monotone_constraints"] = tuple(self.encoder_.constraints(self.monotone))
         booster = xgboost.train(
             settings,
             dataset(training),
@@ -114,43 +126,46 @@ class XGBoost(Booster):
         self._keep(booster.save_raw("json").decode())
         return booster.num_boosted_rounds()
 
-    @cached_property
-    def _booster(self) -> Any:
+    def _read(self, model_text: str) -> Any:
         import xgboost
 
-        return xgboost.Booster(model_file=bytearray(self.model_text_.encode()))
+        return xgboost.Booster(model_file=bytearray(model_text.encode()))
 
-    def _raw(self, matrix: Matrix, contributions: bool = False) -> Floats:
-        import xgboost
+    def _raw(self, matrix: Matrix) -> Floats:
+        return self.booster_.inplace_predict(matrix, predict_type="margin").astype(float)
 
-        raw = self._booster.predict(
-            xgboost.DMatrix(matrix), output_margin=not contributions, pred_contribs=contributions
-        )
-        return raw.astype(float)
+    def _shap_values(self, matrix: Matrix) -> tuple[Floats, float]:
+        import shap
+
+        explanation = shap.TreeExplainer(self.booster_)(matrix)
+        return explanation.values.astype(float), float(explanation.base_values[0])
 
 
 class HistogramBoosting(Booster):
+    """scikit-learn's histogram boosting on a table as it is, used like `LightGBM`."""
+
     title = "Histogram boosting"
 
-    def _boost(self, training: Sample, held: Sample | None) -> int:
+    def _boost(self, training: Encoded, held: Encoded | None) -> int:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         # A column with no value at all cannot be binned.
-        matrix = np.where(np.isnan(training[0]).all(axis=0), 0, training[0])
+        matrix = np.where(np.isnan(training.matrix).all(axis=0), 0, training.matrix)
         validation = dict(zip(("X_val", "y_val", "sample_weight_val"), held or (), strict=False))
         model = HistGradientBoostingClassifier(
-            learning_rate=self.params_["rate"],
+            learning_rate=self.params_["learning_rate"],
             max_iter=self.params_["rounds"],
             max_leaf_nodes=self.params_["leaves"],
             min_samples_leaf=self.params_["leaf_rows"],
-            max_features=self.params_["columns"],
+            max_features=self.params_["column_share"],
             l2_regularization=self.params_["l2"],
+            monotonic_cst=self.encoder_.constraints(self.monotone or {}),
             early_stopping=held is not None,
             n_iter_no_change=PATIENCE,
-            random_state=self.context.seed,
+            random_state=self._seed,
         )
         with threadpool_limits(_threads(len(matrix)) or None, "openmp"):
-            model.fit(matrix, training[1], training[2], **validation)
+            model.fit(matrix, training.y, training.weights, **validation)
         rounds = max(1, int(np.argmax(model.validation_score_))) if held else model.n_iter_
         start = float(model._baseline_prediction.item())
         trees = [

@@ -1,86 +1,134 @@
 """What the boosters share: settings that suit the book's size, in terms common to all three."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
 
-from creditbench.estimators.base import Params
+from creditbench.estimators.base import ClassWeight, Params, fitting_weights
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.trees.ensemble import Matrix, TreeScorer
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.dictionary import Direction
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 
-Sample = tuple[Matrix, Outcomes, Floats | None]
 PATIENCE = 50
 _MOST_ROUNDS = 800
 _FEWEST_ROWS_TO_HOLD_OUT, _FEWEST_BAD_TO_HOLD_OUT = 1500, 100
 _LARGE_BOOK = 20_000
+_SETTINGS = ("rounds", "learning_rate", "leaves", "leaf_rows", "column_share", "l2")
+
+
+class Encoded(NamedTuple):
+    """A sample as the boosting libraries take it."""
+
+    matrix: Matrix
+    y: Outcomes
+    weights: Floats | None
 
 
 def shallow_trees(rows: int) -> Params:
-    # The libraries' own leaf sizes would leave 10 to 40 rows with no split at all.
-    leaf = int(np.clip(rows // 10, 1, 10))
-    rounds = int(np.clip(rows // 2, 100, 300))
+    """Settings for a small book. The libraries' own leaf sizes would leave 10 to 40 rows with no split at all."""
     return {
-        "rounds": rounds,
-        "rate": 0.03,
+        "rounds": int(np.clip(rows // 2, 100, 300)),
+        "learning_rate": 0.03,
         "leaves": 8,
-        "leaf_rows": leaf,
-        "columns": 0.3,
+        "leaf_rows": int(np.clip(rows // 10, 1, 10)),
+        "column_share": 0.3,
         "l2": min(5, rows / 20),
     }
 
 
 def deep_trees(rows: int) -> Params:
+    """Settings for a large book."""
     leaf = int(np.clip(rows // 400, 15, 1000))
-    return {"rounds": 250, "rate": 0.05, "leaves": 31, "leaf_rows": leaf, "columns": 0.5, "l2": 1.0}
+    return {"rounds": 250, "learning_rate": 0.05, "leaves": 31, "leaf_rows": leaf, "column_share": 0.5, "l2": 1.0}
 
 
 class Booster(TreeScorer):
-    """A small book gets shallow trees and a large one deep trees.
+    """Gradient boosting whose settings, where they are left as None, follow the book's size.
 
-    In between, a fifth of the training rows chooses between the two, and the number of rounds.
+    A small book gets shallow trees and a large one deep trees. In between, a fifth of the training rows chooses
+    between the two, and the number of rounds. `leaf_rows` is the fewest rows in a leaf, and `column_share` the share
+    of columns that a tree may use. `monotone` maps a column to `+` if more must be riskier, or `-` if safer.
     """
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
-        self.params_ = self.params_ or self._suited_params(X, y)
-        self.encoder_ = Encoder.fit(self.context.columns, X)
-        self._boost(self._sample(X, y), None)
+    def __init__(
+        self,
+        rounds: int | None = None,
+        learning_rate: float | None = None,
+        leaves: int | None = None,
+        leaf_rows: int | None = None,
+        column_share: float | None = None,
+        l2: float | None = None,
+        monotone: Mapping[str, Direction] | None = None,
+        class_weight: ClassWeight = None,
+        random_state: int | None = 1,
+    ) -> None:
+        self.rounds = rounds
+        self.learning_rate = learning_rate
+        self.leaves = leaves
+        self.leaf_rows = leaf_rows
+        self.column_share = column_share
+        self.l2 = l2
+        self.monotone = monotone
+        self.class_weight = class_weight
+        self.random_state = random_state
 
-    def _suited_params(self, X: pd.DataFrame, y: Outcomes) -> Params:
-        if len(y) < _FEWEST_ROWS_TO_HOLD_OUT or np.bincount(y).min() < _FEWEST_BAD_TO_HOLD_OUT:
-            return shallow_trees(len(y))
-        if len(y) > _LARGE_BOOK:
-            return deep_trees(len(y))
-        if not (folds := self.context.folds(X, y, 5)):
-            return shallow_trees(len(y))
-        fit, held = folds[0]
+    @property
+    def _stated(self) -> Params:
+        return {name: getattr(self, name) for name in _SETTINGS if getattr(self, name) is not None}
+
+    def _fit(self, sample: Sample) -> None:
+        self.params_ = self._stated
+        if len(self.params_) < len(_SETTINGS):
+            self.params_ = self._suited_params(sample) | self._stated
+        self.encoder_ = Encoder.fit(sample.X)
+        self._boost(self._encoded(sample), None)
+
+    def _suited_params(self, sample: Sample) -> Params:
+        rows = len(sample)
+        if rows < _FEWEST_ROWS_TO_HOLD_OUT or sample.scarcer_outcomes < _FEWEST_BAD_TO_HOLD_OUT:
+            return shallow_trees(rows)
+        if rows > _LARGE_BOOK:
+            return deep_trees(rows)
+        if not (folds := sample.folds(5, self._seed)):
+            return shallow_trees(rows)
+        training, held = map(sample.take, folds[0])
         trials = []
-        for params in (shallow_trees(len(y)), deep_trees(len(y))):
-            trial = type(self)(self.context, params).fit_fold(X.iloc[fit], y[fit], X.iloc[held], y[held])
-            pds = trial.predict_pd(X.iloc[held])
-            trials.append((-np.log(np.where(y[held], pds, 1 - pds) + 1e-12).mean(), trial.params_))
+        for params in (shallow_trees(rows), deep_trees(rows)):
+            trial = clone(self).set_params(**params | self._stated).fit_fold(training, held)
+            pds = trial.predict_pd(held.X)
+            loss = np.average(-np.log(np.where(held.y, pds, 1 - pds) + 1e-12), weights=held.weights)
+            trials.append((loss, trial.params_))
         return min(trials, key=lambda trial: trial[0])[1]
 
-    def fit_fold(self, X: pd.DataFrame, y: Outcomes, held: pd.DataFrame, held_y: Outcomes) -> Self:
-        self.params_ = (self.params or shallow_trees(len(y))) | {"rounds": _MOST_ROUNDS}
-        self.encoder_ = Encoder.fit(self.context.columns, X)
-        self.params_["rounds"] = self._boost(self._sample(X, y), self._sample(held, held_y))
+    def fit_fold(self, training: Sample, held: Sample) -> Self:
+        """Boost until the held-out rows stop gaining, and keep that number of rounds in `params_`."""
+        self._expect(list(training.X))
+        self.params_ = shallow_trees(len(training)) | self._stated | {"rounds": _MOST_ROUNDS}
+        self.encoder_ = Encoder.fit(training.X)
+        self.params_["rounds"] = self._boost(self._encoded(training), self._encoded(held))
         return self
 
-    def _sample(self, X: pd.DataFrame, y: Outcomes) -> Sample:
-        return self.encoder_.transform(X), y, self._weights(y)
+    def _encoded(self, sample: Sample) -> Encoded:
+        return Encoded(self.encoder_.transform(sample.X), sample.y, fitting_weights(sample, self.class_weight))
 
-    def _boost(self, training: Sample, held: Sample | None) -> int:
+    def _boost(self, training: Encoded, held: Encoded | None) -> int:
         """Fit and keep a model with `params_`, and return its number of rounds."""
         raise NotImplementedError
 
-    def sample_params(self, random: np.random.Generator, rows: int) -> Params:
+    def search_space(self, rows: int) -> Params:
+        """All settings but the number of rounds, which early stopping finds."""
+        from scipy.stats import loguniform, uniform
+
+        leaf_rows = np.geomspace(4, 90, 30) * max(1, rows / _LARGE_BOOK)
         return {
-            "rate": float(10 ** random.uniform(-1.6, -0.9)),
-            "leaves": int(2 ** random.uniform(2, 6)),
-            "leaf_rows": max(1, int(min(2 ** random.uniform(2, 6.5) * max(1, rows / 20_000), rows / 10))),
-            "columns": float(random.uniform(0.2, 1)),
-            "l2": float(10 ** random.uniform(-1, 1.3)),
+            "learning_rate": loguniform(0.025, 0.125),
+            "leaves": np.geomspace(4, 63, 30).astype(int).tolist(),
+            "leaf_rows": np.clip(leaf_rows, 1, max(rows / 10, 1)).astype(int).tolist(),
+            "column_share": uniform(0.2, 0.8),
+            "l2": loguniform(0.1, 20),
         }

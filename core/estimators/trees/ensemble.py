@@ -1,6 +1,5 @@
 """What all tree ensembles share: encoding, and scoring and explaining from a stored text model."""
 
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -16,30 +15,38 @@ Matrix = NDArray[np.float32]
 
 
 class TreeScorer(Scorer):
+    """Trees in LightGBM's text format, whose values add up to a score on `scale`."""
+
     scale: ClassVar[Literal["log-odds", "probability"]] = "log-odds"
     encoder_: Encoder
-    model_text_: str
 
     def _keep(self, model_text: str) -> None:
         self.model_text_ = model_text
-        self.__dict__.pop("_booster", None)
+        self.booster_ = self._read(model_text)
 
-    @cached_property
-    def _booster(self) -> Any:
+    def _read(self, model_text: str) -> Any:
         import lightgbm
 
-        return lightgbm.Booster(model_str=self.model_text_)
+        return lightgbm.Booster(model_str=model_text)
 
-    def _raw(self, matrix: Matrix, contributions: bool = False) -> Floats:
-        return self._booster.predict(matrix, raw_score=True, pred_contrib=contributions)
+    def _raw(self, matrix: Matrix) -> Floats:
+        return self.booster_.predict(matrix, raw_score=True)
 
-    def predict_pd(self, X: pd.DataFrame) -> Floats:
+    def _shap_values(self, matrix: Matrix) -> tuple[Floats, float]:
+        """The values of the encoded columns, and the score that they start from."""
+        # LightGBM has the shap library's algorithm built in, which saves seconds of importing.
+        terms = self.booster_.predict(matrix, pred_contrib=True)
+        return terms[:, :-1], float(terms[0, -1])
+
+    def _pds(self, X: pd.DataFrame) -> Floats:
         raw = self._raw(self.encoder_.transform(X))
-        return expit(raw) if self.scale == "log-odds" else raw
+        if self.scale == "probability":
+            return raw
+        return expit(raw)
 
-    def contributions(self, X: pd.DataFrame) -> Contributions:
-        terms = self._raw(self.encoder_.transform(X), contributions=True)
-        return Contributions(self.encoder_.gather(terms[:, :-1], X.index), float(terms[0, -1]), self.scale)
+    def _contributions(self, X: pd.DataFrame) -> Contributions:
+        values, base = self._shap_values(self.encoder_.transform(X))
+        return Contributions(self.encoder_.gather(values, X.index), base, self.scale)
 
     def _state(self) -> State:
         return {"encoder": self.encoder_.model_dump(), "model": self.model_text_}

@@ -1,39 +1,68 @@
 """Random forest."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Mapping
 
-from creditbench.estimators.base import Params
+import numpy as np
+
+from creditbench.estimators.base import ClassWeight, Params
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.trees.ensemble import TreeScorer
 from creditbench.estimators.trees.tree_format import Tree, model_text
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.dictionary import Direction
+from creditbench.portfolio.sample.sample import Sample
 
-_MOST_ROWS_A_TREE = 30_000
+_MOST_ROWS_A_TREE, _ROWS_WORTH_THREADS = 30_000, 1000
 # A forest's votes can be unanimous; a little of the book's own rate keeps a PD off 0 and 1.
 _SHRINKAGE = 0.01
 
 
 class RandomForest(TreeScorer):
+    """A random forest on a table as it is, used like `LightGBM`.
+
+    The first three parameters are scikit-learn's; a leaf size of None follows the book's size. `monotone` maps a
+    column to `+` if more must be riskier, or `-` if safer.
+    """
+
     title = "Random forest"
     scale = "probability"
 
-    def _fit(self, X: pd.DataFrame, y: Outcomes) -> None:
+    def __init__(
+        self,
+        n_estimators: int = 300,
+        min_samples_leaf: int | None = None,
+        max_features: float | str = "sqrt",
+        monotone: Mapping[str, Direction] | None = None,
+        class_weight: ClassWeight = None,
+        random_state: int | None = 1,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.monotone = monotone
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def _fit(self, sample: Sample) -> None:
         from sklearn.ensemble import RandomForestClassifier
 
-        leaf = 1 if len(y) < 100 else int(np.clip(len(y) // 2000, 2, 25))
-        self.params_ = {"n_estimators": 300, "min_samples_leaf": leaf, "max_features": "sqrt"} | self.params_
-        self.encoder_ = Encoder.fit(self.context.columns, X)
-        matrix = self.encoder_.transform(X)
+        rows, rate = len(sample), np.average(sample.y, weights=sample.weights)
+        self.params_ = {
+            "n_estimators": self.n_estimators,
+            "min_samples_leaf": self.min_samples_leaf or _suited_leaf(rows),
+            "max_features": self.max_features,
+        }
+        self.encoder_ = Encoder.fit(sample.X)
+        matrix = self.encoder_.transform(sample.X)
         forest = RandomForestClassifier(
-            criterion="entropy",
-            max_samples=_MOST_ROWS_A_TREE if len(y) > _MOST_ROWS_A_TREE else None,
-            class_weight="balanced" if self.context.class_weights else None,
-            monotonic_cst=self.encoder_.constraints(self.context.monotone) if self.context.monotone else None,
-            random_state=self.context.seed,
-            n_jobs=-1 if len(y) > 1000 else 1,
-            **self.params_,
-        ).fit(matrix, y)
+            criterion="entropy", class_weight=self.class_weight, random_state=self._seed, **self.params_
+        )
+        if self.monotone:
+            forest.set_params(monotonic_cst=self.encoder_.constraints(self.monotone))
+        if rows > _MOST_ROWS_A_TREE:
+            forest.set_params(max_samples=_MOST_ROWS_A_TREE)
+        if rows > _ROWS_WORTH_THREADS:
+            forest.set_params(n_jobs=-1)
+        forest.fit(matrix, sample.y, sample.weights)
         trees = [
             Tree(
                 is_leaf=tree.children_left < 0,
@@ -42,15 +71,21 @@ class RandomForest(TreeScorer):
                 missing_left=tree.missing_go_to_left,
                 left=tree.children_left,
                 right=tree.children_right,
-                value=((1 - _SHRINKAGE) * tree.value[:, 0, 1] + _SHRINKAGE * y.mean()) / len(forest),
-                rows=tree.n_node_samples if self.context.class_weights else tree.weighted_n_node_samples,
+                value=((1 - _SHRINKAGE) * tree.value[:, 0, 1] + _SHRINKAGE * rate) / len(forest),
+                rows=tree.n_node_samples if self.class_weight else tree.weighted_n_node_samples,
             )
             for tree in (estimator.tree_ for estimator in forest)
         ]
         self._keep(model_text(trees, matrix.shape[1]))
 
-    def sample_params(self, random: np.random.Generator, rows: int) -> Params:
-        return {
-            "min_samples_leaf": int(2 ** random.uniform(0, 5)),
-            "max_features": float(random.uniform(0.05, 0.6)),
-        }
+    def search_space(self, rows: int) -> Params:
+        """The leaf size, and the share of columns that a split may use."""
+        from scipy.stats import uniform
+
+        return {"min_samples_leaf": np.geomspace(1, 31, 30).astype(int).tolist(), "max_features": uniform(0.05, 0.55)}
+
+
+def _suited_leaf(rows: int) -> int:
+    if rows < 100:
+        return 1
+    return int(np.clip(rows // 2000, 2, 25))

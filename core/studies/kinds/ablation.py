@@ -1,6 +1,6 @@
 """An ablation: a grid of prompts and models, all on the same applicants."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
@@ -19,6 +19,7 @@ from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
 from creditbench.store.runs import Result
+from creditbench.studies.fitting import fit_llm, new_llm, new_scorer, training_sample
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -49,11 +50,9 @@ class Cell:
     def scorers(self, bench: Bench) -> list[LLMScorer]:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
         stored = (bench.stored_model(self.key) or {}).get("repeats", [])
-        count, context = self.repeats(bench.settings.repeats), replace(bench.context, llm=bench.session(self.llm))
-        kept = [LLMScorer(context).load(state) for state in stored[:count]]
-        return kept + [
-            bench.fit_llm(self.prompt.replace(repeat=repeat), self.llm) for repeat in range(len(kept), count)
-        ]
+        count = self.repeats(bench.settings.repeats)
+        kept = [new_llm(bench, self.llm).load(state, bench.columns) for state in stored[:count]]
+        return kept + [fit_llm(bench, self.prompt.replace(repeat=n), self.llm) for n in range(len(kept), count)]
 
 
 def cells(settings: AblationSettings) -> list[Cell]:
@@ -111,7 +110,7 @@ def _questions(bench: Bench, cell: Cell) -> list[Question]:
 
 def _fit_beside(study: Study, name: str) -> None:
     book = study.book
-    scorer = SCORERS[name](study.context).fit(book.features(book.train), book.outcomes(book.train))
+    scorer = new_scorer(study, name).fit_sample(training_sample(study, book.train))
     study.save(name, Result({"test": scorer.predict_pd(book.features(book.test))}))
 
 

@@ -19,6 +19,7 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.split import stratified_order
 from creditbench.store.runs import Result
+from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import Bench, Study
@@ -46,12 +47,12 @@ def _fit(bench: Bench, name: str, budget: int, draw: int) -> Scorer:
         stratified_order(book.outcomes(book.train), settings.split.seed + draw, each_first=True)[:budget]
     ]
     y = np.where(np.isin(book.reference, drawn), book.outcomes(book.reference), UNLABELLED)
-    context = replace(
-        bench.context,
-        prompt=settings.prompt.replace(shots=min(budget, settings.max_shots), repeat=draw),
-        default_rate=settings.default_rate or (_ANY_RATE if budget < 2 else None),
-    )
-    return SCORERS[name](context).fit(book.features(book.reference), y)
+    prompt = settings.prompt.replace(shots=min(budget, settings.max_shots), repeat=draw)
+    rate = settings.default_rate
+    if rate is None and budget < 2:
+        rate = _ANY_RATE
+    sample = replace(training_sample(bench, book.reference), y=y.astype(np.int8))
+    return new_scorer(bench, name, {"prompt": prompt, "default_rate": rate}).fit_sample(sample)
 
 
 def check(book: Book, settings: CurveSettings) -> None:
@@ -76,7 +77,7 @@ def tasks(bench: Bench) -> list[Task]:
 def _questions(bench: Bench, name: str, budget: int) -> list[Question]:
     book = bench.book
     if name != "llm":
-        return SCORERS[name](bench.context).questions(book.features(book.reference))
+        return new_scorer(bench, name).questions(training_sample(bench, book.reference).X)
     try:
         scorers = [_fit(bench, name, budget, draw) for draw in range(_draws(bench, name, budget))]
     except InputError:

@@ -10,11 +10,12 @@ import numpy as np
 
 from creditbench.errors import InputError
 from creditbench.estimators.registry import MACHINE_LEARNING, SCORERS
-from creditbench.estimators.tuning import out_of_fold, search
+from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
+from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness
 from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.settings import RunSettings
@@ -65,7 +66,7 @@ def tasks(bench: Bench) -> list[Task]:
 
 def _fitting(bench: Bench, name: str) -> Task:
     def questions() -> list[Question]:
-        return SCORERS[name](bench.context).questions(bench.book.features(bench.book.reference))
+        return new_scorer(bench, name).questions(training_sample(bench, bench.book.reference).X)
 
     calls = LLMCalls(bench.settings.llm, questions) if SCORERS[name].uses_llm else None
     return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
@@ -74,16 +75,15 @@ def _fitting(bench: Bench, name: str) -> Task:
 def fit_scorer(study: Study, name: str) -> None:
     book, settings = study.book, study.settings
     rows = book.train if SCORERS[name].needs_labels else book.reference
-    X, y = book.features(rows), book.outcomes(rows)
-    params = None
+    sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
     if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
-        objective: Any = "weighted_f1" if settings.protocol == "paper" else "log_loss"
-        params = search(SCORERS[name](study.context), X, y, objective, settings.trials, study.report)
-    scorer = SCORERS[name](study.context, params).fit(X, y)
-    facts: dict[str, Any] = {"params": scorer.params_, "tuned": params is not None}
+        objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
+        tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.report)
+    scorer = new_scorer(study, name, tuned).fit_sample(sample)
+    facts: dict[str, Any] = {"params": scorer.settled_numbers(), "tuned": bool(tuned)}
     training = np.full(len(rows), np.nan)
     if len(book.train):
-        training = out_of_fold(scorer, X, y)
+        training = out_of_fold(scorer, sample, seed)
         seen = study.sample(book.train, _ROWS_FOR_THE_GAP)
         facts["train_auc"] = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen))).value
     save_scores(study, name, scorer, scorer.predict_pd(book.features(book.test)), rows, training, facts)

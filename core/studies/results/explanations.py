@@ -1,6 +1,6 @@
 """What drives a run's scorers, worked out from its stored models on a sample of test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -109,7 +109,12 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
     }
     tables = {
         kind: permutation_importance(
-            study.model(name).scorer, book.features(rows), book.outcomes(rows), own, _PERMUTATIONS
+            study.model(name).scorer,
+            book.features(rows),
+            book.outcomes(rows),
+            own,
+            _PERMUTATIONS,
+            study.settings.split.seed,
         )
         for kind, own in units.items()
         if own
@@ -123,8 +128,13 @@ def proxy_table(study: Study) -> pd.DataFrame:
     found = []
     for grouping in protected_groupings(book.portfolio):
         groups = groups_by(book.portfolio, grouping).iloc[rows]
-        strength = proxy_strength(study.context, book.features(rows), groups, grouping.removesuffix(" (sex)"))
-        found.append({"column": grouping, "n": len(rows), **strength})
+        sample = book.sample(rows, study.columns)
+        others = sample.X.drop(columns=grouping.removesuffix(" (sex)"), errors="ignore")
+        proxy = proxy_strength(replace(sample, X=others), groups, study.settings.split.seed)
+        labels = ", ".join(book.schema.column(name).label for name in proxy.revealed_by)
+        found.append(
+            {"column": grouping, "n": len(rows), "group": proxy.group, "auc": proxy.auc, "revealed_by": labels}
+        )
     return pd.DataFrame(found)
 
 
@@ -178,6 +188,7 @@ def mention_table(study: Study) -> pd.DataFrame:
     )
     if explainers := explaining_scorers(study):
         values = drivers(study, explainers[0]).contributions.values
+        values = values.reindex(columns=study.book.schema.feature_names, fill_value=0.0)
         table["importance"] = [values[names].sum(axis=1).abs().mean() for _, _, names in units]
         if len(permuted := permutation_table(study, explainers[0])):
             table = table.merge(permuted.drop(columns="n"), on=["replaced", "unit"])

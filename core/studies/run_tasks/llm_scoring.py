@@ -8,6 +8,7 @@ from creditbench.errors import StoppedError
 from creditbench.estimators.llm import Answers, LLMScorer
 from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows, stratified_order
+from creditbench.studies.fitting import current_llm
 from creditbench.studies.run_tasks.saving import save_scores
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -73,7 +74,7 @@ class _Scoring:
 
     @cached_property
     def _scorer(self) -> LLMScorer:
-        return self._bench.current_llm()
+        return current_llm(self._bench)
 
     def questions(self, rows: Rows) -> list[Question]:
         return self._scorer.questions(self._bench.book.features(rows))

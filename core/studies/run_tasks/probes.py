@@ -13,6 +13,7 @@ from creditbench.metrics.estimate import proportion
 from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
 from creditbench.store.runs import Result
+from creditbench.studies.fitting import current_llm
 from creditbench.studies.results import rationales
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -52,7 +53,7 @@ def _raw_pds(study: Study) -> pd.Series:
 def _rationale_questions(bench: Bench) -> list[Question]:
     rows = bench.sample(bench.book.test, bench.settings.rationales)
     # The scores may not be known yet; any will do to count calls and tokens.
-    return bench.current_llm().rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool))
+    return current_llm(bench).rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool))
 
 
 def _keep_rationales(study: Study) -> None:
@@ -68,7 +69,7 @@ def _keep_rationales(study: Study) -> None:
 
 
 def _probe_questions(bench: Bench) -> list[Question]:
-    return bench.current_llm().questions(pd.concat(_changed_records(bench)[1].values()))
+    return current_llm(bench).questions(pd.concat(_changed_records(bench)[1].values()))
 
 
 def _probe(study: Study) -> None:

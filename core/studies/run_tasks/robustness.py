@@ -1,7 +1,6 @@
 """Refits that test a run's result: repeated cross-validation, and with or without chosen columns."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,9 +15,11 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.sample.partition import Fold, Status
-from creditbench.portfolio.split import Rows
+from creditbench.portfolio.sample.folds import Fold
+from creditbench.portfolio.sample.partition import Status
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.store.runs import Result
+from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -41,11 +42,11 @@ def _can_be_scored(column: Column) -> bool:
     return column.kind in ("number", "category") and column.role not in ("id", "target")
 
 
-def _sides(bench: Bench) -> dict[str, list[Column]]:
-    toggled, scored = _toggled(bench.book, bench.settings), bench.book.schema.features
+def _sides(bench: Bench) -> dict[str, list[str]]:
+    toggled, scored = _toggled_names(bench), bench.columns
     return {
-        "with": [column for column in bench.book.schema.columns if column in scored + toggled],
-        "without": [column for column in scored if column not in toggled],
+        "with": [column.name for column in bench.book.schema.columns if column.name in scored + toggled],
+        "without": [name for name in scored if name not in toggled],
     }
 
 
@@ -77,32 +78,35 @@ def _calls(bench: Bench, name: str, questions: Callable[[Bench, str], list[Quest
     return LLMCalls(bench.settings.llm, partial(questions, bench, name)) if SCORERS[name].uses_llm else None
 
 
-def _repeated_folds(bench: Bench) -> tuple[Rows, list[list[Fold]]]:
+def _repeated_folds(bench: Bench) -> tuple[Sample, list[list[Fold]]]:
     """On all labelled rows, as in the cooperative paper. Folds in time are always the same, so they come once."""
     book = bench.book
     rows = np.setdiff1d(np.flatnonzero(book.portfolio.outcomes >= 0), book.partition.rows(Status.UNDATED))
-    X, y = book.features(rows), book.outcomes(rows)
-    repeats = REPEATS if book.partition.periods is None else 1
-    return rows, [bench.context.folds(X, y, FOLDS, repeat) for repeat in range(repeats)]
+    sample = training_sample(bench, rows)
+    repeats = REPEATS if sample.periods is None else 1
+    return sample, [sample.folds(FOLDS, bench.settings.split.seed + repeat) for repeat in range(repeats)]
 
 
 def _fold_questions(bench: Bench, name: str) -> list[Question]:
-    rows, repeats = _repeated_folds(bench)
-    scorer, fitted_on = SCORERS[name](bench.context), [rows[fit] for folds in repeats for fit, _ in folds]
-    return [question for own in fitted_on for question in scorer.questions(bench.book.features(own))]
+    sample, repeats = _repeated_folds(bench)
+    scorer, questions = new_scorer(bench, name), []
+    for folds in repeats:
+        for fit, _ in folds:
+            questions += scorer.questions(sample.X.iloc[fit])
+    return questions
 
 
 def _cross_validate(study: Study, name: str) -> None:
     """Nothing is chosen by it, and no tuning is reused."""
-    rows, repeats = _repeated_folds(study)
-    X, y = study.book.features(rows), study.book.outcomes(rows)
-    pds, numbers = np.full((len(repeats), len(rows)), np.nan), np.full((len(repeats), len(rows)), -1, np.int8)
+    sample, repeats = _repeated_folds(study)
+    shape = len(repeats), len(sample)
+    pds, numbers = np.full(shape, np.nan), np.full(shape, -1, np.int8)
     for repeat, folds in enumerate(repeats):
         for fold, (fit, held) in enumerate(folds):
             study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
-            pds[repeat, held] = SCORERS[name](study.context).fit(X.iloc[fit], y[fit]).predict_pd(X.iloc[held])
+            pds[repeat, held] = new_scorer(study, name).fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
             numbers[repeat, held] = fold
-    study.save(f"folds/{name}", Result({"rows": rows, "pds": pds, "folds": numbers}))
+    study.save(f"folds/{name}", Result({"rows": sample.X.index.to_numpy(), "pds": pds, "folds": numbers}))
 
 
 def _toggled_names(bench: Bench) -> list[str]:
@@ -119,13 +123,11 @@ def _lacks_sensitivity(bench: Bench, name: str) -> bool:
 
 def _sensitivity_questions(bench: Bench, name: str) -> list[Question]:
     book, questions = bench.book, []
-    scorer: Scorer
     for columns in _sides(bench).values():
         if name == "llm":
-            scorer, rows = bench.fit_llm(columns=columns), book.test
+            questions += fit_llm(bench, columns=columns).questions(book.portfolio.table.iloc[book.test])
         else:
-            scorer, rows = SCORERS[name](replace(bench.context, columns=columns)), book.reference
-        questions += scorer.questions(book.portfolio.table.iloc[rows])
+            questions += new_scorer(bench, name).questions(book.sample(book.reference, columns).X)
     return questions
 
 
@@ -135,10 +137,10 @@ def _sensitivity(study: Study, name: str) -> None:
     scorer: Scorer
     for side, columns in _sides(study).items():
         if name == "llm":
-            scorer = study.fit_llm(columns=columns)
+            scorer = fit_llm(study, columns=columns)
         else:
-            scorer = SCORERS[name](replace(study.context, columns=columns), facts["params"] if facts["tuned"] else None)
-            scorer.fit(table.iloc[book.reference], book.outcomes(book.reference))
+            scorer = new_scorer(study, name, facts["params"] if facts["tuned"] else None)
+            scorer.fit_sample(training_sample(study, book.reference, columns))
         arrays[side] = scorer.predict_pd(table.iloc[book.test])
     study.save(f"sensitivity/{name}", Result(arrays, {"columns": _toggled_names(study)}))
 

@@ -1,0 +1,81 @@
+"""Putting a scorecard's columns to an LLM: what their names mean, and which way they point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from creditbench.estimators.card.beliefs import ask_all, ask_beliefs, belief_questions
+from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.meanings import meaning_questions, read_meanings
+from creditbench.llm.questions import Question, Reply
+from creditbench.llm.session import LLMSession
+from creditbench.options import Options
+from creditbench.portfolio.dictionary import Column
+
+
+class ColumnView(Options):
+    """What an LLM makes of one column."""
+
+    meaning: str = ""
+    """Its draft of what the name means."""
+    direction: float = 0.0
+    """From -1 (more is surely safer) to 1 (more is surely riskier)."""
+    levels: tuple[tuple[str, float], ...] = ()
+    """For categories: each level's risk."""
+
+
+@dataclass(frozen=True)
+class Interview:
+    """No applicant's record is sent, and no level that one applicant alone has."""
+
+    session: LLMSession
+    columns: Sequence[Column]
+    X: pd.DataFrame
+    neighbours: Sequence[str]
+    """The names that give context to a draft."""
+
+    def questions(self) -> list[Question]:
+        """Until the drafts of the names are stored, the later questions stand here with the names themselves."""
+        drafting, meanings = meaning_questions(self.columns, self.neighbours), {}
+        if drafting and not self.session.runtime.pending_download():
+            stored = self.session.stored(drafting, may_connect=not self.session.settings.leaves_machine)
+            meanings = read_meanings(self.columns, [reply or Reply() for reply in stored])
+        return drafting + belief_questions(self.session.settings, *self._topics(self._factors(meanings)))
+
+    def views(self) -> dict[str, ColumnView]:
+        """Ask, and return the answers by column name. Raises if any call fails."""
+        drafting = meaning_questions(self.columns, self.neighbours)
+        replies = ask_all(self.session, drafting, "Asking the LLM what the names mean")
+        factors = self._factors(read_meanings(self.columns, replies))
+        beliefs = ask_beliefs(self.session, *self._topics(factors))
+        views = {}
+        for factor in factors:
+            subject = self._subject(factor)
+            levels = [(level, risk) for (about, level), risk in beliefs.levels.items() if about == subject]
+            direction = beliefs.directions.get(subject, 0.0)
+            views[factor.name] = ColumnView(meaning=factor.meaning, direction=direction, levels=levels)
+        return views
+
+    def _factors(self, meanings: dict[str, str]) -> list[Factor]:
+        return [Factor.of(c, self.X[c.name]).replace(meaning=meanings.get(c.name, "")) for c in self.columns]
+
+    def _subject(self, factor: Factor) -> str:
+        """What the LLM is told that the factor is."""
+        if not factor.meaning:
+            return factor.label
+        # A sentence needs a plain phrase. A quoted field can keep the name as well, in case the draft is wrong.
+        if self.session.settings.abilities.continues_replies:
+            return factor.meaning
+        return f"{factor.label} ({factor.meaning})"
+
+    def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
+        """The labels and the levels to ask about."""
+        labels, levels = [], []
+        for column, factor in zip(self.columns, factors, strict=True):
+            if not factor.has_direction:
+                shared = [level for level, count in zip(factor.levels, factor.counts, strict=False) if count > 1]
+                levels += [(self._subject(factor), level) for level in shared]
+            elif not column.direction:
+                labels.append(self._subject(factor))
+        return labels, levels

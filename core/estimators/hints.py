@@ -1,0 +1,56 @@
+"""What a boosted model learns from training rows, in words for a SHAP-informed prompt."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.trees.boosters import LightGBM
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.split import stratified_sample
+from creditbench.prompts.variants import Driver, Hints
+
+_MOST_DRIVERS = 8
+_ROWS_FITTED, _ROWS_EXPLAINED = 20_000, 1_000
+_CLEAR_TREND = 0.3
+_FEWEST_BLANKS = 10
+
+
+def shap_hints(columns: Sequence[Column], X: pd.DataFrame, y: Outcomes, seed: int) -> Hints:
+    """The ranking and directions of a LightGBM that is fitted on these labelled rows."""
+    sample = Sample(X[[column.name for column in columns]], y)
+    fitted = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_FITTED, seed))
+    explained = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_EXPLAINED, seed)).X
+    effects = LightGBM(random_state=seed).fit_sample(fitted).contributions(explained).values
+    sizes = effects.abs().mean().sort_values(ascending=False).head(_MOST_DRIVERS)
+    by_name = {column.name: column for column in columns}
+    drivers = [
+        Driver(label=by_name[name].label, effect=_effect(by_name[name], explained[name], effects[name]))
+        for name in sizes.index[sizes > 0]
+    ]
+    return Hints(base_rate=float(y.mean()), drivers=drivers)
+
+
+def _effect(column: Column, values: pd.Series, effects: pd.Series) -> str:
+    parts = []
+    if column.kind == "number":
+        parts.append(_trend(values, effects))
+    elif len(means := effects.groupby(values, observed=True).mean()) > 1:
+        parts.append(f"riskiest when {means.idxmax()!r}, safest when {means.idxmin()!r}")
+    blank = effects[values.isna()]
+    if len(blank) >= _FEWEST_BLANKS and abs(blank.mean()) > effects.abs().mean():
+        verb = "raises" if blank.mean() > 0 else "lowers"
+        parts.append(f"not providing it {verb} the risk")
+    return "; ".join(parts) or "no steady direction"
+
+
+def _trend(values: pd.Series, effects: pd.Series) -> str:
+    if values.nunique() > 1 and effects[values.notna()].nunique() > 1:
+        trend = values.corr(effects, method="spearman")
+        if trend >= _CLEAR_TREND:
+            return "higher values raise the risk"
+        if trend <= -_CLEAR_TREND:
+            return "higher values lower the risk"
+    return "no steady direction"
