@@ -18,13 +18,13 @@ from creditbench.messages import Message
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
-from creditbench.studies.results import explanations, verdicts
+from creditbench.studies.models import stored_llm, stored_scorer
+from creditbench.studies.results import checks, explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, disparity_table, grade_table
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import title
-from creditbench.studies.run_tasks import robustness
 from creditbench.studies.study import Study
 
 
@@ -75,9 +75,9 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
         caveat=CAVEATS[book.schema.meaning],
         columns=pd.DataFrame(column_summaries(book.portfolio)),
         validation=_validation(study, scores, scorer) if scores.is_labelled else None,
-        drivers=explanations.drivers(study, scorer) if study.model(scorer).scorer.explains else None,
+        drivers=explanations.drivers(study, scorer) if stored_scorer(study, scorer).explains else None,
         points=points_table(explanations.scorecard_of(study), Scaling()) if scorer == "scorecard" else None,
-        prompt=study.llm_scorer().prompt_ if "llm" in study.model_names else None,
+        prompt=stored_llm(study).prompt_ if "llm" in study.model_names else None,
         prompt_warnings=setup_warnings(study),
         policy=stored_policy(study, scorer),
         recipe=_recipe(study),
@@ -88,7 +88,7 @@ def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
     policy, own = stored_policy(study, scorer), _at_the_cutoff(study, scores, scorer)
     by_group = {grouping: own.subgroups(grouping) for grouping in protected_groupings(study.book.portfolio)}
     bins = scores.reliability()
-    can_choose = len(study.results[scorer].arrays["train_rows"]) > 0
+    can_choose = len(study.scored(scorer).train_rows) > 0
     choices = strategy.strategy_table(strategy.loans(study, scorer, policy, "train")) if can_choose else pd.DataFrame()
     return {
         "leaderboard": scores.leaderboard,
@@ -98,8 +98,8 @@ def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
         "bins": bins.assign(rate=estimate_parts(bins["default_rate"])["value"]) if len(bins) else bins,
         "grades": grade_table(study, scorer),
         "fit": explanations.fit_table(study),
-        "folds": robustness.cross_validation_table(study),
-        "sensitivity": robustness.sensitivity_table(study),
+        "folds": checks.cross_validation_table(study),
+        "sensitivity": checks.sensitivity_table(study),
         "groups": {name: (table, disparity_table(table)) for name, table in by_group.items()},
         "proxies": explanations.proxy_table(study),
         "strategy": choices.iloc[:: max(1, len(choices) // 10)],
@@ -112,7 +112,7 @@ def _recipe(study: Study) -> dict[str, str]:
     setup = study.book.schema.setup
     stated = [entry.model_dump(exclude_defaults=True) for entry in setup.dictionary]
     parts = {
-        "Data fingerprint": study.portfolio_id,
+        "Data fingerprint": study.record.portfolio_id,
         "File layout": study.book.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
         "Stated about the file": setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
         "Dictionary": [entry for entry in stated if len(entry) > 1],

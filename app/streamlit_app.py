@@ -5,8 +5,8 @@ import streamlit as st
 from creditbench.app.widgets import runs, state, text
 from creditbench.assets import FOLDER
 from creditbench.errors import CreditbenchError
+from creditbench.studies.models import StaleModelError
 from creditbench.studies.requests import follow_up
-from creditbench.studies.study import StaleModelError
 
 SCREENS = {
     "Set up": {"start": "Start", "portfolio": "Portfolio", "new_run": "New run", "runs": "Runs"},

@@ -10,6 +10,7 @@ from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.split import SplitSettings
 from creditbench.store.store import Store
+from creditbench.studies.fitting import fit_llm
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench
 
@@ -20,7 +21,7 @@ with FakeEndpoint(delay=0.2) as server:
     book, store = prepare_book(creditbench.load("sample:german"), SplitSettings()), Store()
     settings = RunSettings(llm=LLMSettings(model="openai:fake", base_url=server.url, concurrency=16))
     portfolio = store.portfolios.add("german", book.portfolio.raw, book.schema.setup)
-    scorer = Bench(store, book, settings, portfolio).fit_llm()
+    scorer = fit_llm(Bench(store, book, settings, portfolio))
     scorer.predict_pd(book.features(book.test[:1]))
     rate = len(book.train) / seconds(lambda: scorer.predict_pd(book.features(book.train)))
 print(f"{machine()}\n{len(book.train)} calls at {rate:.1f} a second: {rate / 80:.0%} of the ideal 80")

@@ -13,6 +13,8 @@ from scipy.stats import spearmanr
 from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
+from creditbench.studies.centring import centring_map, centring_rows
+from creditbench.studies.fitting import fit_llm
 
 TEST_ROWS_AN_OUTCOME, TRAINING_ROWS_AN_OUTCOME = 100, 15
 
@@ -20,13 +22,13 @@ TEST_ROWS_AN_OUTCOME, TRAINING_ROWS_AN_OUTCOME = 100, 15
 def on_test_rows(file: str) -> float:
     """The mean PD weighs both outcomes back to the book's default rate."""
     bench = llm_bench(file)
-    book, scorer, prompt = bench.book, bench.fit_llm(), bench.settings.prompt
-    centring_rows = bench.centring_rows(prompt)
-    centring = bench.centring(prompt, centring_rows, scorer.predict_pd(book.features(centring_rows)))
+    book, scorer, prompt = bench.book, fit_llm(bench), bench.settings.prompt
+    for_centring = centring_rows(bench, prompt)
+    centring = centring_map(bench, prompt, for_centring, scorer.predict_pd(book.features(for_centring)))
     rows = balanced_rows(bench, book.test, TEST_ROWS_AN_OUTCOME)
     y, raw = book.outcomes(rows), scorer.predict_pd(book.features(rows))
     weights = np.where(y, bench.default_rate, 1 - bench.default_rate)
-    ml = LightGBM(bench.context).fit(book.features(book.train), book.outcomes(book.train))
+    ml = LightGBM().fit(book.features(book.train), book.outcomes(book.train))
     print(
         f"{file}: {y.sum()} bad and {len(y) - y.sum()} good; AUC {auc(y, raw)}; "
         f"LightGBM {auc(y, ml.predict_pd(book.features(rows)))}; default rate {bench.default_rate:.3f}, "
@@ -42,10 +44,10 @@ def on_training_rows(file: str, model: str) -> tuple[float, float, float]:
     book = bench.book
     rows = balanced_rows(bench, book.train, TRAINING_ROWS_AN_OUTCOME)
     others = np.setdiff1d(book.train, rows)
-    ml = LightGBM(bench.context).fit(book.features(others), book.outcomes(others)).predict_pd(book.features(rows))
-    answers = bench.fit_llm().answers(book.features(rows))
+    ml = LightGBM().fit(book.features(others), book.outcomes(others)).predict_pd(book.features(rows))
+    answers = fit_llm(bench).answers(book.features(rows))
     area, agreement = auc(book.outcomes(rows), answers.pds).value, spearmanr(ml, answers.pds).statistic
-    return area, agreement, answers.totals["seconds"] / len(rows)
+    return area, agreement, answers.totals.seconds / len(rows)
 
 
 if __name__ == "__main__":

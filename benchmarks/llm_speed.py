@@ -23,6 +23,7 @@ from creditbench.llm.runtimes.local.published import PublishedModel
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.ranking import auc
+from creditbench.studies.fitting import fit_llm
 from tests.llm.gguf_file import write_gguf
 
 FILE, ROWS_AN_OUTCOME, TIMED_ROWS, LEADS = "spanish_CreditScoring.csv", 30, 6, 3
@@ -56,7 +57,7 @@ def exact_scores(folder: Path, questions: list[Question]) -> tuple[float, np.nda
 
 if __name__ == "__main__":
     bench, folder = llm_bench(FILE), fetch_model(LLMSettings().name, no_progress)
-    rows, scorer = balanced_rows(bench, bench.book.test, ROWS_AN_OUTCOME), bench.fit_llm()
+    rows, scorer = balanced_rows(bench, bench.book.test, ROWS_AN_OUTCOME), fit_llm(bench)
     X, y = bench.book.features(rows), bench.book.outcomes(rows)
     rounded, questions = log_odds(scorer.predict_pd(X)), scorer.questions(X)
     print(machine(), f"int8: {seconds_an_applicant(PublishedModel(folder, 'cpu', 'int8'), questions)[0]:.2f} s")

@@ -4,15 +4,16 @@ from common import LARGE_FILE, load, machine, seconds
 
 import creditbench
 from creditbench.store.store import Store
+from creditbench.studies.models import credit_model, stored_scorer
 from creditbench.studies.study import Study
 
 study = Study(Store(), creditbench.run(load(LARGE_FILE), scorers="lightgbm,scorecard,hybrid").id)
 applicants = study.book.features(study.book.train[:100_000])
-lightgbm = study.model("lightgbm").scorer
+lightgbm = stored_scorer(study, "lightgbm")
 matrix = lightgbm.encoder_.transform(applicants)
 own = seconds(lambda: lightgbm._booster.predict(matrix), best_of=3)
 print(f"{machine()}\nLightGBM's own prediction: {own:.2f} s")
 for name in ("scorecard", "hybrid"):
-    model = study.model(name)
+    model = credit_model(study, name)
     time = seconds(lambda model=model: model.pds(applicants), best_of=3)
     print(f"{name}: {time:.2f} s ({time / own:.2f} times)")

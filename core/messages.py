@@ -97,3 +97,12 @@ def counted(count: int, noun: str) -> str:
 def capitalized(sentence: str) -> str:
     """With a capital first letter. Unlike `str.capitalize`, it leaves the others alone."""
     return sentence[:1].upper() + sentence[1:]
+
+
+def duration(seconds: float) -> str:
+    """In seconds, minutes or hours, whichever reads best."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

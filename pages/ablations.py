@@ -8,8 +8,9 @@ from creditbench.app.widgets import experiment_forms, runs, state, tables, text
 from creditbench.studies.kinds.ablation import FACTORS
 from creditbench.studies.requests import follow_up
 from creditbench.studies.results.ablation_results import AblationResults
+from creditbench.studies.settings import AblationSettings
 
-study = runs.experiment_header("Ablations", "ablation", experiment_forms.new_ablation)
+study = runs.experiment_header("Ablations", "ablation", experiment_forms.new_ablation).of_kind(AblationSettings)
 results = state.derived(AblationResults, study)
 if not results.cells:
     st.stop()

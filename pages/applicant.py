@@ -12,6 +12,7 @@ from creditbench.lending.decisions import decide, features_of
 from creditbench.lending.policy import stored_policy
 from creditbench.lending.reasons import reasons
 from creditbench.lending.summaries import scorer_cautions
+from creditbench.studies.models import credit_model, stored_llm
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.results.explanations import explaining_scorers, leading_scorer
 
@@ -46,7 +47,7 @@ with progress_bar(study):
         decide(study, scorer, applicant, policy)
     own = table[table["scorer"] == scorer].iloc[0]
     is_owed = own["decision"] != "approve"
-    given = reasons(study, study.model(scorer), X).iloc[0].tolist() if is_owed else []
+    given = reasons(study, credit_model(study, scorer), X).iloc[0].tolist() if is_owed else []
 text.finding(assessment.decision_verdict(own, applicant.flags.iloc[0], given))
 text.warn(*scorer_cautions(study, scorer))
 
@@ -83,6 +84,6 @@ with left:
 if "llm" in names:
     with right:
         st.subheader("The LLM's rationale", anchor=False, help="Its own prose. The reasons above never come from it.")
-        rationale.on_request(study, X, study.llm_scorer().predict_pd(X)[0], "applicant")
+        rationale.on_request(study, X, stored_llm(study).predict_pd(X)[0], "applicant")
         with st.expander("The prompt"):
-            text.messages(assessment.llm_messages(study, X), study.llm_scorer().prompt_.leads)
+            text.messages(assessment.llm_messages(study, X), stored_llm(study).prompt_.leads)

@@ -6,6 +6,7 @@ from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.studies.results.scores import Scores, grade_table
 from creditbench.studies.results.verdicts import calibration_verdict
+from creditbench.studies.settings import RunSettings
 
 study = runs.header("Calibration", needs_outcomes=True)
 scores = state.derived(Scores.of, study)
@@ -17,7 +18,7 @@ left, right = st.columns(2)
 with left:
     name = forms.scorer_select(name for name in scores.first_to_show if name in scores.probabilities)
 is_by_width = right.selectbox("Bins", ["Equal width", "Equal count"]) == "Equal width"
-if name in study.model_names and (calibrator := study.calibrator(name)) and calibrator.warning:
+if name in study.model_names and (calibrator := study.scored(name).calibrator) and calibrator.warning:
     text.warn(f"For this scorer, {calibrator.warning}.")
 left, right = st.columns(2)
 with left:
@@ -38,7 +39,7 @@ tables.figures(
     "calibration",
     ["scorer", "stage", "n", "ece", "ece_equal_count", "ece_by_chance", "slope", "intercept"],
 )
-if study.record.kind == "run" and not study.settings.calibrate:
+if isinstance(study.settings, RunSettings) and not study.settings.calibrate:
     with st.expander("Recalibrate, as a new run"):
         method = st.selectbox(
             "Method",

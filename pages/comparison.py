@@ -6,15 +6,11 @@ import streamlit as st
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.metrics.summary import DECISION_FIGURES, RANKING_FIGURES
+from creditbench.studies.results.checks import cross_validation_table, sensitivity_table
 from creditbench.studies.results.explanations import explaining_scorers, fit_table
 from creditbench.studies.results.scores import Scores, compare_runs
 from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict, runs_verdict
-from creditbench.studies.run_tasks.robustness import (
-    OUTCOME_ADJACENT,
-    cross_validation_table,
-    sensitivity_table,
-    testable_columns,
-)
+from creditbench.studies.run_tasks.robustness import OUTCOME_ADJACENT, testable_columns
 
 study = runs.header("Comparison", needs_outcomes=True)
 scores = state.derived(Scores.of, study)

@@ -10,6 +10,7 @@ from creditbench.lending.policy import Policy, stored_policy
 from creditbench.studies.kinds.evaluation import score_column
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.wording import title
+from creditbench.studies.settings import RunSettings
 
 GOALS = {
     "profit": "Highest profit",
@@ -18,14 +19,14 @@ GOALS = {
     "fixed": "A fixed PD",
 }
 
-study = runs.header("Cut-off", needs_models=True)
+study = runs.header("Cut-off", needs_models=True).of_kind(RunSettings)
 schema = study.book.schema
 verdict = st.container()
 first, second, third, fourth = st.columns(4)
 with first:
     scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
 stored, is_saved = stored_policy(study, scorer), study.store.lending.policy(study.id, scorer) is not None
-can_choose = schema.target is not None and len(study.results[scorer].arrays["train_rows"]) > 0
+can_choose = schema.target is not None and len(study.scored(scorer).train_rows) > 0
 goals = list(GOALS) if can_choose else ["fixed"]
 goal = second.selectbox(
     "Choose by", goals, goals.index(stored.goal) if is_saved and can_choose else 0, GOALS.__getitem__
@@ -97,7 +98,7 @@ rivals = {f"Scorer: {title(name)}": name for name in study.model_names if name !
 left, right = st.columns([2, 1], vertical_alignment="bottom")
 if rival := left.selectbox("Against", list(rivals), 0 if len(study.model_names) > 1 else None):
     if rival.startswith("Scorer"):
-        theirs = study.results[rivals[rival]].arrays["test"]
+        theirs = study.scored(rivals[rival]).test
     else:
         theirs = score_column(study.book.portfolio, rivals[rival], right.checkbox("Higher is safer", True))[
             study.book.test

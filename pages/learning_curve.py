@@ -2,7 +2,7 @@
 
 from creditbench.app.charts import experiments
 from creditbench.app.widgets import experiment_forms, runs, state, tables, text
-from creditbench.studies.kinds.curve import crossovers, curve_table
+from creditbench.studies.results.curve_results import crossovers, curve_table
 
 study = runs.experiment_header("Learning curve", "curve", experiment_forms.new_curve)
 table = state.derived(curve_table, study)

@@ -5,11 +5,11 @@ import streamlit as st
 from creditbench.app.charts import validation
 from creditbench.app.widgets import dictionary, intake, state, tables, text
 from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
-from creditbench.portfolio.distributions import distribution
 from creditbench.portfolio.groups import all_groupings
 from creditbench.portfolio.portfolio import Setup, build_portfolio
 from creditbench.portfolio.profile import portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
+from creditbench.studies.results.distributions import distribution
 
 store = state.store()
 has_any = bool(store.portfolios.all())

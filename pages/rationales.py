@@ -5,12 +5,13 @@ import streamlit as st
 from creditbench.app.charts.validation import intervals
 from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
+from creditbench.studies.results.checks import reliance_table, sex_swap
 from creditbench.studies.results.explanations import matching_rationales, mention_table, rationale_table
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import rationales_verdict
-from creditbench.studies.run_tasks.probes import reliance_table, sex_swap
+from creditbench.studies.settings import RunSettings
 
-study = runs.header("Rationales", needs_models=True)
+study = runs.header("Rationales", needs_models=True).of_kind(RunSettings)
 if "llm" not in study.model_names:
     state.empty("This run has no LLM scores yet, so there are no rationales.", "new_run", "New run")
 table, most = state.derived(rationale_table, study), len(study.book.test)

@@ -8,11 +8,11 @@ import streamlit as st
 from creditbench.app.widgets import runs, state, tables
 from creditbench.store.listing import run_list
 from creditbench.studies.results.summaries import predictions, summary
-from creditbench.studies.settings import KINDS
+from creditbench.studies.settings import SETTINGS_BY_KIND
 
 st.title("Runs", anchor=False)
 store = state.store()
-if not (names := runs.run_names(*KINDS)):
+if not (names := runs.run_names(*SETTINGS_BY_KIND)):
     state.empty("There is no run yet. Start one on a sample, or on your own loans.", "start", "Start")
 listed = pd.DataFrame(run_list(store)["runs"])
 listed["created"] = listed["created"].str[:16].str.replace("T", " ")

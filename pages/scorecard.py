@@ -8,8 +8,9 @@ from creditbench.estimators.card.points import Scaling, factor_table, points_tab
 from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict
+from creditbench.studies.settings import RunSettings
 
-study = runs.header("Scorecard", needs_models=True)
+study = runs.header("Scorecard", needs_models=True).of_kind(RunSettings)
 if not {"scorecard", "hybrid"} & set(study.model_names):
     state.empty("This run has no scorecard yet. Include the scorecard or the hybrid.", "new_run", "New run")
 card = scorecard_of(study)

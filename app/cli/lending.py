@@ -86,7 +86,7 @@ def score(
     study = _open(run)
     applicants = _read(study, file, scorer, yes, reasons, options)
     policy = stored_policy(study, scorer)
-    with progress_display() as study.progress:
+    with progress_display() as show, study.progress.watched_by(show):
         table = decide(study, scorer, applicants, policy, reasons)
     write_text(out, csv_text(table))
     found = scoring_summary(study, scorer, policy, applicants, table)
@@ -107,7 +107,7 @@ def monitor(
 
     study, time_column = _open(run), options.pop("time_column")
     applicants = _read(study, file, scorer, yes, False, options)
-    with progress_display() as study.progress:
+    with progress_display() as show, study.progress.watched_by(show):
         found = monitoring.monitor(study, scorer, applicants, stored_policy(study, scorer), time_column)
     emit(monitoring_summary(found, applicants), as_json, _show_monitoring)
 

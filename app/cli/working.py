@@ -15,23 +15,23 @@ from creditbench.llm.questions import Progress
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
 from creditbench.portfolio.loading import load_portfolio, take
-from creditbench.store.runs import Result
 from creditbench.store.store import Store
 from creditbench.studies import jobs
+from creditbench.studies.kinds.registry import KINDS
+from creditbench.studies.payloads import OutputFile
 from creditbench.studies.plan import disclosure, plan
 from creditbench.studies.requests import changes_from, follow_up, settings_from, with_test_rows
 from creditbench.studies.results import rationales, summaries
-from creditbench.studies.settings import KINDS
+from creditbench.studies.settings import SETTINGS_BY_KIND
 from creditbench.studies.study import Bench, Study
 
-# Where the command was to write its scores, so that resuming it can.
 _OUTPUT = "output"
 
 
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
     manner, name = _manner(options, data, options["dictionary"]), options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
-    settings = settings_from(KINDS[kind], options)
+    settings = settings_from(SETTINGS_BY_KIND[kind], options)
     book = jobs.checked_book(load_portfolio(data, **data_options), settings)
     bench = Bench(Store(), book, settings)
     if announce(bench, manner):
@@ -40,11 +40,11 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
 
 def go_on(run: str, options: dict[str, Any]) -> None:
     manner, study = _manner(options), Study(Store(), run)
-    if study.record.status != "finished" and _OUTPUT in study.results:
-        manner.setdefault("out", Path(study.results[_OUTPUT].facts["path"]))
+    if study.record.status != "finished" and (output := study.read(_OUTPUT, OutputFile)):
+        manner.setdefault("out", Path(output.path))
     changes = changes_from(study, options)
     bench = study.asking_for(study.settings.replace(**changes))
-    jobs.PROCEDURES[study.record.kind].check(bench.book, bench.settings)
+    KINDS[study.record.kind].check(bench.book, bench.settings)
     if announce(bench, manner):
         carry_out(jobs.requeue(study, **changes), manner)
 
@@ -65,7 +65,7 @@ def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
     if study.settings.llm.leaves_machine and applicant.index[0] not in rationales.kept_texts(study):
         note(f"One LLM call. {disclosure(study)}")
         confirm("Send this?", yes)
-    with progress_display() as study.progress:
+    with progress_display() as show, study.progress.watched_by(show):
         found = summaries.rationale_summary(study, position)
     emit(found, as_json, lambda _: say(f"Row {found['row']} of the file, PD {found['pd']:.1%}. {found['rationale']}"))
     for flag in found["flags"]:
@@ -109,7 +109,7 @@ def carry_out(study: Study, manner: dict[str, Any]) -> None:
         return
     note(f"Run {study.id}")
     if "out" in manner:
-        study.save(_OUTPUT, Result({}, {"path": str(manner["out"].resolve())}))
+        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve())))
     with progress_display() as show:
         jobs.execute(study, _with_early_results(study, show))
     emit(summaries.summary(study), as_json, show_study)
@@ -128,7 +128,7 @@ def _with_early_results(study: Study, show: Progress) -> Progress:
         for name in study.model_names if study.settings.models and study.book.schema.target else ():
             if name not in told and name != "llm":
                 told.add(name)
-                note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.results[name].arrays['test'])}")
+                note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.scored(name).test)}")
         show(stage, done, total)
 
     return report

@@ -8,7 +8,6 @@ import streamlit as st
 from creditbench.app.widgets import forms, intake, runs, text
 from creditbench.lending.applicants import Applicants, read_applicants
 from creditbench.lending.summaries import file_warnings
-from creditbench.llm.questions import no_progress
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.study import Study
@@ -50,9 +49,6 @@ def progress_bar(study: Study) -> Iterator[None]:
     def show(stage: str, done: int, total: int) -> None:
         bar.progress(done / max(total, 1), text.label(f"{stage}: {done:,} of {total:,}"))
 
-    study.progress = show
-    try:
+    with study.progress.watched_by(show):
         yield
-    finally:
-        study.progress = no_progress
     bar.empty()

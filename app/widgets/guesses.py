@@ -7,10 +7,11 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Setup, build_portfolio
 from creditbench.studies.jobs import checked_book
 from creditbench.studies.results.guesses import DIRECTIONS, confirmed, guess_table
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 
 
-def confirmation_table(study: Study) -> None:
+def confirmation_table(study: Study[RunSettings]) -> None:
     """Confirming writes the table into the portfolio's dictionary, and fits the run again."""
     text.aside("Correct what is wrong, and clear a direction that you are unsure of. A direction is then enforced.")
     guesses = state.derived(guess_table, study)

@@ -7,6 +7,7 @@ import streamlit as st
 from creditbench.app.widgets import runs, text
 from creditbench.app.widgets.applicants import progress_bar
 from creditbench.errors import StoppedError
+from creditbench.studies.models import check_same_llm, stored_llm
 from creditbench.studies.plan import disclosure
 from creditbench.studies.results import rationales
 from creditbench.studies.study import Study
@@ -29,9 +30,9 @@ def for_new_applicant(study: Study, applicant: pd.DataFrame, key: str) -> None:
     """The LLM scores the applicant first, unless it has already."""
     if not runs.may_ask_llm(study, f"The LLM scores this applicant, then explains. {disclosure(study)}", key):
         return
-    study.check_same_llm()
+    check_same_llm(study)
     with progress_bar(study):
-        (raw_pd,) = study.llm_scorer().predict_pd(applicant)
+        (raw_pd,) = stored_llm(study).predict_pd(applicant)
     on_request(study, applicant, raw_pd, key)
 
 

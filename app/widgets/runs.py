@@ -9,11 +9,12 @@ import streamlit as st
 from creditbench.app.widgets import state, text
 from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.worker import launch
-from creditbench.messages import Message
+from creditbench.messages import Message, duration
 from creditbench.portfolio.book import Book
 from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
-from creditbench.studies.plan import disclosure, duration
+from creditbench.studies.kinds.registry import KINDS
+from creditbench.studies.plan import disclosure
 from creditbench.studies.requests import changes_from, with_test_rows
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
@@ -122,7 +123,7 @@ def agreed(bench: Bench, key: str) -> bool:
 
 
 def start_button(book: Book, settings: StudySettings, caption: str, name: str | None = None) -> None:
-    jobs.PROCEDURES[settings.kind].check(book, settings)
+    KINDS[settings.kind].check(book, settings)
     bench = Bench(state.store(), book, settings)
     text.warn(*setup_warnings(bench))
     if st.button(caption, type="primary", icon=":material/play_arrow:", disabled=not agreed(bench, caption)):
@@ -163,7 +164,7 @@ def may_ask_llm(study: Study, message: str, key: str = "ask") -> bool:
         return True
     text.note(message)
     key_input(llm.url, key)
-    study.use_key(state.api_key(llm))
+    study.llms.use_key(state.api_key(llm))
     return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id} {key}")
 
 

@@ -19,6 +19,7 @@ from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study, load_book
 
 Value = TypeVar("Value")
+_MOST_OPEN_STUDIES = 3
 
 
 def page_file(name: str) -> Path:
@@ -95,16 +96,19 @@ def _stored_book(run: str) -> Book:
     return load_book(store(), run)
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _study(run: str, last_saved: float, settings: str, status: str) -> Study:
-    return Study(store(), run, _stored_book(run))
-
-
 def study(run: str) -> Study:
+    """Each browser tab opens its own, because it holds that tab's key and progress bar. Only the book is shared."""
     record = store().runs.get(run)
-    opened = _study(run, store().runs.last_saved(run), repr(record.settings), record.status)
+    stamp = (store().runs.last_saved(run), repr(record.settings))
+    kept: dict[str, Study] = st.session_state.setdefault("open studies", {})
+    opened = kept.pop(run, None)
+    if opened is None or opened.results_stamp != stamp:
+        opened = Study(store(), run, _stored_book(run))
+    kept[run] = opened
+    if len(kept) > _MOST_OPEN_STUDIES:
+        del kept[next(iter(kept))]
     opened.record = record
-    opened.use_key(api_key(opened.settings.llm))
+    opened.llms.use_key(api_key(opened.settings.llm))
     return opened
 
 

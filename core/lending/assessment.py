@@ -15,6 +15,7 @@ from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.novelty import TrainingRange
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
+from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 
@@ -73,7 +74,7 @@ def decision_verdict(result: pd.Series, flags: str, reasons: list[str]) -> str:
 
 def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:
     """The applicant's largest contributions, and the sum of the rest."""
-    contributions = study.model(scorer).scorer.contributions(X)
+    contributions = stored_scorer(study, scorer).contributions(X)
     values = contributions.values.iloc[0].sort_values(key=abs, ascending=False)
     columns = map(study.book.schema.column, values.index[:_STEPS_SHOWN])
     rows = [(f"{c.label}: {value_text(c, X[c.name].iloc[0])}", values[c.name]) for c in columns]
@@ -83,4 +84,4 @@ def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Con
 
 
 def llm_messages(study: Study, X: pd.DataFrame) -> Messages:
-    return study.llm_scorer().questions(X)[0].messages
+    return stored_llm(study).questions(X)[0].messages

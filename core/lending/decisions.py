@@ -9,6 +9,7 @@ from creditbench.lending.reasons import REASON_COLUMNS, reasons
 from creditbench.messages import counted
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.values.cells import Cells
+from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.study import Study
 
 NO_SCORE, NO_REASONS = "no score", "no reasons, because an LLM call failed"
@@ -22,9 +23,9 @@ def features_of(study: Study, applicants: Applicants) -> pd.DataFrame:
 
 def new_pds(study: Study, scorer: str, X: pd.DataFrame) -> Floats:
     """Calibrated as in the run, before any policy's correction."""
-    model = study.model(scorer)
+    model = credit_model(study, scorer)
     if scorer == "llm":
-        study.check_same_llm()
+        check_same_llm(study)
     return np.concatenate(
         [model.pds(X.iloc[start : start + _ROWS_AT_A_TIME]) for start in range(0, len(X), _ROWS_AT_A_TIME)]
     )
@@ -40,8 +41,8 @@ def decide(
     owed = X[(policy.decide(pds, (flags != "").to_numpy()) != "approve") & ~np.isnan(pds) & with_reasons]
     parts = []
     for start in range(0, max(len(owed), 1), _ROWS_AT_A_TIME // 25):
-        study.report("Finding reasons", start, len(owed))
-        parts.append(reasons(study, study.model(scorer), owed.iloc[start : start + _ROWS_AT_A_TIME // 25]))
+        study.progress("Finding reasons", start, len(owed))
+        parts.append(reasons(study, credit_model(study, scorer), owed.iloc[start : start + _ROWS_AT_A_TIME // 25]))
     given = pd.concat(parts).reindex(X.index, fill_value="")
     # Nobody is declined on reasons that a failed call left incomplete.
     flags = _with_flag(flags, given.isna().any(axis=1).to_numpy(), NO_REASONS)

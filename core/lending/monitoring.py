@@ -120,10 +120,8 @@ class Monitoring:
 
 def _honest_pds(study: Study, scorer: str, X: pd.DataFrame) -> tuple[Floats, int]:
     """A model is overconfident on its own training rows, so those take their out-of-fold scores."""
-    pds, arrays = new_pds(study, scorer, X), study.results[scorer].arrays
-    trained = pd.Series(
-        arrays["train"], pd.util.hash_pandas_object(study.book.features(arrays["train_rows"]), index=False)
-    )
+    pds, result = new_pds(study, scorer, X), study.scored(scorer)
+    trained = pd.Series(result.train, pd.util.hash_pandas_object(study.book.features(result.train_rows), index=False))
     # A record that several training rows share may just as well be a new applicant's.
     held = trained[~trained.index.duplicated(keep=False)].reindex(pd.util.hash_pandas_object(X, index=False))
     return np.where(held.isna(), pds, held), int(held.notna().sum())
@@ -133,15 +131,15 @@ def monitor(
     study: Study, scorer: str, applicants: Applicants, policy: Policy, time_column: str | None = None
 ) -> Monitoring:
     book, later = study.book, applicants.portfolio
-    X, arrays = features_of(study, applicants), study.results[study.require_scorer(scorer)].arrays
+    X, result = features_of(study, applicants), study.scored(scorer)
     raw_pds, seen = _honest_pds(study, scorer, X)
     scored = ~np.isnan(raw_pds)
     if not scored.any():
         raise StoppedError("Every LLM call failed, so there are no scores to monitor. Try again to resume.")
-    reference = pd.Series(arrays["train"] if len(arrays["train"]) >= len(book.test) else arrays["test"]).dropna()
+    reference = pd.Series(result.train if len(result.train) >= len(book.test) else result.test).dropna()
     training = book.features(book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference)
     features = pd.DataFrame({"name": name, **shift(training[name], X[name])} for name in X)
-    pds, run_auc = corrected(study, scorer, policy, raw_pds), auc(book.outcomes(book.test), arrays["test"])
+    pds, run_auc = corrected(study, scorer, policy, raw_pds), auc(book.outcomes(book.test), result.test)
     approved = pd.Series(policy.decide(pds, (applicants.flags != "").to_numpy()) == "approve")
     groupings = {"all": pd.Series("all", X.index)} | {
         name: groups_by(later, name) for name in protected_groupings(later)

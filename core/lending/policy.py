@@ -37,7 +37,7 @@ def stored_policy(study: Study, scorer: str) -> Policy:
     """The saved policy, or else the run's threshold."""
     study.require_scorer(scorer)
     saved = study.store.lending.policy(study.id, scorer)
-    return Policy(**saved) if saved else Policy(cutoff=study.results[scorer].facts["threshold"])
+    return Policy(**saved) if saved else Policy(cutoff=study.scored(scorer).threshold)
 
 
 def file_default_rate(study: Study) -> float | None:
@@ -48,7 +48,7 @@ def file_default_rate(study: Study) -> float | None:
 
 def corrected(study: Study, scorer: str, policy: Policy, pds: Floats) -> Floats:
     """The scorer's PDs, moved from the rate that they rest on to the policy's true one, if it states one."""
-    sample_rate = study.default_rate if study.is_centred(scorer) else file_default_rate(study)
+    sample_rate = study.default_rate if study.scored(scorer).is_centred else file_default_rate(study)
     if policy.true_default_rate is None or sample_rate is None:
         return pds
     return shift_to_rate(pds, sample_rate, policy.true_default_rate)

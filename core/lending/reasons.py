@@ -5,7 +5,8 @@ import pandas as pd
 
 from creditbench.explain.replacement import replacement_effects, typical_applicant
 from creditbench.prompts.serializations import value_text
-from creditbench.studies.study import Model, Study
+from creditbench.studies.models import Model
+from creditbench.studies.study import Study
 
 REASON_COLUMNS = [f"reason_{number}" for number in range(1, 5)]
 _NEGLIGIBLE = 1e-9

@@ -29,16 +29,14 @@ def column_about(columns: list[Column], topic: str) -> str | None:
 
 def loans(study: Study, scorer: str, policy: Policy, part: Part) -> pd.DataFrame:
     """Scored loans by row, weighted so that their default rate is the true one, each with its profit."""
-    book, arrays = study.book, study.results[study.require_scorer(scorer)].arrays
-    rows = arrays["train_rows"] if part == "train" else book.test
+    book, result = study.book, study.scored(scorer)
+    rows, pds = (result.train_rows, result.train) if part == "train" else (book.test, result.test)
     if not len(rows) or book.schema.target is None:
         raise InputError(
             "A cut-off is chosen on scored training rows with outcomes, and this scorer has none. For the LLM, "
             "add them with `creditbench resume RUN --score-training`."
         )
-    table = pd.DataFrame(
-        {"pd": corrected(study, scorer, policy, arrays[part]), "bad": book.outcomes(rows), "weight": 1.0}, rows
-    )
+    table = pd.DataFrame({"pd": corrected(study, scorer, policy, pds), "bad": book.outcomes(rows), "weight": 1.0}, rows)
     if (true := policy.true_default_rate) and (sample := file_default_rate(study)):
         table["weight"] = np.where(table["bad"], true / sample, (1 - true) / (1 - sample))
     amounts = 1.0
@@ -155,7 +153,7 @@ def adopt_policy(study: Study, scorer: str, **choices: Any) -> Policy:
 
 
 def cutoff_cautions(study: Study, scorer: str, policy: Policy) -> list[str]:
-    bad = int(study.book.outcomes(study.results[scorer].arrays["train_rows"]).sum())
+    bad = int(study.book.outcomes(study.scored(scorer).train_rows).sum())
     if policy.goal not in ("profit", "bad-rate") or bad >= _BAD_LOANS_FOR_A_STEADY_CUTOFF:
         return []
     even = policy.gain / (policy.gain + policy.loss or 1)

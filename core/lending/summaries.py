@@ -13,7 +13,7 @@ from creditbench.lending.strategy import cutoff_cautions, effect_on_groups, loan
 from creditbench.messages import Message, capitalized, counted
 from creditbench.metrics.ranking import auc
 from creditbench.studies.results.guesses import guess_warnings
-from creditbench.studies.results.summaries import flat, records
+from creditbench.studies.results.records import flat, records
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 
@@ -89,12 +89,12 @@ def scorer_cautions(study: Study, scorer: str) -> list[str]:
     guesses = guess_warnings(study) if scorer in ("scorecard", "hybrid") else []
     if study.book.schema.target is None:
         return [Message("not-validated"), *guesses]
-    area = auc(study.book.outcomes(study.book.test), study.results[scorer].arrays["test"])
+    area = auc(study.book.outcomes(study.book.test), study.scored(scorer).test)
     cautions = (
         []
         if area.above(0.5)
         else [f"{capitalized(in_sentence(scorer))} is not shown to rank better than chance: AUC {area}."]
     )
-    if study.store.lending.policy(study.id, scorer) is None and study.settings.threshold == 0.5:
+    if study.store.lending.policy(study.id, scorer) is None and study.scored(scorer).threshold == 0.5:
         cautions.append("No cut-off has been chosen for this scorer, so 0.5 applies, which suits few lenders.")
     return cautions + guesses

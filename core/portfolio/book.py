@@ -43,6 +43,13 @@ class Book:
         """The rows that scorers may learn the columns' spread from."""
         return self.partition.reference
 
+    @property
+    def training_rate(self) -> float | None:
+        """The share of bad loans among the training rows; None without outcomes."""
+        if not len(self.train):
+            return None
+        return float(self.outcomes(self.train).mean())
+
     def features(self, rows: Rows) -> pd.DataFrame:
         return self.portfolio.table[self.schema.feature_names].iloc[rows]
 

@@ -126,7 +126,7 @@ def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
             column = column.replace(role="target", reason=str(Message("role-target")))
         elif not column.role_is_stated:
             role, reason = infer_role(column, values)
-            column = column.replace(role=role, reason=str(reason))
+            column = column.replace(role=role, reason=str(reason or ""))
         if column.role == "id":
             # As a number, a long id would lose its last digits.
             column = column.replace(kind="text")

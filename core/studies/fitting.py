@@ -71,6 +71,6 @@ def fit_llm(
 
 def current_llm(bench: Bench) -> LLMScorer:
     """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
-    if stored := bench.stored_model("llm"):
+    if stored := bench.stored_state("llm"):
         return new_llm(bench).load(stored, bench.book.schema.feature_names)
     return fit_llm(bench)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
-from typing import Any, Protocol
+from typing import Any
 
 from filelock import Timeout
 
@@ -14,10 +14,11 @@ from creditbench.llm.questions import Progress, no_progress
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.store.store import Store
-from creditbench.studies.kinds import ablation, curve, evaluation, run
+from creditbench.studies.kinds import evaluation
+from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.settings import EvaluationSettings, StudySettings
-from creditbench.studies.study import Bench, Study
-from creditbench.studies.tasks import Task, perform
+from creditbench.studies.study import Study
+from creditbench.studies.tasks import perform
 
 _LIBRARIES = (
     "creditbench",
@@ -36,28 +37,15 @@ _LIBRARIES = (
 _SECONDS_BETWEEN_WRITES = 0.5
 
 
-class Kind(Protocol):
-    """The module of a kind of study."""
-
-    def check(self, book: Book, settings: Any) -> None:
-        """Raise if the study cannot be done, before anything is stored."""
-
-    def tasks(self, bench: Bench) -> list[Task]:
-        """The work that is still to do, in order."""
-
-
-PROCEDURES: dict[str, Kind] = {"run": run, "ablation": ablation, "curve": curve, "evaluation": evaluation}
-
-
 def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
     is_evaluation = isinstance(settings, EvaluationSettings)
     book = evaluation.whole_book(portfolio) if is_evaluation else prepare_book(portfolio, settings.split)
-    PROCEDURES[settings.kind].check(book, settings)
+    KINDS[settings.kind].check(book, settings)
     return book
 
 
 def create_study(store: Store, book: Book, settings: StudySettings, name: str | None = None) -> Study:
-    PROCEDURES[settings.kind].check(book, settings)
+    KINDS[settings.kind].check(book, settings)
     portfolio = book.portfolio
     portfolio_id = store.portfolios.add(portfolio.name, portfolio.raw, portfolio.schema.setup)
     name = name or (portfolio.name if settings.kind == "run" else f"{portfolio.name}: {settings.kind}")
@@ -77,7 +65,7 @@ def requeue(study: Study, **changes: Any) -> Study:
     if study.store.runs.get(study.id).status == "running":
         raise InputError(f"The run {study.id} is being worked on by another process.")
     settings = study.settings.replace(**changes)
-    PROCEDURES[settings.kind].check(study.book, settings)
+    KINDS[settings.kind].check(study.book, settings)
     study.store.runs.update(
         study.id, settings=settings, status="queued", message="", cancel_requested=False, progress={}
     )
@@ -111,12 +99,12 @@ class _Reporter:
 
 def _usage(study: Study) -> dict[str, Any]:
     """The counts are those of the latest attempt; the cost and the adjustments are those of all."""
-    adjustments = [note for session in study.sessions.values() for note in session.adjustments]
-    models = [session.identity for session in study.sessions.values() if session.has_been_used]
+    adjustments = [note for session in study.llms.sessions.values() for note in session.adjustments]
+    models = [session.identity for session in study.llms.sessions.values() if session.has_been_used]
     priced = all(llm.prices is not None for llm in study.settings.models)
-    return vars(study.usage) | {
+    return vars(study.llms.usage) | {
         "models": models or study.record.usage.get("models", []),
-        "cost": study.budget.spent if priced else None,
+        "cost": study.llms.budget.spent if priced else None,
         "adjustments": list(dict.fromkeys(study.record.usage.get("adjustments", []) + adjustments)),
     }
 
@@ -128,13 +116,12 @@ def execute(study: Study, watcher: Progress = no_progress) -> None:
         lock = runs.lock(study.id).acquire(timeout=2)
     except Timeout:
         raise InputError(f"The run {study.id} is being worked on by another process.") from None
-    with lock:
-        study.budget.spent = study.record.usage.get("cost") or 0.0
-        study.progress = _Reporter(study, watcher)
+    with lock, study.progress.watched_by(_Reporter(study, watcher)):
+        study.llms.budget.spent = study.record.usage.get("cost") or 0.0
         runs.update(study.id, status="running", message="")
         ending: dict[str, Any] = {"status": "finished", "message": ""}
         try:
-            perform(study, PROCEDURES[study.record.kind].tasks(study))
+            perform(study, KINDS[study.record.kind].tasks(study))
         except (CancelledError, KeyboardInterrupt):
             ending = {"status": "cancelled", "message": "Cancelled. Resume to go on from here."}
         except StoppedError as error:
@@ -144,6 +131,5 @@ def execute(study: Study, watcher: Progress = no_progress) -> None:
             ending = {"status": "failed", "message": cause}
             raise
         finally:
-            study.progress = no_progress
             runs.update(study.id, usage=_usage(study), **ending)
             study.record = replace(study.record, usage=_usage(study), **ending)

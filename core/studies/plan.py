@@ -8,9 +8,12 @@ from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
+from creditbench.messages import duration
 from creditbench.prompts.prompt import Lead
 from creditbench.studies.fitting import fit_llm
-from creditbench.studies.jobs import PROCEDURES
+from creditbench.studies.kinds.registry import KINDS
+from creditbench.studies.models import stored_llm
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 
 # Rough paces, for a model that has not been timed on this machine yet.
@@ -41,17 +44,11 @@ class Plan:
         )
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
 def plan(bench: Bench) -> Plan:
     """The estimate for the tasks that are still to do."""
     total = Plan()
     asked_of: dict[LLMSettings, list[Question]] = {}
-    for task in PROCEDURES[bench.settings.kind].tasks(bench):
+    for task in KINDS[bench.settings.kind].tasks(bench):
         if task.calls:
             asked_of.setdefault(task.calls.llm, []).extend(task.calls.questions())
     for llm, asked in asked_of.items():
@@ -86,7 +83,7 @@ def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
 
 
 def scoring_disclosure(study: Study, applicants: int, with_reasons: bool) -> str:
-    orders = study.llm_scorer().calls_an_applicant
+    orders = stored_llm(study).calls_an_applicant
     extra = f", and up to {len(study.book.schema.features) * orders} more for each applicant who is owed reasons"
     return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(study)}"
 
@@ -103,9 +100,9 @@ def disclosure(bench: Bench) -> str:
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = " and ".join(endpoints)
-    listed = ", ".join(bench.book.schema.feature_names)
-    if toggled := getattr(bench.settings, "sensitivity", ()):
-        listed += f", and in the sensitivity study {', '.join(toggled)}"
+    listed = ", ".join(bench.columns)
+    if isinstance(bench.settings, RunSettings) and bench.settings.sensitivity:
+        listed += f", and in the sensitivity study {', '.join(bench.settings.sensitivity)}"
     if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
         return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
     return (

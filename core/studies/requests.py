@@ -86,7 +86,7 @@ def follow_up(study: Study) -> tuple[StudySettings, str]:
     """The settings and name of a new study on the same book: an ablation's winner, or else a refit."""
     if not isinstance(study.settings, AblationSettings):
         return study.settings, f"{study.record.name} (refit)"
-    results = AblationResults(study)
+    results = AblationResults(study.of_kind(AblationSettings))
     if results.winner is None:
         raise InputError("This ablation has no winner yet. Resume it first.")
     label = results.winner["cell"]

@@ -29,6 +29,10 @@ Names = Annotated[tuple[str, ...], Listed]
 Count = Annotated[int, Field(ge=0)]
 
 
+# Each subclass that names a `kind` enters itself here, so that its stored studies can be opened.
+SETTINGS_BY_KIND: dict[str, type["StudySettings"]] = {}
+
+
 class StudySettings(Options):
     kind: ClassVar[str]
     split: SplitSettings = SplitSettings()
@@ -36,6 +40,11 @@ class StudySettings(Options):
     prompt: PromptSettings = PromptSettings()
     scorers: Names = Field(min_length=1)
     default_rate: float | None = Field(default=None, gt=0, lt=1)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kind" in vars(cls):
+            SETTINGS_BY_KIND[cls.kind] = cls
 
     @field_validator("scorers")
     @classmethod
@@ -146,8 +155,5 @@ class EvaluationSettings(StudySettings):
     threshold: float = Field(default=0.5, gt=0, lt=1)
 
 
-KINDS: dict[str, type[StudySettings]] = {
-    settings.kind: settings for settings in (RunSettings, AblationSettings, CurveSettings, EvaluationSettings)
-}
 # What a first visit runs: enough to fill every screen. The LLM's first scores come within a few minutes.
 FIRST_RUN = RunSettings(split=SplitSettings(test_rows=120), prompt=PromptSettings(serialization="words"), rationales=4)

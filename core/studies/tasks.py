@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
@@ -23,12 +24,12 @@ class Task:
 
     title: str
     """Shown as progress, such as "Fitting LightGBM"."""
-    work: Callable[[Study], None]
+    work: Callable[[Study[Any]], None]
     calls: LLMCalls | None = None
 
 
 def perform(study: Study, tasks: list[Task]) -> None:
     """Do the tasks in order. Each report of progress is also the point at which a cancelled study stops."""
     for done, task in enumerate(tasks):
-        study.report(task.title, done, len(tasks))
+        study.progress(task.title, done, len(tasks))
         task.work(study)

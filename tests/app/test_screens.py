@@ -12,6 +12,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.lending.assessment import logged_applicant
 from creditbench.store.store import Store
 from creditbench.studies.jobs import execute
+from creditbench.studies.models import stored_llm
 from creditbench.studies.study import Study
 from tests.books import HOSTILE, loans, portfolio_of, study_of
 from tests.fake_endpoint import completion
@@ -138,4 +139,4 @@ def test_a_logged_applicant_is_read_back_as_the_llm_scored_them(endpoint):
     run = creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=4, **endpoint.options)
     expected, study = run.score(loans(6, 1), "llm", reasons=False)["pd"], study_of(run)
     logged = study.store.lending.batch(study.store.lending.batches(run.id)[0]["id"])
-    assert study.llm_scorer().predict_pd(logged_applicant(study, logged, 4))[0] == expected[4]
+    assert stored_llm(study).predict_pd(logged_applicant(study, logged, 4))[0] == expected[4]

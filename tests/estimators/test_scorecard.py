@@ -15,6 +15,7 @@ from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.studies.fitting import new_scorer
+from creditbench.studies.models import credit_model
 from creditbench.studies.results.explanations import scorecard_of
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
@@ -113,7 +114,7 @@ def test_failed_questions_give_no_scorecard(endpoint):
 
 def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
     portfolio = portfolio_of(loans(600), dictionary=b"column,direction\nincome,-\nterm,+")
-    model = study_of(creditbench.run(portfolio, scorers="hybrid", **endpoint.options)).model("hybrid")
+    model = credit_model(study_of(creditbench.run(portfolio, scorers="hybrid", **endpoint.options)), "hybrid")
     assert len(model.scorer.members_) > 1
     for row in range(5):
         copies = portfolio.table.iloc[[row] * 50]

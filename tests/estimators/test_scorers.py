@@ -73,7 +73,7 @@ def test_the_stored_histogram_boosting_is_scikit_learns(bench, monkeypatch):
 
 @pytest.mark.parametrize("name", ML)
 def test_twelve_rows_are_enough_to_learn_something(bench, name):
-    rows = bench.sample(bench.book.train, 12)
+    rows = bench.some_of(bench.book.train, 12)
     scorer = SCORERS[name]().fit(bench.book.features(rows), bench.book.outcomes(rows))
     assert np.ptp(scorer.predict_pd(bench.book.features(bench.book.test))) > 0.01
 

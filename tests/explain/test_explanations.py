@@ -6,6 +6,7 @@ from sklearn.inspection import permutation_importance
 import creditbench
 from creditbench.explain.rationales import RationaleAudit, consistency, shap_agreement
 from creditbench.explain.replacement import swapped_sex
+from creditbench.studies.models import stored_scorer
 from creditbench.studies.results import explanations
 from tests.books import loans, portfolio_of, study_of
 
@@ -55,7 +56,7 @@ def test_permutation_importance_agrees_with_scikit_learn():
     study = study_of(creditbench.run(portfolio_of(loans(4000)), scorers="logistic"))
     X, y = study.book.features(study.book.test), study.book.outcomes(study.book.test)
     expected = permutation_importance(
-        study.model("logistic").scorer, X, y, scoring="roc_auc", n_repeats=10, random_state=0
+        stored_scorer(study, "logistic"), X, y, scoring="roc_auc", n_repeats=10, random_state=0
     )
     found = explanations.permutation_table(study, "logistic").set_index("unit")["auc_loss"]
     assert [found[name].value for name in X] == pytest.approx(expected.importances_mean, abs=0.015)

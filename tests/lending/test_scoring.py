@@ -11,6 +11,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.lending import what_if
 from creditbench.lending.decisions import decision_log
 from creditbench.lending.policy import Policy
+from creditbench.studies.models import credit_model
 from tests.books import COMMAND, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 
@@ -150,7 +151,7 @@ def test_a_counter_offer_is_the_smallest_change_that_is_approved():
     study, policy = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic")), Policy(cutoff=0.25)
     applicant = study.book.features(study.book.test[:1]).assign(income=2800.0, amount=14000.0, previous_late=0.0)
     offer = what_if.counter_offers(study, "logistic", policy, applicant)["amount"]
-    pds = study.model("logistic").pds(
+    pds = credit_model(study, "logistic").pds(
         pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)])
     )
     assert pds[0] < 0.25 <= pds[1] and offer["value"] < 14000

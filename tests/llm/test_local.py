@@ -16,6 +16,7 @@ from creditbench.llm.runtimes.local.chat_text import ChatFormat
 from creditbench.llm.runtimes.local.files import find_model
 from creditbench.llm.runtimes.local.host import Host
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.studies.models import stored_llm
 from creditbench.studies.results import rationales
 from tests.books import COMMAND, SMALL_MODEL, loans, portfolio_of, study_of
 
@@ -59,7 +60,7 @@ def test_a_rationale_streams_and_is_then_stored():
 
 def test_words_are_scored_by_the_mean_log_odds_of_the_leads():
     run = creditbench.run(creditbench.load(loans(40), target="default", bad="1"), scorers="llm", llm=SMALL_MODEL)
-    scorer, book = study_of(run).llm_scorer(), study_of(run).book
+    scorer, book = stored_llm(study_of(run)), study_of(run).book
     tokenizer, model = plain_model()
     log_odds = []
     for question in scorer.questions(book.features(book.test[:1])):

@@ -11,6 +11,7 @@ from scipy.stats import percentileofscore
 import creditbench
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.standings import WORDS, Standing
+from creditbench.studies.models import stored_llm
 from creditbench.studies.results.scores import Scores
 from tests.books import loans, portfolio_of, study_of
 
@@ -53,7 +54,7 @@ def test_words_are_the_default_for_a_local_model_alone(endpoint):
 def test_test_rows_do_not_move_the_words(endpoint):
     def learned(table):
         study = study_of(creditbench.run(portfolio_of(table), scorers="llm", serialization="words", **endpoint.options))
-        return study.llm_scorer().prompt_, study.calibrator("llm"), study.book.test
+        return stored_llm(study).prompt_, study.scored("llm").calibrator, study.book.test
 
     table = loans()
     *before, test = learned(table)

@@ -15,6 +15,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.portfolio.book import prepare_book
 from creditbench.store.store import Store
 from creditbench.studies import jobs
+from creditbench.studies.models import stored_llm
 from creditbench.studies.requests import settings_from
 from creditbench.studies.results.scores import compare_runs
 from creditbench.studies.settings import RunSettings
@@ -60,7 +61,7 @@ def test_test_labels_teach_nothing(endpoint, tmp_path):
 def test_the_llm_is_calibrated_on_training_rows_that_are_no_examples(endpoint):
     run = creditbench.run(portfolio_of(), scorers="llm", shots=40, calibrate="isotonic", **endpoint.options)
     study = study_of(run)
-    rows, prompt = study.results["llm"].arrays["train_rows"], study.llm_scorer().prompt_
+    rows, prompt = study.results["llm"].arrays["train_rows"], stored_llm(study).prompt_
     names = [column.name for column in prompt.columns]
     assert set(rows) <= set(study.book.train) and len(rows) == 80
     assert not set(study.book.features(rows)[names].itertuples(index=False, name=None)) & set(prompt.examples)

@@ -12,8 +12,8 @@ _MANY_VALUES = 20
 _SAMPLE = 1000
 
 
-def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message]:
-    """The role and the reason for it."""
+def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]:
+    """The role and the reason for it. A feature needs none."""
     name, present = column.name, values.dropna()
     if present.empty:
         return "ignore", Message("role-empty")
@@ -31,7 +31,7 @@ def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message]:
         if present.head(_SAMPLE).str.contains(" ").mean() > 0.5:
             return "ignore", Message("role-free-text")
         return "id", Message("role-own-code")
-    return "feature", ""
+    return "feature", None
 
 
 def _identifying(column: Column, present: pd.Series) -> tuple[Role, Message] | None:

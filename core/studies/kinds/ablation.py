@@ -18,8 +18,9 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
-from creditbench.store.runs import Result
+from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.fitting import fit_llm, new_llm, new_scorer, training_sample
+from creditbench.studies.payloads import CellResult, TestScores
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -47,9 +48,9 @@ class Cell:
         """Repeats differ in the examples that are drawn, so without a draw there is one."""
         return asked if self.prompt.shots and self.prompt.examples != "similar" else 1
 
-    def scorers(self, bench: Bench) -> list[LLMScorer]:
+    def scorers(self, bench: Bench[AblationSettings]) -> list[LLMScorer]:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
-        stored = (bench.stored_model(self.key) or {}).get("repeats", [])
+        stored = (bench.stored_state(self.key) or {}).get("repeats", [])
         count = self.repeats(bench.settings.repeats)
         kept = [new_llm(bench, self.llm).load(state, bench.columns) for state in stored[:count]]
         return kept + [fit_llm(bench, self.prompt.replace(repeat=n), self.llm) for n in range(len(kept), count)]
@@ -72,9 +73,9 @@ def cells(settings: AblationSettings) -> list[Cell]:
     ]
 
 
-def validation_rows(bench: Bench) -> Rows:
+def validation_rows(bench: Bench[AblationSettings]) -> Rows:
     """As many of the partition's validation rows as the settings ask for."""
-    return bench.sample(bench.book.partition.validation, bench.settings.validation_rows or len(bench.book.test))
+    return bench.some_of(bench.book.partition.validation, bench.settings.validation_rows or len(bench.book.test))
 
 
 def check(book: Book, settings: AblationSettings) -> None:
@@ -85,13 +86,13 @@ def check(book: Book, settings: AblationSettings) -> None:
         raise InputError("Beside the cells of an ablation stand ML scorers and baselines only.")
 
 
-def _applicants(bench: Bench, cell: Cell) -> pd.DataFrame:
+def _applicants(bench: Bench[AblationSettings], cell: Cell) -> pd.DataFrame:
     """The test rows, the validation rows, and any rows for centring the cell's PDs."""
-    rows = [bench.book.test, validation_rows(bench), bench.centring_rows(cell.prompt)]
+    rows = [bench.book.test, validation_rows(bench), centring_rows(bench, cell.prompt)]
     return bench.book.features(np.concatenate(rows))
 
 
-def tasks(bench: Bench) -> list[Task]:
+def tasks(bench: Bench[AblationSettings]) -> list[Task]:
     """The scorers that stand beside the grid, a check of every prompt's length, and then each unfinished cell."""
     beside = [name for name in bench.settings.scorers if name not in bench.results]
     missing = [cell for cell in cells(bench.settings) if not _is_done(bench, cell)]
@@ -104,62 +105,64 @@ def tasks(bench: Bench) -> list[Task]:
     return [*found, Task("Finishing", _require_a_score)]
 
 
-def _questions(bench: Bench, cell: Cell) -> list[Question]:
+def _questions(bench: Bench[AblationSettings], cell: Cell) -> list[Question]:
     return [question for scorer in cell.scorers(bench) for question in scorer.questions(_applicants(bench, cell))]
 
 
-def _fit_beside(study: Study, name: str) -> None:
+def _fit_beside(study: Study[AblationSettings], name: str) -> None:
     book = study.book
     scorer = new_scorer(study, name).fit_sample(training_sample(study, book.train))
-    study.save(name, Result({"test": scorer.predict_pd(book.features(book.test))}))
+    study.save(name, TestScores(test=scorer.predict_pd(book.features(book.test))))
 
 
-def _check_lengths(study: Study, missing: list[Cell]) -> None:
+def _check_lengths(study: Study[AblationSettings], missing: list[Cell]) -> None:
     for cell in missing:
         longest = max(_questions(study, cell), key=lambda question: len(repr(question.messages)))
         study.session(cell.llm).check_unasked([longest])
 
 
-def _score(study: Study, cell: Cell, done: int, whole: int) -> None:
+def _score(study: Study[AblationSettings], cell: Cell, done: int, whole: int) -> None:
     """`done` and `whole` count applicants over the whole grid, for its progress."""
     X, scorers, answers = _applicants(study, cell), cell.scorers(study), []
     for repeat, scorer in enumerate(scorers):
-        with study.part_of(_STAGE, done + repeat * len(X), len(X), whole):
+        with study.progress.part_of(_STAGE, done + repeat * len(X), len(X), whole):
             answers.append(scorer.answers(X, _STAGE))
     _save(study, cell, answers, {"repeats": [scorer.dump() for scorer in scorers]})
 
 
-def _require_a_score(study: Study) -> None:
-    if all(np.isnan(study.results[cell.key].arrays["test"]).all() for cell in cells(study.settings)):
-        raise StoppedError(f"Every LLM call failed: {next(iter(study.usage.errors), '')}. Resume to try again.")
+def _require_a_score(study: Study[AblationSettings]) -> None:
+    if all(np.isnan(CellResult.of(study.results[cell.key]).test).all() for cell in cells(study.settings)):
+        raise StoppedError(f"Every LLM call failed: {next(iter(study.llms.usage.errors), '')}. Resume to try again.")
 
 
-def _is_done(bench: Bench, cell: Cell) -> bool:
-    if not (result := bench.results.get(cell.key)):
+def _is_done(bench: Bench[AblationSettings], cell: Cell) -> bool:
+    if not (result := bench.read(cell.key, CellResult)):
         return False
-    has_all_repeats = len(result.arrays["test"]) == cell.repeats(bench.settings.repeats)
-    return has_all_repeats and not result.facts["totals"]["failed"]
+    has_all_repeats = len(result.test) == cell.repeats(bench.settings.repeats)
+    return has_all_repeats and not result.totals.failed
 
 
-def _centred(study: Study, cell: Cell, raw_pds: Floats) -> Floats:
+def _centred(study: Study[AblationSettings], cell: Cell, raw_pds: Floats) -> Floats:
     """The PDs of the test and validation rows, as a run with this prompt would show them."""
-    rows = study.centring_rows(cell.prompt)
+    rows = centring_rows(study, cell.prompt)
     if not len(rows):
         return raw_pds
     scored, for_centring = np.split(raw_pds, [len(raw_pds) - len(rows)])
-    centring = study.centring(cell.prompt, rows, for_centring)
+    centring = centring_map(study, cell.prompt, rows, for_centring)
     return centring.apply(scored) if centring else np.full(len(scored), np.nan)
 
 
-def _save(study: Study, cell: Cell, repeats: list[Answers], prompts: State) -> None:
+def _save(study: Study[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:
     size = len(study.book.test)
     pds = np.array([_centred(study, cell, answers.pds) for answers in repeats])
-    facts = {
-        "totals": Answers([own for answers in repeats for own in answers.replies]).totals,
-        "rationales": [[own[0].text for own in answers.replies[:size]] for answers in repeats],
-    }
-    arrays = {"test": pds[:, :size], "validation": pds[:, size:], "validation_rows": validation_rows(study)}
-    study.save(cell.key, Result(arrays, facts), prompts)
+    result = CellResult(
+        test=pds[:, :size],
+        validation=pds[:, size:],
+        validation_rows=validation_rows(study),
+        totals=Answers([own for answers in repeats for own in answers.replies]).totals,
+        rationales=[[own[0].text for own in answers.replies[:size]] for answers in repeats],
+    )
+    study.save(cell.key, result, prompts)
 
 
 def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:

@@ -10,7 +10,7 @@ from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.values.cells import Cells
-from creditbench.store.runs import Result
+from creditbench.studies.payloads import OutsideScores
 from creditbench.studies.settings import EvaluationSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import Task
@@ -53,13 +53,13 @@ def check(book: Book, settings: EvaluationSettings) -> None:
         groups_by(book.portfolio, grouping)
 
 
-def tasks(bench: Bench) -> list[Task]:
+def tasks(bench: Bench[EvaluationSettings]) -> list[Task]:
     """There is nothing to fit."""
     return [Task("Reading the scores", _store_scores)]
 
 
-def _store_scores(study: Study) -> None:
+def _store_scores(study: Study[EvaluationSettings]) -> None:
     for position, (name, scores) in enumerate(_scores(study.book.portfolio, study.settings).items()):
         threshold = study.settings.threshold if is_probability(scores) else None
-        facts = {"name": name, "threshold": threshold}
-        study.save(f"column/{position:04d}", Result({"test": scores[study.book.test]}, facts))
+        stored = OutsideScores(test=scores[study.book.test], name=name, threshold=threshold)
+        study.save(f"column/{position:04d}", stored)

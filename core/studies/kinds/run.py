@@ -4,7 +4,6 @@ Its tasks are whatever is not stored, so doing a run again resumes it, or adds w
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness
-from creditbench.studies.run_tasks.saving import save_scores
+from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -49,7 +48,7 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("Calibration, a learned threshold and refits need a target column (--target).")
 
 
-def tasks(bench: Bench) -> list[Task]:
+def tasks(bench: Bench[RunSettings]) -> list[Task]:
     """The quickest results first: ML, a first stage of the LLM's scores, the scorecards, and then the rest."""
     missing = [name for name in bench.settings.fitted_scorers if name != "llm" and name not in bench.results]
     has_llm = "llm" in bench.settings.scorers
@@ -64,7 +63,7 @@ def tasks(bench: Bench) -> list[Task]:
     ]
 
 
-def _fitting(bench: Bench, name: str) -> Task:
+def _fitting(bench: Bench[RunSettings], name: str) -> Task:
     def questions() -> list[Question]:
         return new_scorer(bench, name).questions(training_sample(bench, bench.book.reference).X)
 
@@ -72,18 +71,19 @@ def _fitting(bench: Bench, name: str) -> Task:
     return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
 
 
-def fit_scorer(study: Study, name: str) -> None:
+def fit_scorer(study: Study[RunSettings], name: str) -> None:
     book, settings = study.book, study.settings
     rows = book.train if SCORERS[name].needs_labels else book.reference
     sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
     if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
-        tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.report)
+        tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
     scorer = new_scorer(study, name, tuned).fit_sample(sample)
-    facts: dict[str, Any] = {"params": scorer.settled_numbers(), "tuned": bool(tuned)}
-    training = np.full(len(rows), np.nan)
+    training, train_auc = np.full(len(rows), np.nan), None
     if len(book.train):
         training = out_of_fold(scorer, sample, seed)
-        seen = study.sample(book.train, _ROWS_FOR_THE_GAP)
-        facts["train_auc"] = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen))).value
-    save_scores(study, name, scorer, scorer.predict_pd(book.features(book.test)), rows, training, facts)
+        seen = study.some_of(book.train, _ROWS_FOR_THE_GAP)
+        train_auc = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen))).value
+    result = scorer_result(study, name, scorer.predict_pd(book.features(book.test)), rows, training)
+    described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
+    study.save(name, described, scorer.dump())

@@ -19,8 +19,11 @@ from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
+from creditbench.studies.payloads import CellResult, TestScores
+from creditbench.studies.results.records import records
 from creditbench.studies.results.verdicts import comparison
 from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.settings import AblationSettings
 from creditbench.studies.study import Study
 
 _THRESHOLD = 0.5
@@ -29,7 +32,7 @@ _THRESHOLD = 0.5
 class AblationResults:
     """A cell's score is the soft vote of its repeats."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study[AblationSettings]) -> None:
         self.study = study
         self.outcomes = study.book.outcomes(study.book.test)
         grid = cells(study.settings)
@@ -46,20 +49,25 @@ class AblationResults:
         """The first neutral cell with the fewest shots; in a grid with none, the first cell."""
         return min(self.cells, key=lambda k: (self.cells[k].prompt.variant != "neutral", self.cells[k].prompt.shots))
 
+    def _stored(self, label: str) -> CellResult:
+        return CellResult.of(self.study.results[self.cells[label].key])
+
     def _validation_rows(self, label: str) -> Rows:
-        arrays = self.study.results[self.cells[label].key].arrays
-        # The first release did not store them.
-        return arrays["validation_rows"] if "validation_rows" in arrays else validation_rows(self.study)
+        rows = self._stored(label).validation_rows
+        return validation_rows(self.study) if rows is None else rows
 
     def _test(self, label: str) -> Floats:
-        return soft_vote(self.study.results[self.cells[label].key].arrays["test"])
+        return soft_vote(self._stored(label).test)
+
+    @property
+    def _beside(self) -> dict[str, Floats]:
+        stored = {name: self.study.read(name, TestScores) for name in self.study.settings.scorers}
+        return {name: scores.test for name, scores in stored.items() if scores}
 
     @property
     def test_scores(self) -> dict[str, Floats]:
         """The test rows' PDs, by the name of each scorer beside the grid and the label of each cell."""
-        results = self.study.results
-        beside = {name: results[name].arrays["test"] for name in self.study.settings.scorers if name in results}
-        return beside | {label: self._test(label) for label in self.cells}
+        return self._beside | {label: self._test(label) for label in self.cells}
 
     @cached_property
     def _groups(self) -> pd.Series | None:
@@ -80,9 +88,9 @@ class AblationResults:
 
     def _cell_row(self, label: str) -> dict[str, Any]:
         cell, study = self.cells[label], self.study
-        result, pds = study.results[cell.key], self._test(label)
-        repeats, totals = result.arrays["test"], result.facts["totals"]
-        held = soft_vote(result.arrays["validation"])
+        result, pds = self._stored(label), self._test(label)
+        repeats, totals = result.test, result.totals
+        held = soft_vote(result.validation)
         held_y, held = study.book.outcomes(self._validation_rows(label))[~np.isnan(held)], held[~np.isnan(held)]
         calibrated = Estimate.undefined("too few validation rows")
         if len(np.unique(held_y)) == 2:
@@ -103,13 +111,13 @@ class AblationResults:
             "auc_sd": areas.std(),
             "flip_rate": flip_rate(repeats, _THRESHOLD),
             "majority_weighted_f1": summarize(self.outcomes, majority_vote(repeats)).figures["weighted_f1"],
-            "rationale_consistency": self._consistency(result.facts["rationales"]),
+            "rationale_consistency": self._consistency(result.rationales),
             "mean_pd": pd.Series(pds).mean(),
-            "failed": totals["failed"],
-            "tokens": totals["prompt_tokens"] + totals["completion_tokens"],
-            "cost": cell.llm.cost(totals["prompt_tokens"], totals["completion_tokens"]),
-            "seconds_per_call": totals["seconds"] / totals["replies"],
-            "seconds_per_applicant": totals["seconds"] / totals.get("applicants", totals["replies"]),
+            "failed": totals.failed,
+            "tokens": totals.prompt_tokens + totals.completion_tokens,
+            "cost": cell.llm.cost(totals.prompt_tokens, totals.completion_tokens),
+            "seconds_per_call": totals.seconds / totals.replies,
+            "seconds_per_applicant": totals.seconds / (totals.applicants or totals.replies),
         }
 
     def _consistency(self, texts_by_repeat: list[list[str | None]]) -> float:
@@ -127,9 +135,7 @@ class AblationResults:
     @cached_property
     def references(self) -> pd.DataFrame:
         """The ML scorers and the baselines on the same applicants."""
-        results = self.study.results
-        names = (name for name in self.study.settings.scorers if name in results)
-        return pd.DataFrame([{"scorer": name, **self._figures(results[name].arrays["test"])} for name in names])
+        return pd.DataFrame([{"scorer": name, **self._figures(pds)} for name, pds in self._beside.items()])
 
     @cached_property
     def winner(self) -> dict[str, Any] | None:
@@ -182,3 +188,19 @@ class AblationResults:
             messages = cell.scorers(self.study)[0].questions(applicant)[0].messages
             texts.append([line for m in messages for line in [f"[{m['role']}]", *m["content"].splitlines()]])
         return "\n".join(difflib.unified_diff(texts[0], texts[1], first, second, lineterm="", n=50))
+
+
+def ablation_summary(study: Study[AblationSettings]) -> dict[str, Any]:
+    """The ablation's own part of its JSON summary."""
+    results = AblationResults(study)
+    return {
+        "verdict": results.verdict,
+        "winner": results.winner and results.winner["cell"],
+        "cells": records(results.table),
+        "scorers": {row.pop("scorer"): row for row in records(results.references)},
+    }
+
+
+def ablation_scores(study: Study[AblationSettings]) -> dict[str, Floats]:
+    """The columns of its table of predictions."""
+    return AblationResults(study).test_scores

@@ -17,6 +17,7 @@ from creditbench.metrics.estimate import proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
+from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.rationales import checked, kept_texts
 from creditbench.studies.study import Study
 
@@ -50,9 +51,8 @@ def leading_scorer(study: Study) -> str:
 
 def scorecard_of(study: Study) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid."""
-    scorer = study.model(
-        "hybrid" if {"scorecard", "hybrid"} & set(study.model_names) == {"hybrid"} else "scorecard"
-    ).scorer
+    has_own = "scorecard" in study.model_names or "hybrid" not in study.model_names
+    scorer = stored_scorer(study, "scorecard" if has_own else "hybrid")
     card = scorer.scorecard if isinstance(scorer, Hybrid) else scorer
     assert isinstance(card, Scorecard)
     return card
@@ -77,8 +77,8 @@ class Drivers:
 
 def drivers(study: Study, name: str) -> Drivers:
     size = _ROWS_EXPLAINED_BY_A_FOREST if name in ("random-forest", "hybrid") else _ROWS_EXPLAINED
-    X = study.book.features(study.sample(study.book.test, size))
-    contributions = study.model(name).scorer.contributions(X)
+    X = study.book.features(study.some_of(study.book.test, size))
+    contributions = stored_scorer(study, name).contributions(X)
     ranking = importance(contributions)
     ranking.insert(1, "label", [study.book.schema.column(column).label for column in ranking["column"]])
     return Drivers(X, contributions, ranking)
@@ -88,19 +88,18 @@ def fit_table(study: Study) -> pd.DataFrame:
     """The train-test gap, and the settings that each model ended with."""
     rows = []
     for name in (name for name in study.model_names if SCORERS[name].explains):
-        result = study.results[name]
-        seen, area = result.facts.get("train_auc"), auc(study.book.outcomes(study.book.test), result.arrays["test_raw"])
-        params = result.facts["params"].get("weights", result.facts["params"])
-        shown = (f"{key} {value:.3g}" for key, value in params.items() if isinstance(value, int | float))
+        result = study.scored(name)
+        seen, area = result.train_auc, auc(study.book.outcomes(study.book.test), result.test_raw)
+        shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
         gap = None if seen is None or area.value is None else seen - area.value
-        described = {"tuned": result.facts["tuned"], "settings": ", ".join(shown)}
+        described = {"tuned": result.tuned, "settings": ", ".join(shown)}
         rows.append({"scorer": name, "train_auc": seen, "auc": area, "gap": gap, **described})
     return pd.DataFrame(rows)
 
 
 def permutation_table(study: Study, name: str) -> pd.DataFrame:
     book = study.book
-    rows = study.sample(book.test, _ROWS_PERMUTED)
+    rows = study.some_of(book.test, _ROWS_PERMUTED)
     if why_no_ranking(book.outcomes(rows)):
         return pd.DataFrame()
     units = {
@@ -109,7 +108,7 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
     }
     tables = {
         kind: permutation_importance(
-            study.model(name).scorer,
+            stored_scorer(study, name),
             book.features(rows),
             book.outcomes(rows),
             own,
@@ -124,7 +123,7 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
 
 def proxy_table(study: Study) -> pd.DataFrame:
     book = study.book
-    rows = study.sample(book.train if len(book.train) else book.test, _ROWS_FOR_PROXIES)
+    rows = study.some_of(book.train if len(book.train) else book.test, _ROWS_FOR_PROXIES)
     found = []
     for grouping in protected_groupings(book.portfolio):
         groups = groups_by(book.portfolio, grouping).iloc[rows]
@@ -143,18 +142,18 @@ def rationale_table(study: Study) -> pd.DataFrame:
     texts = kept_texts(study)
     if texts.empty:
         return pd.DataFrame()
-    book, scored = study.book, study.results["llm"]
+    book, scored = study.book, study.scored("llm")
     X, positions = book.features(texts.index), np.searchsorted(book.test, texts.index)
-    found = checked(study, X, scored.arrays["test_raw"][positions], texts.tolist())
+    found = checked(study, X, scored.test_raw[positions], texts.tolist())
     table = pd.DataFrame({"row": texts.index, "bad": book.outcomes(texts.index), "pd": [each.pd for each in found]})
     table["outcome"] = table["bad"].map(OUTCOME_NAMES)
-    table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.facts["threshold"]) != table["bad"])
+    table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.threshold) != table["bad"])
     table["rationale"] = texts.to_numpy()
     table["mentions"] = [each.mentions for each in found]
     table["flags"] = [each.flags for each in found]
     table["shap_agreement"] = np.nan
     if explainers := explaining_scorers(study):
-        values = study.model(explainers[0]).scorer.contributions(X.head(_ROWS_EXPLAINED)).values
+        values = stored_scorer(study, explainers[0]).contributions(X.head(_ROWS_EXPLAINED)).values
         agreement = map(shap_agreement, table["mentions"], (row for _, row in values.iterrows()))
         table["shap_agreement"] = pd.Series(agreement, dtype=float)
     return table

@@ -6,8 +6,9 @@ import pandas as pd
 from creditbench.estimators.card.factors import Factor
 from creditbench.messages import Message
 from creditbench.portfolio.portfolio import Setup
+from creditbench.studies.models import StaleModelError
 from creditbench.studies.results.explanations import scorecard_of
-from creditbench.studies.study import StaleModelError, Study
+from creditbench.studies.study import Study
 
 DIRECTIONS = {"+": "more is riskier", "-": "more is safer"}
 # With this many loans of the scarcer outcome, the labels decide and the guesses hardly matter.

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.registry import MACHINE_LEARNING
-from creditbench.messages import Message, paragraph
+from creditbench.messages import Message, duration, paragraph
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
-from creditbench.studies.kinds.curve import crossover_with
-from creditbench.studies.plan import duration
+from creditbench.studies.results.curve_results import crossover_with
 from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import Study
 
 # Before any evidence: the log-odds that one standard deviation of the LLM's score adds to the ML's, and its doubt.
@@ -82,9 +82,9 @@ def llm_value(study: Study, curve: str | None) -> LLMValue | None:
     learners = [name for name in study.model_names if name in MACHINE_LEARNING]
     if "llm" not in study.model_names or not learners:
         return None
-    scored = ~np.isnan(study.results["llm"].arrays["test"])
+    scored = ~np.isnan(study.scored("llm").test)
     y = study.book.outcomes(study.book.test[scored])
-    pds = {name: study.results[name].arrays["test"][scored] for name in ["llm", *learners]}
+    pds = {name: study.scored(name).test[scored] for name in ["llm", *learners]}
     areas = {name: auc(y, own) for name, own in pds.items()}
     if areas["llm"].value is None:
         return None
@@ -101,14 +101,18 @@ def llm_value(study: Study, curve: str | None) -> LLMValue | None:
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
-        crossover=crossover_with(Study(study.store, curve), "llm") if curve else None,
+        crossover=crossover_with(Study(study.store, curve).of_kind(CurveSettings), "llm") if curve else None,
     )
 
 
 def matching_curve(study: Study) -> str | None:
     """The newest finished learning curve of the same portfolio and target, with the same model among its scorers."""
     for record in study.store.runs.all():
-        is_candidate = (record.kind, record.status, record.portfolio_id) == ("curve", "finished", study.portfolio_id)
+        is_candidate = (record.kind, record.status, record.portfolio_id) == (
+            "curve",
+            "finished",
+            study.record.portfolio_id,
+        )
         if not is_candidate or "llm" not in record.settings["scorers"]:
             continue
         same_target = study.store.runs.schema(record.id).target == study.book.schema.target
@@ -119,30 +123,30 @@ def matching_curve(study: Study) -> str | None:
 
 def _blend(study: Study, learner: str) -> tuple[Floats, int]:
     """The test rows' blended log-odds, and the number of training rows that the LLM's weight was learned on."""
-    ml, llm = study.results[learner].arrays, study.results["llm"].arrays
+    ml, llm = study.scored(learner), study.scored("llm")
     held = pd.DataFrame(
         {
-            "ml": pd.Series(log_odds(ml["train"]), ml["train_rows"]),
-            "llm": pd.Series(log_odds(llm["train"]), llm["train_rows"]),
+            "ml": pd.Series(log_odds(ml.train), ml.train_rows),
+            "llm": pd.Series(log_odds(llm.train), llm.train_rows),
         }
     ).dropna()
-    y, test_scores = study.book.outcomes(held.index.to_numpy(int)), log_odds(llm["test"])
+    y, test_scores = study.book.outcomes(held.index.to_numpy(int)), log_odds(llm.test)
     if len(np.unique(y)) < 2:
-        return log_odds(ml["test"]) + _PRIOR_WEIGHT * test_scores / (np.nanstd(test_scores) or 1), 0
+        return log_odds(ml.test) + _PRIOR_WEIGHT * test_scores / (np.nanstd(test_scores) or 1), 0
     spread = held["llm"].std() or 1
     standard = ((held["llm"] - held["llm"].mean()) / spread).to_numpy()
     design = np.column_stack([standard, np.ones(len(y))])
     offset = held["ml"].to_numpy() + _PRIOR_WEIGHT * standard
     move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]))[0]
-    return log_odds(ml["test"]) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
+    return log_odds(ml.test) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
 
 
 def _price_of_an_applicant(study: Study) -> tuple[float, float | None]:
     """The seconds and dollars that the calls took when they were first made."""
-    facts, llm = study.results["llm"].facts, study.settings.llm
-    totals = facts["totals"]
+    record, llm = study.llm_record(), study.settings.llm
+    totals = record.totals
     # The first release stored neither count.
-    at_once = facts.get("calls_at_once") or study.session().runtime.calls_at_once(may_connect=False)
-    applicants = totals.get("applicants") or totals["replies"] / (2 if study.settings.prompt.both_orders else 1)
-    cost = llm.cost(totals["prompt_tokens"] / applicants, totals["completion_tokens"] / applicants)
-    return totals["seconds"] / applicants / at_once, cost
+    at_once = record.calls_at_once or study.session().runtime.calls_at_once(may_connect=False)
+    applicants = totals.applicants or totals.replies / (2 if study.settings.prompt.both_orders else 1)
+    cost = llm.cost(totals.prompt_tokens / applicants, totals.completion_tokens / applicants)
+    return totals.seconds / applicants / at_once, cost

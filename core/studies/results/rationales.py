@@ -11,7 +11,8 @@ from creditbench.explain.rationales import RationaleAudit
 from creditbench.llm.questions import Question
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
-from creditbench.store.runs import Result
+from creditbench.studies.models import check_same_llm, stored_llm
+from creditbench.studies.payloads import RationaleTexts
 from creditbench.studies.study import Study
 
 # The key of those that a run wrote at once. One that was asked for later has a key of its own.
@@ -33,7 +34,7 @@ class Rationale:
 
 def questions_about(study: Study, X: pd.DataFrame, raw_pds: Floats) -> list[Question]:
     """The call for each applicant's rationale. None of the PDs may be missing."""
-    return study.llm_scorer().rationale_questions(X, _is_risky(study, raw_pds))
+    return stored_llm(study).rationale_questions(X, _is_risky(study, raw_pds))
 
 
 def _is_risky(study: Study, raw_pds: Floats) -> np.ndarray:
@@ -44,7 +45,7 @@ def _is_risky(study: Study, raw_pds: Floats) -> np.ndarray:
 
 
 def _shown(study: Study, raw_pds: Floats) -> Floats:
-    calibrator = study.calibrator("llm")
+    calibrator = study.scored("llm").calibrator
     return calibrator.apply(raw_pds) if calibrator else raw_pds
 
 
@@ -54,13 +55,13 @@ def stream(study: Study, applicant: pd.DataFrame, raw_pd: float, write: bool) ->
     if reply := study.session().stored([question], may_connect=write or not study.settings.llm.leaves_machine)[0]:
         yield reply.text or ""
     elif write:
-        study.check_same_llm()
+        check_same_llm(study)
         yield from study.session().stream(question)
 
 
 def checked(study: Study, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) -> list[Rationale]:
     """Each text beside its applicant's record and score."""
-    audit, prompt = RationaleAudit(study.book.schema.features), study.llm_scorer().prompt_
+    audit, prompt = RationaleAudit(study.book.schema.features), stored_llm(study).prompt_
     found = []
     for text, (_, record), raw, shown, is_risky in zip(
         texts, X.iterrows(), raw_pds, _shown(study, raw_pds), _is_risky(study, raw_pds), strict=True
@@ -77,7 +78,7 @@ def applicant_at(study: Study, position: int) -> tuple[pd.DataFrame, float]:
     study.require_scorer("llm")
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
-    raw_pd = study.results["llm"].arrays["test_raw"][position]
+    raw_pd = study.scored("llm").test_raw[position]
     if np.isnan(raw_pd):
         raise StoppedError(f"The LLM has not scored test row {position}. Resume the run first.")
     return study.book.features(test[[position]]), float(raw_pd)
@@ -96,7 +97,7 @@ def for_test_row(study: Study, position: int) -> Rationale:
 
 def keep(study: Study, row: int, text: str) -> None:
     """Keep a test row's rationale with the run."""
-    study.save(f"{_ON_REQUEST}{row}", Result({"rows": np.array([row])}, {"texts": [text]}))
+    study.save(f"{_ON_REQUEST}{row}", RationaleTexts(rows=np.array([row]), texts=[text]))
 
 
 def kept_texts(study: Study) -> pd.Series:
@@ -104,5 +105,6 @@ def kept_texts(study: Study) -> pd.Series:
     texts: dict[int, str] = {}
     for key, result in study.results.items():
         if key == WRITTEN_WITH_THE_RUN or key.startswith(_ON_REQUEST):
-            texts |= {row: text for row, text in zip(result.arrays["rows"], result.facts["texts"], strict=True) if text}
+            kept = RationaleTexts.of(result)
+            texts |= {row: text for row, text in zip(kept.rows, kept.texts, strict=True) if text}
     return pd.Series(texts, dtype=object).sort_index()

@@ -18,6 +18,7 @@ from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
+from creditbench.studies.payloads import OutsideScores
 from creditbench.studies.study import Study
 
 
@@ -34,16 +35,18 @@ class Scores:
 
     @classmethod
     def of(cls, study: Study) -> "Scores":
+        """Of a run or an evaluation."""
         if study.record.kind == "evaluation":
-            results = {result.facts["name"]: result for _, result in sorted(study.results.items())}
-        else:
-            results = {name: study.results[name] for name in study.model_names}
+            columns = [OutsideScores.of(study.results[key]) for key in sorted(study.results)]
+            values = {column.name: column.test for column in columns}
+            return cls(study.book, values, {}, {column.name: column.threshold for column in columns})
+        results = {name: study.scored(name) for name in study.model_names}
         return cls(
             study.book,
-            {name: result.arrays["test"] for name, result in results.items()},
-            {name: result.arrays["test_raw"] for name, result in results.items() if "calibrator" in result.facts},
-            {name: result.facts["threshold"] for name, result in results.items()},
-            frozenset(filter(study.is_centred, study.model_names)),
+            {name: result.test for name, result in results.items()},
+            {name: result.test_raw for name, result in results.items() if result.calibrator},
+            {name: result.threshold for name, result in results.items()},
+            frozenset(name for name, result in results.items() if result.is_centred),
         )
 
     @cached_property
@@ -180,7 +183,7 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
     """Paired only if both runs tested the same rows of one file against the same outcomes."""
     one, other = Scores.of(first), Scores.of(second)
     areas = {"auc_a": auc(one.outcomes, one.values[a]), "auc_b": auc(other.outcomes, other.values[b])}
-    same_file = first.portfolio_id == second.portfolio_id
+    same_file = first.record.portfolio_id == second.record.portfolio_id
     if same_file and np.array_equal(one.book.test, other.book.test) and np.array_equal(one.outcomes, other.outcomes):
         test = delong(one.outcomes, one.values[a], other.values[b])
         return areas | {"paired": True, "n": test.n, "auc_difference": test.difference, "delong_p": test.p}

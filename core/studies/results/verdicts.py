@@ -139,6 +139,6 @@ def scorecard_verdict(study: Study, card: Scorecard) -> Message:
     if not card.labels_:
         sentences += [Message("scorecard-assumed-rate", rate=study.settings.default_rate), Message("not-validated")]
     if "hybrid" in study.model_names:
-        weights = study.model("hybrid").scorer.settled_numbers()
+        weights = study.scored("hybrid").params
         sentences.append(Message("scorecard-share", share=weights["scorecard"] / sum(weights.values())))
     return paragraph(sentences)

@@ -22,7 +22,7 @@ def run_warnings(study: Study, scores: Scores) -> list[Message]:
     """For a run or an evaluation."""
     warnings = []
     for name in study.model_names:
-        notes = study.results[name].facts["warnings"]
+        notes = study.scored(name).warnings
         warnings += [Message("about-scorer", scorer=title(name), note=note) for note in notes]
     warnings += guess_warnings(study)
     if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
@@ -40,13 +40,13 @@ def run_warnings(study: Study, scores: Scores) -> list[Message]:
 
 
 def _llm_warnings(study: Study, scores: Scores) -> list[Message]:
-    warnings, totals = [], study.results["llm"].facts["totals"]
-    if pending := study.results["llm"].facts.get("pending"):
+    warnings, totals = [], study.llm_record().totals
+    if pending := study.llm_record().pending:
         warnings.append(Message("llm-pending", pending=pending, n=len(study.book.test)))
     if study.settings.prompt.is_centred and study.default_rate is None:
         warnings.append(Message("llm-raw"))
-    if totals["label_disagreements"]:
-        warnings.append(Message("llm-label-disagrees", replies=totals["label_disagreements"]))
+    if totals.label_disagreements:
+        warnings.append(Message("llm-label-disagrees", replies=totals.label_disagreements))
     area = scores.summaries["llm"].figures["auc"]
     if area.value is not None and not area.above(0.5):
         at_chance = Message("scorer-at-chance", scorer=in_sentence("llm"), auc=area)

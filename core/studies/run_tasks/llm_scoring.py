@@ -8,8 +8,12 @@ from creditbench.errors import StoppedError
 from creditbench.estimators.llm import Answers, LLMScorer
 from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows, stratified_order
+from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.fitting import current_llm
-from creditbench.studies.run_tasks.saving import save_scores
+from creditbench.studies.models import check_same_llm
+from creditbench.studies.payloads import LLMRecord, ScorerResult
+from creditbench.studies.run_tasks.saving import scorer_result
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
 
@@ -18,15 +22,15 @@ _STAGE = "Scoring applicants with the LLM"
 _FIRST_TEST_ROWS, _FIRST_CENTRING_ROWS = 30, 12
 
 
-def training_rows(bench: Bench) -> Rows:
+def training_rows(bench: Bench[RunSettings]) -> Rows:
     """The training rows that the LLM scores: for centring its PDs, and if asked for a calibrator or a cut-off."""
-    rows = bench.centring_rows(bench.settings.prompt)
+    rows = centring_rows(bench, bench.settings.prompt)
     if bench.settings.llm_scores_training:
-        rows = np.union1d(rows, bench.sample(bench.book.partition.validation, bench.settings.training_rows))
+        rows = np.union1d(rows, bench.some_of(bench.book.partition.validation, bench.settings.training_rows))
     return rows
 
 
-def tasks(bench: Bench) -> list[Task]:
+def tasks(bench: Bench[RunSettings]) -> list[Task]:
     """One for each stage; none if every score is stored."""
     if _is_complete(bench):
         return []
@@ -38,14 +42,15 @@ def tasks(bench: Bench) -> list[Task]:
     ]
 
 
-def _is_complete(bench: Bench) -> bool:
-    if not (stored := bench.results.get("llm")):
+def _is_complete(bench: Bench[RunSettings]) -> bool:
+    stored = bench.read("llm", ScorerResult)
+    if stored is None or stored.llm is None:
         return False
-    has_gaps = stored.facts["totals"]["failed"] or stored.facts.get("pending")
-    return not has_gaps and len(stored.arrays["train_rows"]) == len(training_rows(bench))
+    has_gaps = stored.llm.totals.failed or stored.llm.pending
+    return not has_gaps and len(stored.train_rows) == len(training_rows(bench))
 
 
-def _stages(bench: Bench) -> list[Rows]:
+def _stages(bench: Bench[RunSettings]) -> list[Rows]:
     """The second stage brings the remaining training rows. Each has as many test rows as all before it."""
     book, training = bench.book, training_rows(bench)
     # In this order, every stage holds both outcomes in proportion.
@@ -56,7 +61,7 @@ def _stages(bench: Bench) -> list[Rows]:
     while 2 * ends[-1] < len(test):
         ends.append(2 * ends[-1])
     first, second, *later = np.split(test, ends)
-    first = np.union1d(first, bench.sample(bench.centring_rows(bench.settings.prompt), _FIRST_CENTRING_ROWS))
+    first = np.union1d(first, bench.some_of(centring_rows(bench, bench.settings.prompt), _FIRST_CENTRING_ROWS))
     # Without outcomes, a row may serve both for centring and as a test row. It is scored once.
     second = np.setdiff1d(np.union1d(second, training), first)
     remaining = [np.setdiff1d(rows, np.union1d(first, second)) for rows in later]
@@ -66,7 +71,7 @@ def _stages(bench: Bench) -> list[Rows]:
 class _Scoring:
     """What the stages share: the scorer, and the answers so far."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench[RunSettings]) -> None:
         self._bench = bench
         self.stages = _stages(bench)
         self._queue = np.concatenate(self.stages)
@@ -79,32 +84,38 @@ class _Scoring:
     def questions(self, rows: Rows) -> list[Question]:
         return self._scorer.questions(self._bench.book.features(rows))
 
-    def score(self, rows: Rows, study: Study) -> None:
-        stored, done = study.results.get("llm"), len(self._answers.replies)
+    def score(self, rows: Rows, study: Study[RunSettings]) -> None:
+        stored, done = "llm" in study.results, len(self._answers.replies)
         if not done:
             if stored:
-                study.check_same_llm()
+                check_same_llm(study)
             study.session().check_unasked(self.questions(self._queue))
-        with study.part_of(_STAGE, done, len(rows), len(self._queue)):
+        with study.progress.part_of(_STAGE, done, len(rows), len(self._queue)):
             replies = self._scorer.answers(study.book.features(rows), _STAGE).replies
         self._answers = Answers(self._answers.replies + replies)
         waiting = self._queue[done + len(rows) :]
         pending = int(np.isin(study.book.test, waiting).sum())
         # A resumed run keeps its stored scores on show until it has caught up with them.
-        if not stored or pending <= stored.facts.get("pending", 0):
+        if not stored or pending <= study.llm_record().pending:
             self._save(study, pending)
-        if not len(waiting) and np.isnan(study.results["llm"].arrays["test"]).all():
+        if not len(waiting) and np.isnan(study.scored("llm").test).all():
             raise StoppedError(f"Every LLM call failed: {self._answers.first_error}. Resume to try them again.")
 
-    def _save(self, study: Study, pending: int) -> None:
+    def _save(self, study: Study[RunSettings], pending: int) -> None:
         pds, prompt = np.full(len(study.book.portfolio.outcomes), np.nan), self._scorer.prompt_.settings
         pds[self._queue[: len(self._answers.replies)]] = self._answers.pds
         rows = training_rows(study)
-        centring = study.centring(prompt, rows, pds[rows])
-        if centring is None and len(study.centring_rows(prompt)):
+        centring = centring_map(study, prompt, rows, pds[rows])
+        if centring is None and len(centring_rows(study, prompt)):
             raise StoppedError(
                 f"Every LLM call on a training row failed: {self._answers.first_error}. Resume to retry."
             )
-        facts = {"totals": self._answers.totals, "model": study.session().identity, "pending": pending}
-        facts["calls_at_once"] = study.session().runtime.calls_at_once()
-        save_scores(study, "llm", self._scorer, pds[study.book.test], rows, pds[rows], facts, centring)
+        session = study.session()
+        record = LLMRecord(
+            totals=self._answers.totals,
+            model=session.identity,
+            pending=pending,
+            calls_at_once=session.runtime.calls_at_once(),
+        )
+        result = scorer_result(study, "llm", pds[study.book.test], rows, pds[rows], centring)
+        study.save("llm", result.replace(llm=record), self._scorer.dump())

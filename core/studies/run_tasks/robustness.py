@@ -4,22 +4,19 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.registry import BASELINES, SCORERS
 from creditbench.estimators.tuning import FOLDS
 from creditbench.llm.questions import Question
-from creditbench.metrics.paired import delong
-from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.store.runs import Result
 from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
+from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
 from creditbench.studies.tasks import LLMCalls, Task
@@ -42,11 +39,11 @@ def _can_be_scored(column: Column) -> bool:
     return column.kind in ("number", "category") and column.role not in ("id", "target")
 
 
-def _sides(bench: Bench) -> dict[str, list[str]]:
+def _sides(bench: Bench[RunSettings]) -> dict[str, list[str]]:
     toggled, scored = _toggled_names(bench), bench.columns
     return {
-        "with": [column.name for column in bench.book.schema.columns if column.name in scored + toggled],
-        "without": [name for name in scored if name not in toggled],
+        "with_them": [column.name for column in bench.book.schema.columns if column.name in scored + toggled],
+        "without_them": [name for name in scored if name not in toggled],
     }
 
 
@@ -58,7 +55,7 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("The sensitivity study must leave at least one column to score.")
 
 
-def tasks(bench: Bench) -> list[Task]:
+def tasks(bench: Bench[RunSettings]) -> list[Task]:
     """The refits that the settings ask for, and that are not stored whole."""
     found = []
     for name in bench.settings.fitted_scorers:
@@ -74,11 +71,13 @@ def tasks(bench: Bench) -> list[Task]:
     return found
 
 
-def _calls(bench: Bench, name: str, questions: Callable[[Bench, str], list[Question]]) -> LLMCalls | None:
+def _calls(
+    bench: Bench[RunSettings], name: str, questions: Callable[[Bench[RunSettings], str], list[Question]]
+) -> LLMCalls | None:
     return LLMCalls(bench.settings.llm, partial(questions, bench, name)) if SCORERS[name].uses_llm else None
 
 
-def _repeated_folds(bench: Bench) -> tuple[Sample, list[list[Fold]]]:
+def _repeated_folds(bench: Bench[RunSettings]) -> tuple[Sample, list[list[Fold]]]:
     """On all labelled rows, as in the cooperative paper. Folds in time are always the same, so they come once."""
     book = bench.book
     rows = np.setdiff1d(np.flatnonzero(book.portfolio.outcomes >= 0), book.partition.rows(Status.UNDATED))
@@ -87,7 +86,7 @@ def _repeated_folds(bench: Bench) -> tuple[Sample, list[list[Fold]]]:
     return sample, [sample.folds(FOLDS, bench.settings.split.seed + repeat) for repeat in range(repeats)]
 
 
-def _fold_questions(bench: Bench, name: str) -> list[Question]:
+def _fold_questions(bench: Bench[RunSettings], name: str) -> list[Question]:
     sample, repeats = _repeated_folds(bench)
     scorer, questions = new_scorer(bench, name), []
     for folds in repeats:
@@ -96,32 +95,32 @@ def _fold_questions(bench: Bench, name: str) -> list[Question]:
     return questions
 
 
-def _cross_validate(study: Study, name: str) -> None:
+def _cross_validate(study: Study[RunSettings], name: str) -> None:
     """Nothing is chosen by it, and no tuning is reused."""
     sample, repeats = _repeated_folds(study)
     shape = len(repeats), len(sample)
     pds, numbers = np.full(shape, np.nan), np.full(shape, -1, np.int8)
     for repeat, folds in enumerate(repeats):
         for fold, (fit, held) in enumerate(folds):
-            study.report(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
+            study.progress(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
             pds[repeat, held] = new_scorer(study, name).fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
             numbers[repeat, held] = fold
-    study.save(f"folds/{name}", Result({"rows": sample.X.index.to_numpy(), "pds": pds, "folds": numbers}))
+    study.save(f"folds/{name}", FoldScores(rows=sample.X.index.to_numpy(), pds=pds, folds=numbers))
 
 
-def _toggled_names(bench: Bench) -> list[str]:
+def _toggled_names(bench: Bench[RunSettings]) -> list[str]:
     return [column.name for column in _toggled(bench.book, bench.settings)]
 
 
-def _lacks_sensitivity(bench: Bench, name: str) -> bool:
-    names, stored = _toggled_names(bench), bench.results.get(f"sensitivity/{name}")
+def _lacks_sensitivity(bench: Bench[RunSettings], name: str) -> bool:
+    names, stored = _toggled_names(bench), bench.read(f"sensitivity/{name}", Sensitivity)
     if not names or stored is None:
         return bool(names)
-    has_gaps = bool(np.isnan(stored.arrays["with"] + stored.arrays["without"]).any())
-    return has_gaps or stored.facts["columns"] != names
+    has_gaps = bool(np.isnan(stored.with_them + stored.without_them).any())
+    return has_gaps or stored.columns != names
 
 
-def _sensitivity_questions(bench: Bench, name: str) -> list[Question]:
+def _sensitivity_questions(bench: Bench[RunSettings], name: str) -> list[Question]:
     book, questions = bench.book, []
     for columns in _sides(bench).values():
         if name == "llm":
@@ -131,39 +130,15 @@ def _sensitivity_questions(bench: Bench, name: str) -> list[Question]:
     return questions
 
 
-def _sensitivity(study: Study, name: str) -> None:
-    book, facts = study.book, study.results[name].facts
+def _sensitivity(study: Study[RunSettings], name: str) -> None:
+    book, result = study.book, study.scored(name)
     table, arrays = book.portfolio.table, {}
     scorer: Scorer
     for side, columns in _sides(study).items():
         if name == "llm":
             scorer = fit_llm(study, columns=columns)
         else:
-            scorer = new_scorer(study, name, facts["params"] if facts["tuned"] else None)
+            scorer = new_scorer(study, name, result.params if result.tuned else None)
             scorer.fit_sample(training_sample(study, book.reference, columns))
         arrays[side] = scorer.predict_pd(table.iloc[book.test])
-    study.save(f"sensitivity/{name}", Result(arrays, {"columns": _toggled_names(study)}))
-
-
-def cross_validation_table(study: Study) -> pd.DataFrame:
-    rows = []
-    for name in SCORERS:
-        if result := study.results.get(f"folds/{name}"):
-            y = study.book.outcomes(result.arrays["rows"])
-            by_repeat = zip(result.arrays["pds"], result.arrays["folds"], strict=True)
-            areas = [auc(y[fold == k], pds[fold == k]).value for pds, fold in by_repeat for k in range(FOLDS)]
-            found = pd.Series(areas, dtype=float).dropna()
-            spread = {"auc_sd": found.std(), "auc_min": found.min(), "auc_max": found.max()}
-            rows.append({"scorer": name, "folds": len(found), "auc_mean": found.mean(), **spread})
-    return pd.DataFrame(rows)
-
-
-def sensitivity_table(study: Study) -> pd.DataFrame:
-    y, rows = study.book.outcomes(study.book.test), []
-    for name in SCORERS:
-        if result := study.results.get(f"sensitivity/{name}"):
-            test = delong(y, result.arrays["with"], result.arrays["without"])
-            areas = {f"auc_{side}": auc(y, pds) for side, pds in result.arrays.items()}
-            described = {"scorer": name, "columns": ", ".join(result.facts["columns"]), "n": test.n}
-            rows.append(described | areas | {"auc_difference": test.difference, "delong_p": test.p})
-    return pd.DataFrame(rows)
+    study.save(f"sensitivity/{name}", Sensitivity(columns=_toggled_names(study), **arrays))

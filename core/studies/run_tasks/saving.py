@@ -1,53 +1,47 @@
-"""Storing one scorer's result in a run, with its calibrator and threshold."""
-
-from typing import Any
+"""One scorer's result in a run, with its calibrator and threshold."""
 
 import numpy as np
 
-from creditbench.estimators.base import Scorer
 from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import best_f1_threshold
 from creditbench.portfolio.split import Rows
-from creditbench.store.blobs import Arrays
-from creditbench.store.runs import Result
+from creditbench.studies.payloads import ScorerResult
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
 
 _CONSTANT = ("approve-all", "deny-all")
 
 
-def save_scores(
-    study: Study,
-    name: str,
-    scorer: Scorer,
-    test: Floats,
-    rows: Rows,
-    training: Floats,
-    facts: dict[str, Any],
-    calibrator: Calibrator | None = None,
-) -> None:
-    """`training` holds scores of training rows that the scorer did not learn from, or NaN.
+def scorer_result(
+    study: Study[RunSettings], name: str, test: Floats, rows: Rows, training: Floats, centring: Calibrator | None = None
+) -> ScorerResult:
+    """From raw PDs. `training` holds those of `rows`, which the scorer did not learn from, or NaN.
 
-    `calibrator` applies unless the settings ask for one that is fitted on outcomes.
+    `centring` applies unless the settings ask for a calibrator that is fitted on outcomes.
     """
     settings = study.settings
     rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
     y = study.book.outcomes(rows)
     can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
-    arrays: Arrays = {"test": test, "test_raw": test, "train_rows": rows, "train": training}
-    warnings = []
+    result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
     if settings.calibrate and can_learn:
-        calibrator = Calibrator.fit(settings.calibrate, y, training)
-    elif calibrator:
-        facts["is_centred"] = True
-    if calibrator:
-        arrays |= {"test": calibrator.apply(test), "train": calibrator.apply(training)}
-        facts["calibrator"] = calibrator.model_dump()
-        warnings += [calibrator.warning] if calibrator.warning else []
-    threshold = settings.threshold
-    if threshold == "best-f1":
-        threshold = best_f1_threshold(y, arrays["train"]) if can_learn else 0.5
-    if (settings.calibrate or settings.threshold == "best-f1") and not can_learn and name not in _CONSTANT:
-        warnings.append(Message("too-few-to-calibrate"))
-    study.save(name, Result(arrays, facts | {"threshold": threshold, "warnings": warnings}), scorer.dump())
+        result = _calibrated(result, Calibrator.fit(settings.calibrate, y, training))
+    elif centring:
+        result = _calibrated(result, centring).replace(is_centred=True)
+    if settings.threshold != "best-f1":
+        result = result.replace(threshold=settings.threshold)
+    elif can_learn:
+        result = result.replace(threshold=best_f1_threshold(y, result.train))
+    was_to_learn = settings.calibrate or settings.threshold == "best-f1"
+    if was_to_learn and not can_learn and name not in _CONSTANT:
+        result = result.replace(warnings=[str(Message("too-few-to-calibrate"))])
+    return result
+
+
+def _calibrated(raw: ScorerResult, calibrator: Calibrator) -> ScorerResult:
+    result = raw.replace(test=calibrator.apply(raw.test), train=calibrator.apply(raw.train), calibrator=calibrator)
+    if calibrator.warning:
+        return result.replace(warnings=[str(calibrator.warning)])
+    return result

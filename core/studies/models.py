@@ -1,0 +1,79 @@
+"""A run's stored models, loaded and checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.estimators.base import Scorer
+from creditbench.estimators.llm import LLMScorer
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.estimate import Floats
+from creditbench.studies.fitting import new_scorer
+from creditbench.studies.study import Study
+
+_CHECK_ROWS = 50
+
+
+class StaleModelError(InputError):
+    """A stored model no longer loads, or no longer gives its own scores."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A stored scorer, with its calibrator."""
+
+    name: str
+    scorer: Scorer
+    calibrator: Calibrator | None
+
+    def pds(self, X: pd.DataFrame) -> Floats:
+        raw = self.scorer.predict_pd(X)
+        return self.calibrator.apply(raw) if self.calibrator else raw
+
+
+def credit_model(study: Study, name: str) -> Model:
+    return Model(name, stored_scorer(study, name), study.scored(name).calibrator)
+
+
+def stored_scorer(study: Study, name: str) -> Scorer:
+    """The fitted estimator. Raises `StaleModelError` unless it still gives the run's own scores."""
+    scorers = study.loaded
+    if study.require_scorer(name) not in scorers:
+        scorers[name] = _load(study, name)
+    return scorers[name]
+
+
+def stored_llm(study: Study) -> LLMScorer:
+    """The run's LLM scorer, with the prompt that it was validated with."""
+    scorer = stored_scorer(study, "llm")
+    assert isinstance(scorer, LLMScorer)
+    return scorer
+
+
+def _load(study: Study, name: str) -> Scorer:
+    book, refit = study.book, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
+    # In the first release, only the scorecard and the hybrid left dropped columns out.
+    columns = study.columns if name in ("scorecard", "hybrid") else book.schema.feature_names
+    try:
+        scorer = new_scorer(study, name).load(study.stored_state(name) or {}, columns)
+        if name == "llm":
+            # Its scores would come from the cache, which proves nothing.
+            return scorer
+        pds = scorer.predict_pd(book.features(book.test[:_CHECK_ROWS]))
+    except Exception as error:
+        raise StaleModelError(f"The stored {name} model no longer loads ({error}). {refit}") from error
+    if not np.allclose(pds, study.scored(name).test_raw[:_CHECK_ROWS], atol=1e-6):
+        raise StaleModelError(f"The stored {name} model no longer gives its run's scores. {refit}")
+    return scorer
+
+
+def check_same_llm(study: Study) -> None:
+    """Before new applicants are put to the model: where its weights are known, they must be the validated ones."""
+    before, now = study.llm_record().model.get("revision"), study.session().identity.get("revision")
+    if before and now and before != now:
+        raise StaleModelError(
+            f"The files of {study.settings.llm.name} have changed since this run. Refit it as a new run: "
+            f"`creditbench refit {study.id}`."
+        )

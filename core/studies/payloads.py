@@ -1,0 +1,154 @@
+"""What studies store, as typed values. Each is written with its version, and older versions stay readable."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from creditbench.estimators.llm import Totals
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.options import Options
+from creditbench.store.runs import Result
+
+_VERSION = 2
+# The kind of probe that changes nothing but an applicant's sex.
+SEX_SWAP = "sex swapped"
+
+
+class Payload(Options):
+    """Arrays are stored as arrays, and all other fields as JSON."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    def to_result(self) -> Result:
+        """In the current version."""
+        arrays = {name: value for name, value in self if isinstance(value, np.ndarray)}
+        return Result(arrays, self.model_dump(exclude=set(arrays)) | {"version": _VERSION})
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        """From a result of any version. The first release wrote no version."""
+        values = result.arrays | result.facts
+        if values.pop("version", 1) == 1:
+            values = cls._from_first_version(values)
+        return cls(**values)
+
+    @classmethod
+    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return values
+
+
+class LLMRecord(Options):
+    """How a run's LLM scores came about."""
+
+    totals: Totals
+    model: dict[str, str]
+    """All that determines its replies."""
+    pending: int = 0
+    """The test rows that it has yet to score."""
+    calls_at_once: int | None = None
+
+
+class ScorerResult(Payload):
+    """One scorer's PDs in a run. A missing score is NaN."""
+
+    test: np.ndarray
+    test_raw: np.ndarray
+    """Before the calibrator."""
+    train_rows: np.ndarray
+    train: np.ndarray
+    """For `train_rows`, from fits or a prompt that did not learn from the row."""
+    threshold: float
+    calibrator: Calibrator | None = None
+    is_centred: bool = False
+    """The calibrator only moves the PDs to the default rate, and has seen no outcome."""
+    warnings: tuple[str, ...] = ()
+    params: dict[str, Any] = Field(default_factory=dict)
+    """What the fit settled on."""
+    tuned: bool = False
+    train_auc: float | None = None
+    llm: LLMRecord | None = None
+
+    @classmethod
+    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if "totals" in values:
+            values["llm"] = {"totals": values.pop("totals"), "model": values.pop("model")}
+        params = values.get("params", {})
+        renamed = {"rate": "learning_rate", "columns": "column_share"}
+        settled = params.get("weights", params).items()
+        values["params"] = {renamed.get(name, name): value for name, value in settled if name != "beliefs"}
+        return values
+
+
+class TestScores(Payload):
+    """The test rows' PDs from a scorer that stands beside an ablation's grid."""
+
+    test: np.ndarray
+
+
+class CellResult(Payload):
+    """One cell of an ablation. `test`, `validation` and `rationales` have a row for each repeat."""
+
+    test: np.ndarray
+    validation: np.ndarray
+    validation_rows: np.ndarray | None = None
+    """The first release did not store them."""
+    totals: Totals
+    rationales: list[list[str | None]]
+
+
+class CurvePoint(Payload):
+    """One scorer at one budget of labels: a row of test PDs for each draw, or none and the reason."""
+
+    test: np.ndarray
+    reason: str | None
+
+
+class OutsideScores(Payload):
+    """A column of the file, turned so that higher is riskier. It has a threshold only if it holds probabilities."""
+
+    test: np.ndarray
+    name: str
+    threshold: float | None
+
+
+class FoldScores(Payload):
+    """Cross-validation: for each repeat, each row's PD and the number of the fold that held it out."""
+
+    rows: np.ndarray
+    pds: np.ndarray
+    folds: np.ndarray
+
+
+class Sensitivity(Payload):
+    """The test rows' PDs from refits with and without some columns."""
+
+    columns: list[str]
+    with_them: np.ndarray
+    without_them: np.ndarray
+
+    @classmethod
+    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"columns": values["columns"], "with_them": values["with"], "without_them": values["without"]}
+
+
+class Probes(Payload):
+    """An LLM's raw PDs for some test rows, and a row of PDs after each change: its kind, and what was changed."""
+
+    rows: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    changes: list[tuple[str, str]]
+
+
+class RationaleTexts(Payload):
+    """Rationales for these rows of the portfolio. A text is None where its call failed."""
+
+    rows: np.ndarray
+    texts: list[str | None]
+
+
+class OutputFile(Payload):
+    """Where a command was to write its scores, so that resuming it can."""
+
+    path: str

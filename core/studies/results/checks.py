@@ -1,0 +1,73 @@
+"""The tables of what can be added to a run: cross-validation, a sensitivity study, and probes of its LLM."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.tuning import FOLDS
+from creditbench.explain.replacement import reliance
+from creditbench.metrics.estimate import proportion
+from creditbench.metrics.paired import delong
+from creditbench.metrics.ranking import auc
+from creditbench.studies.payloads import SEX_SWAP, FoldScores, Probes, Sensitivity
+from creditbench.studies.study import Study
+
+
+def cross_validation_table(study: Study) -> pd.DataFrame:
+    """Each cross-validated scorer's AUC over all folds of all repeats."""
+    rows = []
+    for name in SCORERS:
+        if stored := study.read(f"folds/{name}", FoldScores):
+            y, areas = study.book.outcomes(stored.rows), []
+            for pds, folds in zip(stored.pds, stored.folds, strict=True):
+                areas += [auc(y[folds == fold], pds[folds == fold]).value for fold in range(FOLDS)]
+            found = pd.Series(areas, dtype=float).dropna()
+            spread = {"auc_sd": found.std(), "auc_min": found.min(), "auc_max": found.max()}
+            rows.append({"scorer": name, "folds": len(found), "auc_mean": found.mean(), **spread})
+    return pd.DataFrame(rows)
+
+
+def sensitivity_table(study: Study) -> pd.DataFrame:
+    """Each refitted scorer's test AUC with and without the chosen columns."""
+    y, rows = study.book.outcomes(study.book.test), []
+    for name in SCORERS:
+        if stored := study.read(f"sensitivity/{name}", Sensitivity):
+            test = delong(y, stored.with_them, stored.without_them)
+            areas = {"auc_with": auc(y, stored.with_them), "auc_without": auc(y, stored.without_them)}
+            described = {"scorer": name, "columns": ", ".join(stored.columns), "n": test.n}
+            rows.append(described | areas | {"auc_difference": test.difference, "delong_p": test.p})
+    return pd.DataFrame(rows)
+
+
+def _probes(study: Study) -> Probes | None:
+    """With the PDs as the run shows them."""
+    probes = study.read("probes", Probes)
+    if probes and (calibrator := study.scored("llm").calibrator):
+        return probes.replace(before=calibrator.apply(probes.before), after=calibrator.apply(probes.after))
+    return probes
+
+
+def reliance_table(study: Study) -> pd.DataFrame:
+    """How far the LLM's PDs and AUC move when each column or block is replaced."""
+    if not (probes := _probes(study)):
+        return pd.DataFrame()
+    y, before = study.book.outcomes(probes.rows), probes.before
+    return pd.DataFrame(
+        {"replaced": kind, "unit": unit, "n": int(np.isfinite(before + after).sum()), **reliance(y, before, after)}
+        for (kind, unit), after in zip(probes.changes, probes.after, strict=True)
+        if kind != SEX_SWAP
+    )
+
+
+def sex_swap(study: Study) -> dict[str, Any] | None:
+    """How many decisions change when nothing but the sex does."""
+    probes = _probes(study)
+    if not probes or probes.changes[-1][0] != SEX_SWAP:
+        return None
+    pairs = pd.DataFrame({"before": probes.before, "after": probes.after[-1]}).dropna()
+    declined = pairs >= study.scored("llm").threshold
+    flips = int((declined["before"] != declined["after"]).sum())
+    moved = (pairs["after"] - pairs["before"]).abs().mean()
+    return {"n": len(pairs), "changed": flips, "share": proportion(flips, len(pairs)), "mean_pd_change": moved}

@@ -1,0 +1,124 @@
+"""What a learning curve found: its points, and where one scorer overtakes another."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.registry import BASELINES, MACHINE_LEARNING
+from creditbench.messages import Message, paragraph
+from creditbench.metrics.estimate import Z_95, Floats
+from creditbench.metrics.ranking import placements, standard_error
+from creditbench.studies.kinds.curve import budgets, draws, stored_point
+from creditbench.studies.results.records import records
+from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.settings import CurveSettings
+from creditbench.studies.study import Study
+
+
+def curve_scores(study: Study[CurveSettings]) -> dict[str, Floats]:
+    """The test rows' PDs from each fit, under a name such as `logistic, 20 labels, draw 1`."""
+    scores = {}
+    for name, budget in product(study.settings.scorers, budgets(study)):
+        if result := stored_point(study, name, budget):
+            for draw, pds in enumerate(result.test, 1):
+                scores[f"{name}, {budget} labels, draw {draw}"] = pds
+    return scores
+
+
+def _placements(study: Study[CurveSettings], name: str, budget: int) -> np.ndarray | None:
+    """A row for each draw; NaN for a test row that a draw did not score."""
+    result, y = stored_point(study, name, budget), study.book.outcomes(study.book.test)
+    rows = []
+    for pds in result.test if result else []:
+        if len(np.unique(y[scored := ~np.isnan(pds)])) == 2:
+            rows.append(np.full(len(y), np.nan))
+            rows[-1][scored] = placements(y[scored], pds[scored])
+    return np.array(rows) if rows else None
+
+
+def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
+    bad = study.book.outcomes(study.book.test) == 1
+    rows = []
+    for name, budget in product(study.settings.scorers, budgets(study)):
+        if not (result := stored_point(study, name, budget)):
+            continue
+        failed = int(np.isnan(result.test).sum())
+        row: dict[str, Any] = {"scorer": name, "labels": budget, "draws": 0, "failed": failed}
+        if (components := _placements(study, name, budget)) is not None:
+            areas = np.nanmean(components[:, bad], axis=1)
+            all_draws_alike = draws(study, name, budget) < study.settings.repeats
+            spread = areas.std(ddof=1) if len(areas) > 1 else 0.0 if all_draws_alike else None
+            row |= {"auc": areas.mean(), "auc_sd": spread, "draws": len(areas)}
+            if margin := _mean_and_margin(study, components):
+                row |= {"auc_low": max(areas.mean() - margin[1], 0), "auc_high": min(areas.mean() + margin[1], 1)}
+        lost = "the LLM's calls failed" if failed and components is None else None
+        rows.append(row | {"reason": result.reason or lost})
+    figures = ["auc", "auc_low", "auc_high", "auc_sd"]
+    table = pd.DataFrame(rows, columns=["scorer", "labels", *figures, "draws", "failed", "reason"])
+    return table.astype(dict.fromkeys(figures, float))
+
+
+def _lead(study: Study[CurveSettings], first: str, second: str, budget: int) -> tuple[float, float] | None:
+    """The first scorer's mean lead in AUC, and its margin for both the draws and the test rows."""
+    ahead, behind = _placements(study, first, budget), _placements(study, second, budget)
+    if ahead is None or behind is None or len({len(ahead), len(behind)} - {1}) > 1:
+        return None
+    return _mean_and_margin(study, ahead - behind)
+
+
+def _mean_and_margin(study: Study[CurveSettings], components: np.ndarray) -> tuple[float, float] | None:
+    """Of placements with a row for each draw, on the test rows that every draw scored."""
+    whole = ~np.isnan(components).any(axis=0)
+    y, components = study.book.outcomes(study.book.test)[whole], components[:, whole]
+    if len(np.unique(y)) < 2:
+        return None
+    by_draw = components[:, y == 1].mean(axis=1)
+    draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw)) if len(by_draw) > 1 else 0.0
+    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, components.mean(axis=0))))
+
+
+def crossovers(study: Study[CurveSettings]) -> list[Message]:
+    """The ML scorer that ends best, against each scorer that needs no labels."""
+    table = curve_table(study).dropna(subset="auc")
+    learners = _learners(table)
+    rivals = [name for name in table["scorer"].unique() if name not in (*MACHINE_LEARNING, *BASELINES)]
+    return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
+
+
+def crossover_with(study: Study[CurveSettings], rival: str) -> Message | None:
+    """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
+    learners = _learners(curve_table(study).dropna(subset="auc"))
+    return _crossover(study, learners[0], rival) if learners else None
+
+
+def _learners(table: pd.DataFrame) -> list[str]:
+    """The ML scorers, the best at the largest budget first."""
+    last = table[table["labels"] == table["labels"].max()].sort_values("auc", ascending=False)
+    return [name for name in last["scorer"] if name in MACHINE_LEARNING]
+
+
+def _crossover(study: Study[CurveSettings], learner: str, rival: str) -> Message:
+    leads = {budget: lead for budget in budgets(study) if (lead := _lead(study, learner, rival, budget))}
+    names = {"learner": in_sentence(learner), "rival": in_sentence(rival)}
+    if not leads:
+        return Message("no-shared-budget", **names)
+    behind = [budget for budget, (gap, _) in leads.items() if gap <= 0]
+    ahead = [budget for budget in leads if budget > max(behind, default=-1)]
+    if clear := [budget for budget in ahead if leads[budget][0] > leads[budget][1]]:
+        if clear[0] == ahead[0]:
+            return Message("overtakes", labels=ahead[0], **names)
+        return Message("overtakes-slowly", labels=ahead[0], clearly=clear[0], **names)
+    if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
+        return Message("never-overtakes", labels=max(trailing), **names)
+    return Message("level-at-any-budget", n=len(study.book.test), **names)
+
+
+def curve_summary(study: Study[CurveSettings]) -> dict[str, Any]:
+    """The curve's own part of its JSON summary."""
+    points = records(curve_table(study))
+    for point in points:
+        ends = [point.pop("auc_low"), point.pop("auc_high")]
+        point["auc_ci"] = None if pd.isna(ends).any() else ends
+    return {"verdict": paragraph(crossovers(study)), "curve": points}

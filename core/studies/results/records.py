@@ -1,0 +1,23 @@
+"""Tables of estimates as plain values, for JSON."""
+
+from typing import Any
+
+import pandas as pd
+
+from creditbench.metrics.estimate import Estimate
+
+
+def flat(row: dict[str, Any]) -> dict[str, Any]:
+    """An estimate becomes its value, its interval under `_ci`, and any reason under `undefined`."""
+    plain: dict[str, Any] = {}
+    for name, value in row.items():
+        if isinstance(value, Estimate):
+            plain |= {name: value.value, f"{name}_ci": value.interval}
+            plain.setdefault("undefined", {}).update({name: value.reason} if value.value is None else {})
+        else:
+            plain[name] = value
+    return plain
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return [flat(row) for row in table.to_dict("records")]

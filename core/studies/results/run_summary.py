@@ -1,0 +1,49 @@
+"""The figures of a run or an evaluation, as programs get them."""
+
+from typing import Any
+
+from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.groups import protected_groupings
+from creditbench.studies.results import checks
+from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.results.records import flat, records
+from creditbench.studies.results.scores import Scores, disparity_table
+from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict
+from creditbench.studies.results.warnings import run_warnings
+from creditbench.studies.settings import EvaluationSettings, RunSettings
+from creditbench.studies.study import Study
+
+
+def run_summary(study: Study[RunSettings | EvaluationSettings]) -> dict[str, Any]:
+    """The study's own part of its JSON summary."""
+    scores = Scores.of(study)
+    if not scores.values:
+        return {"scorers": {}, "pairs": [], "groups": [], "verdict": ""}
+    scorers = {row.pop("scorer"): row for row in records(scores.leaderboard)}
+    for name in study.model_names:
+        scorers[name] |= {"train_auc": study.scored(name).train_auc, "validated": scores.is_labelled}
+        if calibrator := study.scored(name).calibrator:
+            scorers[name]["calibrator_reverses_ranking"] = calibrator.reverses_ranking
+    groupings = study.settings.group or protected_groupings(study.book.portfolio)
+    tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
+    swap = checks.sex_swap(study)
+    value = llm_value(study, matching_curve(study))
+    return {
+        "verdict": ranking_verdict(scores),
+        "llm_value": value and flat(vars(value)) | {"verdict": value.verdict},
+        "scorers": scorers,
+        "pairs": [flat(pair) | {"verdict": pair_verdict(pair)} for pair in scores.pairs.to_dict("records")],
+        "groups": [row for table in tables for row in records(table)],
+        "fairness": [row for table in tables for row in records(disparity_table(table))],
+        "cross_validation": records(checks.cross_validation_table(study)),
+        "sensitivity": records(checks.sensitivity_table(study)),
+        "reliance": records(checks.reliance_table(study)),
+        "sex_swap": swap and flat(swap),
+        "warnings": run_warnings(study, scores),
+    }
+
+
+def run_scores(study: Study) -> dict[str, Floats]:
+    """The columns of its table of predictions: each scorer's PDs, and then the raw ones."""
+    scores = Scores.of(study)
+    return scores.values | {f"{name}_raw": pds for name, pds in scores.raw.items()}
