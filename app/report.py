@@ -10,50 +10,42 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from creditbench.app.figures import estimate_parts, figure, readable
 from creditbench.assets import FOLDER, load_toml
 from creditbench.errors import InputError
-from creditbench.estimators.card.points import Scaling, points_table
 from creditbench.lending import strategy
-from creditbench.lending.policy import corrected, stored_policy
-from creditbench.lending.summaries import scorer_cautions
 from creditbench.messages import Message
-from creditbench.portfolio.groups import protected_groupings
+from creditbench.metrics.fairness import disparities
+from creditbench.models.points import points_table
+from creditbench.models.scaling import Scaling
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results import checks, explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
-from creditbench.studies.results.scores import Scores, disparity_table, grade_table
+from creditbench.studies.results.scores import Scores, grade_table
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import Study
+from creditbench.workbench import cutoffs
+from creditbench.workbench.desk import Desk
 
 
-def _at_the_cutoff(study: Study, scores: Scores, scorer: str) -> Scores:
-    """Fairness is reported for the decisions that would really be made."""
-    policy = stored_policy(study, scorer)
-    return Scores(
-        scores.book, {scorer: corrected(study, scorer, policy, scores.values[scorer])}, {}, {scorer: policy.cutoff}
-    )
-
-
-def key_findings(study: Study, scores: Scores, scorer: str) -> list[str]:
+def key_findings(desk: Desk, scores: Scores) -> list[str]:
+    """What the report opens with. Fairness is that of the decisions which the desk would really make."""
+    study, policy = desk.study, desk.policy
     findings = [verdicts.ranking_verdict(scores)]
     if value := llm_value(study, matching_curve(study)):
         findings.append(value.verdict)
     if scores.is_labelled:
         findings.append(verdicts.calibration_verdict(scores))
-        for grouping in protected_groupings(study.book.portfolio):
-            table = _at_the_cutoff(study, scores, scorer).subgroups(grouping)
-            verdict = verdicts.fairness_verdict(table, disparity_table(table).iloc[0])
+        tested = cutoffs.loans(desk, policy, "test")
+        for grouping, table in cutoffs.protected_groups(desk, tested).items():
+            verdict = verdicts.fairness_verdict(desk.scorer, table)
             findings.append(Message("by-grouping", grouping=grouping, verdict=verdict))
-        policy = stored_policy(study, scorer)
-        findings.append(
-            strategy.policy_verdict(policy, strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy))
-        )
-        findings += strategy.cutoff_cautions(study, scorer, policy)
+        findings.append(strategy.policy_verdict(policy, strategy.outcome(tested)))
+        findings += cutoffs.cutoff_cautions(desk, policy)
     if study.record.status != "finished":
         findings.append(Message("run-unfinished", status=study.record.status, cause=study.record.message))
-    findings += failure_warnings(study) + run_warnings(study, scores) + scorer_cautions(study, scorer)
+    findings += failure_warnings(study) + run_warnings(study, scores) + desk.cautions()
     return list(dict.fromkeys(map(str, findings)))
 
 
@@ -61,6 +53,7 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
     if not study.model_names:
         raise InputError(f"A report needs a run with a fitted scorer, and the {study.record.kind} {study.id} has none.")
     scorer = study.require_scorer(scorer or explanations.leading_scorer(study))
+    desk = Desk(study, scorer)
     scores, book, record = Scores.of(study), study.book, study.record
     environment = Environment(loader=FileSystemLoader(FOLDER / "report"), autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"scorer_title": title, "table": _table, "lines": _lines}
@@ -70,26 +63,26 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
         settings=study.settings,
         scorer=scorer,
         made=f"{datetime.fromtimestamp(record.created):%Y-%m-%d %H:%M}",
-        findings=key_findings(study, scores, scorer),
+        findings=key_findings(desk, scores),
         data=portfolio_verdict(book),
         caveat=CAVEATS[book.schema.meaning],
         columns=pd.DataFrame(column_summaries(book.portfolio)),
-        validation=_validation(study, scores, scorer) if scores.is_labelled else None,
+        validation=_validation(desk, scores) if scores.is_labelled else None,
         drivers=explanations.drivers(study, scorer) if stored_scorer(study, scorer).explains else None,
         points=points_table(explanations.scorecard_of(study), Scaling()) if scorer == "scorecard" else None,
         prompt=stored_llm(study).prompt_ if "llm" in study.model_names else None,
         prompt_warnings=setup_warnings(study),
-        policy=stored_policy(study, scorer),
+        policy=desk.policy,
         recipe=_recipe(study),
     )
 
 
-def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
-    policy, own = stored_policy(study, scorer), _at_the_cutoff(study, scores, scorer)
-    by_group = {grouping: own.subgroups(grouping) for grouping in protected_groupings(study.book.portfolio)}
-    bins = scores.reliability()
-    can_choose = len(study.scored(scorer).train_rows) > 0
-    choices = strategy.strategy_table(strategy.loans(study, scorer, policy, "train")) if can_choose else pd.DataFrame()
+def _validation(desk: Desk, scores: Scores) -> dict[str, Any]:
+    study, scorer, policy = desk.study, desk.scorer, desk.policy
+    tested, bins, choices = cutoffs.loans(desk, policy, "test"), scores.reliability(), pd.DataFrame()
+    if cutoffs.can_choose(desk):
+        choices = strategy.strategy_table(cutoffs.loans(desk, policy, "train"))
+    by_group = cutoffs.protected_groups(desk, tested)
     return {
         "leaderboard": scores.leaderboard,
         "pairs": scores.pairs,
@@ -100,11 +93,11 @@ def _validation(study: Study, scores: Scores, scorer: str) -> dict[str, Any]:
         "fit": explanations.fit_table(study),
         "folds": checks.cross_validation_table(study),
         "sensitivity": checks.sensitivity_table(study),
-        "groups": {name: (table, disparity_table(table)) for name, table in by_group.items()},
+        "groups": {name: (table, pd.DataFrame([disparities(table)])) for name, table in by_group.items()},
         "proxies": explanations.proxy_table(study),
         "strategy": choices.iloc[:: max(1, len(choices) // 10)],
-        "outcome": pd.DataFrame([strategy.outcome(strategy.loans(study, scorer, policy, "test"), policy)]),
-        "group_effects": strategy.effect_on_groups(study, scorer, policy),
+        "outcome": pd.DataFrame([strategy.outcome(tested)]),
+        "group_effects": cutoffs.effect_on_groups(desk, tested),
     }
 
 

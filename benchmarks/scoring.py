@@ -11,7 +11,7 @@ study = Study(Store(), creditbench.run(load(LARGE_FILE), scorers="lightgbm,score
 applicants = study.book.features(study.book.train[:100_000])
 lightgbm = stored_scorer(study, "lightgbm")
 matrix = lightgbm.encoder_.transform(applicants)
-own = seconds(lambda: lightgbm._booster.predict(matrix), best_of=3)
+own = seconds(lambda: lightgbm.booster_.predict(matrix), best_of=3)
 print(f"{machine()}\nLightGBM's own prediction: {own:.2f} s")
 for name in ("scorecard", "hybrid"):
     model = credit_model(study, name)

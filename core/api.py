@@ -5,12 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.lending.applicants import load_applicants
-from creditbench.lending.decisions import decide
-from creditbench.lending.monitoring import monitor
-from creditbench.lending.policy import stored_policy
-from creditbench.lending.strategy import adopt_policy
-from creditbench.lending.summaries import cutoff_summary, monitoring_summary
+from creditbench.models.applicants import load_applicants
 from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
@@ -21,10 +16,13 @@ from creditbench.store.listing import run_list
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.plan import preview
-from creditbench.studies.requests import changes_from, settings_from
+from creditbench.studies.requests import settings_from, settings_to_go_on
 from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import Bench, Study
+from creditbench.workbench.cutoffs import adopt_policy
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.summaries import cutoff_summary, monitoring_summary
 
 
 class Run:
@@ -47,7 +45,7 @@ class Run:
 
     def resume(self, **options: Any) -> "Run":
         study = self._study.reopened()
-        _finish(jobs.requeue(study, **changes_from(study, options)))
+        _finish(jobs.requeue(study, settings_to_go_on(study, options)))
         self._study = study.reopened()
         return self
 
@@ -57,23 +55,27 @@ class Run:
 
     def choose_cutoff(self, scorer: str, **options: Any) -> dict[str, Any]:
         """Choose and store the policy that `score` applies."""
-        return cutoff_summary(self._study, scorer, adopt_policy(self._study, scorer, **options))
+        desk = Desk(self._study, scorer)
+        return cutoff_summary(desk, adopt_policy(desk, options))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """The applicants' rows, with `pd`, `decision`, `flags` and `reason_1` to `reason_4`."""
-        policy = stored_policy(self._study, scorer)
-        return decide(self._study, scorer, load_applicants(self._study.book, applicants, **options), policy, reasons)
+        """The applicants' rows, with `pd`, `decision`, `flags` and `reason_1` to `reason_4`. The batch is logged."""
+        desk = Desk(self._study, scorer)
+        file = load_applicants(desk.model.inputs, applicants, options)
+        return desk.log(file, desk.decide(file.applicants, reasons))
 
     def monitor(
         self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
-        policy, later = stored_policy(self._study, scorer), load_applicants(self._study.book, applicants, **options)
-        return monitoring_summary(monitor(self._study, scorer, later, policy, time_column), later)
+        """What `monitor` prints: a later file's drift, approval rates and, with outcomes, performance."""
+        desk = Desk(self._study, scorer)
+        file = load_applicants(desk.model.inputs, applicants, options)
+        return monitoring_summary(desk.monitor(file, time_column), file)
 
 
 def load(source: Source, **options: Any) -> Portfolio:
     """Read a path, a data frame or `sample:NAME`. The result is only for passing to the other functions."""
-    return load_portfolio(source, **options)
+    return load_portfolio(source, options)
 
 
 def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:

@@ -1,10 +1,14 @@
 """The base of all settings: frozen, stored as JSON, and checked with plain messages."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from creditbench.errors import InputError
+
+# Options as a caller of the public functions or the command line gives them, before they are checked and typed.
+Flat = Mapping[str, object]
 
 
 class Options(BaseModel):
@@ -32,7 +36,21 @@ def _plain_message(error: ValidationError) -> str:
     return f"{first['input']!r} is not a valid {setting}: {first['msg'][0].lower()}{first['msg'][1:]}."
 
 
-def check_choice(value: str, choices: Any, what: str) -> str:
+def check_choice(value: str, choices: Collection[str], what: str) -> str:
     if value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
     return value
+
+
+def given(options: Flat) -> dict[str, Any]:
+    """Without those that were left unset."""
+    return {name: value for name, value in options.items() if not _is_unset(value)}
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or (isinstance(value, list | tuple) and not value)
+
+
+def take(options: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Remove the named options, and return those that were set."""
+    return given({name: options.pop(name) for name in list(options) if name in names})

@@ -74,4 +74,4 @@ if prompts.open:
         st.code(results.prompt_diff(one, other) or "The two prompts are the same.", "diff", wrap_lines=True)
 if grow.open:
     with grow:
-        runs.extend_button(study, "Run the new cells", **experiment_forms.grid(study.settings, study.id))
+        runs.extend_button(study, "Run the new cells", experiment_forms.grid(study.settings, study.id))

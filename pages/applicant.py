@@ -7,14 +7,12 @@ from creditbench.app.widgets import forms, rationale, runs, state, tables, text
 from creditbench.app.widgets.applicant_form import applicant_form
 from creditbench.app.widgets.applicants import progress_bar
 from creditbench.errors import StoppedError
-from creditbench.lending import assessment, what_if
-from creditbench.lending.decisions import decide, features_of
-from creditbench.lending.policy import stored_policy
-from creditbench.lending.reasons import reasons
-from creditbench.lending.summaries import scorer_cautions
-from creditbench.studies.models import credit_model, stored_llm
+from creditbench.lending import what_if
+from creditbench.studies.models import stored_llm
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.results.explanations import explaining_scorers, leading_scorer
+from creditbench.workbench import assessment
+from creditbench.workbench.desk import Desk
 
 study = runs.header("Applicant", needs_models=True)
 book = study.book
@@ -25,7 +23,7 @@ with third:
     scorer = forms.scorer_select(study.model_names, "Decide with", leading_scorer(study))
 start, origin = state.derived(assessment.starting_values, study, row)
 with st.expander("The applicant's values", expanded=is_typed):
-    values, submitted = applicant_form(state.derived(assessment.training_range, study), start, f"{study.id} {row}")
+    values, submitted = applicant_form(state.derived(assessment.input_rules, study), start, f"{study.id} {row}")
 text.aside(origin)
 
 names = study.model_names
@@ -33,30 +31,29 @@ if "llm" in names and not runs.may_ask_llm(study, scoring_disclosure(study, 1, s
     if scorer == "llm":
         st.stop()
     names = [name for name in names if name != "llm"]
-applicant = assessment.typed_applicant(study, values, "form" if row is None else f"row {row}")
-X, policy = features_of(study, applicant), stored_policy(study, scorer)
+desk = Desk(study, scorer)
+file = assessment.typed_applicant(desk.model.inputs, values, "form" if row is None else f"row {row}")
+X = assessment.typed_applicant(state.derived(assessment.input_rules, study), values, "form").applicants.X
 with progress_bar(study):
+    decided = desk.decide(file.applicants)
     try:
-        table = assessment.side_by_side(study, applicant, names)
+        table = assessment.side_by_side([Desk(study, name) for name in names], values)
     except StoppedError as problem:
-        if scorer == "llm":
-            raise
         text.warn(str(problem))
-        table = assessment.side_by_side(study, applicant, names := [name for name in names if name != "llm"])
-    if submitted:
-        decide(study, scorer, applicant, policy)
-    own = table[table["scorer"] == scorer].iloc[0]
-    is_owed = own["decision"] != "approve"
-    given = reasons(study, credit_model(study, scorer), X).iloc[0].tolist() if is_owed else []
-text.finding(assessment.decision_verdict(own, applicant.flags.iloc[0], given))
-text.warn(*scorer_cautions(study, scorer))
+        names.remove("llm")
+        table = assessment.side_by_side([Desk(study, name) for name in names], values)
+if submitted:
+    desk.log(file, decided)
+is_owed = decided.pds[0] >= desk.policy.cutoff
+text.finding("\n".join(map(str, assessment.decision_lines(desk, decided))))
+text.warn(*desk.cautions())
 
 left, right = st.columns([2, 3])
 with left:
     st.subheader("Every scorer", anchor=False)
     tables.figures(table, None)
     if is_owed and scorer != "llm":
-        for sentence in what_if.offers_in_words(study, scorer, policy, X):
+        for sentence in assessment.offers(desk, X):
             text.note(sentence)
 if explainers := explaining_scorers(study):
     with right:
@@ -72,13 +69,19 @@ if explainers := explaining_scorers(study):
 left, right = st.columns(2)
 with left:
     st.subheader("If one value changed", anchor=False)
-    labels = {column.name: column.label for column in book.schema.features}
-    likely = None if scorer == "llm" else list(labels).index(what_if.levers(study, policy)[0] or next(iter(labels)))
+    labels = {column.name: column.label for column in desk.model.inputs.scored}
+    likely = (
+        None
+        if scorer == "llm"
+        else list(labels).index(what_if.levers(desk.model, desk.policy)[0] or next(iter(labels)))
+    )
     if name := st.selectbox("Value", list(labels), likely, labels.__getitem__):
         with progress_bar(study):
-            curve = what_if.pd_curve(study, scorer, policy, X, name)
-            offers = what_if.offers_in_words(study, scorer, policy, X) if is_owed and scorer == "llm" else []
-        tables.chart(drivers.pd_curve(curve, labels[name], X[name].iloc[0], policy.cutoff, scorer), curve, "what-if")
+            curve = assessment.pd_curve(desk, X, name)
+            offers = assessment.offers(desk, X) if is_owed and scorer == "llm" else []
+        tables.chart(
+            drivers.pd_curve(curve, labels[name], X[name].iloc[0], desk.policy.cutoff, scorer), curve, "what-if"
+        )
         for sentence in offers:
             text.note(sentence)
 if "llm" in names:

@@ -45,7 +45,7 @@ if robustness.open:
             if len(folds := state.derived(cross_validation_table, study)):
                 tables.figures(folds, "cross-validation")
             else:
-                runs.extend_button(study, "Cross-validate", cross_validate=True)
+                runs.extend_button(study, "Cross-validate", {"cross_validate": True})
         st.subheader("With and without columns", anchor=False)
         if len(refits := state.derived(sensitivity_table, study)):
             tables.figures(refits, "sensitivity")
@@ -53,7 +53,7 @@ if robustness.open:
         if chosen := st.multiselect(
             "Columns", [c.name for c in columns], [c.name for c in columns if c.role == OUTCOME_ADJACENT]
         ):
-            runs.extend_button(study, "Refit with and without", sensitivity=chosen)
+            runs.extend_button(study, "Refit with and without", {"sensitivity": chosen})
 if across.open:
     with across:
         names = runs.run_names("run", "evaluation")

@@ -6,11 +6,13 @@ import streamlit as st
 from creditbench.app.charts import lending
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.lending import strategy
-from creditbench.lending.policy import Policy, stored_policy
+from creditbench.lending.policy import Policy
 from creditbench.studies.kinds.evaluation import score_column
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
+from creditbench.workbench import cutoffs
+from creditbench.workbench.desk import Desk
 
 GOALS = {
     "profit": "Highest profit",
@@ -25,8 +27,8 @@ verdict = st.container()
 first, second, third, fourth = st.columns(4)
 with first:
     scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
-stored, is_saved = stored_policy(study, scorer), study.store.lending.policy(study.id, scorer) is not None
-can_choose = schema.target is not None and len(study.scored(scorer).train_rows) > 0
+desk = Desk(study, scorer)
+stored, is_saved, can_choose = desk.policy, desk.saved_policy is not None, cutoffs.can_choose(desk)
 goals = list(GOALS) if can_choose else ["fixed"]
 goal = second.selectbox(
     "Choose by", goals, goals.index(stored.goal) if is_saved and can_choose else 0, GOALS.__getitem__
@@ -58,11 +60,11 @@ with st.expander("Gain, loss and the true default rate"):
             "True default rate", stored.true_default_rate, 0.01, 99.0, placeholder="As in the file"
         )
 
-policy = strategy.choose_cutoff(study, scorer, Policy(**choices))
+policy = cutoffs.with_cutoff(desk, Policy(**choices))
 if is_saved and policy == stored:
     text.aside("This cut-off is in use for new applicants.")
 elif st.button("Use this cut-off", type="primary", help=f"Until you do, {stored.cutoff:.1%} applies."):
-    study.store.lending.save_policy(study.id, scorer, policy)
+    desk.save_policy(policy)
     st.rerun()
 if schema.target is None:
     state.empty(
@@ -71,24 +73,24 @@ if schema.target is None:
         "Score applicants",
     )
 
-tested = strategy.loans(study, scorer, policy, "test")
-result = strategy.outcome(tested, policy)
+tested = cutoffs.loans(desk, policy, "test")
+result = strategy.outcome(tested)
 with verdict:
     text.finding(strategy.policy_verdict(policy, result))
-    text.warn(*strategy.cutoff_cautions(study, scorer, policy))
+    text.warn(*cutoffs.cutoff_cautions(desk, policy))
 if can_choose:
-    table = strategy.strategy_table(strategy.loans(study, scorer, policy, "train"))
+    table = strategy.strategy_table(cutoffs.loans(desk, policy, "train"))
     text.aside(f"On held-out training rows, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}.")
     tables.chart(lending.strategy(table, policy.cutoff), table, "strategy")
     with st.expander("Strategy table"):
         tables.figures(table, None)
 elif scorer == "llm":
     text.note("To choose the LLM's cut-off by a goal, it must score some training rows.")
-    runs.extend_button(study, "Score training rows", score_training=True)
+    runs.extend_button(study, "Score training rows", {"score_training": True})
 
 st.subheader("On the test rows", anchor=False)
 tables.figures(pd.DataFrame([result]), "cutoff-outcome")
-if len(groups := state.derived(strategy.effect_on_groups, study, scorer, policy)):
+if len(groups := cutoffs.effect_on_groups(desk, tested)):
     tables.figures(groups, "cutoff-groups")
 
 st.subheader("Who is swapped in and out", anchor=False, help="Against a rival that approves as many applicants.")
@@ -103,6 +105,6 @@ if rival := left.selectbox("Against", list(rivals), 0 if len(study.model_names) 
         theirs = score_column(study.book.portfolio, rivals[rival], right.checkbox("Higher is safer", True))[
             study.book.test
         ]
-    sets = strategy.swap_sets(tested, policy, theirs)
+    sets = strategy.swap_sets(tested, theirs)
     tables.figures(strategy.swap_table(tested, sets), None)
     tables.download(sets.rename_axis("row").reset_index(), "swap-sets", "Each applicant's set")

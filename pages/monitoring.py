@@ -6,18 +6,17 @@ import streamlit as st
 from creditbench.app.charts import lending
 from creditbench.app.widgets import runs, tables, text
 from creditbench.app.widgets.applicants import progress_bar, scorer_and_file
-from creditbench.lending.monitoring import THRESHOLDS, monitor
-from creditbench.lending.policy import stored_policy
+from creditbench.lending.monitoring import THRESHOLDS
 
 study = runs.header("Monitoring", needs_models=True)
 text.aside("Upload later applicants to see what has drifted. With their outcomes, performance is checked too.")
 if not (chosen := scorer_and_file(study, "monitoring", with_reasons=False)):
     st.stop()
-scorer, applicants = chosen
-if scorer == "llm" and not st.toggle("Score this file with the LLM"):
+desk, file = chosen
+if desk.scorer == "llm" and not st.toggle("Score this file with the LLM"):
     st.stop()
 with progress_bar(study):
-    found = monitor(study, scorer, applicants, stored_policy(study, scorer))
+    found = desk.monitor(file)
 text.finding(found.verdict)
 text.warn(*found.warnings)
 if found.failed:

@@ -4,18 +4,18 @@ import streamlit as st
 
 from creditbench.app.widgets import rationale, runs, tables, text
 from creditbench.app.widgets.applicants import progress_bar, scorer_and_file
-from creditbench.lending.assessment import logged_applicant
-from creditbench.lending.decisions import decide, decision_log, failed_calls, results_first
-from creditbench.lending.policy import stored_policy
-from creditbench.lending.summaries import decisions_verdict, scorer_cautions
+from creditbench.workbench.assessment import logged_applicant
+from creditbench.workbench.batches import batch_verdict, decision_log, results_first
 
 study = runs.header("New applicants", needs_models=True)
 if chosen := scorer_and_file(study, "applicants", with_reasons=True):
-    scorer, applicants = chosen
-    text.warn(*scorer_cautions(study, scorer))
+    desk, file = chosen
+    text.warn(*desk.cautions())
     if st.button("Score and log", type="primary"):
         with progress_bar(study):
-            decide(study, scorer, applicants, stored_policy(study, scorer))
+            decisions = desk.decide(file.applicants)
+        desk.log(file, decisions)
+        text.warn(*decisions.warnings)
 
 if len(log := decision_log(study)):
     st.subheader("Decisions", anchor=False)
@@ -25,8 +25,7 @@ if len(log := decision_log(study)):
     }
     batch = st.selectbox("Batch", list(captions), format_func=captions.__getitem__, key=f"batch {len(log)}")
     table = study.store.lending.batch(batch)
-    text.finding(decisions_verdict(table, log.set_index("batch")["cutoff"][batch]))
-    text.warn(*failed_calls(table))
+    text.finding(batch_verdict(table, log.set_index("batch")["cutoff"][batch]))
     tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
     has_llm = "llm" in study.model_names
     if has_llm:

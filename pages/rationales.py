@@ -49,7 +49,7 @@ with browse:
             wanted = st.number_input(
                 "Rationales in all", study.settings.rationales + 1, most, min(study.settings.rationales + 16, most)
             )
-            runs.extend_button(study, "Write them", rationales=wanted)
+            runs.extend_button(study, "Write them", {"rationales": wanted})
 if mentions.open and len(table):
     with mentions:
         counts = state.derived(mention_table, study)
@@ -72,5 +72,5 @@ if reliance.open:
         elif not study.book.schema.setup.include_protected:
             text.aside("Protected columns are not in this run's prompt, so there is no sex to swap.")
         runs.extend_button(
-            study, "Measure it", probe_rows=st.number_input("Applicants", 1, most, min(24, most), width=200)
+            study, "Measure it", {"probe_rows": st.number_input("Applicants", 1, most, min(24, most), width=200)}
         )

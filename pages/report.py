@@ -6,6 +6,7 @@ from creditbench.app.report import key_findings, validation_report
 from creditbench.app.widgets import forms, runs, state, text
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.scores import Scores
+from creditbench.workbench.desk import Desk
 
 study = runs.header("Report", needs_models=True)
 text.aside(
@@ -23,5 +24,5 @@ st.download_button(
     icon=":material/download:",
 )
 st.subheader("It opens with these findings", anchor=False)
-for finding in key_findings(study, state.derived(Scores.of, study), scorer):
+for finding in key_findings(Desk(study, scorer), state.derived(Scores.of, study)):
     text.note(finding)

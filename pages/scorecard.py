@@ -4,7 +4,8 @@ import streamlit as st
 
 from creditbench.app.charts import drivers
 from creditbench.app.widgets import guesses, runs, state, tables, text
-from creditbench.estimators.card.points import Scaling, factor_table, points_table
+from creditbench.models.points import factor_table, points_table
+from creditbench.models.scaling import Scaling
 from creditbench.studies.results.explanations import scorecard_of
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict

@@ -24,7 +24,7 @@ for card, (name, (title, description)) in zip(sample_cards, SAMPLES.items(), str
     card.subheader(title, anchor=False)
     card.write(description)
     if card.button("Run this sample", key=name, type="primary", icon=":material/play_arrow:"):
-        runs.start(checked_book(load_portfolio(f"sample:{name}"), FIRST_RUN), FIRST_RUN)
+        runs.start(checked_book(load_portfolio(f"sample:{name}", {}), FIRST_RUN), FIRST_RUN)
 own_card.subheader("Your own loans", anchor=False)
 own_card.write("A CSV or Excel file as you keep it, with many outcomes, a few or none.")
 if own_card.button("Upload a file", icon=":material/upload:"):

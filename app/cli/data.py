@@ -12,13 +12,14 @@ from creditbench.app.cli.output import emit, say, show_table, show_warnings
 @with_flags(flags.DATA, flags.SPLIT)
 def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
     """Show how a file is read, each column's role, and what the leakage audit finds."""
+    from creditbench.options import take
     from creditbench.portfolio.book import prepare_book
-    from creditbench.portfolio.loading import load_portfolio, take
+    from creditbench.portfolio.loading import load_portfolio
     from creditbench.portfolio.profile import inspection
     from creditbench.portfolio.split import SplitSettings
 
     split = SplitSettings(**take(options, flags.names(flags.SPLIT)))
-    emit(inspection(prepare_book(load_portfolio(data, **options), split)), as_json, _show_inspection)
+    emit(inspection(prepare_book(load_portfolio(data, options), split)), as_json, _show_inspection)
 
 
 def _show_inspection(found: dict[str, Any]) -> None:
@@ -46,7 +47,8 @@ def prompt(
 ) -> None:
     """Print the messages for one test row, exactly as they would be sent."""
     from creditbench.jsonable import versioned
-    from creditbench.portfolio.loading import load_portfolio, take
+    from creditbench.options import take
+    from creditbench.portfolio.loading import load_portfolio
     from creditbench.store.store import Store
     from creditbench.studies.jobs import checked_book
     from creditbench.studies.plan import preview
@@ -55,7 +57,7 @@ def prompt(
     from creditbench.studies.settings import RunSettings
     from creditbench.studies.study import Bench
 
-    portfolio = load_portfolio(data, **take(options, flags.names(flags.DATA)))
+    portfolio = load_portfolio(data, take(options, flags.names(flags.DATA)))
     settings = settings_from(RunSettings, options | {"scorers": "llm"})
     book = checked_book(portfolio, settings)
     bench = Bench(Store(), book, settings)

@@ -10,8 +10,10 @@ from creditbench.app.cli.flags import AsJson, RunId, ScorerName, Yes, flag, with
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
 
 if TYPE_CHECKING:
-    from creditbench.lending.applicants import Applicants
+    from creditbench.models.applicants import ApplicantFile
+    from creditbench.options import Flat
     from creditbench.studies.study import Study
+    from creditbench.workbench.desk import Desk
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
 Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
@@ -34,26 +36,29 @@ def _open(run: str) -> "Study":
     return Study(Store(), run)
 
 
-def _read(
-    study: "Study", file: str, scorer: str, yes: bool, with_reasons: bool, options: dict[str, Any]
-) -> "Applicants":
+def _desk(run: str, scorer: str) -> "Desk":
+    from creditbench.workbench.desk import Desk
+
+    return Desk(_open(run), scorer)
+
+
+def _read(desk: "Desk", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
     from creditbench.app.cli.working import confirm
-    from creditbench.lending.applicants import load_applicants
+    from creditbench.models.applicants import load_applicants
     from creditbench.studies.plan import scoring_disclosure
 
-    study.require_scorer(scorer)
-    applicants = load_applicants(study.book, file, **options)
-    if scorer == "llm":
-        note(scoring_disclosure(study, len(applicants.flags), with_reasons))
-        confirm("Send this?", yes or not study.settings.llm.leaves_machine)
-    return applicants
+    file = load_applicants(desk.model.inputs, path, options)
+    if desk.scorer == "llm":
+        note(scoring_disclosure(desk.study, len(file.applicants.X), with_reasons))
+        confirm("Send this?", yes or not desk.study.settings.llm.leaves_machine)
+    return file
 
 
 @with_flags(_POLICY)
 def cutoff(run: RunId, scorer: ScorerName, as_json: AsJson = False, **options: Any) -> None:
     """Choose a cut-off on training rows, show it on test rows, and keep it for `score`."""
     from creditbench import Run
-    from creditbench.portfolio.loading import given
+    from creditbench.options import given
 
     emit(Run(run).choose_cutoff(scorer, **given(options)), as_json, _show_cutoff)
 
@@ -77,19 +82,17 @@ def score(
     **options: Any,
 ) -> None:
     """Score new applicants, decide, give reasons, and log it."""
-    from creditbench.lending.decisions import decide
-    from creditbench.lending.policy import stored_policy
-    from creditbench.lending.summaries import scoring_summary
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+    from creditbench.workbench.summaries import scoring_summary
 
     check_writable(out, file)
-    study = _open(run)
-    applicants = _read(study, file, scorer, yes, reasons, options)
-    policy = stored_policy(study, scorer)
-    with progress_display() as show, study.progress.watched_by(show):
-        table = decide(study, scorer, applicants, policy, reasons)
+    desk = _desk(run, scorer)
+    read = _read(desk, file, yes, reasons, options)
+    with progress_display() as show, desk.study.progress.watched_by(show):
+        decisions = desk.decide(read.applicants, reasons)
+    table = desk.log(read, decisions)
     write_text(out, csv_text(table))
-    found = scoring_summary(study, scorer, policy, applicants, table)
+    found = scoring_summary(desk, read, decisions, table)
     emit(found, as_json, lambda _: say(found["verdict"]))
     show_warnings(found)
     if not found["scored"]:
@@ -101,15 +104,13 @@ def monitor(
     run: RunId, file: File, scorer: ScorerName, yes: Yes = False, as_json: AsJson = False, **options: Any
 ) -> None:
     """Compare a later file with the run: drift, approval rates and, with outcomes, performance."""
-    from creditbench.lending import monitoring
-    from creditbench.lending.policy import stored_policy
-    from creditbench.lending.summaries import monitoring_summary
+    from creditbench.workbench.summaries import monitoring_summary
 
-    study, time_column = _open(run), options.pop("time_column")
-    applicants = _read(study, file, scorer, yes, False, options)
-    with progress_display() as show, study.progress.watched_by(show):
-        found = monitoring.monitor(study, scorer, applicants, stored_policy(study, scorer), time_column)
-    emit(monitoring_summary(found, applicants), as_json, _show_monitoring)
+    desk, time_column = _desk(run, scorer), options.pop("time_column")
+    read = _read(desk, file, yes, False, options)
+    with progress_display() as show, desk.study.progress.watched_by(show):
+        found = desk.monitor(read, time_column)
+    emit(monitoring_summary(found, read), as_json, _show_monitoring)
 
 
 def _show_monitoring(found: dict[str, Any]) -> None:
@@ -149,7 +150,8 @@ def points(
     pdo: Annotated[float, typer.Option(help="Points to double the odds.")] = 20,
 ) -> None:
     """Write a run's scorecard as a points table."""
-    from creditbench.estimators.card.points import Scaling, points_table
+    from creditbench.models.points import points_table
+    from creditbench.models.scaling import Scaling
     from creditbench.portfolio.files.export import csv_text, write_text
     from creditbench.studies.results.explanations import scorecard_of
 

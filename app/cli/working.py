@@ -13,14 +13,15 @@ from creditbench.errors import CancelledError, InputError
 from creditbench.jsonable import versioned
 from creditbench.llm.questions import Progress
 from creditbench.metrics.ranking import auc
+from creditbench.options import take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-from creditbench.portfolio.loading import load_portfolio, take
+from creditbench.portfolio.loading import load_portfolio
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.payloads import OutputFile
 from creditbench.studies.plan import disclosure, plan
-from creditbench.studies.requests import changes_from, follow_up, settings_from, with_test_rows
+from creditbench.studies.requests import follow_up, settings_from, settings_to_go_on, with_test_rows
 from creditbench.studies.results import rationales, summaries
 from creditbench.studies.settings import SETTINGS_BY_KIND
 from creditbench.studies.study import Bench, Study
@@ -32,7 +33,7 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
     manner, name = _manner(options, data, options["dictionary"]), options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
-    book = jobs.checked_book(load_portfolio(data, **data_options), settings)
+    book = jobs.checked_book(load_portfolio(data, data_options), settings)
     bench = Bench(Store(), book, settings)
     if announce(bench, manner):
         carry_out(jobs.create_study(bench.store, book, settings, name), manner)
@@ -42,11 +43,10 @@ def go_on(run: str, options: dict[str, Any]) -> None:
     manner, study = _manner(options), Study(Store(), run)
     if study.record.status != "finished" and (output := study.read(_OUTPUT, OutputFile)):
         manner.setdefault("out", Path(output.path))
-    changes = changes_from(study, options)
-    bench = study.asking_for(study.settings.replace(**changes))
+    bench = study.asking_for(settings_to_go_on(study, options))
     KINDS[study.record.kind].check(bench.book, bench.settings)
     if announce(bench, manner):
-        carry_out(jobs.requeue(study, **changes), manner)
+        carry_out(jobs.requeue(study, bench.settings), manner)
 
 
 def start_again(run: str, options: dict[str, Any]) -> None:

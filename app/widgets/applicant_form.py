@@ -6,24 +6,24 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.widgets import text
+from creditbench.models.inputs import InputRules
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.novelty import TrainingRange
 
 _BLANK = "not provided"
 
 
-def applicant_form(trained: TrainingRange, start: dict[str, Any], key: str) -> tuple[dict[str, Any], bool]:
+def applicant_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[dict[str, Any], bool]:
     """The values as last submitted, and whether that was just now."""
     with st.form(f"applicant {key}", border=False):
-        places = [place for _ in trained.columns[::4] for place in st.columns(4, vertical_alignment="bottom")]
+        places = [place for _ in rules.scored[::4] for place in st.columns(4, vertical_alignment="bottom")]
         values = {
-            column.name: _field(place, column, trained, start[column.name], f"{key} {column.name}")
-            for place, column in zip(places, trained.columns, strict=False)
+            column.name: _field(place, column, rules, start[column.name], f"{key} {column.name}")
+            for place, column in zip(places, rules.scored, strict=False)
         }
         return values, st.form_submit_button("Score", type="primary")
 
 
-def _field(place: Any, column: Column, trained: TrainingRange, value: Any, key: str) -> Any:
+def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) -> Any:
     caption = text.label(f"{column.label} ({column.unit})" if column.unit else column.label)
     options = {"key": key, "placeholder": _BLANK, "help": text.label(column.description) or None}
     if column.kind == "number":
@@ -32,5 +32,5 @@ def _field(place: Any, column: Column, trained: TrainingRange, value: Any, key: 
             caption, value=None, step=1.0, format="%g" if abs(value or 0) < 1e5 else "%.0f", **options
         )
     st.session_state.setdefault(key, None if pd.isna(value) else value)
-    levels = sorted({*trained.levels[column.name], *([] if pd.isna(value) else [value])})
+    levels = sorted({*rules.seen[column.name].levels, *([] if pd.isna(value) else [value])})
     return place.selectbox(caption, levels, None, **options)

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 import streamlit as st
 
 from creditbench.app.widgets import forms, intake, runs, text
-from creditbench.lending.applicants import Applicants, read_applicants
-from creditbench.lending.summaries import file_warnings
+from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.study import Study
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.summaries import file_warnings
 
 
-def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str, Applicants] | None:
+def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[Desk, ApplicantFile] | None:
     """None until there is a file, and any consent that it needs."""
     first, second, third = st.columns([2, 1, 1])
     with first:
-        scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
+        desk = Desk(study, forms.scorer_select(study.model_names, first=leading_scorer(study)))
     decimal = second.selectbox(
         "Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.__getitem__, placeholder="Detect"
     )
@@ -25,20 +26,18 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[str
         "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.__getitem__, placeholder="Detect"
     )
     if not (
-        uploaded := intake.upload(
-            "A file with the run's columns, in any order", purpose, study.book.schema.feature_names
-        )
+        uploaded := intake.upload("A file with the run's columns, in any order", purpose, list(desk.model.inputs.seen))
     ):
         return None
-    applicants = read_applicants(study.book, *uploaded, decimal, order)  # type: ignore[arg-type]
-    text.warn(*file_warnings(applicants))
-    if scorer == "llm":
-        message = scoring_disclosure(study, len(applicants.flags), with_reasons)
+    file = read_applicants(desk.model.inputs, *uploaded, Conventions(decimal=decimal, date_order=order))
+    text.warn(*file_warnings(file))
+    if desk.scorer == "llm":
+        message = scoring_disclosure(study, len(file.applicants.X), with_reasons)
         if study.settings.llm.destination is None:
             text.note(message)
         if not runs.may_ask_llm(study, message):
             return None
-    return scorer, applicants
+    return desk, file
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
 
 import streamlit as st
 
@@ -10,12 +9,13 @@ from creditbench.app.widgets import state, text
 from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.worker import launch
 from creditbench.messages import Message, duration
+from creditbench.options import Flat
 from creditbench.portfolio.book import Book
 from creditbench.store.runs import RunRecord
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.plan import disclosure
-from creditbench.studies.requests import changes_from, with_test_rows
+from creditbench.studies.requests import settings_to_go_on, with_test_rows
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings
@@ -77,7 +77,7 @@ def resume_button(study: Study) -> None:
         if llm.max_cost is not None:
             options["max_cost"] = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
     if st.button("Resume", type="primary", icon=":material/play_arrow:"):
-        extend(study, **options)
+        extend(study, options)
 
 
 @st.fragment(run_every=1)
@@ -107,8 +107,8 @@ def start(book: Book, settings: StudySettings, name: str | None = None) -> None:
     open_screen(study.record)
 
 
-def extend(study: Study, **options: Any) -> None:
-    _launch(jobs.requeue(study, **changes_from(study, options)))
+def extend(study: Study, options: Flat) -> None:
+    _launch(jobs.requeue(study, settings_to_go_on(study, options)))
     st.rerun()
 
 
@@ -130,14 +130,14 @@ def start_button(book: Book, settings: StudySettings, caption: str, name: str | 
         start(book, settings, name)
 
 
-def extend_button(study: Study, caption: str, **options: Any) -> None:
+def extend_button(study: Study, caption: str, options: Flat) -> None:
     """Ask the worker to add something to a stored study."""
     if study.record.is_active:
         text.aside("More can be added when the worker has finished.")
         return
-    settings = study.settings.replace(**changes_from(study, options))
+    settings = settings_to_go_on(study, options)
     if st.button(caption, disabled=not agreed(study.asking_for(settings), caption), icon=":material/play_arrow:"):
-        extend(study, **options)
+        extend(study, options)
 
 
 def more_rows_button(study: Study) -> None:

@@ -1,1 +1,1 @@
-"""From a stored run to lending decisions."""
+"""From a model and a policy to decisions. Nothing here knows of a store or a study."""

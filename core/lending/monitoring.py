@@ -9,17 +9,19 @@ from scipy.special import chdtri
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.encoding import common_levels, level_codes
-from creditbench.lending.applicants import Applicants
-from creditbench.lending.decisions import features_of, new_pds
-from creditbench.lending.policy import Policy, corrected
+from creditbench.lending.decisions import decide
+from creditbench.lending.policy import Policy
+from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibration import calibration_gap
 from creditbench.metrics.estimate import Estimate, Floats, difference, proportion
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
+from creditbench.models.applicants import ApplicantFile
+from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.groups import band_edges, groups_by, protected_groupings
+from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import require_settled_dates
-from creditbench.studies.study import Study
 
 PSI_AMBER, PSI_RED = 0.1, 0.25
 AUC_AMBER, AUC_RED = 0.03, 0.05
@@ -30,8 +32,6 @@ THRESHOLDS = (
     f"mean PD and default rate is amber from {GAP_AMBER} and red from {GAP_RED}. Those two turn red only if their "
     "interval excludes zero."
 )
-# With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
-_FEW_TRAINING_ROWS = 200
 _BINS = 10
 
 
@@ -93,78 +93,95 @@ class Monitoring:
     """Applicants without a score. They count for the features' drift, and for nothing else."""
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Message]:
+        """Says so if LLM calls failed."""
         if not self.failed:
             return []
-        return [
-            f"LLM calls failed for {self.failed:,} of {self.n:,} applicants, who are left out of the score's drift, "
-            "the approval rates and the performance. Monitor the file again to resume: only the failed calls are made."
-        ]
+        return [Message("monitoring-calls-failed", failed=self.failed, n=self.n)]
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Message:
+        """The score's light, the columns that moved, and any performance."""
+        sentences = [Message("score-drift", light=self.score["light"], psi=self.score["psi"], n=self.n - self.failed)]
         moved = self.features[self.features["light"].isin(["amber", "red"])]
-        scored = self.n - self.failed
-        sentences = [
-            f"The score's light is {self.score['light']} (PSI {self.score['psi']:.3f}, {scored:,} applicants)."
-        ]
-        listed = ", ".join(f"{row.name} ({row.light})" for row in moved.itertuples())
-        sentences.append(f"Moved since training: {listed}." if listed else "No feature is shown to have moved.")
+        if len(moved):
+            lights = [Message("column-light", name=row.name, light=row.light) for row in moved.itertuples()]
+            sentences.append(Message("columns-moved", columns=lights))
+        else:
+            sentences.append(Message("nothing-moved"))
         if self.performance and self.performance["auc_light"]:
-            found = self.performance
-            sentences.append(
-                f"The AUC is {found['auc']}: {found['auc_light']}. Calibration is {found['calibration_light']}."
-            )
-        return " ".join(sentences)
+            found = {name: self.performance[name] for name in ("auc", "auc_light", "calibration_light")}
+            sentences.append(Message("later-performance", **found))
+        return paragraph(sentences)
 
 
-def _honest_pds(study: Study, scorer: str, X: pd.DataFrame) -> tuple[Floats, int]:
+@dataclass(frozen=True)
+class Baseline:
+    """What things were like when the model was made."""
+
+    X: pd.DataFrame
+    pds: Floats
+    """Of rows that the model had not learned from."""
+    auc: Estimate
+    trained_on: pd.DataFrame
+    out_of_fold: Floats
+    """For the rows of `trained_on`."""
+
+
+def _honest_pds(model: CreditModel, baseline: Baseline, X: pd.DataFrame) -> tuple[Floats, int]:
     """A model is overconfident on its own training rows, so those take their out-of-fold scores."""
-    pds, result = new_pds(study, scorer, X), study.scored(scorer)
-    trained = pd.Series(result.train, pd.util.hash_pandas_object(study.book.features(result.train_rows), index=False))
+    trained = pd.Series(baseline.out_of_fold, pd.util.hash_pandas_object(baseline.trained_on, index=False))
     # A record that several training rows share may just as well be a new applicant's.
     held = trained[~trained.index.duplicated(keep=False)].reindex(pd.util.hash_pandas_object(X, index=False))
-    return np.where(held.isna(), pds, held), int(held.notna().sum())
+    return np.where(held.isna(), model.pds(X), held), int(held.notna().sum())
 
 
 def monitor(
-    study: Study, scorer: str, applicants: Applicants, policy: Policy, time_column: str | None = None
+    model: CreditModel, policy: Policy, baseline: Baseline, file: ApplicantFile, time_column: str | None = None
 ) -> Monitoring:
-    book, later = study.book, applicants.portfolio
-    X, result = features_of(study, applicants), study.scored(scorer)
-    raw_pds, seen = _honest_pds(study, scorer, X)
-    scored = ~np.isnan(raw_pds)
+    """Drift and approval rates; with outcomes also performance; with a date also month by month."""
+    later, X = file.portfolio, file.applicants.X
+    model_pds, seen = _honest_pds(model, baseline, X)
+    scored = ~np.isnan(model_pds)
     if not scored.any():
         raise StoppedError("Every LLM call failed, so there are no scores to monitor. Try again to resume.")
-    reference = pd.Series(result.train if len(result.train) >= len(book.test) else result.test).dropna()
-    training = book.features(book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference)
-    features = pd.DataFrame({"name": name, **shift(training[name], X[name])} for name in X)
-    pds, run_auc = corrected(study, scorer, policy, raw_pds), auc(book.outcomes(book.test), result.test)
-    approved = pd.Series(policy.decide(pds, (applicants.flags != "").to_numpy()) == "approve")
-    groupings = {"all": pd.Series("all", X.index)} | {
-        name: groups_by(later, name) for name in protected_groupings(later)
-    }
-    approvals = pd.DataFrame(
-        {"column": name, "group": group, "n": len(own), "approval_rate": proportion(own.sum(), len(own))}
-        for name, groups in groupings.items()
-        for group, own in approved[scored].groupby(groups, observed=True)
-    )
+    decided = decide(model, policy, file.applicants, with_reasons=False, known_pds=model_pds)
     is_labelled = bool((later.outcomes >= 0).any())
+    months = []
+    for month, rows in _months(later, time_column).items():
+        if len(rows := rows[scored[rows]]):
+            figures = {"month": month, "n": len(rows), **shift(pd.Series(baseline.pds), pd.Series(model_pds[rows]))}
+            figures["approval_rate"] = proportion(decided.approved[rows].sum(), len(rows))
+            if is_labelled:
+                figures |= _performance(later.outcomes[rows], decided.pds[rows], baseline.auc)
+            months.append(figures)
+    performance = {"run_auc": baseline.auc, **_performance(later.outcomes, decided.pds, baseline.auc)}
+    features = pd.DataFrame({"name": name, **shift(baseline.X[name], X[name])} for name in X)
+    return Monitoring(
+        n=len(X),
+        training_rows=seen,
+        score=shift(pd.Series(baseline.pds), pd.Series(model_pds[scored])),
+        features=features.sort_values("psi", ascending=False),
+        approvals=_approvals(later, pd.Series(decided.approved)[scored]),
+        performance=performance if is_labelled else None,
+        months=pd.DataFrame(months),
+        failed=int((~scored).sum()),
+    )
 
-    def period(rows: np.ndarray) -> dict[str, Any]:
-        row = {"n": len(rows), **shift(reference, pd.Series(raw_pds[rows]))}
-        row["approval_rate"] = proportion(approved[rows].sum(), len(rows))
-        return row | (_performance(later.outcomes[rows], pds[rows], run_auc) if is_labelled else {})
 
-    by_month = {month: rows[scored[rows]] for month, rows in _months(applicants, time_column).items()}
-    months = pd.DataFrame({"month": month, **period(rows)} for month, rows in by_month.items() if len(rows))
-    performance = {"run_auc": run_auc, **_performance(later.outcomes, pds, run_auc)} if is_labelled else None
-    score, features = shift(reference, pd.Series(raw_pds[scored])), features.sort_values("psi", ascending=False)
-    return Monitoring(len(X), seen, score, features, approvals, performance, months, int((~scored).sum()))
+def _approvals(later: Portfolio, approved: pd.Series) -> pd.DataFrame:
+    groupings = {"all": pd.Series("all", later.table.index)}
+    groupings |= {name: groups_by(later, name) for name in protected_groupings(later)}
+    rows = []
+    for name, groups in groupings.items():
+        for group, own in approved.groupby(groups, observed=True):
+            rows.append(
+                {"column": name, "group": group, "n": len(own), "approval_rate": proportion(own.sum(), len(own))}
+            )
+    return pd.DataFrame(rows)
 
 
-def _months(applicants: Applicants, time_column: str | None) -> dict[str, np.ndarray]:
-    portfolio = applicants.portfolio
+def _months(portfolio: Portfolio, time_column: str | None) -> dict[str, np.ndarray]:
     if time_column is None:
         doubtful = {finding.column for finding in portfolio.schema.findings}
         dates = (c for c in portfolio.schema.columns if c.kind == "date" and c.role in ("date", "ignore"))

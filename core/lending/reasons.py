@@ -3,35 +3,25 @@
 import numpy as np
 import pandas as pd
 
-from creditbench.explain.replacement import replacement_effects, typical_applicant
+from creditbench.messages import Message
+from creditbench.models.credit_model import CreditModel
 from creditbench.prompts.serializations import value_text
-from creditbench.studies.models import Model
-from creditbench.studies.study import Study
 
-REASON_COLUMNS = [f"reason_{number}" for number in range(1, 5)]
+MOST_REASONS = 4
 _NEGLIGIBLE = 1e-9
 
 
-def effects(study: Study, model: Model, X: pd.DataFrame) -> pd.DataFrame:
-    """How much each column raises each applicant's risk against the average applicant."""
-    if model.name == "llm":
-        values = replacement_effects(model.scorer, X, typical_applicant(study.book.features(study.book.reference)))
-    elif model.scorer.explains:
-        values = model.scorer.contributions(X).values
-    else:
-        values = pd.DataFrame(0.0, X.index, X.columns)
-    return -values if model.calibrator and model.calibrator.reverses_ranking else values
-
-
-def reasons(study: Study, model: Model, X: pd.DataFrame) -> pd.DataFrame:
-    """Up to four for each row, the weightiest first. All are missing for a row where an LLM call failed."""
-    texts = np.full((len(X), len(REASON_COLUMNS)), "", dtype=object)
-    if len(X):
-        found = effects(study, model, X)
-        order = np.argsort(-found.to_numpy(), axis=1, kind="stable")[:, : len(REASON_COLUMNS)]
-        for position, name in enumerate(found):
-            column, raises_risk = study.book.schema.column(name), found[name].to_numpy() > _NEGLIGIBLE
-            rows, ranks = np.nonzero((order == position) & raises_risk[:, None])
-            texts[rows, ranks] = [f"{column.label}: {value_text(column, value)}" for value in X[name].iloc[rows]]
-        texts[found.isna().any(axis=1)] = None
-    return pd.DataFrame(texts, X.index, REASON_COLUMNS, dtype="str")
+def reasons(model: CreditModel, X: pd.DataFrame) -> list[list[Message] | None]:
+    """For each row, the columns that raise its risk most, the weightiest first. None where an LLM call failed."""
+    effects = model.effects(X)
+    columns = [model.inputs.column(name) for name in effects]
+    found: list[list[Message] | None] = []
+    for sizes, values in zip(effects.to_numpy(), X[list(effects)].itertuples(index=False), strict=True):
+        if np.isnan(sizes).any():
+            found.append(None)
+            continue
+        weightiest = [index for index in np.argsort(-sizes, kind="stable")[:MOST_REASONS] if sizes[index] > _NEGLIGIBLE]
+        found.append(
+            [Message("reason", label=columns[i].label, value=value_text(columns[i], values[i])) for i in weightiest]
+        )
+    return found

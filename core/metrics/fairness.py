@@ -22,9 +22,15 @@ _FEW_OF_AN_OUTCOME = 5
 _DECISION_FIGURES = ("approval_rate", "good_approved", "fpr", "fnr", "calibration_gap")
 
 
-def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, threshold: float | None) -> pd.DataFrame:
-    """One row for each group, however small. Gaps and ratios are against the largest group."""
+def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Labels | float | None) -> pd.DataFrame:
+    """One row for each group, however small. Gaps and ratios are against the largest group.
+
+    `declined` marks those who are not approved, or is the PD from which they are not. It is None for scores that are
+    no probabilities.
+    """
     scored = ~np.isnan(scores)
+    if isinstance(declined, int | float):
+        declined = scores >= declined
     all_codes = groups.cat.codes.to_numpy()
     outcomes, scores, codes = outcomes[scored].astype(np.int64), scores[scored], all_codes[scored]
     overall = np.zeros(len(scores)) if why_no_ranking(outcomes) else placements(outcomes, scores)
@@ -40,17 +46,17 @@ def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, threshold: fl
                 "default_rate": proportion(bad, n, "no scored rows"),
                 "auc": auc(outcomes[member], scores[member]),
                 "auc_gap": auc_gap(outcomes, scores, member, overall),
-                **_decisions(outcomes[member], scores[member], threshold),
+                **_decisions(outcomes[member], scores[member], None if declined is None else declined[scored][member]),
             }
         )
     reference = max(rows, key=lambda row: row["n"])
     return pd.DataFrame([row | _against(row, reference) for row in rows])
 
 
-def _decisions(outcomes: Labels, pds: Floats, threshold: float | None) -> dict[str, Estimate]:
-    if threshold is None:
+def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None) -> dict[str, Estimate]:
+    if declined is None:
         return dict.fromkeys(_DECISION_FIGURES, Estimate.undefined("not a probability"))
-    tn, fp, fn, tp = np.bincount(2 * outcomes + (pds >= threshold), minlength=4)
+    tn, fp, fn, tp = np.bincount(2 * outcomes + declined, minlength=4)
     return {
         "approval_rate": proportion(tn + fn, len(pds), "no scored rows"),
         "good_approved": proportion(tn, tn + fp, "no good loans"),

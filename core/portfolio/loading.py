@@ -2,26 +2,12 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
+from creditbench.options import Flat, given, take
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source, read_table
 from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Without those that were left unset."""
-    return {
-        name: value
-        for name, value in options.items()
-        if not (value is None or (isinstance(value, list | tuple) and not value))
-    }
-
-
-def take(options: dict[str, Any], names: Any) -> dict[str, Any]:
-    """Remove the named options, and return those that were set."""
-    return given({name: options.pop(name) for name in list(options) if name in names})
 
 
 def open_source(source: Source, reading: ReadOptions, expected: Collection[str] = ()) -> tuple[str, RawTable, Setup]:
@@ -31,9 +17,10 @@ def open_source(source: Source, reading: ReadOptions, expected: Collection[str] 
     return name.encode(errors="replace").decode(), read_table(source, reading, expected), Setup()
 
 
-def load_portfolio(source: Source, **options: Any) -> Portfolio:
+def load_portfolio(source: Source, flat: Flat) -> Portfolio:
+    """`flat` holds the fields of `ReadOptions` and of `Setup`, with the dictionary as a file."""
+    options = given(flat)
     name, raw, setup = open_source(source, ReadOptions(**take(options, ReadOptions.model_fields)))
-    options = given(options)
     if "dictionary" in options:
         options["dictionary"] = read_dictionary(options["dictionary"])
     for side in options.keys() & {"bad", "good"}:

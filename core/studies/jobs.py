@@ -60,11 +60,10 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def requeue(study: Study, **changes: Any) -> Study:
+def requeue(study: Study, settings: StudySettings) -> Study:
     """Make a study ready to go on, perhaps with settings that ask for more."""
     if study.store.runs.get(study.id).status == "running":
         raise InputError(f"The run {study.id} is being worked on by another process.")
-    settings = study.settings.replace(**changes)
     KINDS[settings.kind].check(study.book, settings)
     study.store.runs.update(
         study.id, settings=settings, status="queued", message="", cancel_requested=False, progress={}

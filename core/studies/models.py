@@ -1,15 +1,13 @@
 """A run's stored models, loaded and checked."""
 
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.llm import LLMScorer
-from creditbench.metrics.calibrators import Calibrator
-from creditbench.metrics.estimate import Floats
+from creditbench.explain.replacement import typical_applicant
+from creditbench.models.credit_model import CreditModel
+from creditbench.models.inputs import InputRules
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.study import Study
 
@@ -20,21 +18,19 @@ class StaleModelError(InputError):
     """A stored model no longer loads, or no longer gives its own scores."""
 
 
-@dataclass(frozen=True)
-class Model:
-    """A stored scorer, with its calibrator."""
-
-    name: str
-    scorer: Scorer
-    calibrator: Calibrator | None
-
-    def pds(self, X: pd.DataFrame) -> Floats:
-        raw = self.scorer.predict_pd(X)
-        return self.calibrator.apply(raw) if self.calibrator else raw
-
-
-def credit_model(study: Study, name: str) -> Model:
-    return Model(name, stored_scorer(study, name), study.scored(name).calibrator)
+def credit_model(study: Study, name: str) -> CreditModel:
+    """One of a run's scorers, ready for new applicants."""
+    book, estimator, result = study.book, stored_scorer(study, name), study.scored(name)
+    # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
+    base_rate = study.default_rate if result.is_centred else book.training_rate or study.default_rate
+    return CreditModel(
+        scorer=name,
+        inputs=InputRules.of(book, estimator.columns_),
+        estimator=estimator,
+        calibrator=result.calibrator,
+        base_rate=base_rate,
+        typical=typical_applicant(book.sample(book.reference, estimator.columns_).X),
+    )
 
 
 def stored_scorer(study: Study, name: str) -> Scorer:

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
+from creditbench.options import Flat, given, take
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.loading import given, take
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
@@ -29,8 +29,9 @@ def split_from(options: dict[str, Any]) -> SplitSettings:
     return SplitSettings(**paper | take(options, SplitSettings.model_fields))
 
 
-def settings_from(kind: type[Settings], options: dict[str, Any]) -> Settings:
-    options = given(options)
+def settings_from(kind: type[Settings], flat: Flat) -> Settings:
+    """The one place where a study's flat options are checked and typed."""
+    options = given(flat)
     check_key_variable(options.get("api_key_env"))
     split = split_from(options)
     models = options.pop("llm", DEFAULT_MODEL)
@@ -64,9 +65,9 @@ def _templates(variants: list[str]) -> dict[str, str]:
     return {name: Store().variants.template(name) or "" for name in variants if name not in VARIANTS}
 
 
-def changes_from(study: Study, options: dict[str, Any]) -> dict[str, Any]:
-    """The changes to a stored study's settings that going on with these options means."""
-    options, settings = given(options), study.settings
+def settings_to_go_on(study: Study, flat: Flat) -> StudySettings:
+    """A stored study's settings, with what these options add or change."""
+    options, settings = given(flat), study.settings
     check_key_variable(options.get("api_key_env"))
     pace = take(options, _PACE)
     changes = take(options, _ADDITIONS.get(settings.kind, ())) | {"llm": settings.llm.replace(**pace)}
@@ -79,7 +80,7 @@ def changes_from(study: Study, options: dict[str, Any]) -> dict[str, Any]:
         changes["templates"] = settings.templates | _templates(
             [p for p in asked.prompts if p not in settings.templates]
         )
-    return changes
+    return settings.replace(**changes)
 
 
 def follow_up(study: Study) -> tuple[StudySettings, str]:

@@ -9,11 +9,11 @@ from streamlit.testing.v1 import AppTest
 import creditbench
 from creditbench import app, pages
 from creditbench.estimators.registry import SCORERS
-from creditbench.lending.assessment import logged_applicant
 from creditbench.store.store import Store
 from creditbench.studies.jobs import execute
 from creditbench.studies.models import stored_llm
 from creditbench.studies.study import Study
+from creditbench.workbench.assessment import logged_applicant
 from tests.books import HOSTILE, loans, portfolio_of, study_of
 from tests.fake_endpoint import completion
 

@@ -9,9 +9,10 @@ from scipy.special import expit
 import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.estimators.card.factors import Factor
-from creditbench.estimators.card.points import Scaling, points_table
 from creditbench.estimators.card.prior import settled, with_direction
 from creditbench.metrics.ranking import auc
+from creditbench.models.points import points_table
+from creditbench.models.scaling import Scaling
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.studies.fitting import new_scorer
@@ -115,7 +116,7 @@ def test_failed_questions_give_no_scorecard(endpoint):
 def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
     portfolio = portfolio_of(loans(600), dictionary=b"column,direction\nincome,-\nterm,+")
     model = credit_model(study_of(creditbench.run(portfolio, scorers="hybrid", **endpoint.options)), "hybrid")
-    assert len(model.scorer.members_) > 1
+    assert len(model.estimator.members_) > 1
     for row in range(5):
         copies = portfolio.table.iloc[[row] * 50]
         assert (np.diff(model.pds(copies.assign(income=np.linspace(1000, 8000, 50)))) <= 1e-12).all()

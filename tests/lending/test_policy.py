@@ -1,14 +1,23 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import creditbench
 from creditbench import InputError
+from creditbench.app.report import validation_report
 from creditbench.lending import strategy
+from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
-from tests.books import loans, portfolio_of, study_of
+from creditbench.models.applicants import load_applicants
+from creditbench.studies.models import credit_model
+from creditbench.workbench import cutoffs
+from creditbench.workbench.desk import Desk
+from tests.books import book_of, loans, portfolio_of, study_of
 
 BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
+BY_HAND = BY_HAND.assign(flagged=False, decision=["approve", "approve", "decline", "decline"])
 
 
 @pytest.fixture
@@ -26,7 +35,7 @@ def test_the_strategy_table_and_swap_sets_by_hand():
     table = strategy.strategy_table(BY_HAND).drop_duplicates("approved").set_index("approved")
     assert table["profit"].tolist() == [0, 2.5, 7.5, -5, -2.5]
     assert table["bad_rate"][3] == 1 / 3 and table["approval_rate"][3] == 0.75
-    sets = strategy.swap_sets(BY_HAND, Policy(cutoff=0.25), np.array([1, 4, 2, 3.0]))
+    sets = strategy.swap_sets(BY_HAND, np.array([1, 4, 2, 3.0]))
     assert sets.tolist() == ["approved by both", "swapped in", "swapped out", "declined by both"]
 
 
@@ -45,8 +54,8 @@ def test_each_goal_is_met_on_the_test_rows_and_is_then_applied(run):
 
 def test_a_true_default_rate_corrects_pds_and_rates(run):
     policy = Policy(cutoff=1, true_default_rate=0.05)
-    scored = strategy.loans(study_of(run), "logistic", policy, "test")
-    assert strategy.outcome(scored, policy)["bad_rate"].value == pytest.approx(0.05, abs=0.002)
+    scored = cutoffs.loans(Desk(study_of(run), "logistic"), policy, "test")
+    assert strategy.outcome(scored)["bad_rate"].value == pytest.approx(0.05, abs=0.002)
     assert np.average(scored["pd"], weights=scored["weight"]) == pytest.approx(0.05, abs=0.01)
 
 
@@ -70,3 +79,23 @@ def test_months_show_when_the_outcomes_stop_following_the_scores(run):
     january, february = run.monitor(later, "logistic")["months"]
     assert (january["month"], february["auc_light"]) == ("2025-01", "red") and january["auc_light"] != "red"
     assert run.monitor(later.drop(columns="default"), "logistic")["performance"] is None
+
+
+def test_the_cut_off_monitoring_and_the_report_count_the_approvals_that_scoring_gives():
+    table = loans(600)
+    tested = book_of(table).test
+    table.loc[tested[:30], "housing"] = "boat"
+    run = creditbench.run(portfolio_of(table), scorers="logistic")
+    chosen = run.choose_cutoff("logistic", cutoff=0.3, refer_band=0.1)["test"]
+    shares = run.score(table.iloc[tested], "logistic")["decision"].value_counts(normalize=True)
+    assert (chosen["approval_rate"], chosen["referral_rate"]) == pytest.approx((shares["approve"], shares["refer"]))
+    assert run.monitor(table.iloc[tested], "logistic")["approvals"][0]["approval_rate"] == shares["approve"]
+    assert f"that approves {shares['approve']:.0%}" in validation_report(study_of(run))
+
+
+def test_a_model_decides_with_no_store_behind_it(run, home):
+    model, expected = credit_model(study_of(run), "logistic"), run.score(loans(20, 1), "logistic")
+    shutil.rmtree(home)
+    decided = decide(model, Policy(), load_applicants(model.inputs, loans(20, 1), {}).applicants).table()
+    pd.testing.assert_frame_equal(decided, expected[list(decided)])
+    assert not home.exists()

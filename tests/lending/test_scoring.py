@@ -9,9 +9,9 @@ import creditbench
 from creditbench import InputError
 from creditbench.estimators.registry import SCORERS
 from creditbench.lending import what_if
-from creditbench.lending.decisions import decision_log
 from creditbench.lending.policy import Policy
 from creditbench.studies.models import credit_model
+from creditbench.workbench.batches import decision_log
 from tests.books import COMMAND, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 
@@ -150,9 +150,10 @@ def test_the_llms_reasons_come_from_replacement_and_no_score_is_no_approval(endp
 def test_a_counter_offer_is_the_smallest_change_that_is_approved():
     study, policy = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic")), Policy(cutoff=0.25)
     applicant = study.book.features(study.book.test[:1]).assign(income=2800.0, amount=14000.0, previous_late=0.0)
-    offer = what_if.counter_offers(study, "logistic", policy, applicant)["amount"]
+    model, training = credit_model(study, "logistic"), study.book.features(study.book.train)
+    offer = what_if.counter_offers(model, policy, applicant, training)["amount"]
     pds = credit_model(study, "logistic").pds(
         pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)])
     )
     assert pds[0] < 0.25 <= pds[1] and offer["value"] < 14000
-    assert what_if.counter_offers(study, "logistic", Policy(cutoff=0.001), applicant) == {"amount": None, "term": None}
+    assert what_if.counter_offers(model, Policy(cutoff=0.001), applicant, training) == {"amount": None, "term": None}

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.jsonable import versioned
-from creditbench.portfolio.novelty import TrainingRange
+from creditbench.models.inputs import InputRules
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.results import rationales
@@ -60,5 +60,5 @@ def predictions(study: Study) -> pd.DataFrame:
     }
     added = {(f"{name}_input" if name in ("row", "bad", "flags") else name): values for name, values in added.items()}
     if study.record.kind == "run":
-        added["flags"] = TrainingRange.of(book).flags(book.features(book.test)).to_numpy()
+        added["flags"] = InputRules.of(book, study.columns).flags(book.features(book.test)).texts()
     return pd.concat([table, pd.DataFrame(added)], axis=1)

@@ -9,6 +9,7 @@ from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.registry import BASELINES
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate
+from creditbench.metrics.fairness import disparities
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
@@ -84,18 +85,18 @@ def calibration_verdict(scores: Scores) -> Message:
     return paragraph(sentences)
 
 
-def fairness_verdict(table: pd.DataFrame, disparity: dict[str, Any]) -> Message:
-    """For one scorer and one grouping."""
+def fairness_verdict(scorer: str, table: pd.DataFrame) -> Message:
+    """For one scorer's groups, by one grouping."""
     ranked = [row for row in table.to_dict("records") if row["auc"].value is not None]
     ranked = [row for row in ranked if not row["small"]] or ranked
     sentences = []
     if len(ranked) > 1:
-        sentences.append(_served_worst(min(ranked, key=lambda row: row["auc"].value)))
-    return paragraph([*sentences, _impact(disparity["adverse_impact_ratio"])])
+        sentences.append(_served_worst(scorer, min(ranked, key=lambda row: row["auc"].value)))
+    return paragraph([*sentences, _impact(disparities(table)["adverse_impact_ratio"])])
 
 
-def _served_worst(row: dict[str, Any]) -> Message:
-    found = {"scorer": in_sentence(row["scorer"]), "group": row["group"], "auc": row["auc"], "n": row["n"]}
+def _served_worst(scorer: str, row: dict[str, Any]) -> Message:
+    found = {"scorer": in_sentence(scorer), "group": row["group"], "auc": row["auc"], "n": row["n"]}
     if row["auc_gap"].below(0):
         return Message("served-worst", **found)
     return Message("served-worst-by-chance", **found)

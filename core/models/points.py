@@ -1,32 +1,13 @@
 """A scorecard in points, where more is safer."""
 
-import math
-
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.scorecard import Scorecard
-from creditbench.metrics.estimate import Floats
-from creditbench.options import Options
+from creditbench.models.scaling import Scaling
 
 BASE_ROW = "(base points)"
-
-
-class Scaling(Options):
-    """`base_score` points stand for `base_odds` good loans to one bad; each `pdo` more doubles the odds."""
-
-    base_score: float = 600
-    base_odds: float = Field(default=20, gt=0)
-    pdo: float = Field(default=20, gt=0)
-
-    @property
-    def per_log_odds(self) -> float:
-        return -self.pdo / math.log(2)
-
-    def score(self, log_odds: Floats | float) -> Floats | float:
-        return self.base_score + self.per_log_odds * (log_odds + math.log(self.base_odds))
 
 
 def points_table(card: Scorecard, scaling: Scaling) -> pd.DataFrame:

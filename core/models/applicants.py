@@ -1,0 +1,155 @@
+"""New applicants, read by a model's input rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.messages import Message, listing
+from creditbench.models.flags import Flags
+from creditbench.models.inputs import InputRules, Seen
+from creditbench.options import Flat, Options, given, take
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.quality import layout_findings
+from creditbench.portfolio.dictionary import Column, Entry
+from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source
+from creditbench.portfolio.loading import open_source
+from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
+from creditbench.portfolio.sample.target import UNLABELLED
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.conventions import settle_conventions
+from creditbench.portfolio.values.dates import DateOrder
+from creditbench.portfolio.values.kinds import infer_kind
+from creditbench.portfolio.values.numbers import Mark, unit_key
+from creditbench.portfolio.values.text import find_name
+
+
+@dataclass(frozen=True)
+class Applicants:
+    """Typed values of the scored columns, and what is wrong with them."""
+
+    X: pd.DataFrame
+    flags: Flags
+
+    @classmethod
+    def of(cls, rules: InputRules, table: pd.DataFrame) -> "Applicants":
+        """From values that are typed already."""
+        return cls(table[list(rules.seen)], rules.flags(table))
+
+
+@dataclass(frozen=True)
+class ApplicantFile:
+    """A file of applicants, with all its other columns."""
+
+    applicants: Applicants
+    portfolio: Portfolio
+    """Its table and schema use the model's column names; its cells keep the file's."""
+    file_names: dict[str, str]
+
+
+class Conventions(Options):
+    """What the analyst states about `1.234` and `03/04/2021` in a file."""
+
+    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+
+
+def load_applicants(rules: InputRules, source: Source, flat: Flat) -> ApplicantFile:
+    """From a path, bytes or a data frame. `flat` holds the fields of `ReadOptions` and of `Conventions`."""
+    options = given(flat)
+    reading, stated = ReadOptions(**take(options, ReadOptions.model_fields)), Conventions(**options)
+    name, raw, _ = open_source(source, reading, list(rules.seen))
+    return read_applicants(rules, name, raw, stated)
+
+
+def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Conventions) -> ApplicantFile:
+    """Type a file's cells as the training file's were."""
+    file_names = _match_names(rules, list(raw.cells))
+    if missing := [name for name in rules.seen if name not in file_names]:
+        raise InputError(f"The file lacks the column {listing(missing, 20)}, which the scorer needs.")
+    columns = [column.replace(**dict(stated)) for column in rules.columns if column.name in file_names]
+    cells = {column.name: Cells(raw.cells[file_names[column.name]], column.written_unit) for column in columns}
+    for extra in [name for name in raw.cells if name not in {*file_names, *file_names.values()}]:
+        cells[extra], file_names[extra] = Cells(raw.cells[extra]), extra
+        kind = infer_kind(cells[extra], Entry(column=extra))
+        columns.append(Column(name=extra, label=extra, kind=kind, role="ignore", **dict(stated)))
+    columns, findings = _settle(rules, columns, cells, raw.layout.separator)
+
+    table, unreadable = {}, {}
+    for column in columns:
+        own = cells[column.name]
+        values, garbled = own.read(column, rules.spellings.get(column.name, ()))
+        if column.name in rules.seen:
+            values = _in_training_unit(column, own, values, rules.seen[column.name])
+            unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
+        table[column.name] = values
+
+    target, outcomes = None, np.full(len(raw.cells), UNLABELLED, np.int8)
+    if rules.target and rules.target.column in file_names:
+        target, outcomes = rules.target, rules.target.outcomes(raw.cells[file_names[rules.target.column]])
+    schema = Schema(setup=Setup(), columns=columns, target=target, findings=layout_findings(raw.layout) + findings)
+    portfolio = Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), outcomes)
+    X = portfolio.table[list(rules.seen)]
+    return ApplicantFile(Applicants(X, rules.flags(X, unreadable)), portfolio, file_names)
+
+
+def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
+    """No column of the file serves twice, and an exact name comes first."""
+    names = [column.name for column in rules.columns]
+    matched = {name: name for name in names if name in available}
+    for name in names:
+        free = (other for other in available if other not in matched.values())
+        if name not in matched and (found := find_name(name, free)) is not None:
+            matched[name] = found
+    return matched
+
+
+def _settle(
+    rules: InputRules, columns: list[Column], cells: dict[str, Cells], separator: str | None
+) -> tuple[list[Column], list[Finding]]:
+    """A scored number is never left to a guess. The findings are about the other columns."""
+    columns, findings = settle_conventions(columns, cells, separator)
+    doubts = {finding.column: finding for finding in findings if finding.column in rules.seen}
+    for position, column in enumerate(columns):
+        if doubt := doubts.get(column.name):
+            columns[position] = _by_training_range(column, cells[column.name], rules.seen[column.name], doubt)
+    return columns, [finding for finding in findings if finding.column not in doubts]
+
+
+def _by_training_range(column: Column, cells: Cells, seen: Seen, doubt: Finding) -> Column:
+    """The two readings of `1.234` lie a thousandfold apart, so usually only one is like the training rows."""
+    low, high = seen.bounds or (np.nan, np.nan)
+    marks: tuple[Mark, ...] = (".", ",")
+    plausible = []
+    for mark in marks:
+        values = cells.numbers.values(mark)[cells.numbers.ambiguous]
+        has_fractions = (values % 1 != 0).any()
+        in_range = low - abs(low) / 2 <= np.median(values) <= high + abs(high) / 2
+        if in_range and not (has_fractions and seen.is_whole):
+            plausible.append(mark)
+    if len(plausible) != 1:
+        raise InputError(Message("unsettled-number", **doubt.params))
+    return column.replace(decimal=plausible[0])
+
+
+def _in_training_unit(column: Column, cells: Cells, values: pd.Series, seen: Seen) -> pd.Series:
+    """A spreadsheet stores 13.5% as 0.135 and exports it as 13.5%, so one file may hold either."""
+    if seen.bounds is None:
+        return values
+    low, high = seen.bounds
+    written = cells.distinct.str.contains("%").any()
+    if written and not column.written_unit and high <= 1.5:
+        return values / 100
+    if column.written_unit == "%" and not written and high > 1 and 0 < values.max() <= 1:
+        if low > 1:
+            return values * 100
+        raise InputError(
+            f"{column.name!r} was trained in percent, but here no value is above 1. Write the values with a % "
+            "sign, so that 0.5 cannot be taken for 50%."
+        )
+    if not column.written_unit and cells.numbers.unit and not written and not cells.numbers.is_money:
+        stated = unit_key(column.unit)
+        if stated and stated != unit_key(cells.numbers.unit):
+            raise InputError(f"{column.name!r} is in {cells.numbers.unit} here, but was trained in {column.unit}.")
+    return values

@@ -1,0 +1,112 @@
+"""What a model expects of an applicant, and which values it never met in training."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from creditbench.messages import Message
+from creditbench.models.flags import Flags
+from creditbench.options import Options
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.sample.target import Target
+from creditbench.portfolio.split import Rows
+from creditbench.portfolio.values.numbers import format_number
+
+# A value is far out beyond this share of the training range, on either side.
+_MARGIN = 0.5
+
+
+class Seen(Options):
+    """What the training rows held in one scored column."""
+
+    blanks: int
+    levels: tuple[str, ...] = ()
+    bounds: tuple[float, float] | None = None
+    """For numbers: the lowest and the highest."""
+    is_whole: bool = False
+
+    @classmethod
+    def of(cls, column: Column, values: pd.Series) -> "Seen":
+        """From the column's training values."""
+        present, blanks = values.dropna(), int(values.isna().sum())
+        if column.kind != "number":
+            return cls(blanks=blanks, levels=present.unique().tolist())
+        if present.empty:
+            return cls(blanks=blanks)
+        return cls(blanks=blanks, bounds=(present.min(), present.max()), is_whole=not (present % 1 > 0).any())
+
+    def is_far_outside(self, values: pd.Series) -> pd.Series:
+        """Beyond the range by over half its width, or negative where nothing was."""
+        if self.bounds is None:
+            return values.notna()
+        low, high = self.bounds
+        margin = _MARGIN * (high - low)
+        floor = low - margin if low < 0 else max(low - margin, 0)
+        return (values < floor) | (values > high + margin)
+
+
+class InputRules(Options):
+    """How to read an applicant's cells, and what the model knows of their values."""
+
+    columns: tuple[Column, ...]
+    """All columns of the training file. Those that are not scored serve monitoring."""
+    seen: dict[str, Seen]
+    """For each scored column, by name."""
+    spellings: dict[str, tuple[str, ...]]
+    """The categories of the scored and the protected columns."""
+    target: Target | None
+
+    @classmethod
+    def of(cls, book: Book, scored: list[str]) -> "InputRules":
+        """For a model that has learned these columns from the book."""
+        schema, table = book.schema, book.portfolio.table
+        rows = book.train if len(book.train) else book.reference
+        categories = [
+            c.name for c in schema.columns if c.kind == "category" and (c.name in scored or c.role == "protected")
+        ]
+        return cls(
+            columns=schema.columns,
+            seen={name: Seen.of(schema.column(name), table[name].iloc[rows]) for name in scored},
+            spellings={name: table[name].cat.categories.tolist() for name in categories},
+            target=schema.target,
+        )
+
+    @property
+    def scored(self) -> list[Column]:
+        """The columns that an applicant must bring."""
+        return [column for column in self.columns if column.name in self.seen]
+
+    def column(self, name: str) -> Column:
+        """By its exact name."""
+        return next(column for column in self.columns if column.name == name)
+
+    def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None) -> Flags:
+        """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
+        raised: list[tuple[Message, Rows]] = []
+        for column in self.scored:
+            values = X[column.name].reset_index(drop=True)
+            garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
+            raised += self._column_flags(column, values, garbled)
+        return Flags(len(X), tuple(raised))
+
+    def _column_flags(self, column: Column, values: pd.Series, garbled: pd.Series) -> Iterator[tuple[Message, Rows]]:
+        name, seen = column.name, self.seen[column.name]
+        for cell, rows in _by_value(garbled):
+            yield Message("unreadable-value", column=name, cell=cell), rows
+        if not seen.blanks:
+            yield Message("unseen-blank", column=name), np.flatnonzero(values.isna() & garbled.isna())
+        if column.kind == "number":
+            for value, rows in _by_value(values[seen.is_far_outside(values)]):
+                yield Message("far-outside", column=name, value=format_number(float(value))), rows
+        else:
+            for value, rows in _by_value(values[~values.isin(seen.levels)]):
+                yield Message("unseen-category", column=name, value=value), rows
+
+
+def _by_value(values: pd.Series) -> Iterator[tuple[str | float, Rows]]:
+    """Each value that is not blank, with the labels of its rows."""
+    if len(present := values.dropna()):
+        for value, positions in present.groupby(present, observed=True).indices.items():
+            yield value, present.index.to_numpy()[positions]

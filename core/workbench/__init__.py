@@ -1,0 +1,1 @@
+"""A stored run put to use. The app, the command line and the public functions all lend through here."""

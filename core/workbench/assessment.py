@@ -1,0 +1,106 @@
+"""One applicant, typed in or picked from the book, before every scorer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.base import Contributions
+from creditbench.explain.replacement import typical_applicant
+from creditbench.lending import what_if
+from creditbench.lending.decisions import Decisions
+from creditbench.llm.questions import Messages
+from creditbench.messages import Message
+from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
+from creditbench.models.inputs import InputRules
+from creditbench.portfolio.files.reader import read_table
+from creditbench.portfolio.sample.target import OUTCOME_NAMES
+from creditbench.prompts.serializations import value_text
+from creditbench.studies.models import stored_llm, stored_scorer
+from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.study import Study
+from creditbench.workbench.desk import Desk
+
+_STEPS_SHOWN = 10
+
+
+def input_rules(study: Study) -> InputRules:
+    """For a form that serves all of a run's scorers."""
+    needed = {name for scorer in study.model_names for name in stored_scorer(study, scorer).columns_}
+    return InputRules.of(study.book, [name for name in study.book.schema.feature_names if name in needed])
+
+
+def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]:
+    """A row's values or else the typical applicant's, and a sentence on where they come from."""
+    book = study.book
+    if row is None:
+        return typical_applicant(book.features(book.reference)), "The form opens with the typical applicant's values."
+    ids = [f"{c.name} {book.portfolio.cells[c.name].iloc[row]}" for c in book.schema.columns if c.role == "id"]
+    side = "a training row, whose outcome the models have seen" if row in book.train else "not a training row"
+    origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[book.portfolio.outcomes[row]]}."
+    return book.features(np.array([row])).iloc[0].to_dict(), origin
+
+
+def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> ApplicantFile:
+    """Through the same reader as a file, so that both get the same flags and the same PD."""
+    cells = dict(values)
+    for column in rules.scored:
+        if column.written_unit == "%" and cells[column.name] is not None:
+            cells[column.name] = f"{cells[column.name]:.10f}%"
+    return read_applicants(rules, source, read_table(pd.DataFrame([cells], dtype=object)), Conventions(decimal="."))
+
+
+def logged_applicant(study: Study, decided: pd.DataFrame, position: int) -> pd.DataFrame:
+    """One row of a logged batch, in the columns that the run's LLM reads."""
+    row = read_table(decided.iloc[[position]].reset_index(drop=True))
+    return read_applicants(Desk(study, "llm").model.inputs, "the log", row, Conventions(decimal=".")).applicants.X
+
+
+def side_by_side(desks: list[Desk], values: dict[str, Any]) -> pd.DataFrame:
+    """Each scorer's PD, cut-off and decision for the typed values."""
+    rows = []
+    for desk in desks:
+        decided = desk.decide(typed_applicant(desk.model.inputs, values, "form").applicants, with_reasons=False)
+        found = {"pd": float(decided.pds[0]), "cutoff": desk.policy.cutoff, "decision": str(decided.decisions[0])}
+        rows.append({"scorer": desk.scorer, **found})
+    return pd.DataFrame(rows)
+
+
+def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
+    """The first applicant's decision, with any flags and reasons."""
+    scorer, own_pd = in_sentence(desk.scorer), decided.pds[0]
+    if np.isnan(own_pd):
+        return [Message("decided-without-score", scorer=scorer)]
+    lines = [Message("decided", decision=decided.decisions[0], scorer=scorer, pd=own_pd, cutoff=desk.policy.cutoff)]
+    if flags := decided.flags.of_row(0):
+        lines.append(Message("referred-because", flags=flags))
+    for number, reason in enumerate(decided.reasons.get(0, []), 1):
+        lines.append(Message("numbered-reason", number=number, reason=reason))
+    return lines
+
+
+def pd_curve(desk: Desk, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The applicant's PD at the training rows' values of one column."""
+    seen = desk.study.book.features(desk.study.book.reference)[name]
+    return what_if.pd_curve(desk.model_for_new_applicants(), desk.policy, applicant, seen)
+
+
+def offers(desk: Desk, applicant: pd.DataFrame) -> list[Message]:
+    """The nearest amount and term at which the applicant would be approved."""
+    model, training = desk.model_for_new_applicants(), desk.study.book.features(desk.study.book.reference)
+    return what_if.offer_messages(model, what_if.counter_offers(model, desk.policy, applicant, training))
+
+
+def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:
+    """The applicant's largest contributions, and the sum of the rest."""
+    contributions = stored_scorer(study, scorer).contributions(X)
+    values = contributions.values.iloc[0].sort_values(key=abs, ascending=False)
+    columns = map(study.book.schema.column, values.index[:_STEPS_SHOWN])
+    rows = [(f"{c.label}: {value_text(c, X[c.name].iloc[0])}", values[c.name]) for c in columns]
+    rest = values.iloc[_STEPS_SHOWN:]
+    rows += [(f"{len(rest)} other columns", rest.sum())] if len(rest) else []
+    return pd.DataFrame(rows, columns=["factor", "contribution"]), contributions
+
+
+def llm_messages(study: Study, X: pd.DataFrame) -> Messages:
+    return stored_llm(study).questions(X)[0].messages

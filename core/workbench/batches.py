@@ -1,0 +1,67 @@
+"""A scored file as it is handed back and logged."""
+
+import pandas as pd
+
+from creditbench.lending.decisions import REASON_COLUMNS, Decisions
+from creditbench.messages import Message
+from creditbench.models.applicants import ApplicantFile
+from creditbench.portfolio.values.cells import Cells
+from creditbench.studies.study import Study
+
+_RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
+
+
+def scored_file(file: ApplicantFile, decisions: Decisions) -> pd.DataFrame:
+    """The file's rows and columns, followed by the results."""
+    return pd.concat([_inputs(file), decisions.table()], axis=1)
+
+
+def decision_counts(table: pd.DataFrame) -> dict[str, int]:
+    """Of a scored file."""
+    return {decision: int((table["decision"] == decision).sum()) for decision in ("approve", "refer", "decline")}
+
+
+def batch_verdict(table: pd.DataFrame, cutoff: float) -> Message:
+    """The headline of a scored file."""
+    flagged = int((table["flags"] != "").sum())
+    return Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **decision_counts(table))
+
+
+def _inputs(file: ApplicantFile) -> pd.DataFrame:
+    """The cells as they came, except that decimal commas become points."""
+    cells = file.portfolio.cells.copy()
+    for column in file.portfolio.schema.columns:
+        name = file.file_names[column.name]
+        if column.kind == "number" and column.decimal == ",":
+            rewrite = cells[name].str.contains("[.,]") & Cells(cells[name]).read(column)[0].notna()
+            cells[name] = cells[name].mask(
+                rewrite, cells[name].str.replace(r"\.(\d{3})", r"\1", regex=True).str.replace(",", ".")
+            )
+    renamed = {}
+    for name in cells.columns.intersection(_RESULT_COLUMNS):
+        renamed[name] = f"{name}_input"
+        while renamed[name] in cells:
+            renamed[name] += "_input"
+    return cells.rename(columns=renamed)
+
+
+def decision_log(study: Study) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "batch": batch["id"],
+            "time": pd.Timestamp(batch["created"], unit="s", tz="UTC").floor("s"),
+            "source": batch["source"],
+            "scorer": batch["scorer"],
+            "n": batch["rows"],
+            "cutoff": batch["policy"]["cutoff"],
+            "refer_band": batch["policy"]["refer_band"],
+            "true_default_rate": batch["policy"]["true_default_rate"],
+        }
+        for batch in study.store.lending.batches(study.id)
+    )
+
+
+def results_first(table: pd.DataFrame) -> pd.DataFrame:
+    """For a screen, where the last columns are out of sight."""
+    first, *inputs = table.columns.drop(_RESULT_COLUMNS)
+    return table[[first, *_RESULT_COLUMNS, *inputs]].round({"pd": 4})

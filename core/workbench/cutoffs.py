@@ -1,0 +1,90 @@
+"""Choosing a desk's cut-off on its run's training rows, and judging it on the test rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.lending import strategy
+from creditbench.lending.decisions import decide
+from creditbench.lending.policy import Policy
+from creditbench.messages import Message
+from creditbench.metrics.estimate import Floats
+from creditbench.models.applicants import Applicants
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.split import Rows
+from creditbench.workbench.desk import Desk
+
+
+def can_choose(desk: Desk) -> bool:
+    """Whether there are scored training rows with outcomes, which a goal needs."""
+    return desk.study.book.schema.target is not None and len(desk.study.scored(desk.scorer).train_rows) > 0
+
+
+def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.DataFrame:
+    """The run's rows as the policy would decide them, weighted so that their default rate is the true one."""
+    book, result = desk.study.book, desk.study.scored(desk.scorer)
+    rows, pds = {"train": (result.train_rows, result.train), "test": (book.test, result.test)}[part]
+    if not len(rows) or book.training_rate is None:
+        raise InputError(
+            "A cut-off is chosen on scored training rows with outcomes, and this scorer has none. For the LLM, "
+            "add them with `creditbench resume RUN --score-training`."
+        )
+    sample = book.sample(rows)
+    if true_rate := policy.true_default_rate:
+        weights = np.where(sample.y, true_rate / book.training_rate, (1 - true_rate) / (1 - book.training_rate))
+        sample = replace(sample, weights=weights)
+    applicants = Applicants.of(desk.model.inputs, sample.X)
+    decisions = decide(desk.model, policy, applicants, with_reasons=False, known_pds=pds)
+    return strategy.judged_loans(decisions, sample, policy, _amounts(book, policy, rows))
+
+
+def _amounts(book: Book, policy: Policy, rows: Rows) -> Floats | float:
+    if not policy.amount_column:
+        return 1.0
+    column = book.schema.column(policy.amount_column)
+    if column.kind != "number":
+        raise InputError(f"The amount column {column.name!r} does not hold numbers.")
+    amounts = book.portfolio.table[column.name]
+    return amounts.iloc[rows].fillna(amounts.iloc[book.train].median()).to_numpy()
+
+
+def with_cutoff(desk: Desk, policy: Policy) -> Policy:
+    """The policy, with the cut-off that its goal asks for."""
+    if policy.goal == "fixed":
+        return policy
+    return strategy.meeting_the_goal(policy, loans(desk, policy, "train"))
+
+
+def adopt_policy(desk: Desk, changes: Mapping[str, object]) -> Policy:
+    """Change fields of the desk's policy, choose its cut-off by its goal, and store it if it can be applied."""
+    goal = "fixed" if "cutoff" in changes else "profit"
+    policy = with_cutoff(desk, desk.policy.replace(**{"goal": goal, **changes}))
+    if desk.study.book.schema.target:
+        loans(desk, policy, "test")
+    desk.save_policy(policy)
+    return policy
+
+
+def protected_groups(desk: Desk, tested: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each protected grouping, the figures of its groups among the judged test rows."""
+    portfolio = desk.study.book.portfolio
+    return {name: strategy.by_group(tested, groups_by(portfolio, name)) for name in protected_groupings(portfolio)}
+
+
+def effect_on_groups(desk: Desk, tested: pd.DataFrame) -> pd.DataFrame:
+    """The approvals of all protected groups, in one table."""
+    if not (tables := protected_groups(desk, tested)):
+        return pd.DataFrame()
+    shown = ["column", "group", "n", "small", "approval_rate", "impact_ratio", "good_approved"]
+    return pd.concat(tables, names=["column"]).reset_index(0)[shown]
+
+
+def cutoff_cautions(desk: Desk, policy: Policy) -> list[Message]:
+    """Says so if the cut-off rests on few bad loans."""
+    outcomes = desk.study.book.outcomes(desk.study.scored(desk.scorer).train_rows)
+    return strategy.cutoff_cautions(policy, int((outcomes == 1).sum()))
