@@ -16,7 +16,7 @@ from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
 from creditbench.studies.plan import Plan, Preview, plan, preview
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study, load_book
+from creditbench.studies.study import Bench, Study
 
 Value = TypeVar("Value")
 _MOST_OPEN_STUDIES = 3
@@ -93,7 +93,7 @@ def book(record: PortfolioRecord, split: SplitSettings | None = None) -> Book:
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the run")
 def _stored_book(run: str) -> Book:
-    return load_book(store(), run)
+    return store().book(run)
 
 
 def study(run: str) -> Study:

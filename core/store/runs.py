@@ -11,11 +11,9 @@ from sqlalchemy import delete, insert, select, update
 from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Schema
-from creditbench.portfolio.sample.partition import Partition
-from creditbench.portfolio.sample.target import Outcomes
 from creditbench.store.blobs import Arrays, pack_arrays, pack_model, unpack_arrays, unpack_model
+from creditbench.store.books import add_book
 from creditbench.store.database import Database, upsert
-from creditbench.store.partitions import partition_arrays, read_partition
 from creditbench.store.tables import results, run_books, runs
 
 Status = Literal["queued", "running", "finished", "stopped", "cancelled", "interrupted", "failed"]
@@ -64,10 +62,9 @@ class Runs:
     def add(self, portfolio_id: str, book: Book, kind: str, name: str, settings: Any, versions: Any) -> str:
         run, now = secrets.choice("abcdf") + secrets.token_hex(4)[1:], time.time()
         record = RunRecord(run, portfolio_id, kind, name, now, now, "queued", "", False, {}, {}, settings, versions)
-        split = pack_arrays(partition_arrays(book.partition))
         with self._engine.begin() as connection:
             connection.execute(insert(runs), vars(record))
-            connection.execute(insert(run_books), {"run_id": run, "schema": book.schema, "split": split})
+            add_book(connection, run, portfolio_id, book)
         return run
 
     def all(self) -> list[RunRecord]:
@@ -115,13 +112,6 @@ class Runs:
         query = select(run_books.c["schema"]).where(run_books.c.run_id == run)
         with self._engine.connect() as connection:
             return Schema(**connection.execute(query).scalar_one())
-
-    def partition(self, run: str, outcomes: Outcomes) -> Partition:
-        """`outcomes` are those of the run's portfolio."""
-        query = select(run_books.c.split, runs.c.settings).join(runs).where(runs.c.id == run)
-        with self._engine.connect() as connection:
-            blob, settings = connection.execute(query).one()
-        return read_partition(unpack_arrays(blob), outcomes, settings["split"]["seed"])
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts}

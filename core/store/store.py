@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from creditbench.portfolio.book import Book
+from creditbench.store.books import read_book
 from creditbench.store.calls import Calls
 from creditbench.store.database import Database
 from creditbench.store.lending import Lending
@@ -20,3 +22,10 @@ class Store:
 
     def calls(self, portfolio_id: str | None) -> Calls:
         return Calls(self.database, portfolio_id)
+
+    def book(self, run: str) -> Book:
+        """A stored run's rows, read and split as they were when it was made."""
+        portfolio = self.portfolios.get(self.runs.get(run).portfolio_id)
+        raw = self.portfolios.raw(portfolio.id)
+        with self.database.engine.connect() as connection:
+            return read_book(connection, run, portfolio.name, raw)

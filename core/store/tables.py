@@ -30,6 +30,15 @@ portfolio_cells = Table(
     Column("parquet", LargeBinary, nullable=False),
 )
 
+# The cells as typed values, under a hash. Runs that read them alike share a row, and no later reader changes it.
+portfolio_values = Table(
+    "portfolio_values",
+    metadata,
+    _owner("portfolio", primary_key=True),
+    Column("key", String, primary_key=True),
+    Column("parquet", LargeBinary, nullable=False),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -55,6 +64,8 @@ run_books = Table(
     _owner("run", primary_key=True),
     Column("schema", JSON, nullable=False),
     Column("split", LargeBinary, nullable=False),
+    # Empty for a run of the first release, whose cells are typed again by its schema.
+    Column("values_key", String),
 )
 
 results = Table(

@@ -12,7 +12,6 @@ from creditbench.llm.access import LLMAccess
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.portfolio import restore_portfolio
 from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.prompts.variants import Hints
 from creditbench.store.runs import Result
@@ -80,7 +79,7 @@ class Study(Bench[Settings]):
     def __init__(self, store: Store, run: str, book: Book | None = None) -> None:
         self.id, self.record = run, store.runs.get(run)
         settings = cast(Settings, SETTINGS_BY_KIND[self.record.kind](**self.record.settings))
-        super().__init__(store, book or load_book(store, run), settings, self.record.portfolio_id)
+        super().__init__(store, book or store.book(run), settings, self.record.portfolio_id)
         self.results_stamp = (store.runs.last_saved(run), repr(self.record.settings))
         self.loaded: dict[str, Scorer] = {}
         """The fitted scorers that have been loaded and checked."""
@@ -139,11 +138,3 @@ class Study(Bench[Settings]):
         record = self.scored("llm").llm
         assert record is not None
         return record
-
-
-def load_book(store: Store, run: str) -> Book:
-    """A stored run's rows, read and split as they were when it was made."""
-    record = store.runs.get(run)
-    stored = store.portfolios.get(record.portfolio_id)
-    portfolio = restore_portfolio(stored.name, store.portfolios.raw(stored.id), store.runs.schema(run))
-    return Book(portfolio, store.runs.partition(run, portfolio.outcomes))

@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -105,3 +106,13 @@ def test_a_released_store_opens_and_scores(archive, home):
     for name in study.model_names:
         again = runs["run"].score(study.book.portfolio.cells.iloc[study.book.test], name, reasons=False)
         np.testing.assert_allclose(again["pd"], stored[name], atol=1e-6)
+
+
+def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells(monkeypatch):
+    table = loans().assign(opened="2024-01-31", nothing="", rare=["b", "a"] + [""] * 298)
+    run = creditbench.run(portfolio := portfolio_of(table), scorers="logistic")
+    monkeypatch.setattr("creditbench.portfolio.values.cells.Cells.read", None)
+    stored = study_of(run).book.portfolio
+    pd.testing.assert_frame_equal(stored.table, portfolio.table)
+    assert stored.outcomes.tolist() == table["default"].tolist()
+    assert {result.facts["version"] for result in study_of(run).results.values()} == {2}

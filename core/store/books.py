@@ -1,0 +1,44 @@
+"""What a run was made on: its typed values, its outcomes and its partition."""
+
+import hashlib
+
+import pandas as pd
+from sqlalchemy import Connection, insert, select
+from sqlalchemy.dialects import sqlite
+
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.files.reader import RawTable
+from creditbench.portfolio.portfolio import Portfolio, Schema, restore_portfolio
+from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
+from creditbench.store.partitions import partition_arrays, read_partition
+from creditbench.store.tables import portfolio_values, run_books, runs
+
+
+def add_book(connection: Connection, run: str, portfolio_id: str, book: Book) -> None:
+    """Within the transaction that adds the run."""
+    values = pack_table(book.portfolio.table)
+    key = hashlib.sha256(values).hexdigest()
+    shared = {"portfolio_id": portfolio_id, "key": key, "parquet": values}
+    connection.execute(sqlite.insert(portfolio_values).on_conflict_do_nothing(), shared)
+    split = pack_arrays(partition_arrays(book.partition) | {"outcomes": book.portfolio.outcomes})
+    connection.execute(insert(run_books), {"run_id": run, "schema": book.schema, "split": split, "values_key": key})
+
+
+def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Book:
+    """`name` and `raw` are those of the run's portfolio."""
+    query = select(run_books, runs.c.settings, runs.c.portfolio_id).join(runs).where(runs.c.id == run)
+    stored = connection.execute(query).mappings().one()
+    schema, arrays = Schema(**stored["schema"]), unpack_arrays(stored["split"])
+    if stored["values_key"] is None:
+        portfolio = restore_portfolio(name, raw, schema)
+    else:
+        table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
+        portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"])
+    return Book(portfolio, read_partition(arrays, portfolio.outcomes, stored["settings"]["split"]["seed"]))
+
+
+def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:
+    query = select(portfolio_values.c.parquet).filter_by(portfolio_id=portfolio_id, key=key)
+    table = unpack_table(connection.execute(query).scalar_one())
+    # Parquet has no dates in seconds.
+    return table.astype({column.name: "datetime64[s]" for column in schema.columns if column.kind == "date"})
