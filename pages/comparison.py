@@ -5,7 +5,7 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
-from creditbench.metrics.summary import DECISION_FIGURES, RANKING_FIGURES
+from creditbench.metrics.registry import METRICS
 from creditbench.studies.results.checks import cross_validation_table, sensitivity_table
 from creditbench.studies.results.explanations import explaining_scorers, fit_table
 from creditbench.studies.results.scores import Scores, compare_runs
@@ -29,8 +29,10 @@ with tests:
             pairs, "paired-tests", ["a", "b", "auc_difference", "delong_p_holm", "mcnemar_p_holm", "verdict"]
         )
 with figures:
-    tables.figures(scores.leaderboard, None, ["scorer", "n", *RANKING_FIGURES, "log_loss"])
-    tables.figures(scores.leaderboard, None, ["scorer", *DECISION_FIGURES])
+    at_the_threshold = ["accuracy", "precision", "recall", "f1", "macro_f1", "weighted_f1"]
+    others = [name for name in METRICS if name not in [*at_the_threshold, "ece", "ece_equal_count", "brier"]]
+    tables.figures(scores.leaderboard, None, ["scorer", "n", "auc", "gini", *others])
+    tables.figures(scores.leaderboard, None, ["scorer", *at_the_threshold])
     tables.figures(scores.leaderboard, "figures", ["scorer", "threshold", "tp", "fn", "fp", "tn"])
 if robustness.open:
     with robustness:

@@ -41,6 +41,15 @@ def auc(outcomes: Labels, scores: Floats) -> Estimate:
     return Estimate.normal(value, standard_error(outcomes, components), 0, 1)
 
 
+def gini(area: Estimate) -> Estimate:
+    """Twice the AUC, minus one."""
+    if area.value is None:
+        return area
+    if area.low is None or area.high is None:
+        return Estimate(2 * area.value - 1)
+    return Estimate(2 * area.value - 1, 2 * area.low - 1, 2 * area.high - 1)
+
+
 def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats) -> Estimate:
     """A group's AUC minus that of all rows, whose placements are `overall`."""
     if reason := why_no_ranking(outcomes[member]):
