@@ -28,24 +28,28 @@ def decode(data: bytes, encoding: str | None) -> str:
 
 
 def find_dialect(text: str, separator: str | None, quote: str | None) -> tuple[str, str]:
-    """The separator that cuts the most lines into the same number of fields, and its quote."""
-    sample = text[:_SAMPLE_CHARACTERS]
-    declared = re.match(r"\"?sep=(.)\"?\s", sample)
-    separator = separator or (declared[1] if declared else None)
-    dialects = [
-        (s, quote or _find_quote(sample[: _SAMPLE_CHARACTERS // 4], s))
-        for s in ([separator] if separator else SEPARATORS.values())
-    ]
-    scores = [_regularity(sample, *dialect) for dialect in dialects]
-    if not separator and max(scores) < 0.3:
+    """The separator and the quote. Those that are not given are found."""
+    if declared := re.match(r"\"?sep=(.)\"?\s", text):
+        separator = separator or declared[1]
+    separator = separator or likeliest_separator(text, quote)
+    if separator is None:
         raise InputError(
             "The file is no table: no comma, semicolon, tab, pipe or space cuts its lines into columns. "
             "If it has another separator, name that (--separator)."
         )
-    return dialects[scores.index(max(scores))]
+    return separator, quote or _find_quote(text, separator)
 
 
-def _find_quote(sample: str, separator: str) -> str:
+def likeliest_separator(text: str, quote: str | None = None) -> str | None:
+    """The one that cuts the most lines into the same number of fields; None if none cuts many."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    scores = {mark: _regularity(sample, mark, quote or _find_quote(text, mark)) for mark in SEPARATORS.values()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 0.3 else None
+
+
+def _find_quote(text: str, separator: str) -> str:
+    sample = text[: _SAMPLE_CHARACTERS // 4]
     edge = rf"[{re.escape(separator)}\r\n]"
     # A lone apostrophe, as spreadsheets put before a code, must not pair with the next field's.
     single = re.findall(rf"(?:^|{edge}) *'(?:[^'\r\n]|'')*(?<!{edge})' *(?={edge}|$)", sample)

@@ -102,8 +102,9 @@ def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
     if data.startswith(workbook.SIGNATURES):
         return workbook.read_workbook(data, None)[0].cells
     text = delimited.decode(data, None)
+    # The other lines may be too ragged to show it, or hold lists with another separator.
     header = next((line for line in text.splitlines() if heading in line.casefold()), "")
-    separator = max(",;\t|", key=header.count)
+    separator = delimited.likeliest_separator(header) or ","
     return delimited.read_delimited(text, *delimited.find_dialect(text, separator, None)).cells
 
 
