@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from creditbench.app.charts.style import marker
 from creditbench.app.figures import estimate_parts, figure, readable
-from creditbench.assets import FOLDER, load_toml
+from creditbench.assets import FOLDER
 from creditbench.errors import InputError
 from creditbench.lending import strategy
 from creditbench.messages import Message
@@ -126,7 +127,7 @@ def _table(table: pd.DataFrame, *columns: str) -> dict[str, Any]:
 
 def _lines(table: pd.DataFrame, x: str, y: str) -> list[dict[str, Any]]:
     """Each scorer's line in a square of 100 by 100. A raw line is dashed if a calibrated one exists."""
-    colours, lines = load_toml("theme.toml")["scorers"], []
+    lines = []
     table = table if "stage" in table else table.assign(stage="")
     for (name, stage), rows in table.groupby(["scorer", "stage"], sort=False) if len(table) else []:
         is_replaced = stage == "raw" and table.loc[table["scorer"] == name, "stage"].nunique() > 1
@@ -134,5 +135,5 @@ def _lines(table: pd.DataFrame, x: str, y: str) -> list[dict[str, Any]]:
             (round(100 * across, 2), round(100 - 100 * up, 2)) for across, up in zip(rows[x], rows[y], strict=True)
         ]
         caption = title(name) + (", raw" if is_replaced else "")
-        lines.append({"caption": caption, "colour": colours[name][0], "dashed": is_replaced, "points": points})
+        lines.append({"caption": caption, "colour": marker(name)["color"], "dashed": is_replaced, "points": points})
     return lines

@@ -75,3 +75,6 @@ def _show_prompt(found: dict[str, Any]) -> None:
         say(f"[assistant] {Lead(**lead)}")
     say(f"Row {found['row']} of the file; about {found['estimated_tokens']:,} tokens.")
     show_warnings(found)
+
+
+COMMANDS = (inspect, prompt)

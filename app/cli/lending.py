@@ -174,3 +174,6 @@ def report(
     check_writable(out)
     write_text(out, validation_report(_open(run), scorer))
     emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
+
+
+COMMANDS = (cutoff, guesses, points, score, monitor, report)

@@ -33,28 +33,7 @@ def ui(
     cli.main(["run", str(script), "--server.address", "127.0.0.1", *options], prog_name="streamlit")
 
 
-for command in (
-    ui,
-    data.inspect,
-    data.prompt,
-    studies.run,
-    studies.ablate,
-    studies.curve,
-    studies.evaluate,
-    studies.runs,
-    studies.show,
-    studies.rationale,
-    studies.resume,
-    studies.cancel,
-    studies.refit,
-    studies.delete,
-    lending.cutoff,
-    lending.guesses,
-    lending.points,
-    lending.score,
-    lending.monitor,
-    lending.report,
-):
+for command in (ui, *data.COMMANDS, *studies.COMMANDS, *lending.COMMANDS):
     app.command()(command)
 
 

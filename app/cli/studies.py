@@ -144,3 +144,6 @@ def delete(
     else:
         store.runs.delete(run)
     say(f"Deleted {what}.")
+
+
+COMMANDS = (run, ablate, curve, evaluate, runs, show, rationale, resume, cancel, refit, delete)

@@ -37,7 +37,7 @@ def run_names(*kinds: str) -> dict[str, str]:
 
 
 def open_screen(record: RunRecord) -> None:
-    page, parameter = SCREENS[record.kind]
+    page, parameter = SCREENS.get(record.kind, ("runs", "listed"))
     state.go_to(page, **{parameter: record.id})
 
 
