@@ -20,7 +20,7 @@ first, second, third = st.columns(3)
 is_typed = first.selectbox("Applicant", ["A row of the portfolio", "A new one, by form"]) != "A row of the portfolio"
 row = None if is_typed else second.number_input("Row", 0, len(book.portfolio.cells) - 1, int(book.test[0]))
 with third:
-    scorer = forms.scorer_select(study.model_names, "Decide with", leading_scorer(study))
+    scorer = forms.lending_scorer(study.model_names, leading_scorer(study), "Decide with")
 start, origin = state.derived(assessment.starting_values, study, row)
 with st.expander("The applicant's values", expanded=is_typed):
     values, submitted = applicant_form(state.derived(assessment.input_rules, study), start, f"{study.id} {row}")

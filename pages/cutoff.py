@@ -26,7 +26,7 @@ schema = study.book.schema
 verdict = st.container()
 first, second, third, fourth = st.columns(4)
 with first:
-    scorer = forms.scorer_select(study.model_names, first=leading_scorer(study))
+    scorer = forms.lending_scorer(study.model_names, leading_scorer(study))
 desk = Desk(study, scorer)
 stored, is_saved, can_choose = desk.policy, desk.saved_policy is not None, cutoffs.can_choose(desk)
 goals = list(GOALS) if can_choose else ["fixed"]

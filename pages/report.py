@@ -13,7 +13,7 @@ text.aside(
     "One HTML file that opens offline and prints well: findings, data, audit, tests, calibration, "
     "fairness, drivers, prompts, cut-off, limitations and a sign-off block."
 )
-scorer = forms.scorer_select(study.model_names, "Scorer to report on in depth", leading_scorer(study))
+scorer = forms.lending_scorer(study.model_names, leading_scorer(study), "Scorer to report on in depth")
 st.download_button(
     "Download the report",
     lambda: validation_report(study, scorer),

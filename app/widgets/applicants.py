@@ -18,7 +18,7 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[Des
     """None until there is a file, and any consent that it needs."""
     first, second, third = st.columns([2, 1, 1])
     with first:
-        desk = Desk(study, forms.scorer_select(study.model_names, first=leading_scorer(study)))
+        desk = Desk(study, forms.lending_scorer(study.model_names, leading_scorer(study)))
     decimal = second.selectbox(
         "Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.__getitem__, placeholder="Detect"
     )

@@ -50,6 +50,11 @@ def scorer_select(names: Iterable[str], caption: str = "Scorer", first: str | No
     return st.selectbox(caption, options, options.index(first) if first in options else 0, title)
 
 
+def lending_scorer(names: list[str], usual: str, caption: str = "Scorer") -> str:
+    """The scorer that decides. The choice lives in the address, so that every lending screen uses the same one."""
+    return st.selectbox(caption, names, names.index(usual), title, key="scorer", bind="query-params")
+
+
 def scorers_select(names: Iterable[str], chosen: Sequence[str], key: str, **options: Any) -> list[str]:
     return st.multiselect("Scorers", list(names), chosen, title, key=f"{key} {chosen}", **KEPT, **options)
 
