@@ -14,16 +14,20 @@ _SCORER_COLUMNS = ("scorer", "a", "b")
 
 
 class Figure(NamedTuple):
+    """How a table's column is titled, explained and formatted."""
+
     title: str
     help: str | None = None
     format: str = ".3f"
 
 
 def figure(name: str) -> Figure:
+    """From `assets/figures.toml`. A column that is not listed is titled by its name."""
     return Figure(*load_toml("figures.toml").get(name, [capitalized(name.replace("_", " "))]))
 
 
 def shown(name: str, value: Any) -> str:
+    """One value of that column, as text."""
     spec = figure(name).format
     if isinstance(value, Estimate):
         return value.reason if value.reason in ("reference group", "the baseline") else format(value, spec)
@@ -45,12 +49,14 @@ def _joined(items: list[object]) -> str:
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Every value as text."""
     return pd.DataFrame(
         {name: [shown(name, value) for value in values.astype(object)] for name, values in table.items()}
     )
 
 
 def estimate_parts(estimates: pd.Series) -> pd.DataFrame:
+    """The values and interval ends, as three columns of numbers."""
     parts = [(e.value, e.low, e.high) for e in estimates]
     return pd.DataFrame(parts, index=estimates.index, columns=["value", "low", "high"], dtype=float)
 

@@ -51,6 +51,7 @@ def key_findings(desk: Desk, scores: Scores) -> list[str]:
 
 
 def validation_report(study: Study, scorer: str | None = None) -> str:
+    """The HTML, with one scorer in depth."""
     if not study.model_names:
         raise InputError(f"A report needs a run with a fitted scorer, and the {study.record.kind} {study.id} has none.")
     scorer = study.require_scorer(scorer or explanations.leading_scorer(study))

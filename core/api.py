@@ -26,7 +26,19 @@ from creditbench.workbench.summaries import cutoff_summary, monitoring_summary
 
 
 class Run:
-    """A stored run, ablation, learning curve or evaluation. `Run(id)` opens one."""
+    """A stored run, ablation, learning curve or evaluation. `Run(id)` opens one.
+
+    >>> first = run(load("sample:german"), scorers="logistic")
+    >>> again = Run(first.id)
+    >>> again.summary()["status"], len(again.predictions())
+    ('finished', 200)
+    >>> again.choose_cutoff("logistic", cutoff=0.3)["policy"]["cutoff"]
+    0.3
+    >>> sorted(set(again.score("sample:german", "logistic", reasons=False)["decision"]))
+    ['approve', 'decline']
+    >>> again.monitor("sample:german", "logistic")["score_light"]
+    'green'
+    """
 
     def __init__(self, id: str) -> None:
         self.id = id
@@ -44,6 +56,7 @@ class Run:
         return summaries.predictions(self._study.reopened())
 
     def resume(self, **options: Any) -> "Run":
+        """Finish the study, try its failed calls again, and add what the options ask for. No call is repeated."""
         study = self._study.reopened()
         _finish(jobs.requeue(study, settings_to_go_on(study, options)))
         self._study = study.reopened()
@@ -74,39 +87,76 @@ class Run:
 
 
 def load(source: Source, **options: Any) -> Portfolio:
-    """Read a path, a data frame or `sample:NAME`. The result is only for passing to the other functions."""
+    """Read a path, a data frame or `sample:NAME`. The result is only for passing to the other functions.
+
+    A file may have up to 2 GiB and 10 million rows. Raises `InputError` if it cannot be read without a guess.
+
+    >>> load("sample:german")
+    <Portfolio 'German credit (public sample)': 1,000 rows>
+    """
     return load_portfolio(source, options)
 
 
 def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:
+    """How the file was read, each column's role, and what the audit of the training rows found. Nothing is stored.
+
+    >>> inspect(load("sample:german"))["target"]["bad"]
+    300
+    """
     return inspection(prepare_book(portfolio, SplitSettings(**options)))
 
 
 def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str, str]]:
-    """The messages for the test row at that position, exactly as a run would send them."""
+    """The messages for the test row at that position, exactly as a run would send them. Nothing is sent.
+
+    >>> [message["role"] for message in prompt(load("sample:german"), row=0)]
+    ['system', 'user']
+    """
     settings = settings_from(RunSettings, options | {"scorers": ["llm"]})
     book = jobs.checked_book(portfolio, settings)
     return preview(Bench(Store(), book, settings), row).messages
 
 
 def run(portfolio: Portfolio, **options: Any) -> Run:
+    """Fit scorers and compare them on test rows. Raises `StoppedError` if the work stops before its end.
+
+    The default scorers use the default LLM, which is downloaded first.
+
+    >>> run(load("sample:german"), scorers="logistic").summary()["scorers"]["logistic"]["auc"] > 0.7
+    True
+    """
     return _start(RunSettings, portfolio, options)
 
 
 def ablate(portfolio: Portfolio, **options: Any) -> Run:
+    """Score the same applicants with each cell of a grid of prompts and models. It takes LLM calls for every cell.
+
+    `docs/prompts.md` has examples.
+    """
     return _start(AblationSettings, portfolio, options)
 
 
 def curve(portfolio: Portfolio, **options: Any) -> Run:
+    """Fit each scorer at several budgets of labels, and test them all on the same rows.
+
+    >>> points = curve(load("sample:german"), scorers="logistic", budgets=[20, "all"], repeats=2).summary()["curve"]
+    >>> [point["labels"] for point in points]
+    [20, 800]
+    """
     return _start(CurveSettings, portfolio, options)
 
 
 def evaluate(portfolio: Portfolio, **options: Any) -> Run:
+    """Judge score columns that are already in the file, on all labelled rows.
+
+    >>> round(evaluate(load("sample:german"), scores="duration").summary()["scorers"]["duration"]["auc"], 2)
+    0.63
+    """
     return _start(EvaluationSettings, portfolio, options)
 
 
 def runs() -> list[dict[str, Any]]:
-    """Newest first."""
+    """The stored studies, newest first, each with its `run`, `status`, `kind` and `name`."""
     return run_list(Store())["runs"]
 
 

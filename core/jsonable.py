@@ -28,4 +28,5 @@ def jsonable(value: Any) -> Any:
 
 
 def versioned(values: dict[str, Any]) -> dict[str, Any]:
+    """As JSON values, led by the version of the JSON format."""
     return jsonable({"schema_version": SCHEMA_VERSION, **values})

@@ -12,6 +12,8 @@ Flat = Mapping[str, object]
 
 
 class Options(BaseModel):
+    """Raises `InputError` for a value that is not valid."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __init__(self, /, **values: Any) -> None:
@@ -21,6 +23,7 @@ class Options(BaseModel):
             raise InputError(_plain_message(error)) from None
 
     def replace(self, **changes: Any) -> Self:
+        """A checked copy with these fields changed."""
         return type(self)(**{**dict(self), **changes})
 
 
@@ -37,6 +40,7 @@ def _plain_message(error: ValidationError) -> str:
 
 
 def check_choice(value: str, choices: Collection[str], what: str) -> str:
+    """The value, if it is among the choices. `what` names it in the error."""
     if value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
     return value

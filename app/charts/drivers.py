@@ -58,6 +58,7 @@ def beeswarm(table: pd.DataFrame, scale: str) -> go.Figure:
 
 
 def dependence(values: pd.Series, contributions: pd.Series, label: str, scale: str, scorer: str) -> go.Figure:
+    """Each applicant's contribution against their value of one column."""
     is_number = pd.api.types.is_float_dtype(values)
     x = values if is_number else texts(values.astype(object).fillna("not provided"))
     chart = go.Figure(
@@ -69,6 +70,7 @@ def dependence(values: pd.Series, contributions: pd.Series, label: str, scale: s
 
 
 def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, scorer: str) -> go.Figure:
+    """One applicant's PD along one column, with the cut-off."""
     is_number, own = pd.api.types.is_float_dtype(table["value"]), marker(scorer)
     x = table["value"] if is_number else texts(table["value"])
     chart = go.Figure(
@@ -84,6 +86,7 @@ def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, sc
 
 
 def points(table: pd.DataFrame) -> go.Figure:
+    """A bar for each bin of one factor."""
     colours = np.where(table["points"] < 0, THEME["riskier"], THEME["safer"])
     chart = go.Figure(go.Bar(y=texts(table["bin"]), x=table["points"], orientation="h", marker_color=colours))
     axis = {"type": "category", "autorange": "reversed"}

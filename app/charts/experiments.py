@@ -33,6 +33,7 @@ def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Fi
 
 
 def effects(table: pd.DataFrame) -> go.Figure:
+    """A bar for each level of the grid."""
     labels = texts(table["factor"] + ": " + table["level"])
     chart = go.Figure(go.Bar(y=labels, x=table["effect"], orientation="h", marker_color=marker("llm")["color"]))
     axis = {"type": "category", "autorange": "reversed"}
@@ -40,6 +41,7 @@ def effects(table: pd.DataFrame) -> go.Figure:
 
 
 def trade_off(cells: pd.DataFrame, references: pd.DataFrame, against: str) -> go.Figure:
+    """Each cell's AUC against another figure, beside the ML scorers'."""
     chart = go.Figure()
     hover = texts(cells["cell"])
     chart.add_scatter(

@@ -11,6 +11,7 @@ from creditbench.lending.monitoring import PSI_AMBER, PSI_RED
 
 
 def strategy(table: pd.DataFrame, cutoff: float) -> go.Figure:
+    """Approval rate, bad rate and profit along the cut-off."""
     chart = make_subplots(cols=2, horizontal_spacing=0.1)
     lines = [
         ("approval_rate", "Approval rate", "solid", 1),

@@ -20,6 +20,7 @@ def text(value: object) -> str:
 
 
 def texts(values: Iterable[object]) -> list[str]:
+    """Each value, safe for a label."""
     return [text(value) for value in values]
 
 
@@ -31,6 +32,7 @@ def marker(name: str, position: int = 0) -> dict[str, Any]:
 
 
 def series(name: str, position: int, **line: Any) -> dict[str, Any]:
+    """The arguments that give a trace its scorer's name and look."""
     own = marker(name, position)
     return {
         "name": text(title(name)),
@@ -41,6 +43,7 @@ def series(name: str, position: int, **line: Any) -> dict[str, Any]:
 
 
 def band(x: list[float], low: list[float], high: list[float], name: str, position: int) -> go.Scatter:
+    """A shaded interval in its scorer's colour."""
     return go.Scatter(
         x=x + x[::-1],
         y=high + low[::-1],
@@ -56,6 +59,7 @@ def band(x: list[float], low: list[float], high: list[float], name: str, positio
 
 
 def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **layout: Any) -> go.Figure:
+    """With the margins and legend of all charts, and these axis titles."""
     figure.update_layout(
         height=height,
         margin={"l": 10, "r": 10, "t": 10, "b": 10},
@@ -67,4 +71,5 @@ def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **l
 
 
 def diagonal(figure: go.Figure, **where: Any) -> None:
+    """Add the line from (0, 0) to (1, 1)."""
     figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=GUIDE, **where)

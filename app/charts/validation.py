@@ -51,6 +51,7 @@ def intervals(table: pd.DataFrame, label: str, measure: str, guide: float | None
 
 
 def roc(table: pd.DataFrame) -> go.Figure:
+    """A curve for each scorer."""
     chart = go.Figure()
     for position, (name, rows) in enumerate(table.groupby("scorer", sort=False)):
         chart.add_scatter(x=rows["fpr"], y=rows["tpr"], mode="lines", showlegend=True, **series(name, position))
@@ -102,6 +103,7 @@ def reliability(table: pd.DataFrame, bands: bool) -> go.Figure:
 
 
 def pd_against_pd(table: pd.DataFrame, a: str, b: str, thresholds: dict[str, float | None]) -> go.Figure:
+    """A dot for each applicant, with both scorers' thresholds."""
     chart = go.Figure()
     drawn = table.sample(min(len(table), MOST_POINTS), random_state=0)
     looks = {
@@ -133,6 +135,7 @@ def histogram(table: pd.DataFrame) -> go.Figure:
 
 
 def distribution(table: pd.DataFrame) -> go.Figure:
+    """The loans in each group, and their default rate."""
     chart = make_subplots(specs=[[{"secondary_y": True}]])
     groups, rates = texts(table["group"]), estimate_parts(table["default_rate"])
     chart.add_bar(x=groups, y=table["loans"], name="Loans", marker_color=THEME["safer"], opacity=0.45)

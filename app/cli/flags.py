@@ -12,6 +12,7 @@ Flags = list[Parameter]
 
 
 def flag(name: str, kind: Any, explanation: str, metavar: str | None = None, spelled: str | None = None) -> Parameter:
+    """An optional flag, spelled with hyphens unless `spelled` says otherwise."""
     option = typer.Option(
         spelled or f"--{name.replace('_', '-')}", help=explanation, metavar=metavar, show_default=False
     )
@@ -32,6 +33,7 @@ def with_flags(*groups: Flags) -> Callable[[Command], Command]:
 
 
 def names(*groups: Flags) -> list[str]:
+    """The keywords under which a command receives these flags."""
     return [parameter.name for group in groups for parameter in group]
 
 

@@ -38,6 +38,7 @@ for command in (ui, *data.COMMANDS, *studies.COMMANDS, *lending.COMMANDS):
 
 
 def main() -> None:
+    """Run the command, and turn an error that the user should read into one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows console cannot show every name in a file.
         sys.stdout.reconfigure(errors="backslashreplace")

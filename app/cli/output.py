@@ -19,14 +19,17 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
+    """Print a result."""
     print(printable(text))
 
 
 def note(text: str) -> None:
+    """Print progress or a warning."""
     print(printable(text), file=sys.stderr)
 
 
 def emit(values: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    """Print the values as JSON, or else show them to a person."""
     if as_json:
         print(json.dumps(values, allow_nan=False))
     else:
@@ -44,6 +47,7 @@ def _cell(row: dict[str, Any], name: str) -> str:
 
 
 def show_table(rows: Sequence[dict[str, Any]], *columns: str) -> None:
+    """Print these columns, if there are any rows."""
     if not rows:
         return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
@@ -81,6 +85,7 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def show_study(summary: dict[str, Any]) -> None:
+    """Print a study's summary, whatever its kind."""
     say(f"{summary['name']}: {summary['kind']} {summary['run']}, {summary['status']}")
     show_table(
         summary.get("cells", []),
@@ -113,5 +118,6 @@ def show_study(summary: dict[str, Any]) -> None:
 
 
 def show_warnings(values: dict[str, Any]) -> None:
+    """Print a summary's warnings."""
     for warning in values["warnings"]:
         note(f"Warning: {warning}")

@@ -30,6 +30,7 @@ _OUTPUT = "output"
 
 
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
+    """Plan a new study, and carry it out once any consent is given."""
     manner, name = _manner(options, data, options.get("dictionary")), options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
@@ -40,6 +41,7 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
 
 
 def go_on(run: str, options: dict[str, Any]) -> None:
+    """Resume a stored study, with whatever the options add."""
     manner, study = _manner(options), Study(Store(), run)
     if study.record.status != "finished" and (output := study.read(_OUTPUT, OutputFile)):
         manner.setdefault("out", Path(output.path))
@@ -50,6 +52,7 @@ def go_on(run: str, options: dict[str, Any]) -> None:
 
 
 def start_again(run: str, options: dict[str, Any]) -> None:
+    """Make a new run from a stored study's book."""
     manner, study = _manner(options), Study(Store(), run)
     settings, name = follow_up(study)
     book = study.book
@@ -60,6 +63,7 @@ def start_again(run: str, options: dict[str, Any]) -> None:
 
 
 def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
+    """Print the rationale of the test row at that position."""
     study = Study(Store(), run)
     applicant, _ = rationales.applicant_at(study, position)
     if study.settings.llm.leaves_machine and applicant.index[0] not in rationales.kept_texts(study):
@@ -102,6 +106,7 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def carry_out(study: Study, manner: dict[str, Any]) -> None:
+    """Do the work here or in a worker, and print the result."""
     as_json = manner.get("as_json", False)
     if manner.get("background"):
         launch(study.store.database.home, study.id)

@@ -41,6 +41,7 @@ def save(record: PortfolioRecord, book: Book, setup: Setup) -> None:
 
 
 def findings(record: PortfolioRecord, book: Book) -> None:
+    """Each finding with its remedies, and each column that is not scored with its reason."""
     setup = book.schema.setup
     if not book.schema.findings:
         text.note("The audit found nothing to warn about.")
@@ -71,6 +72,7 @@ def findings(record: PortfolioRecord, book: Book) -> None:
 
 
 def editor(record: PortfolioRecord, book: Book) -> None:
+    """The dictionary as a table to edit, download or replace."""
     setup = book.schema.setup
     stated = dictionary_frame(setup.dictionary)
     shown = stated.copy()

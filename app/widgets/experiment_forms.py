@@ -17,6 +17,7 @@ _LLM_TEST_ROWS = 100
 
 
 def grid(start: AblationSettings, key: str) -> dict[str, Any]:
+    """The levels of an ablation's factors, as its options."""
     left, right = st.columns(2)
     first, second, third = st.columns(3)
     variants = list(dict.fromkeys([*forms.variants(), *start.prompts]))
@@ -40,6 +41,7 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
 
 
 def new_ablation() -> None:
+    """The whole form, with its start button."""
     text.aside(
         "Every cell scores the same applicants. The winner is picked on training rows, then tested. "
         "If the file is a public data set, a model may have memorised it."
@@ -66,6 +68,7 @@ def new_ablation() -> None:
 
 
 def new_curve() -> None:
+    """The whole form, with its start button."""
     text.aside("Every scorer gets the same draws of labelled loans, and is tested on the same applicants.")
     record = state.select_portfolio()
     defaults = CurveSettings()

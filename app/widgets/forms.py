@@ -34,18 +34,22 @@ _VARIANT_HELP = (
 
 
 def serialization_name(name: str) -> str:
+    """As the papers spell it."""
     return SERIALIZATION_NAMES.get(name, name)
 
 
 def variant_name(name: str) -> str:
+    """A built-in variant's title, or the analyst's own name."""
     return _VARIANT_NAMES.get(name, name)
 
 
 def variants() -> list[str]:
+    """The built-in prompt variants, and then the saved ones."""
     return [*VARIANTS, *state.store().variants.all()]
 
 
 def scorer_select(names: Iterable[str], caption: str = "Scorer", first: str | None = None) -> str:
+    """One scorer, shown by its title."""
     options = list(names)
     return st.selectbox(caption, options, options.index(first) if first in options else 0, title)
 
@@ -56,10 +60,12 @@ def lending_scorer(names: list[str], usual: str, caption: str = "Scorer") -> str
 
 
 def scorers_select(names: Iterable[str], chosen: Sequence[str], key: str, **options: Any) -> list[str]:
+    """Several scorers. The choice is kept from screen to screen."""
     return st.multiselect("Scorers", list(names), chosen, title, key=f"{key} {chosen}", **KEPT, **options)
 
 
 def optional(caption: str, options: Sequence[str], **more: Any) -> str | None:
+    """A choice that starts empty."""
     return st.selectbox(caption, options, None, placeholder="None", **more)
 
 
@@ -72,6 +78,7 @@ def percent(caption: str, value: float | None, lowest: float = 0.0, highest: flo
 
 
 def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0.2) -> SplitSettings:
+    """The inputs for a split, starting at these values."""
     columns = [column for column in portfolio.schema.columns if column.role != "target"]
     first, second, third = st.columns(3)
     with first:
@@ -91,6 +98,7 @@ def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0
 
 
 def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
+    """The main fields of a prompt's settings."""
     first, second, third = st.columns(3)
     forms, best = list(SERIALIZATIONS), default_serialization(llm.takes_leads)
     form = first.selectbox(
@@ -113,6 +121,7 @@ def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
 
 
 def prompt_details(portfolio: Portfolio, **choices: Any) -> PromptSettings:
+    """The remaining fields, joined with `choices`."""
     first, second, third = st.columns(3)
     examples = first.selectbox(
         "Choose examples",

@@ -47,6 +47,7 @@ def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[st
 
 
 def forget(purpose: str) -> None:
+    """Drop the kept upload, and empty the uploader."""
     st.session_state[f"upload {purpose}"] = None
     st.session_state["upload round"] += 1
 
@@ -75,6 +76,7 @@ def _overrides(identity: str) -> ReadOptions:
 
 
 def describe(layout: Layout) -> str:
+    """How the file was read, in a sentence."""
     separators = {character: name for name, character in SEPARATORS.items()}
     parts = [f"Read as {layout.format}"]
     parts += [f"separated by {separators.get(layout.separator, layout.separator)}"] if layout.separator else []
@@ -88,11 +90,13 @@ def describe(layout: Layout) -> str:
 
 
 def skipped_lines(layout: Layout, name: str) -> None:
+    """A table of them, if there are any."""
     if layout.skipped:
         tables.figures(pd.DataFrame(map(dict, layout.skipped)), f"skipped-lines-{name}")
 
 
 def target_form(cells: pd.DataFrame, setup: Setup, key: str, suggest: bool = False) -> Setup:
+    """The setup with the chosen target. With `suggest`, a likely column is chosen at first."""
     names = list(cells)
     chosen = setup.target if setup.target in names else guess_target(cells) if suggest else None
     first, second, third, fourth = st.columns(4)

@@ -15,6 +15,7 @@ KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def key_input(url: str, purpose: str) -> None:
+    """A field for the key to that address."""
     keys, widget = state.api_keys(), f"key {purpose} {url}"
     st.session_state[widget] = keys.get(url, "")
     st.text_input(
@@ -49,6 +50,7 @@ def _model_list(where: str, url: str, chosen: str) -> None:
 
 
 def llm_form() -> LLMSettings:
+    """The inputs for a model. Stops the screen while an endpoint has no model's name."""
     left, right = st.columns([1, 2])
     where = left.selectbox(
         "Where the model runs",

@@ -32,11 +32,13 @@ SCREENS = {
 
 
 def run_names(*kinds: str) -> dict[str, str]:
+    """A caption for each stored study of these kinds, by id."""
     records = [record for record in state.store().runs.all() if record.kind in kinds]
     return {r.id: f"{r.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id}" for r in records}
 
 
 def open_screen(record: RunRecord) -> None:
+    """Go to the screen that shows this study."""
     page, parameter = SCREENS.get(record.kind, ("runs", "listed"))
     state.go_to(page, **{parameter: record.id})
 
@@ -59,6 +61,7 @@ def header(title: str, needs_models: bool = False, needs_outcomes: bool = False)
 
 
 def status(study: Study) -> None:
+    """The worker's progress, or else what is unfinished, with a button to resume."""
     record = study.record
     if record.is_active:
         _progress(record.id, study.results_stamp[0])
@@ -71,6 +74,7 @@ def status(study: Study) -> None:
 
 
 def resume_button(study: Study) -> None:
+    """With the key and cost limit that going on may need."""
     llm, options = study.settings.llm, {}
     if study.settings.models and llm.destination:
         key_input(llm.url, "resume")
@@ -102,12 +106,14 @@ def _launch(study: Study) -> None:
 
 
 def start(book: Book, settings: StudySettings, name: str | None = None) -> None:
+    """Store a study, hand it to a worker, and go to its screen."""
     study = jobs.create_study(state.store(), book, settings, name)
     _launch(study)
     open_screen(study.record)
 
 
 def extend(study: Study, options: Flat) -> None:
+    """Hand a stored study to a worker again, with whatever the options add."""
     _launch(jobs.requeue(study, settings_to_go_on(study, options)))
     st.rerun()
 
@@ -123,6 +129,7 @@ def agreed(bench: Bench, key: str) -> bool:
 
 
 def start_button(book: Book, settings: StudySettings, caption: str, name: str | None = None) -> None:
+    """With the plan, and enabled once any consent is given."""
     KINDS[settings.kind].check(book, settings)
     bench = Bench(state.store(), book, settings)
     text.warn(*setup_warnings(bench))

@@ -23,10 +23,12 @@ _MOST_OPEN_STUDIES = 3
 
 
 def page_file(name: str) -> Path:
+    """The script of a screen."""
     return Path(__file__).resolve().parents[2] / "pages" / f"{name}.py"
 
 
 def go_to(page: str, **selection: str) -> NoReturn:
+    """Switch to a screen, with these selections made."""
     st.session_state.update({f"selected {what}": key for what, key in selection.items()})
     st.switch_page(page_file(page))
 
@@ -44,6 +46,7 @@ def _store(home: Path) -> Store:
 
 
 def store() -> Store:
+    """The one that all tabs share."""
     return _store(default_home())
 
 
@@ -63,6 +66,7 @@ def selector(what: str, caption: str, names: dict[str, str]) -> str:
 
 
 def select_portfolio() -> PortfolioRecord:
+    """The selector. Stops the screen if there is no portfolio."""
     records = {record.id: record for record in store().portfolios.all()}
     if not records:
         empty("There is no portfolio yet. Upload a loan file, or pick a sample.", "portfolio", "Portfolio")
@@ -79,6 +83,7 @@ def _portfolio(key: str, name: str, setup: str) -> Portfolio:
 
 
 def portfolio(record: PortfolioRecord) -> Portfolio:
+    """Read once for each setup."""
     return _portfolio(record.id, record.name, record.setup.model_dump_json())
 
 
@@ -88,6 +93,7 @@ def _book(key: str, name: str, setup: str, split: str) -> Book:
 
 
 def book(record: PortfolioRecord, split: SplitSettings | None = None) -> Book:
+    """Split and audited once for each setup and split."""
     return _book(record.id, record.name, record.setup.model_dump_json(), (split or SplitSettings()).model_dump_json())
 
 
@@ -131,6 +137,7 @@ def _preview(key: str, name: str, setup: str, settings: str, position: int, exac
 
 
 def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int = 0, exact: bool = False) -> Preview:
+    """The prompt for a test row. With `exact`, the model counts its tokens."""
     return _preview(record.id, record.name, record.setup.model_dump_json(), settings.model_dump_json(), position, exact)
 
 
@@ -141,6 +148,7 @@ def _plan(book_id: int, settings: str, stored: list[str], last_activity: float, 
 
 
 def planned(bench: Bench) -> Plan:
+    """The plan, worked out again only when the settings or the store have changed."""
     last_activity = max((record.updated for record in store().runs.all()), default=0.0)
     return _plan(id(bench.book), bench.settings.model_dump_json(), list(bench.results), last_activity, bench)[0]
 
@@ -151,4 +159,5 @@ def api_keys() -> dict[str, str]:
 
 
 def api_key(llm: LLMSettings) -> str | None:
+    """The key that was typed in this tab for the model's address."""
     return api_keys().get(llm.destination) if llm.destination else None

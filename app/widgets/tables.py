@@ -16,6 +16,8 @@ _PAGE_ROWS = 200
 def download(
     table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, caption: str = "Table", primary: bool = False
 ) -> None:
+    """A button for the table as CSV. A function is called only when the button is pressed."""
+
     def contents() -> bytes:
         # Excel on Windows takes a file for UTF-8 only if it opens with the byte-order mark.
         return csv_text(exportable(table() if callable(table) else table)).encode("utf-8-sig")
@@ -33,6 +35,7 @@ def download(
 
 
 def chart(drawn: go.Figure, table: pd.DataFrame, name: str) -> None:
+    """A chart, with a download of the table that it was drawn from."""
     st.plotly_chart(
         drawn,
         key=f"chart {name}",
@@ -81,6 +84,7 @@ def rows(table: pd.DataFrame, name: str, pick: str | None = None) -> Any:
 
 
 def rationales(table: pd.DataFrame, name: str) -> None:
+    """A table with rows tall enough for their texts."""
     shown = readable(_page(table, name)[["row", "outcome", "pd", "rationale", "flags"]])
     widths = {"row": 50, "outcome": 70, "pd": 60, "rationale": 620, "flags": 300}
     config = {c: st.column_config.TextColumn(figure(c).title, help=figure(c).help, width=w) for c, w in widths.items()}

@@ -19,23 +19,28 @@ def _callout(kind: Literal["finding", "note", "warning", "error"], message: Mess
 
 
 def finding(message: Message | str) -> None:
+    """The answer that a screen leads with."""
     _callout("finding", message)
 
 
 def note(message: Message | str) -> None:
+    """Something to know."""
     _callout("note", message)
 
 
 def warn(*messages: Message | str) -> None:
+    """Each in a box of its own."""
     for message in messages:
         _callout("warning", message)
 
 
 def error(message: Message | str) -> None:
+    """Why something could not be done."""
     _callout("error", message)
 
 
 def aside(message: Message | str) -> None:
+    """Small print."""
     st.html(f'<div class="aside">{html.escape(str(message))}</div>')
 
 

@@ -15,6 +15,7 @@ _MOST_LEVELS = 60
 
 
 def common_levels(values: pd.Series, most: int = _MOST_LEVELS) -> list[str]:
+    """The commonest values, in alphabetical order."""
     counts = values.value_counts()
     ranked = sorted(counts[counts > 0].items(), key=lambda item: (-item[1], match_key(item[0])))
     return sorted((level for level, _ in ranked[:most]), key=match_key)
@@ -44,10 +45,12 @@ class Encoder(Options):
 
     @property
     def widths(self) -> list[int]:
+        """How many encoded columns each of the analyst's becomes."""
         return [len(self.levels[name]) + 1 if name in self.levels else 1 for name in self.names]
 
     @property
     def is_number(self) -> NDArray[np.bool_]:
+        """Which encoded columns are numbers, and not indicators."""
         return np.repeat([name not in self.levels for name in self.names], self.widths)
 
     def constraints(self, directions: Mapping[str, Direction]) -> list[int]:
@@ -63,6 +66,7 @@ class Encoder(Options):
         return signs
 
     def transform(self, X: pd.DataFrame) -> NDArray[np.float32]:
+        """The matrix, with NaN for a blank number."""
         matrix = np.empty((len(X), sum(self.widths)), dtype=np.float32)
         start = 0
         for name, width in zip(self.names, self.widths, strict=True):
@@ -74,5 +78,6 @@ class Encoder(Options):
         return matrix
 
     def gather(self, encoded: Floats, index: pd.Index) -> pd.DataFrame:
+        """Sum values of the encoded columns back into the analyst's."""
         starts = np.cumsum([0, *self.widths[:-1]])
         return pd.DataFrame(np.add.reduceat(encoded, starts, axis=1), index=index, columns=list(self.names))

@@ -54,6 +54,7 @@ class Answers:
 
     @property
     def first_error(self) -> str | None:
+        """Why the first failed call failed."""
         return next((reply.error for own in self.replies for reply in own if reply.error), None)
 
     @property
@@ -161,6 +162,7 @@ class LLMScorer(Scorer):
 
     @property
     def calls_an_applicant(self) -> int:
+        """One for each lead, or else for each answer order."""
         return len(self.prompt_.leads or self.prompt_.openings)
 
     def answers(self, X: pd.DataFrame, stage: str = "Scoring with the LLM") -> Answers:

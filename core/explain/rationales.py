@@ -46,6 +46,8 @@ def _stems(text: str) -> list[str]:
 
 
 class RationaleAudit:
+    """Checks texts about applicants who have these columns."""
+
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
         stems = {column.name: set(_stems(f"{column.label} {column.name}")) for column in columns}

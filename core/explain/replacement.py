@@ -38,6 +38,7 @@ def permutation_importance(
 
 
 def reliance(y: Outcomes, before: Floats, after: Floats) -> dict[str, Estimate]:
+    """How far PDs moved, and how much AUC was lost, when something was replaced."""
     moved = pd.Series(np.abs(after - before)).dropna()
     change = Estimate.normal(moved.mean(), moved.sem(), 0) if len(moved) else Estimate.undefined("no scored rows")
     return {"pd_change": change, "auc_loss": delong(y, before, after).difference}
@@ -52,6 +53,7 @@ def typical_applicant(training: pd.DataFrame) -> dict[str, Any]:
 
 
 def with_values(X: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
+    """A copy with one column set to these values, in that column's type."""
     changed = X.copy()
     changed[name] = pd.Series(
         values, index=X.index, dtype=float if pd.api.types.is_float_dtype(X[name]) else "category"

@@ -50,6 +50,7 @@ def _bin_counts(reference: pd.Series, later: pd.Series) -> tuple[np.ndarray, np.
 
 
 def shift(reference: pd.Series, later: pd.Series) -> dict[str, Any]:
+    """One column's PSI, the PSI that chance would give, and its light."""
     before, after = _bin_counts(reference, later)
     index = psi(before, after)
     by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / len(reference) + 1 / len(later))
@@ -81,6 +82,8 @@ def _performance(y: Outcomes, pds: Floats, run_auc: Estimate) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Monitoring:
+    """What `monitor` found in a later file of `n` applicants."""
+
     n: int
     training_rows: int
     """How many of the file's rows the model was trained on."""

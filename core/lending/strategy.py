@@ -119,6 +119,7 @@ def swap_sets(scored: pd.DataFrame, rival: Floats) -> pd.Series:
 
 
 def swap_table(scored: pd.DataFrame, sets: pd.Series) -> pd.DataFrame:
+    """The size and bad rate of each of the `swap_sets`."""
     members = scored.loc[sets.index].groupby(sets, observed=False)
     return pd.DataFrame(
         {"set": name, "n": len(own), "bad_rate": _share(own["bad"] == 1, own["weight"])} for name, own in members

@@ -18,6 +18,7 @@ class Budget:
 
     @contextmanager
     def reserve(self, most: float) -> Iterator[None]:
+        """Wait until that many US dollars are free. Raises if they never will be."""
         with self._changed:
             while self.limit is not None and self.spent + sum(self._reserved) + most > self.limit:
                 if not self._reserved:
@@ -35,5 +36,6 @@ class Budget:
                 self._changed.notify_all()
 
     def charge(self, cost: float) -> None:
+        """Count what a call really cost, in US dollars."""
         with self._changed:
             self.spent += cost

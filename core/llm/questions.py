@@ -17,6 +17,8 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Question:
+    """One call. Every field is part of its key in the cache."""
+
     messages: Messages
     task: Task
     answers: tuple[str, str] | None = None
@@ -41,6 +43,8 @@ class Reply:
 
 
 class Runtime(Protocol):
+    """Something that answers prompts."""
+
     adjustments: list[str]
     """Request parameters that were dropped or renamed to suit the server."""
 

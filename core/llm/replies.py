@@ -16,6 +16,7 @@ class BadReplyError(Exception):
 
 
 def without_thinking(text: str) -> str:
+    """What follows a model's thinking. Raises if the thinking never ends."""
     visible = _THINKING.sub("", text).strip()
     if visible.lower().startswith("<think>"):
         raise BadReplyError("the reply was cut off while the model was thinking")

@@ -16,14 +16,19 @@ from creditbench.llm.settings import LLMSettings
 
 
 class CallCache(Protocol):
+    """Where calls are kept, by key."""
+
     def get(self, keys: Sequence[str]) -> dict[str, Reply]:
         """Successful replies only."""
 
-    def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None: ...
+    def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None:
+        """Keep each key's question and reply, failed ones included."""
 
 
 @dataclass
 class Usage:
+    """The calls of one attempt at a study. `errors` counts the failed ones by cause."""
+
     calls: int = 0
     cached: int = 0
     failed: int = 0
@@ -32,6 +37,7 @@ class Usage:
     errors: dict[str, int] = field(default_factory=dict)
 
     def count_call(self, reply: Reply) -> None:
+        """Add a call that was really made."""
         self.calls += 1
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
@@ -52,6 +58,8 @@ def _text_of(reply: Reply) -> str:
 
 
 class LLMSession:
+    """One model. It answers from the cache where it can, and stores what it has to ask."""
+
     def __init__(
         self,
         settings: LLMSettings,
@@ -74,6 +82,7 @@ class LLMSession:
 
     @cached_property
     def runtime(self) -> Runtime:
+        """Made on first use. Nothing is loaded or sent until it is asked something."""
         if self.settings.destination is None:
             return LocalRuntime(self.settings, self.progress)
         from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
@@ -82,21 +91,26 @@ class LLMSession:
 
     @cached_property
     def identity(self) -> dict[str, str]:
+        """Everything about the model that determines a reply."""
         return self.runtime.identity()
 
     def use_key(self, api_key: str | None) -> None:
+        """For all further calls."""
         self._api_key = api_key
         vars(self).pop("runtime", None)
 
     @property
     def has_been_used(self) -> bool:
+        """Whether anything has been asked or looked up."""
         return "identity" in vars(self)
 
     @property
     def adjustments(self) -> list[str]:
+        """Request parameters that were dropped or renamed to suit the server."""
         return self.runtime.adjustments if self.has_been_used else []
 
     def key(self, question: Question) -> str:
+        """The hash that the question's reply is stored under."""
         return _key(self.identity, question)
 
     def stored(self, questions: Sequence[Question], may_connect: bool = True) -> list[Reply | None]:
@@ -107,10 +121,12 @@ class LLMSession:
         return [found.get(key) for key in keys]
 
     def check_unasked(self, questions: Sequence[Question]) -> None:
+        """Before any call, refuse questions that are not stored and that the model cannot take whole."""
         if unasked := [q for q, reply in zip(questions, self.stored(questions), strict=True) if reply is None]:
             self.runtime.check(unasked)
 
     def ask(self, questions: Sequence[Question], stage: str = "Asking the LLM") -> list[Reply]:
+        """A reply for each question. A failed call has an error in its reply, and does not raise."""
         keys = [self.key(question) for question in questions]
         replies = self.cache.get(keys)
         missing = list({key: q for key, q in zip(keys, questions, strict=True) if key not in replies}.items())

@@ -75,10 +75,12 @@ class LLMSettings(Options):
 
     @property
     def abilities(self) -> Abilities:
+        """What the model's runtime can do."""
         return OVER_HTTP if self.destination else IN_PROCESS
 
     @property
     def name(self) -> str:
+        """The model without `local:` or `openai:`."""
         return self.model.partition(":")[2]
 
     @property
@@ -92,6 +94,7 @@ class LLMSettings(Options):
 
     @property
     def task(self) -> Literal["likelihood", "json"]:
+        """How an applicant is scored: as stated, or else in the way that suits the runtime."""
         return self.mode or ("likelihood" if self.abilities.continues_replies else "json")
 
     @property
@@ -101,15 +104,18 @@ class LLMSettings(Options):
 
     @property
     def url(self) -> str:
+        """The endpoint's base URL, which is OpenAI's unless another is given."""
         return (self.base_url or OPENAI_URL).rstrip("/")
 
     @property
     def is_openai(self) -> bool:
+        """Whether the endpoint is OpenAI's own."""
         address = urlsplit(self.url)
         return (address.scheme, address.hostname) == ("https", "api.openai.com")
 
     @property
     def is_loopback(self) -> bool:
+        """Whether the endpoint's address is this machine's."""
         host = urlsplit(self.url).hostname or ""
         try:
             return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -123,10 +129,12 @@ class LLMSettings(Options):
 
     @property
     def leaves_machine(self) -> bool:
+        """Whether prompts reach another machine, which needs consent."""
         return self.destination is not None and (self.is_cloud_model or not self.is_loopback)
 
     @property
     def prices(self) -> tuple[float, float] | None:
+        """US dollars for a million input tokens and a million output tokens; None if either is unknown."""
         if not self.abilities.is_metered:
             return 0.0, 0.0
         listed = LIST_PRICES.get(self.name, (None, None))

@@ -16,6 +16,7 @@ _EDGE = 1e-6
 
 
 def log_odds(pds: Floats) -> Floats:
+    """Of PDs that are first kept a millionth away from 0 and 1."""
     return logit(np.clip(pds, _EDGE, 1 - _EDGE))
 
 
@@ -46,6 +47,7 @@ def chance_ece(pds: Floats, seed: int) -> Estimate:
 
 
 def reliability(outcomes: Labels, pds: Floats, binning: Binning = "width") -> pd.DataFrame:
+    """For each bin of PDs that holds a loan: its size, mean PD and default rate."""
     bins = bin_index(pds, binning)
     return pd.DataFrame([_bin_row(outcomes[bins == index], pds[bins == index]) for index in np.unique(bins)])
 

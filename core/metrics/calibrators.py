@@ -17,6 +17,8 @@ MODEST_SPREAD = 0.85
 
 
 class Calibrator(Options):
+    """A line in log-odds or, for isotonic regression, points to interpolate between. `n` rows were fitted on."""
+
     method: Method
     n: int
     slope: float
@@ -26,6 +28,7 @@ class Calibrator(Options):
 
     @classmethod
     def fit(cls, method: Method, outcomes: Labels, pds: Floats) -> "Calibrator":
+        """On scores of rows that the scorer did not learn from."""
         bad, good = int(outcomes.sum()), int((outcomes == 0).sum())
         # Platt's softened targets keep a small, separable sample from giving PDs of 0 and 1.
         lowest, highest = 1 / (good + 2), (bad + 1) / (bad + 2)
@@ -53,12 +56,14 @@ class Calibrator(Options):
         return cls(method="platt", n=len(pds), slope=slope, intercept=intercept_for_rate(slope * scores, rate))
 
     def apply(self, pds: Floats) -> Floats:
+        """A missing score stays missing."""
         if self.method == "platt":
             return expit(self.slope * log_odds(pds) + self.intercept)
         return np.where(np.isnan(pds), np.nan, np.interp(pds, self.raw_points, self.calibrated_points))
 
     @property
     def reverses_ranking(self) -> bool:
+        """Whether a higher raw score gives a lower PD."""
         return self.method == "platt" and self.slope < 0
 
     @property

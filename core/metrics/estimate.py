@@ -13,6 +13,8 @@ Z_95 = 1.959963984540054
 
 @dataclass(frozen=True)
 class Estimate:
+    """A value with the ends of its 95% interval. One without a value has a reason."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
@@ -20,21 +22,25 @@ class Estimate:
 
     @classmethod
     def undefined(cls, reason: str) -> "Estimate":
+        """A figure that cannot be computed."""
         return cls(None, reason=reason)
 
     @classmethod
     def normal(cls, value: float, error: float, lowest: float = -math.inf, highest: float = math.inf) -> "Estimate":
+        """From a standard error, with the interval held within the bounds."""
         if not math.isfinite(error):
             return cls(float(value))
         return cls(float(value), float(max(value - Z_95 * error, lowest)), float(min(value + Z_95 * error, highest)))
 
     @classmethod
     def percentile(cls, value: float, draws: Floats) -> "Estimate":
+        """With the middle 95% of resampled values as its interval."""
         low, high = np.quantile(draws, [0.025, 0.975])
         return cls(float(value), float(low), float(high))
 
     @property
     def interval(self) -> list[float] | None:
+        """Both ends, if it has them."""
         return None if self.low is None or self.high is None else [self.low, self.high]
 
     def above(self, bound: float) -> bool:
@@ -42,6 +48,7 @@ class Estimate:
         return self.low is not None and self.low > bound
 
     def below(self, bound: float) -> bool:
+        """Whether the whole interval is."""
         return self.high is not None and self.high < bound
 
     def __str__(self) -> str:

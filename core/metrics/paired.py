@@ -15,6 +15,8 @@ _FEW_DISCORDANT_PAIRS = 25
 
 @dataclass(frozen=True)
 class DeLong:
+    """A difference of AUCs on `n` shared loans, with its Z and two-sided p."""
+
     n: int
     difference: Estimate
     z: float | None = None

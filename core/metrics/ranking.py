@@ -79,6 +79,7 @@ def _error_of(estimate: Estimate) -> float:
 
 
 def roc_points(outcomes: Labels, scores: Floats, most: int = 400) -> pd.DataFrame:
+    """The ROC curve, thinned to at most that many points."""
     level = np.unique(-scores, return_inverse=True)[1]
     rates = {
         name: np.concatenate([[0], np.cumsum(np.bincount(level, outcomes == side))]) / (outcomes == side).sum()

@@ -14,6 +14,7 @@ def flip_rate(repeats: Floats, threshold: float = 0.5) -> Estimate:
 
 
 def soft_vote(repeats: Floats) -> Floats:
+    """Each applicant's mean PD over the repeats that scored them, which are the rows."""
     counts = (~np.isnan(repeats)).sum(axis=0)
     return np.where(counts, np.nansum(repeats, axis=0) / np.maximum(counts, 1), np.nan)
 

@@ -18,12 +18,15 @@ _CLOSED_FORM = ("auc", "gini", "ece_by_chance", "slope", "intercept", "accuracy"
 
 @dataclass(frozen=True)
 class Summary:
+    """One scorer's figures on the `n` loans that it scored."""
+
     n: int
     figures: dict[str, Estimate]
     confusion: dict[str, int] | None
 
 
 def is_probability(scores: Floats) -> bool:
+    """Whether no score lies outside 0 to 1."""
     return not ((scores < 0) | (scores > 1)).any()
 
 

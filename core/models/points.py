@@ -21,6 +21,7 @@ def points_table(card: Scorecard, scaling: Scaling) -> pd.DataFrame:
 
 
 def factor_table(card: Scorecard, scaling: Scaling) -> pd.DataFrame:
+    """Each factor's prior in words and its range of points, the widest first."""
     rows = [
         {
             "column": factor.name,

@@ -17,7 +17,9 @@ class Scaling(Options):
 
     @property
     def per_log_odds(self) -> float:
+        """The points for one more unit of the log-odds of default, which are negative."""
         return -self.pdo / math.log(2)
 
     def score(self, log_odds: Floats | float) -> Floats | float:
+        """The total points for log-odds of default."""
         return self.base_score + self.per_log_odds * (log_odds + math.log(self.base_odds))

@@ -28,14 +28,17 @@ class Book:
 
     @property
     def schema(self) -> Schema:
+        """The portfolio's, with what the audit changed."""
         return self.portfolio.schema
 
     @property
     def train(self) -> Rows:
+        """The row numbers that scorers learn from."""
         return self.partition.train
 
     @property
     def test(self) -> Rows:
+        """The row numbers that scorers are judged on."""
         return self.partition.test
 
     @property
@@ -51,9 +54,11 @@ class Book:
         return float(self.outcomes(self.train).mean())
 
     def features(self, rows: Rows) -> pd.DataFrame:
+        """The scored columns of these rows, labelled by row number."""
         return self.portfolio.table[self.schema.feature_names].iloc[rows]
 
     def outcomes(self, rows: Rows) -> Outcomes:
+        """For these rows: 1 for bad, 0 for good and -1 for unlabelled."""
         return self.portfolio.outcomes[rows]
 
     def sample(self, rows: Rows, columns: list[str] | None = None) -> Sample:
@@ -63,11 +68,13 @@ class Book:
         return whole.take(rows)
 
     def check_labelled(self) -> None:
+        """As `check_usable`, for a study that needs outcomes."""
         if self.schema.target is None:
             raise InputError("No target column is given (--target), and this study needs outcomes.")
         self.check_usable()
 
     def check_usable(self) -> None:
+        """Raise unless there is a column to score and, with a target, both outcomes to learn from."""
         if not self.schema.features:
             raise InputError("No column is left to score. Give at least one the role 'feature' in the dictionary.")
         if self.schema.target and (not len(self.test) or len(np.unique(self.outcomes(self.train))) < 2):

@@ -66,6 +66,7 @@ def plain_label(name: str) -> str:
 
 
 def read_dictionary(source: Source) -> tuple[Entry, ...]:
+    """From a CSV file, a workbook or a data frame."""
     try:
         cells = _dictionary_cells(source)
         return entries_from_rows(cells.to_dict("records"))
@@ -88,6 +89,7 @@ def _dictionary_cells(source: Source) -> pd.DataFrame:
 
 
 def entries_from_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[Entry, ...]:
+    """From rows of text, as a file or the app's editor holds them."""
     entries = []
     for row in rows:
         stated: dict[str, Any] = {

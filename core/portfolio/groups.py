@@ -26,6 +26,7 @@ def band_edges(values: NDArray[np.float64], bands: int) -> NDArray[np.float64]:
 
 
 def band_labels(edges: NDArray[np.float64]) -> list[str]:
+    """Each band in words, from the upper ends of all but the last."""
     if not len(edges):
         return ["any value"]
     ends = [format_number(edge) for edge in edges]
@@ -35,6 +36,7 @@ def band_labels(edges: NDArray[np.float64]) -> list[str]:
 
 
 def grouped(values: pd.Series, bands: int = 4) -> pd.Series:
+    """Each row's group: a category, a quarter or year, or one of about that many bands."""
     if pd.api.types.is_datetime64_any_dtype(values):
         years = values.dt.year
         values = values.dt.to_period("Q" if years.max() - years.min() <= 3 else "Y").astype("str")
@@ -53,6 +55,7 @@ def grouped(values: pd.Series, bands: int = 4) -> pd.Series:
 
 
 def crossed(first: pd.Series, second: pd.Series) -> pd.Series:
+    """Each row's pair of groups."""
     labels = [f"{a} × {b}" for a in first.cat.categories for b in second.cat.categories]
     codes = first.cat.codes.to_numpy(int) * len(second.cat.categories) + second.cat.codes.to_numpy(int)
     return pd.Series(pd.Categorical.from_codes(codes, labels), first.index).cat.remove_unused_categories()
@@ -66,6 +69,7 @@ def protected_groupings(portfolio: Portfolio) -> list[str]:
 
 
 def all_groupings(portfolio: Portfolio) -> list[str]:
+    """What rows can be grouped by, the protected columns first."""
     others = [c.name for c in portfolio.schema.columns if c.kind != "text" and c.role != "target"]
     return list(dict.fromkeys(protected_groupings(portfolio) + others))
 
@@ -79,6 +83,7 @@ def groups_by(portfolio: Portfolio, grouping: str, bands: int = 4) -> pd.Series:
 
 
 def sex_column(portfolio: Portfolio) -> str | None:
+    """The protected column that states the applicant's sex, if there is one."""
     names = (column.name for column in portfolio.schema.protected)
     return next((name for name in names if name_suggests(name, "sex") or _holds_sex(portfolio, name)), None)
 

@@ -11,6 +11,7 @@ from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
 
 
 def open_source(source: Source, reading: ReadOptions, expected: Collection[str] = ()) -> tuple[str, RawTable, Setup]:
+    """A name to show, the cells, and the setup that a bundled portfolio comes with."""
     if isinstance(source, str) and source.startswith("sample:"):
         return read_sample(source.removeprefix("sample:"))
     name = Path(source).name if isinstance(source, str | Path) else "table"

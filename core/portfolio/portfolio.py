@@ -39,6 +39,7 @@ class Setup(Options):
     credit: str = ""
 
     def with_target_of(self, other: "Setup") -> "Setup":
+        """With the other's target column and values."""
         return self.replace(**other.model_dump(include={"target", "bad", "good", "target_means"}))
 
     def with_settled(self, target: Target | None) -> "Setup":
@@ -46,6 +47,7 @@ class Setup(Options):
         return self.replace(target=target.column, bad=target.bad, good=target.good) if target else self
 
     def with_entry(self, column: str, **fields: Any) -> "Setup":
+        """With these fields of one column's entry in the dictionary."""
         entries = {entry.column: entry for entry in self.dictionary}
         entries[column] = entries.get(column, Entry(column=column)).replace(**fields)
         return self.replace(dictionary=tuple(entries.values()))
@@ -67,23 +69,29 @@ class Schema(Options):
 
     @property
     def feature_names(self) -> list[str]:
+        """The names of `features`."""
         return [column.name for column in self.features]
 
     @property
     def protected(self) -> list[Column]:
+        """The columns that fairness is audited by."""
         return [column for column in self.columns if column.role == "protected"]
 
     @property
     def meaning(self) -> Meaning:
+        """What the bad outcome is: a default or a refusal."""
         return self.target.meaning if self.target else self.setup.target_means or "default"
 
     def column(self, name: str) -> Column:
+        """By its name, in any letter case or spacing. Raises if there is none."""
         by_name = {column.name: column for column in self.columns}
         return by_name.get(name) or by_name[require_name(name, by_name)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Portfolio:
+    """A loan file that has been read. `table` holds typed values, and rows count from 0."""
+
     name: str
     layout: Layout
     schema: Schema
@@ -97,13 +105,16 @@ class Portfolio:
 
     @property
     def raw(self) -> RawTable:
+        """The cells, as they are stored."""
         return RawTable(self.cells, self.layout)
 
     def with_schema(self, **changes: Any) -> "Portfolio":
+        """A copy with these fields of its schema changed."""
         return replace(self, schema=self.schema.replace(**changes))
 
 
 def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
+    """Settle each column's kind and role, and each row's outcome. What the setup states comes first."""
     entries = entries_by_column(setup.dictionary, list(raw.cells))
     setup = setup.replace(dictionary=tuple(entries.values()))
     findings = layout_findings(raw.layout)

@@ -10,10 +10,12 @@ from creditbench.portfolio.sample.target import CAVEATS, OUTCOME_NAMES
 
 
 def outcome_counts(portfolio: Portfolio) -> dict[str, int]:
+    """The numbers of bad, good and unlabelled rows."""
     return {name: int((portfolio.outcomes == label).sum()) for label, name in OUTCOME_NAMES.items()}
 
 
 def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
+    """Each column's kind, role, blanks and mean."""
     return [
         {
             **column.model_dump(include={"name", "label", "kind", "role", "reason"}),
@@ -25,6 +27,7 @@ def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
 
 
 def inspection(book: Book) -> dict[str, Any]:
+    """What `inspect` prints."""
     portfolio, target = book.portfolio, book.schema.target
     described = {"column": target.column, "bad_values": target.bad, "good_values": target.good} if target else {}
     meaning = {"meaning": target.meaning, "caveat": CAVEATS[target.meaning]} if target else {}

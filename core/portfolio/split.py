@@ -16,6 +16,8 @@ Rows = NDArray[np.int64]
 
 
 class SplitSettings(Options):
+    """`test_size` is a share of the labelled rows, and `test_rows` caps their number."""
+
     test_size: float = Field(default=0.2, gt=0, lt=1)
     seed: int = Field(default=1, ge=0, lt=2**31 - 10**6)
     test_rows: int | None = Field(default=None, ge=1)
@@ -135,6 +137,7 @@ def periods_of(portfolio: Portfolio, time_column: str) -> Rows:
 
 
 def require_settled_dates(portfolio: Portfolio, name: str) -> None:
+    """Raise if the order of day and month in that column is a guess."""
     for finding in portfolio.schema.findings:
         if finding.code == "ambiguous-date" and finding.column == name:
             raise InputError(Message("unsettled-date", **finding.params))

@@ -19,6 +19,8 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 
 
 class Fact(NamedTuple):
+    """One value of an applicant, with its label."""
+
     label: str
     value: str
     is_number: bool = False
@@ -32,6 +34,7 @@ def plain(text: str) -> str:
 
 
 def value_text(column: Column, value: Any) -> str:
+    """A value with its unit, as prompts and reasons show it."""
     if pd.isna(value):
         return NOT_PROVIDED
     if column.kind != "number":
@@ -52,6 +55,8 @@ def _label(fact: Fact) -> str:
 
 
 def as_json(facts: list[Fact]) -> str:
+    """One JSON object."""
+
     def value(fact: Fact) -> Any:
         return json.loads(fact.value) if fact.is_number and re.fullmatch(r"-?[\d.]+", fact.value) else fact.value
 
@@ -59,18 +64,23 @@ def as_json(facts: list[Fact]) -> str:
 
 
 def as_list(facts: list[Fact]) -> str:
+    """A line for each fact."""
     return "\n".join(f"- {_label(fact)}: {_quoted(fact.value)}" for fact in facts)
 
 
 def as_text(facts: list[Fact]) -> str:
+    """A sentence for each fact."""
     return " ".join(f"The {_label(fact)} is {_quoted(fact.value)}." for fact in facts)
 
 
 def as_great(facts: list[Fact]) -> str:
+    """Clauses such as `income is 900`, as in GReaT."""
     return ", ".join(f"{_label(fact)} is {_quoted(fact.value)}" for fact in facts)
 
 
 def as_lift(facts: list[Fact]) -> str:
+    """One sentence about the applicant, as in LIFT."""
+
     def phrase(fact: Fact) -> str:
         if fact.value == NOT_PROVIDED:
             return f"{_label(fact)} {NOT_PROVIDED}"
@@ -83,12 +93,15 @@ def as_lift(facts: list[Fact]) -> str:
 
 
 def as_html(facts: list[Fact]) -> str:
+    """An HTML table with one row."""
     head = "".join(f"<th>{html.escape(fact.label, quote=False)}</th>" for fact in facts)
     body = "".join(f"<td>{html.escape(fact.value, quote=False)}</td>" for fact in facts)
     return f"<table><thead><tr>{head}</tr></thead><tbody><tr>{body}</tr></tbody></table>"
 
 
 def as_latex(facts: list[Fact]) -> str:
+    """A LaTeX table with one row."""
+
     def row(cells: list[str]) -> str:
         escaped = (re.sub(r"[\\~^&%$#_{}]", lambda m: _LATEX.get(m[0], f"\\{m[0]}"), cell) for cell in cells)
         return " & ".join(escaped) + r" \\"

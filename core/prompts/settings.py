@@ -12,6 +12,8 @@ VARIANTS = ("neutral", "expert", "shap")
 
 
 class PromptSettings(Options):
+    """`shots` is the number of examples, and `repeat` picks their draw."""
+
     serialization: str = "json"
     variant: str = "neutral"
     template: str | None = None

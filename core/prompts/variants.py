@@ -17,6 +17,8 @@ _LONGEST_TEXT = 20_000
 
 
 class Driver(Options):
+    """A column that a model relies on, and its effect in words."""
+
     label: str
     effect: str
 
@@ -36,14 +38,17 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def built_in_template(variant: str) -> str:
+    """The text of `neutral`, `expert` or `shap`."""
     return load_toml("prompts/applicant.toml")["variants"][variant]
 
 
 def general_guidance() -> str:
+    """What the expert prompt says where the lender has said nothing."""
     return load_toml("prompts/applicant.toml")["general_guidance"]
 
 
 def lacks_own_guidance(columns: Sequence[Column], guidance: str) -> bool:
+    """Whether the lender has given neither guidance nor a direction."""
     return not guidance.strip() and not any(column.direction for column in columns)
 
 
@@ -58,6 +63,7 @@ def needs_hints(template: str) -> bool:
 
 
 def render_variant(template: str, columns: Sequence[Column], guidance: str, hints: Hints | None) -> str:
+    """The variant's part of the system message. Raises `InputError` for a faulty template."""
     fields = ("label", "description", "unit", "block", "direction")
     values = {
         "columns": [{name: plain(getattr(column, name) or "") for name in fields} for column in columns],
@@ -77,5 +83,6 @@ def render_variant(template: str, columns: Sequence[Column], guidance: str, hint
 
 
 def check_template(template: str) -> None:
+    """Raise if it cannot be rendered."""
     column = Column(name="amount", label="amount", kind="number", direction="+")
     render_variant(template, [column], "", Hints(base_rate=0.1, drivers=[Driver(label="amount", effect="more")]))

@@ -20,6 +20,7 @@ class Calls:
         self._portfolio_id = portfolio_id
 
     def get(self, keys: Sequence[str]) -> dict[str, Reply]:
+        """The successful replies among these keys. The portfolio is noted as using them."""
         found: dict[str, Reply] = {}
         with self._engine.connect() as connection:
             for start in range(0, len(keys), _KEYS_A_QUERY):
@@ -31,6 +32,7 @@ class Calls:
         return found
 
     def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None:
+        """Keep each key's question and reply, failed ones included."""
         rows = [
             {
                 "key": key,

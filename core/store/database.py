@@ -22,11 +22,14 @@ _BUSY_SECONDS = 120
 
 
 def default_home() -> Path:
+    """The store's folder: `CREDITBENCH_HOME`, or else the system's place for an app's data."""
     chosen = os.environ.get("CREDITBENCH_HOME")
     return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("creditbench", False)
 
 
 class Database:
+    """The file, created or brought up to the current format."""
+
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or default_home()
         self.file = self.home / "creditbench.sqlite"
@@ -96,6 +99,7 @@ def _engine(file: Path) -> Engine:
 
 
 def upsert(table: Table) -> Insert:
+    """An insert that replaces any row with the same key."""
     statement = insert(table)
     replaced = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
     if not replaced:

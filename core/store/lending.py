@@ -12,18 +12,23 @@ from creditbench.store.tables import decisions, policies
 
 
 class Lending:
+    """Policies and logged batches, by run."""
+
     def __init__(self, database: Database) -> None:
         self._engine = database.engine
 
     def policy(self, run: str, scorer: str) -> dict[str, Any] | None:
+        """The saved policy's fields, if there is one."""
         with self._engine.connect() as connection:
             return connection.scalar(select(policies.c.policy).filter_by(run_id=run, scorer=scorer))
 
     def save_policy(self, run: str, scorer: str, policy: Any) -> None:
+        """In place of any earlier one."""
         with self._engine.begin() as connection:
             connection.execute(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
 
     def log(self, run: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> None:
+        """Keep a scored file with the policy that decided it."""
         row = {"run_id": run, "created": time.time(), "scorer": scorer, "source": source, "policy": policy}
         row |= {"rows": len(table), "parquet": pack_table(table)}
         with self._engine.begin() as connection:
@@ -36,5 +41,6 @@ class Lending:
             return [dict(row) for row in connection.execute(query.order_by(decisions.c.id.desc())).mappings()]
 
     def batch(self, key: int) -> pd.DataFrame:
+        """A logged batch's rows."""
         with self._engine.connect() as connection:
             return unpack_table(connection.execute(select(decisions.c.parquet).filter_by(id=key)).scalar_one())

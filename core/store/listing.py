@@ -8,6 +8,7 @@ from creditbench.store.store import Store
 
 
 def run_list(store: Store) -> dict[str, Any]:
+    """What `runs` prints."""
     portfolios = {record.id: record.name for record in store.portfolios.all()}
     listed = [
         {

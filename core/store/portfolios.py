@@ -20,6 +20,8 @@ from creditbench.store.tables import call_uses, calls, portfolio_cells, portfoli
 
 @dataclass(frozen=True)
 class PortfolioRecord:
+    """A stored portfolio, without its cells."""
+
     id: str
     name: str
     rows: int
@@ -38,6 +40,8 @@ def fingerprint(cells: pd.DataFrame) -> str:
 
 
 class Portfolios:
+    """A portfolio's key is the fingerprint of its cells."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._engine = database.engine
@@ -54,6 +58,7 @@ class Portfolios:
         return key
 
     def all(self) -> list[PortfolioRecord]:
+        """Newest first."""
         columns = portfolios.c
         query = select(columns.id, columns.name, columns.rows, columns.setup).order_by(columns.created.desc())
         with self._engine.connect() as connection:
@@ -62,18 +67,21 @@ class Portfolios:
             ]
 
     def get(self, key: str) -> PortfolioRecord:
+        """Raises if there is none with that key."""
         for record in self.all():
             if record.id == key:
                 return record
         raise InputError(f"There is no portfolio {key!r}.")
 
     def raw(self, key: str) -> RawTable:
+        """Its cells and layout."""
         query = select(portfolio_cells.c.parquet, portfolios.c.layout).join(portfolios).where(portfolios.c.id == key)
         with self._engine.connect() as connection:
             blob, layout = connection.execute(query).one()
         return RawTable(unpack_table(blob), Layout(**layout))
 
     def save_setup(self, key: str, setup: Setup) -> None:
+        """For later runs. Earlier ones keep their own."""
         with self._engine.begin() as connection:
             connection.execute(update(portfolios).where(portfolios.c.id == key).values(setup=setup))
 

@@ -22,6 +22,8 @@ _SECONDS_TO_START = 60
 
 @dataclass(frozen=True)
 class RunRecord:
+    """A stored study's settings and state. Times are seconds since 1970."""
+
     id: str
     portfolio_id: str
     kind: str
@@ -38,6 +40,7 @@ class RunRecord:
 
     @property
     def is_active(self) -> bool:
+        """Whether a worker has it, or is about to."""
         return self.status in ("queued", "running")
 
 
@@ -50,6 +53,8 @@ class Result:
 
 
 class Runs:
+    """Studies of every kind, by id."""
+
     def __init__(self, database: Database) -> None:
         self._engine = database.engine
         self._locks = database.home / "locks"
@@ -60,6 +65,7 @@ class Runs:
         return FileLock(self._locks / f"{run}.lock", timeout=0)
 
     def add(self, portfolio_id: str, book: Book, kind: str, name: str, settings: Any, versions: Any) -> str:
+        """Store a queued study, and return its id."""
         run, now = secrets.choice("abcdf") + secrets.token_hex(4)[1:], time.time()
         record = RunRecord(run, portfolio_id, kind, name, now, now, "queued", "", False, {}, {}, settings, versions)
         with self._engine.begin() as connection:
@@ -68,9 +74,11 @@ class Runs:
         return run
 
     def all(self) -> list[RunRecord]:
+        """Newest first."""
         return self._select()
 
     def get(self, run: str) -> RunRecord:
+        """Raises if there is none with that id."""
         if found := self._select(runs.c.id == run):
             return found[0]
         raise InputError(f"There is no run {run!r}. `creditbench runs` lists them.")
@@ -104,6 +112,7 @@ class Runs:
         return self.get(run).is_active and self.update(run, cancel_requested=True)
 
     def delete(self, run: str) -> None:
+        """With its results, models and logged decisions."""
         with self._engine.begin() as connection:
             connection.execute(delete(runs).where(runs.c.id == run))
 
@@ -114,12 +123,14 @@ class Runs:
             return Schema(**connection.execute(query).scalar_one())
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
+        """In place of any earlier one under that key."""
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts}
         blobs = {"arrays": pack_arrays(result.arrays), "model": model and pack_model(model)}
         with self._engine.begin() as connection:
             connection.execute(upsert(results), row | blobs)
 
     def results(self, run: str) -> dict[str, Result]:
+        """By key."""
         query = select(results.c.key, results.c.arrays, results.c.facts).where(results.c.run_id == run)
         with self._engine.connect() as connection:
             return {key: Result(unpack_arrays(arrays), facts) for key, arrays, facts in connection.execute(query)}
@@ -130,6 +141,7 @@ class Runs:
             return max(connection.scalars(select(results.c.saved).where(results.c.run_id == run)), default=0.0)
 
     def model(self, run: str, key: str) -> dict[str, Any] | None:
+        """The fitted state that was stored with a result."""
         with self._engine.connect() as connection:
             blob = connection.scalar(select(results.c.model).where(results.c.run_id == run, results.c.key == key))
         return unpack_model(blob) if blob else None

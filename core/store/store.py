@@ -13,6 +13,8 @@ from creditbench.store.variants import Variants
 
 
 class Store:
+    """Opens the file in that folder, or else in the usual one."""
+
     def __init__(self, home: Path | None = None) -> None:
         self.database = Database(home)
         self.portfolios = Portfolios(self.database)
@@ -21,6 +23,7 @@ class Store:
         self.variants = Variants(self.database)
 
     def calls(self, portfolio_id: str | None) -> Calls:
+        """The call cache, as that portfolio uses it."""
         return Calls(self.database, portfolio_id)
 
     def book(self, run: str) -> Book:

@@ -11,10 +11,13 @@ from creditbench.store.tables import prompt_variants
 
 
 class Variants:
+    """Templates by name."""
+
     def __init__(self, database: Database) -> None:
         self._engine = database.engine
 
     def all(self) -> dict[str, str]:
+        """Each saved name with its template."""
         with self._engine.connect() as connection:
             return {row.name: row.template for row in connection.execute(select(prompt_variants))}
 
@@ -24,6 +27,7 @@ class Variants:
         return saved.get(check_choice(name, [*VARIANTS, *saved], "prompt variant"))
 
     def save(self, name: str, template: str) -> None:
+        """Raises for a name or template that cannot be used."""
         if not name.replace("-", "").replace("_", "").isalnum() or name in VARIANTS:
             raise InputError(f"A variant's name has letters, digits and hyphens, and is none of {', '.join(VARIANTS)}.")
         check_template(template)
@@ -31,5 +35,6 @@ class Variants:
             connection.execute(upsert(prompt_variants), {"name": name, "template": template})
 
     def delete(self, name: str) -> None:
+        """Runs that used it keep their own copy."""
         with self._engine.begin() as connection:
             connection.execute(delete(prompt_variants).filter_by(name=name))

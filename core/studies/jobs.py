@@ -38,6 +38,7 @@ _SECONDS_BETWEEN_WRITES = 0.5
 
 
 def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
+    """The portfolio, split and audited. Raises if the study cannot be done on it."""
     is_evaluation = isinstance(settings, EvaluationSettings)
     book = evaluation.whole_book(portfolio) if is_evaluation else prepare_book(portfolio, settings.split)
     KINDS[settings.kind].check(book, settings)
@@ -45,6 +46,7 @@ def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
 
 
 def create_study(store: Store, book: Book, settings: StudySettings, name: str | None = None) -> Study:
+    """Store the portfolio and a queued study. No work is done yet."""
     KINDS[settings.kind].check(book, settings)
     portfolio = book.portfolio
     portfolio_id = store.portfolios.add(portfolio.name, portfolio.raw, portfolio.schema.setup)

@@ -22,6 +22,8 @@ _LOCAL_SECONDS_A_TOKEN, _ENDPOINT_SECONDS = 0.025, 1.5
 
 @dataclass
 class Plan:
+    """An estimate of the calls still to make. The cost is in US dollars, and None without prices."""
+
     calls: int = 0
     cached: int = 0
     tokens: int = 0
@@ -83,6 +85,7 @@ def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
 
 
 def scoring_disclosure(study: Study, applicants: int, with_reasons: bool) -> str:
+    """The calls that scoring so many applicants with the LLM may take, and where they go."""
     orders = stored_llm(study).calls_an_applicant
     extra = f", and up to {len(study.book.schema.features) * orders} more for each applicant who is owed reasons"
     return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(study)}"
@@ -113,6 +116,8 @@ def disclosure(bench: Bench) -> str:
 
 @dataclass(frozen=True)
 class Preview:
+    """One applicant's prompt, its tokens, and the most that the model takes if that is known."""
+
     row: int
     messages: Messages
     tokens: int

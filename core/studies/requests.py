@@ -25,6 +25,7 @@ _ADDITIONS = {
 
 
 def split_from(options: dict[str, Any]) -> SplitSettings:
+    """Take the split's options out of these."""
     paper = {"test_size": PAPER_TEST_SIZE} if options.get("protocol") == "paper" else {}
     return SplitSettings(**paper | take(options, SplitSettings.model_fields))
 

@@ -34,6 +34,8 @@ SETTINGS_BY_KIND: dict[str, type["StudySettings"]] = {}
 
 
 class StudySettings(Options):
+    """What every kind of study is told. `default_rate` is the rate that the analyst expects."""
+
     kind: ClassVar[str]
     split: SplitSettings = SplitSettings()
     llm: LLMSettings = LLMSettings()
@@ -77,6 +79,8 @@ class EditableSettings(StudySettings):
 
 
 class RunSettings(EditableSettings):
+    """A comparison of scorers on one split."""
+
     kind = "run"
     scorers: Names = Field(default=("logistic", "lightgbm", "hybrid", "llm"), min_length=1)
     calibrate: Method | None = None
@@ -105,15 +109,19 @@ class RunSettings(EditableSettings):
 
     @property
     def fitted_scorers(self) -> list[str]:
+        """In the order in which they are fitted, with any that the protocol adds."""
         beside = {"lightgbm-fixed"} if self.protocol == "paper" and "lightgbm" in self.scorers else set()
         return [name for name in SCORERS if name in {*self.scorers, *beside}]
 
     @property
     def llm_scores_training(self) -> bool:
+        """Whether the LLM must score training rows, for a calibrator or a cut-off."""
         return self.score_training or self.calibrate is not None or self.threshold == "best-f1"
 
 
 class AblationSettings(StudySettings):
+    """A grid of models and prompts. `scorers` are those that stand beside it."""
+
     kind = "ablation"
     scorers: Names = ("approve-all", "deny-all", "random", "logistic", "lightgbm")
     more_llms: tuple[LLMSettings, ...] = ()
@@ -133,10 +141,13 @@ class AblationSettings(StudySettings):
 
     @property
     def models(self) -> list[LLMSettings]:
+        """The models of the grid."""
         return [self.llm, *self.more_llms]
 
 
 class CurveSettings(EditableSettings):
+    """Scorers at several budgets of labels, each drawn `repeats` times."""
+
     kind = "curve"
     scorers: Names = Field(default=("logistic", "lightgbm", "scorecard", "hybrid"), min_length=1)
     budgets: Annotated[tuple[Count | Literal["all"], ...], Listed] = Field(
@@ -147,6 +158,8 @@ class CurveSettings(EditableSettings):
 
 
 class EvaluationSettings(StudySettings):
+    """Columns of the file that hold scores."""
+
     kind = "evaluation"
     scorers: Names = ()
     scores: Names = Field(min_length=1)

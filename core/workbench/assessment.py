@@ -103,4 +103,5 @@ def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Con
 
 
 def llm_messages(study: Study, X: pd.DataFrame) -> Messages:
+    """The prompt for the first of these applicants."""
     return stored_llm(study).questions(X)[0].messages

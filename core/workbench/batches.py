@@ -46,6 +46,7 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
 
 
 def decision_log(study: Study) -> pd.DataFrame:
+    """A row for each logged batch, newest first."""
     return pd.DataFrame(
         {
             "batch": batch["id"],

@@ -23,6 +23,8 @@ _SHARPNESS = 1.5
 
 @dataclass(frozen=True)
 class Beliefs:
+    """An LLM's view of the columns, on scales that general facts of lending have fixed."""
+
     directions: dict[str, float]
     """By label, from -1 (more is surely safer) to 1 (more is surely riskier)."""
     levels: dict[tuple[str, str], float]
@@ -70,6 +72,7 @@ def _probes(settings: LLMSettings, labels: Sequence[str], levels: Sequence[tuple
 
 
 def belief_questions(settings: LLMSettings, labels: Sequence[str], levels: Sequence[tuple[str, str]]) -> list[Question]:
+    """The calls that `ask_beliefs` makes for these labels and levels."""
     return [probe.question for probe in _probes(settings, labels, levels)]
 
 
@@ -84,6 +87,7 @@ def ask_all(session: LLMSession, questions: list[Question], stage: str) -> list[
 
 
 def ask_beliefs(session: LLMSession, labels: Sequence[str], levels: Sequence[tuple[str, str]]) -> Beliefs:
+    """Ask which way each label points, and how risky each level is."""
     probes = _probes(session.settings, labels, levels)
     replies = ask_all(session, [probe.question for probe in probes], "Asking the LLM about the columns")
     answers = pd.DataFrame([vars(probe) for probe in probes], columns=["label", "level", "wording", "sign"])

@@ -49,6 +49,7 @@ class Factor(Options):
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> "Factor":
+        """With bins from the column's training values, and no log-odds yet."""
         if column.kind == "number":
             factor = cls(
                 name=column.name,
@@ -79,11 +80,13 @@ class Factor(Options):
 
     @property
     def bin_labels(self) -> list[str]:
+        """Each bin in words."""
         if self.edges is None:
             return [*self.levels, NOT_PROVIDED, "any other value"]
         return [*band_labels(np.array(self.edges)), NOT_PROVIDED]
 
     def bins(self, values: pd.Series) -> NDArray[np.intp]:
+        """The position of each value's bin. A number on an edge falls in the lower one."""
         if self.edges is None:
             return level_codes(values, self.levels)
         numbers = values.to_numpy(float)

@@ -27,6 +27,7 @@ class Tree:
     rows: NDArray[Any]
 
     def fields(self) -> dict[str, NDArray[Any]]:
+        """The tree's lines in LightGBM's format, where splits and leaves are numbered apart."""
         leaf, split = self.is_leaf, ~self.is_leaf
         number = np.where(leaf, -np.cumsum(leaf, dtype=np.int64), np.cumsum(split) - 1)
         rows = np.maximum(np.round(self.rows), 1).astype(np.int64)

@@ -11,6 +11,7 @@ SAMPLES = {"german": "German credit (public sample)", "cooperative": "Cooperativ
 
 
 def read_sample(name: str) -> tuple[str, RawTable, Setup]:
+    """A bundled portfolio's title, cells and setup."""
     title = SAMPLES[check_choice(name, SAMPLES, "sample")]
     dictionary = read_dictionary(FOLDER / "samples" / f"{name}.dictionary.csv")
     if name == "german":

@@ -21,6 +21,7 @@ _REGIONS = ["north", "south", "east", "west", "centre"]
 
 
 def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
+    """The same loans for the same seed."""
     random = np.random.default_rng(seed)
 
     def normal(spread: float = 1.0) -> np.ndarray:

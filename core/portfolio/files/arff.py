@@ -13,10 +13,12 @@ _FIELD = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)\s*")
 
 
 def is_arff(text: str) -> bool:
+    """Whether it opens with `@relation`, after any comments."""
     return re.match(r"(?:\s*%[^\r\n]*+)*+\s*@relation\s", text, re.IGNORECASE) is not None
 
 
 def read_arff(text: str) -> tuple[list[str], list[pd.Series]]:
+    """The attributes' names, and their cells."""
     lines = re.split(r"\r\n?|\n", text)
     start = next((i for i, line in enumerate(lines, 1) if line.strip().lower() == "@data"), None)
     attributes = _ATTRIBUTE.findall("\n".join(lines[:start]))

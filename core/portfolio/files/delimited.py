@@ -17,6 +17,7 @@ _SAMPLE_CHARACTERS = 120_000
 
 
 def decode(data: bytes, encoding: str | None) -> str:
+    """The text, in the given encoding or else in UTF-8, UTF-16 or Windows-1252."""
     allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     best = charset_normalizer.from_bytes(data, cp_isolation=allowed).best()
     if best is None:
@@ -88,6 +89,7 @@ def _rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str
 
 
 def read_delimited(text: str, separator: str, quote: str) -> Grid:
+    """Every line's cells. Raises for a quote that is never closed."""
     grid = Grid.of(_rows(text, separator, quote))
     last_line = max(text.count("\n"), text.count("\r"))
     if separator != " " and len(grid.lines) < last_line:

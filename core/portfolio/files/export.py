@@ -33,6 +33,7 @@ def check_writable(path: Path, *inputs: object) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """As UTF-8, with its line ends as they are."""
     try:
         path.write_text(text, encoding="utf-8", newline="")
     except OSError as error:

@@ -15,6 +15,8 @@ _CELLS_AT_A_TIME = 50_000
 
 @dataclass(frozen=True)
 class Grid:
+    """Rows of cells. `fields` counts each row's, because a row may be shorter than the grid is wide."""
+
     cells: pd.DataFrame
     """Text, stripped, with "" for a blank."""
     lines: NDArray[np.int64]
@@ -23,6 +25,7 @@ class Grid:
 
     @classmethod
     def of(cls, numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":
+        """From rows, each with the line that it starts on."""
         # All cells go into one flat array; a list for each row would keep the garbage collector busy.
         chunks, pending, lines, counts = [], list[str](), [], []
         for line, row in numbered_rows:
@@ -43,6 +46,7 @@ class Grid:
 
 
 def text_column(strings: pa.Array) -> pd.Series:
+    """Stripped cells, with an empty text for a blank."""
     return pd.Series(strings.fill_null(""), dtype="str").str.strip()
 
 

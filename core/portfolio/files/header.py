@@ -16,10 +16,12 @@ _ROWS_ABOVE_THE_DATA = 60
 
 
 def is_figure(cell: str) -> bool:
+    """Whether the cell is a number or a date."""
     return spell(cell) is not None or looks_like_date(cell)
 
 
 def filled(row: Row) -> int:
+    """The number of cells that are not blank."""
     return sum(map(bool, row))
 
 
@@ -34,6 +36,7 @@ class BodyProfile:
 
     @classmethod
     def of(cls, sample: list[Row]) -> "BodyProfile":
+        """From the first rows of a file that are not blank."""
         fullest = max(map(filled, sample))
         rows = [row for row in sample if filled(row) > fullest / 3]
         body = rows[len(rows) // 2 :]
@@ -51,6 +54,7 @@ class BodyProfile:
         return cls(figures, recurring, spaced, median(map(filled, body)))
 
     def is_sparse(self, row: Row) -> bool:
+        """Whether the row has under half the cells of a row of data."""
         return filled(row) < max(2, self.usual_fill / 2)
 
     def verdicts(self, row: Row) -> list[tuple[bool, bool]]:
@@ -62,6 +66,7 @@ class BodyProfile:
         ]
 
     def fits(self, row: Row) -> bool:
+        """Whether at least half of the row's telling cells look like data."""
         verdicts = self.verdicts(row)
         return sum(fit for _, fit in verdicts) >= len(verdicts) / 2
 
@@ -116,6 +121,7 @@ def _has_numbers_for_names(row: Row, profile: BodyProfile) -> bool:
 
 
 def is_unit(cell: str) -> bool:
+    """Whether the cell names a unit, such as `(EUR)` or `months`."""
     return re.fullmatch(load_toml("vocabulary.toml")["layout"]["unit"], cell.casefold()) is not None
 
 

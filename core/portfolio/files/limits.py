@@ -12,5 +12,6 @@ LIMITS = {
 
 
 def check_limit(what: str, amount: int) -> None:
+    """Raise if the amount is above its entry in `LIMITS`."""
     if amount > LIMITS[what]:
         raise InputError(f"The file is too large: it has {amount:,} {what} or more, and the limit is {LIMITS[what]:,}.")

@@ -13,6 +13,7 @@ SIGNATURE = b"PAR1"
 
 
 def read_parquet(data: bytes) -> tuple[list[str], list[pd.Series]]:
+    """The columns' names, and their cells."""
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_limit("rows", file.metadata.num_rows)
@@ -25,6 +26,7 @@ def read_parquet(data: bytes) -> tuple[list[str], list[pd.Series]]:
 
 
 def arrow_text(values: pa.Array) -> pd.Series:
+    """Typed values as cells that read back as the same values."""
     if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
         values = pa.array([None if value is None else str(value) for value in values.to_pylist()], pa.string())
     text = text_column(pc.cast(values, pa.large_string()))

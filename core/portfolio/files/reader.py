@@ -47,12 +47,16 @@ class ReadOptions(Options):
 
 
 class SkippedLine(Options):
+    """A line of the file that was not read as a loan."""
+
     line: int
     reason: str
     text: str
 
 
 class Layout(Options):
+    """What the reader decided about a file. Lines count from 1."""
+
     format: str
     separator: str | None = None
     quote: str | None = None
@@ -65,6 +69,8 @@ class Layout(Options):
 
 @dataclass(frozen=True)
 class RawTable:
+    """A file's named columns of text."""
+
     cells: pd.DataFrame
     layout: Layout
 

@@ -82,10 +82,12 @@ class Partition:
 
     @cached_property
     def validation(self) -> Rows:
+        """The training rows that no prompt learns from."""
         return self.rows(Status.VALIDATION)
 
     @cached_property
     def test(self) -> Rows:
+        """The rows that scorers are judged on."""
         return self.rows(Status.TEST)
 
     @cached_property

@@ -28,12 +28,15 @@ CAVEATS: dict[Meaning, str] = {
 
 
 class Target(Options):
+    """The outcome column, with the values that count as bad and as good."""
+
     column: str
     bad: tuple[str, ...]
     good: tuple[str, ...]
     meaning: Meaning = "default"
 
     def outcomes(self, text: pd.Series) -> Outcomes:
+        """For the column's cells: 1 for bad, 0 for good and -1 for any other."""
         cells = Cells(text)
         labels = {match_key(value): GOOD for value in self.good} | {match_key(value): BAD for value in self.bad}
         synonyms = yes_no_keys(labels)
@@ -58,6 +61,7 @@ def target_values(text: pd.Series) -> dict[str, int]:
 def resolve_target(
     text: pd.Series, bad: tuple[str, ...], good: tuple[str, ...], meaning: Meaning | None
 ) -> tuple[Target, list[Finding]]:
+    """Complete what was stated, or raise where the outcome would be a guess."""
     name = str(text.name)
     counts = target_values(text)
     if len(counts) < 2:
@@ -125,6 +129,7 @@ def guess_bad(name: str, counts: dict[str, int]) -> tuple[str, ...]:
 
 
 def guess_meaning(name: str) -> Meaning:
+    """A refusal if the column's name speaks of a decision, and else a default."""
     return "refusal" if name_suggests(name, "approval", "refusal") else "default"
 
 

@@ -24,18 +24,22 @@ class Cells:
 
     @cached_property
     def numbers(self) -> NumberReading:
+        """The distinct cells, read as numbers."""
         return NumberReading.of(self.distinct, self.counts, self._unit)
 
     @cached_property
     def dates(self) -> DateReading:
+        """The distinct cells, read as dates."""
         return DateReading.of(self.distinct)
 
     @cached_property
     def keys(self) -> list[str]:
+        """For each distinct cell, a text that is equal for spellings of the same thing."""
         return [match_key(cell) for cell in self.distinct.tolist()]
 
     @cached_property
     def marked_blank(self) -> NDArray[np.bool_]:
+        """Which distinct cells say that they are blank, such as `n/a`."""
         return self.distinct.str.lower().str.removesuffix(".").isin(BLANK_MARKERS).to_numpy()
 
     def read(self, column: Column, known: Sequence[str] = ()) -> tuple[pd.Series, NDArray[np.bool_]]:

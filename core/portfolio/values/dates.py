@@ -72,6 +72,7 @@ def _date(year: str, month: str | int, day: str | int) -> date | None:
 
 
 def looks_like_date(cell: str) -> bool:
+    """Whether it can be read as one, with or without a time."""
     return any(read_date(re.sub(_TIME, "", cell)))
 
 
@@ -84,24 +85,29 @@ class DateReading:
 
     @classmethod
     def of(cls, distinct: pd.Series) -> "DateReading":
+        """Any time of day is dropped."""
         codes, days = pd.factorize(distinct.str.replace(_TIME, "", regex=True))
         both = np.array([read_date(day, bare_numbers=True) for day in days], dtype="datetime64[s]")
         return cls(both[codes, 0], both[codes, 1])
 
     @property
     def readable(self) -> NDArray[np.bool_]:
+        """Which cells are a date in either order."""
         return ~(np.isnat(self.day_first) & np.isnat(self.month_first))
 
     @property
     def ambiguous(self) -> NDArray[np.bool_]:
+        """Which cells are two different dates in the two orders."""
         return ~np.isnat(self.day_first) & ~np.isnat(self.month_first) & (self.day_first != self.month_first)
 
     @property
     def proven_orders(self) -> set[DateOrder]:
+        """The orders that some cell cannot be read without."""
         orders: dict[DateOrder, NDArray[np.datetime64]] = {"dmy": self.month_first, "mdy": self.day_first}
         return {order for order, other in orders.items() if (self.readable & np.isnat(other)).any()}
 
     def values(self, order: DateOrder | None) -> NDArray[np.datetime64]:
+        """In that order where a cell allows it. Without one, the day comes first."""
         first, second = self.day_first, self.month_first
         if order == "mdy":
             first, second = second, first

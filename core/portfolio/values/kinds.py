@@ -15,6 +15,7 @@ _LONG_ID = r"[0-9]{16,}"
 
 
 def infer_kind(cells: Cells, entry: Entry) -> Kind:
+    """The kind that the dictionary states, or else the one that the cells suggest."""
     if entry.kind or entry.codes:
         return entry.kind or "category"
     stated_blank = cells.distinct.str.lower().isin([value.lower() for value in entry.missing]).to_numpy()

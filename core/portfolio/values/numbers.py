@@ -73,6 +73,7 @@ def _value(digits: str, exponent: str, mark: str) -> float:
 
 
 def unit_key(unit: str) -> str:
+    """Equal for spellings of one unit, such as `EUR` and `€`."""
     key = unit.casefold().rstrip(".")
     key = _SAME_UNIT.get(key) or (key.removesuffix("s") if len(key) > 3 else key)
     return _SAME_UNIT.get(key, key)
@@ -114,10 +115,12 @@ class NumberReading:
 
     @property
     def readable(self) -> NDArray[np.bool_]:
+        """Which cells are a number under either mark."""
         return ~(np.isnan(self.point) & np.isnan(self.comma))
 
     @property
     def ambiguous(self) -> NDArray[np.bool_]:
+        """Which cells are two different numbers under the two marks."""
         return ~np.isnan(self.point) & ~np.isnan(self.comma) & (self.point != self.comma)
 
     @property
@@ -134,9 +137,11 @@ class NumberReading:
 
     @property
     def is_money(self) -> bool:
+        """Whether the unit is a currency."""
         return re.fullmatch(_CURRENCY, self.unit) is not None
 
     def values(self, decimal: Mark | None) -> NDArray[np.float64]:
+        """Under that mark where a cell allows it. Without one, the mark is a point."""
         first, second = (self.comma, self.point) if decimal == "," else (self.point, self.comma)
         return np.where(np.isnan(first), second, first)
 

@@ -20,6 +20,7 @@ BLANK_MARKERS |= {"-", "--", "---", "–", "—", ".", "unknown", "not provided"
 
 
 def tidy(text: str) -> str:
+    """On one line, with single spaces and no invisible characters."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").replace("\u200b", "").split())
 
 
@@ -64,6 +65,7 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
 
 
 def require_name(wanted: str, names: Iterable[str], what: str = "column") -> str:
+    """As `find_name`, but raises with the closest name."""
     names = list(names)
     if (found := find_name(wanted, names)) is not None:
         return found

@@ -14,10 +14,12 @@ def _pattern(topic: str) -> re.Pattern[str]:
 
 
 def name_suggests(name: str, *topics: str) -> bool:
+    """Whether a column's name has a word of any of these topics."""
     return any(_pattern(topic).search(words(name)) for topic in topics)
 
 
 def value_words(topic: str) -> list[str]:
+    """The values that mean this, in lower case and without accents."""
     return load_toml("vocabulary.toml")["values"][topic]
 
 
@@ -30,6 +32,7 @@ def sex_of(value: str) -> str | None:
 
 
 def states_sex(values: Iterable[str]) -> bool:
+    """Whether a column with these categories tells the applicant's sex."""
     present = [value for value in values if match_key(value) not in BLANK_MARKERS]
     sexes = [sex for value in present if (sex := sex_of(value))]
     if all(len(value) == 1 for value in present):

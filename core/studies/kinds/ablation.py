@@ -31,17 +31,21 @@ _STAGE = "Scoring the grid"
 
 @dataclass(frozen=True)
 class Cell:
+    """One model with one prompt."""
+
     llm: LLMSettings
     prompt: PromptSettings
 
     @property
     def levels(self) -> dict[str, str | int]:
+        """Its level of each factor."""
         prompt = self.prompt
         values = (self.llm.model, prompt.serialization, prompt.variant, prompt.shots, prompt.paraphrase)
         return dict(zip(FACTORS, values, strict=True))
 
     @property
     def key(self) -> str:
+        """What its result is stored under."""
         return "/".join(["cell", *map(str, self.levels.values())])
 
     def repeats(self, asked: int) -> int:
@@ -57,6 +61,7 @@ class Cell:
 
 
 def cells(settings: AblationSettings) -> list[Cell]:
+    """Every combination of the grid's levels."""
     grid = product(settings.models, settings.serializations, settings.prompts, settings.shots, settings.paraphrases)
     return [
         Cell(
@@ -79,6 +84,7 @@ def validation_rows(bench: Bench[AblationSettings]) -> Rows:
 
 
 def check(book: Book, settings: AblationSettings) -> None:
+    """Raise if the ablation cannot be done."""
     book.check_labelled()
     if settings.group:
         groups_by(book.portfolio, settings.group)

@@ -24,6 +24,7 @@ _ANY_RATE = 0.1
 
 
 def budgets(bench: Bench[CurveSettings]) -> list[int]:
+    """The numbers of labels, rising, and at most the training rows."""
     most = len(bench.book.train)
     return sorted({most if budget == "all" else min(budget, most) for budget in bench.settings.budgets})
 
@@ -55,6 +56,7 @@ def stored_point(bench: Bench[CurveSettings], name: str, budget: int) -> CurvePo
 
 
 def check(book: Book, settings: CurveSettings) -> None:
+    """Raise if the curve cannot be drawn."""
     book.check_labelled()
     if len(np.unique(book.outcomes(book.test))) < 2:
         raise InputError("A learning curve needs both outcomes among the test rows.")

@@ -46,6 +46,7 @@ def _scores(portfolio: Portfolio, settings: EvaluationSettings) -> dict[str, Flo
 
 
 def check(book: Book, settings: EvaluationSettings) -> None:
+    """Raise if the scores cannot be judged."""
     if book.schema.target is None:
         raise InputError("No target column is given (--target), and scores cannot be judged without outcomes.")
     _scores(book.portfolio, settings)

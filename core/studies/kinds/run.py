@@ -25,6 +25,7 @@ _ROWS_FOR_THE_GAP = 10_000
 
 
 def check(book: Book, settings: RunSettings) -> None:
+    """Raise if the run cannot be done."""
     book.check_usable()
     scored = book.schema.feature_names
     for name in settings.factor_edits:
@@ -72,6 +73,7 @@ def _fitting(bench: Bench[RunSettings], name: str) -> Task:
 
 
 def fit_scorer(study: Study[RunSettings], name: str) -> None:
+    """Tune it if asked, fit it, score the test rows and the held-out training rows, and store all that."""
     book, settings = study.book, study.settings
     rows = book.train if SCORERS[name].needs_labels else book.reference
     sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}

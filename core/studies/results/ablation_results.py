@@ -128,6 +128,7 @@ class AblationResults:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """A row of figures for each cell."""
         rows = [self._cell_row(label) for label in self.cells]
         adjusted = holm([row["delong_p"] for row in rows])
         return pd.DataFrame([row | {"delong_p_holm": p} for row, p in zip(rows, adjusted, strict=True)])

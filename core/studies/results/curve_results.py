@@ -39,6 +39,7 @@ def _placements(study: Study[CurveSettings], name: str, budget: int) -> np.ndarr
 
 
 def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
+    """A row for each scorer and budget: the mean AUC over the draws, or why there is none."""
     bad = study.book.outcomes(study.book.test) == 1
     rows = []
     for name, budget in product(study.settings.scorers, budgets(study)):

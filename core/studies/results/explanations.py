@@ -60,6 +60,8 @@ def scorecard_of(study: Study) -> Scorecard:
 
 @dataclass(frozen=True)
 class Drivers:
+    """Some test applicants, their contributions, and the columns by importance."""
+
     records: pd.DataFrame
     contributions: Contributions
     ranking: pd.DataFrame
@@ -76,6 +78,7 @@ class Drivers:
 
 
 def drivers(study: Study, name: str) -> Drivers:
+    """For a scorer that has contributions."""
     size = _ROWS_EXPLAINED_BY_A_FOREST if name in ("random-forest", "hybrid") else _ROWS_EXPLAINED
     X = study.book.features(study.some_of(study.book.test, size))
     contributions = stored_scorer(study, name).contributions(X)
@@ -98,6 +101,7 @@ def fit_table(study: Study) -> pd.DataFrame:
 
 
 def permutation_table(study: Study, name: str) -> pd.DataFrame:
+    """The AUC that is lost when each column or block is shuffled."""
     book = study.book
     rows = study.some_of(book.test, _ROWS_PERMUTED)
     if why_no_ranking(book.outcomes(rows)):
@@ -122,6 +126,7 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
 
 
 def proxy_table(study: Study) -> pd.DataFrame:
+    """For each protected grouping, how well the scored columns reveal it."""
     book = study.book
     rows = study.some_of(book.train if len(book.train) else book.test, _ROWS_FOR_PROXIES)
     found = []

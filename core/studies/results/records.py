@@ -20,4 +20,5 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The table's rows, each made `flat`."""
     return [flat(row) for row in table.to_dict("records")]

@@ -24,6 +24,8 @@ from creditbench.studies.study import Study
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """Each scorer's scores for the test rows, by name. Higher is riskier, and NaN is no score."""
+
     book: Book
     values: dict[str, Floats]
     raw: dict[str, Floats]
@@ -51,19 +53,23 @@ class Scores:
 
     @cached_property
     def outcomes(self) -> Outcomes:
+        """Of the test rows."""
         return self.book.outcomes(self.book.test)
 
     @property
     def is_labelled(self) -> bool:
+        """Whether there are outcomes to judge by."""
         return self.book.schema.target is not None
 
     @property
     def probabilities(self) -> list[str]:
+        """The scorers that give PDs, and have scored someone."""
         return [
             name for name, cut in self.thresholds.items() if cut is not None and self._scored(self.values[name])[0].size
         ]
 
     def scored(self, name: str) -> tuple[Outcomes, Floats]:
+        """The outcomes and scores of the rows that this scorer scored."""
         return self._scored(self.values[name])
 
     @property
@@ -76,6 +82,7 @@ class Scores:
 
     @cached_property
     def summaries(self) -> dict[str, Summary]:
+        """Each scorer's figures."""
         return {name: summarize(self.outcomes, scores, self.thresholds[name]) for name, scores in self.values.items()}
 
     @cached_property
@@ -110,11 +117,13 @@ class Scores:
 
     @cached_property
     def roc(self) -> pd.DataFrame:
+        """The points of each scorer's ROC curve."""
         scored = {name: self._scored(scores) for name, scores in self.values.items()}
         curves = {name: roc_points(*both) for name, both in scored.items() if not why_no_ranking(both[0])}
         return pd.concat(curves, names=["scorer"]).reset_index(0) if curves else pd.DataFrame()
 
     def reliability(self, binning: Binning = "width") -> pd.DataFrame:
+        """The bins of each scorer's reliability diagram, raw beside calibrated."""
         curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
         curves |= {(name, self._stage(name)): self.values[name] for name in self.probabilities if name in self.raw}
         tables = {key: reliability(*self._scored(pds), binning) for key, pds in curves.items()}
@@ -122,9 +131,11 @@ class Scores:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
+        """The paired tests of all scorers."""
         return self.compare(list(self.values))
 
     def compare(self, names: list[str]) -> pd.DataFrame:
+        """A row for each pair of these scorers, with Holm's correction over all of them."""
         table = pd.DataFrame([self._pair(a, b) for a, b in combinations(names, 2)], dtype=object)
         for test in ("delong", "mcnemar") if len(table) else ():
             table[f"{test}_p_holm"] = pd.Series(holm(table[f"{test}_p"].tolist()), dtype=object)
@@ -141,11 +152,13 @@ class Scores:
         return row | {"delong_z": test.z, "delong_p": test.p, "mcnemar_p": errors}
 
     def groups(self, grouping: str, crossed_with: str | None = None) -> pd.Series:
+        """Each test row's group."""
         portfolio = self.book.portfolio
         groups = groups_by(portfolio, grouping)
         return (crossed(groups, groups_by(portfolio, crossed_with)) if crossed_with else groups).iloc[self.book.test]
 
     def subgroups(self, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
+        """A row of figures for each scorer and group."""
         groups = self.groups(grouping, crossed_with)
         column = f"{grouping} × {crossed_with}" if crossed_with else grouping
         tables = {
@@ -165,6 +178,7 @@ class Scores:
 
 
 def disparity_table(by_group: pd.DataFrame) -> pd.DataFrame:
+    """For each scorer and grouping, the gaps between its best- and worst-treated groups."""
     rows = []
     for (name, column), table in by_group.groupby(["scorer", "column"], sort=False):
         gaps = [abs(gap.value) for gap in table["auc_gap"] if gap.value is not None]
@@ -197,8 +211,10 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
 
 
 def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
+    """A row of figures for each scorer and group."""
     return Scores.of(study).subgroups(grouping, crossed_with)
 
 
 def grade_table(study: Study, name: str) -> pd.DataFrame:
+    """One scorer's risk grades on the test rows."""
     return risk_grades(*Scores.of(study).scored(name))

@@ -25,6 +25,7 @@ def setup_warnings(bench: Bench) -> list[str]:
 
 
 def summary(study: Study) -> dict[str, Any]:
+    """What the command that made the study prints with `--json`."""
     record = study.record
     counts = {"calls": 0, "cached": 0, "failed": 0}
     head = {

@@ -9,6 +9,7 @@ def title(name: str) -> str:
 
 
 def in_sentence(name: str) -> str:
+    """As it is written in the middle of a sentence, such as "the hybrid"."""
     text = title(name)
     if name in ("llm", "scorecard", "hybrid", "random-forest"):
         return f"the {text if text.isupper() else text.lower()}"

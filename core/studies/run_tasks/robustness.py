@@ -32,6 +32,7 @@ def _toggled(book: Book, settings: RunSettings) -> list[Column]:
 
 
 def testable_columns(book: Book) -> list[Column]:
+    """Those that a sensitivity study can add or leave out."""
     return list(filter(_can_be_scored, book.schema.columns))
 
 
@@ -48,6 +49,7 @@ def _sides(bench: Bench[RunSettings]) -> dict[str, list[str]]:
 
 
 def check(book: Book, settings: RunSettings) -> None:
+    """Raise if the sensitivity study that is asked for cannot be done."""
     toggled = _toggled(book, settings)
     if settings.sensitivity and not toggled:
         raise InputError(f"The sensitivity study has no column that can be scored: {', '.join(settings.sensitivity)}.")

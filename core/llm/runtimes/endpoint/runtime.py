@@ -63,15 +63,18 @@ class EndpointRuntime:
         """A server holds its own model."""
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
+        """The model's name and address, and the loaded model where the server tells it."""
         identity = {"model": self.settings.model, "base_url": self.settings.url}
         if may_connect and self._server.loaded_model:
             identity["revision"] = self._server.loaded_model
         return identity
 
     def calls_at_once(self, may_connect: bool = True) -> int:
+        """As stated, or else as many as suit the server."""
         return self.settings.concurrency or (self._server if may_connect else Server()).calls_at_once
 
     def check(self, questions: Sequence[Question]) -> None:
+        """Refuse prompts that are longer than the stated limit or the server's."""
         if not self._key and self.settings.is_openai:
             raise StoppedError("OpenAI needs an API key. Set OPENAI_API_KEY, then resume.")
         if not self._is_key_sendable:

@@ -66,16 +66,20 @@ class GgufModel:
         return self._ask("completion", {"prompt": prompt, "cache_prompt": True, **options})
 
     def prepare(self) -> Iterator[tuple[int, int]]:
+        """A GGUF file needs no conversion."""
         return iter(())
 
     def load(self) -> None:
+        """Start llama.cpp's server on the file."""
         _ = self._server
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
+        """Each prompt's tokens, and the most that the model takes."""
         counts = [len(self._tokens(self._format.text(question))) for question in questions]
         return counts, self._properties["default_generation_settings"]["n_ctx"]
 
     def score(self, questions: Sequence[Question]) -> list[Scored]:
+        """The log-odds of each question's first answer against its second."""
         return [self._score(question) for question in questions]
 
     def _score(self, question: Question) -> Scored:
@@ -95,6 +99,7 @@ class GgufModel:
         return Scored(log_odds=log_odds, prompt_tokens=result["tokens_evaluated"], completion_tokens=1)
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
+        """The model's replies."""
         yield [self._write(question, most, penalty) for question in questions]
 
     def _write(self, question: Question, most: int, penalty: float) -> Written:

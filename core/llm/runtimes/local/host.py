@@ -36,6 +36,7 @@ class Host:
         self.model = open_model(self.path, device, dtype)
 
     def respond(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Carry out one request from the parent process."""
         questions = [Question(**fields) for fields in request["questions"]]
         match request["action"]:
             case "prepare":

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 
 def shared_length(first: list[int], second: list[int]) -> int:
+    """How many tokens the prompts start with in common."""
     pairs = zip(first, second, strict=False)
     return next((i for i, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
 

@@ -35,6 +35,7 @@ class HostProcess:
         atexit.register(self.close)
 
     def close(self) -> None:
+        """End the process, which frees the model's memory."""
         self.process.kill()
         self.process.communicate()
         self.log.close()

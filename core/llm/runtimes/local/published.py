@@ -23,10 +23,12 @@ class PublishedModel:
 
     @cached_property
     def tokenizer(self) -> ChatTokenizer:
+        """Loaded without the weights, so that counting tokens is quick."""
         return ChatTokenizer(str(self.folder))
 
     @cached_property
     def decoder(self) -> Decoder:
+        """Loaded on first use."""
         if self.dtype == "int8":
             return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder)))
         from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
@@ -34,16 +36,20 @@ class PublishedModel:
         return load_decoder(str(self.folder), self.device, self.dtype)
 
     def prepare(self) -> Iterator[tuple[int, int]]:
+        """Convert the weights, if the precision needs that and it is not done."""
         if self.dtype == "int8":
             yield from convert(Checkpoint(self.folder), converted_folder(self.folder))
 
     def load(self) -> None:
+        """Bring the weights into memory."""
         _ = self.decoder
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
+        """Each prompt's tokens, and the most that the model takes."""
         return [len(prompt) for prompt in self.tokenizer.encode(questions)], self.tokenizer.context_tokens
 
     def score(self, questions: Sequence[Question]) -> list[Scored]:
+        """The log-odds of each question's first answer against its second."""
         prompts = self.tokenizer.encode(questions)
         log_odds = self.decoder.log_odds(prompts, [self.tokenizer.answer_ids(question) for question in questions])
         return [
@@ -52,6 +58,7 @@ class PublishedModel:
         ]
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
+        """The model's replies."""
         prompts, stop_ids = self.tokenizer.encode(questions), self.tokenizer.stop_ids
         if questions[0].task == "line":
             stop_ids = stop_ids | self.tokenizer.line_end_ids

@@ -36,18 +36,22 @@ class LocalRuntime:
 
     @cached_property
     def path(self) -> Path:
+        """The model's folder or file, downloaded if need be."""
         return fetch_model(self.settings.name, self._progress)
 
     def pending_download(self) -> str | None:
+        """The model's name and any known size, if it is not on this machine yet."""
         name = self.settings.name
         if find_model(name) or names_gguf(name):
             return None
         return f"{name} ({DEFAULT_MODEL_SIZE})" if self.settings.model == DEFAULT_MODEL else name
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
+        """The model's name, revision and precision."""
         return {"model": self.settings.model, "revision": revision(self.path), "dtype": self.settings.precision}
 
     def calls_at_once(self, may_connect: bool = True) -> int:
+        """One: a batch's seconds are shared out among its replies."""
         return 1
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
@@ -56,6 +60,7 @@ class LocalRuntime:
         return response["tokens"], self.settings.context_tokens or response["limit"]
 
     def check(self, questions: Sequence[Question]) -> None:
+        """Refuse prompts that are longer than the model takes."""
         counts, limit = self.count_tokens(questions)
         longest = max(n + _REPLY_TOKENS[q.task] for n, q in zip(counts, questions, strict=True))
         if longest > limit:
@@ -68,6 +73,7 @@ class LocalRuntime:
             self._call("check_precision", scored[:_PRECISION_CHECK_PROMPTS])
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
+        """Yield replies by position, a batch at a time."""
         self._prepare()
         # In sorted order, neighbours share their longest prefixes.
         order = sorted(
@@ -82,6 +88,7 @@ class LocalRuntime:
                 yield dict(zip(batch, _replies(asked, response), strict=True))
 
     def stream(self, question: Question) -> Iterator[str | Reply]:
+        """Yield the text so far each time that it grows, and then the whole reply."""
         self._prepare()
         for response in self._responses("stream", [question]):
             if "partial" in response:

@@ -37,13 +37,16 @@ class ChatTokenizer:
         return {token for token, text in enumerate(texts) if "\n" in text}
 
     def text(self, question: Question) -> str:
+        """The question as the model reads it, with its chat template and lead."""
         return self._format.text(question)
 
     def encode(self, questions: Sequence[Question]) -> list[list[int]]:
+        """Each question's token ids."""
         texts = [self.text(question) for question in questions]
         return self._tokenizer(texts, add_special_tokens=self._format.template is None, verbose=False)["input_ids"]
 
     def decode(self, tokens: list[int]) -> str:
+        """The text of token ids."""
         return self._tokenizer.decode(tokens, skip_special_tokens=True)
 
     def answer_ids(self, question: Question) -> tuple[int, int]:

@@ -46,6 +46,7 @@ class TreeDecoder:
         self.tokens_computed = 0
 
     def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
+        """Of each prompt's first answer against its second."""
         bad, good = (self.model.output_rows(list(tokens)) for tokens in zip(*answers, strict=True))
         return (self._final_states(prompts) * (bad - good)).sum(axis=1).tolist()
 
@@ -67,6 +68,7 @@ class TreeDecoder:
         return np.concatenate(states)[[ends.index(end) for end in tree.ends]]
 
     def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
+        """The tokens that the model writes after each prompt."""
         shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
         if shared:
             self._final_states([prompts[0][:shared]])

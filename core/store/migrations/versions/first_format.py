@@ -8,6 +8,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """From an empty file."""
     op.create_table(
         "calls",
         sa.Column("key", sa.String(), nullable=False),

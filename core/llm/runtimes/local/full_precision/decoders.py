@@ -12,12 +12,14 @@ from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 
 
 def best_device() -> str:
+    """CUDA or Apple's GPU if there is one, and else the processor."""
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def load_decoder(folder: str, device: str, dtype: str) -> Decoder:
+    """The fastest decoder that suits the model's architecture."""
     model: Any = AutoModelForCausalLM.from_pretrained(
         folder, dtype=getattr(torch, dtype), use_safetensors=True, trust_remote_code=False
     )

@@ -16,6 +16,7 @@ _CPU_STRETCH, _GPU_STRETCH = 256, 2048
 
 
 def can_pack(model: Any) -> bool:
+    """Whether the architecture is one whose prompts can be packed into a tree."""
     config = model.config
     if config.model_type not in _ARCHITECTURES or config.hidden_act != "silu":
         return False
@@ -82,16 +83,20 @@ class PackedModel:
         return torch.empty(shape, device=self.device, dtype=self.dtype)
 
     def keep(self, slots: NDArray[np.intp], start: int) -> None:
+        """Forget the keys and values of all other tokens."""
         self.memory[:, :, :, start : start + len(slots)] = self.memory[:, :, :, torch.tensor(slots, device=self.device)]
 
     def output_rows(self, tokens: list[int]) -> States:
+        """The output layer's weights for these tokens."""
         return self.vocabulary[tokens].float().cpu().numpy()
 
     def logits(self, states: States) -> Logits:
+        """For the whole vocabulary."""
         return (self.vocabulary @ torch.tensor(states, device=self.device, dtype=self.dtype).T).T.float().cpu().numpy()
 
     @torch.no_grad()
     def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> States:
+        """Run a tree of tokens, and return the states at the ends of its prompts."""
         states = self._forward(tokens, positions, torch.tensor(visible, device=self.device), wanted)
         return states.float().cpu().numpy()
 

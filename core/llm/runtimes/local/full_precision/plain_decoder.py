@@ -18,6 +18,8 @@ _TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 0.05}
 
 
 class PlainDecoder:
+    """Runs any causal model through transformers' own forward pass."""
+
     def __init__(self, model: Any) -> None:
         self.model = model
         # transformers 5 is renaming this argument, one architecture at a time.
@@ -27,12 +29,14 @@ class PlainDecoder:
 
     @torch.no_grad()
     def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
+        """Of each prompt's first answer against its second."""
         self._share_prefix(prompts)
         logits = (self._start(prompt)[0] for prompt in prompts)
         return [float(row[bad] - row[good]) for row, (bad, good) in zip(logits, answers, strict=True)]
 
     @torch.no_grad()
     def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
+        """The tokens that the model writes after each prompt."""
         self._share_prefix(prompts)
         steps = [self._start(prompt) for prompt in prompts]
         while True:

@@ -35,13 +35,16 @@ class StoredMatrix:
 
     @property
     def integers_file(self) -> Path:
+        """Holds the rounded weights."""
         return self.folder / f"{self.name}.int8"
 
     @property
     def steps_file(self) -> Path:
+        """Holds each output's scale."""
         return self.folder / f"{self.name}.steps"
 
     def exists(self) -> bool:
+        """Whether it has been converted whole."""
         return self.integers_file.exists() and self.steps_file.exists()
 
 

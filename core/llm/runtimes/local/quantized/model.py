@@ -47,9 +47,11 @@ class QuantizedModel:
         return np.empty((len(self._memory_names), slots, self._shape.key_heads * self._shape.head_size), np.float32)
 
     def keep(self, slots: NDArray[np.intp], start: int) -> None:
+        """Forget the keys and values of all other tokens."""
         self._memory[:, start : start + len(slots)] = self._memory[:, slots]
 
     def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> Matrix:
+        """Run a tree of tokens, and return the states at the ends of its prompts."""
         end = visible.shape[1]
         start = end - len(tokens)
         if end > self._memory.shape[1]:
@@ -72,7 +74,9 @@ class QuantizedModel:
         return states[: len(wanted)]
 
     def output_rows(self, tokens: list[int]) -> Matrix:
+        """The output layer's weights for these tokens, unrounded."""
         return self._checkpoint.rows(self._shape.output_weight, tokens) * np.float32(self._shape.logit_multiplier)
 
     def logits(self, states: Matrix) -> Matrix:
+        """For the whole vocabulary."""
         return self._vocabulary.run(None, {"states": states})[0]
