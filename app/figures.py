@@ -30,18 +30,28 @@ def shown(name: str, value: Any) -> str:
     """One value of that column, as text."""
     spec = figure(name).format
     if isinstance(value, Estimate):
-        return value.reason if value.reason in ("reference group", "the baseline") else format(value, spec)
+        if value.reason in ("reference group", "the baseline"):
+            return value.reason
+        return format(value, spec)
     if isinstance(value, list):
         return _joined(value)
     if pd.isna(value):
-        return "not defined" if spec == "p" or name.startswith("auc") else ""
+        if spec == "p" or name.startswith("auc"):
+            return "not defined"
+        return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else ""
     if isinstance(value, float):
-        return ("below 0.001" if value < 0.001 else f"{value:.3f}") if spec == "p" else format(value, spec)
+        if spec == "p":
+            return "below 0.001" if value < 0.001 else f"{value:.3f}"
+        return format(value, spec)
     if isinstance(value, int | np.integer):
-        return str(value) if name in ("row", "line") else f"{value:,}"
-    return title(value) if name in _SCORER_COLUMNS else str(value)
+        if name in ("row", "line"):
+            return str(value)
+        return f"{value:,}"
+    if name in _SCORER_COLUMNS:
+        return title(value)
+    return str(value)
 
 
 def _joined(items: list[object]) -> str:
@@ -70,5 +80,8 @@ def exportable(table: pd.DataFrame) -> pd.DataFrame:
             parts = estimate_parts(values)
             columns |= {name: parts["value"], f"{name}_low": parts["low"], f"{name}_high": parts["high"]}
         else:
-            columns[name] = values.map(_joined) if isinstance(first, list) else values.infer_objects()
+            if isinstance(first, list):
+                columns[name] = values.map(_joined)
+            else:
+                columns[name] = values.infer_objects()
     return pd.DataFrame(columns)

@@ -129,7 +129,8 @@ def _table(table: pd.DataFrame, *columns: str) -> dict[str, Any]:
 def _lines(table: pd.DataFrame, x: str, y: str) -> list[dict[str, Any]]:
     """Each scorer's line in a square of 100 by 100. A raw line is dashed if a calibrated one exists."""
     lines = []
-    table = table if "stage" in table else table.assign(stage="")
+    if "stage" not in table:
+        table = table.assign(stage="")
     for (name, stage), rows in table.groupby(["scorer", "stage"], sort=False) if len(table) else []:
         is_replaced = stage == "raw" and table.loc[table["scorer"] == name, "stage"].nunique() > 1
         points = [

@@ -8,7 +8,9 @@ from pathlib import Path
 
 def launch(home: Path, run: str, api_key: str | None = None) -> None:
     """The key travels in the worker's environment, and is written nowhere."""
-    environment = os.environ | {"CREDITBENCH_HOME": str(home)} | ({"CREDITBENCH_API_KEY": api_key} if api_key else {})
+    environment = os.environ | {"CREDITBENCH_HOME": str(home)}
+    if api_key:
+        environment["CREDITBENCH_API_KEY"] = api_key
     windows_flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     subprocess.Popen(
         [sys.executable, "-P", "-m", "creditbench.app.worker", run],

@@ -18,7 +18,9 @@ study = runs.header("Applicant", needs_models=True)
 book = study.book
 first, second, third = st.columns(3)
 is_typed = first.selectbox("Applicant", ["A row of the portfolio", "A new one, by form"]) != "A row of the portfolio"
-row = None if is_typed else second.number_input("Row", 0, len(book.portfolio.cells) - 1, int(book.test[0]))
+row = None
+if not is_typed:
+    row = second.number_input("Row", 0, len(book.portfolio.cells) - 1, int(book.test[0]))
 with third:
     scorer = forms.lending_scorer(study.model_names, leading_scorer(study), "Decide with")
 start, origin = state.derived(assessment.starting_values, study, row)
@@ -70,15 +72,15 @@ left, right = st.columns(2)
 with left:
     st.subheader("If one value changed", anchor=False)
     labels = {column.name: column.label for column in desk.model.inputs.scored}
-    likely = (
-        None
-        if scorer == "llm"
-        else list(labels).index(what_if.levers(desk.model, desk.policy)[0] or next(iter(labels)))
-    )
+    likely = None
+    if scorer != "llm":
+        likely = list(labels).index(what_if.levers(desk.model, desk.policy)[0] or next(iter(labels)))
     if name := st.selectbox("Value", list(labels), likely, labels.__getitem__):
         with progress_bar(study):
             curve = assessment.pd_curve(desk, X, name)
-            offers = assessment.offers(desk, X) if is_owed and scorer == "llm" else []
+            offers = []
+            if is_owed and scorer == "llm":
+                offers = assessment.offers(desk, X)
         tables.chart(
             drivers.pd_curve(curve, labels[name], X[name].iloc[0], desk.policy.cutoff, scorer), curve, "what-if"
         )

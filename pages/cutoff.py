@@ -38,7 +38,10 @@ with third:
     if goal == "fixed":
         choices["cutoff"] = forms.percent("Approve below", stored.cutoff)
     elif goal != "profit":
-        usual = stored.goal_value if goal == stored.goal else 0.7 if goal == "approval-rate" else 0.1
+        if goal == stored.goal:
+            usual = stored.goal_value
+        else:
+            usual = 0.7 if goal == "approval-rate" else 0.1
         choices["goal_value"] = forms.percent("Target", usual)
 with fourth:
     choices["refer_band"] = forms.percent(
@@ -47,7 +50,10 @@ with fourth:
 with st.expander("Gain, loss and the true default rate"):
     first, second, third, fourth = st.columns(4)
     numbers = [column.name for column in schema.columns if column.kind == "number" and column.role != "target"]
-    amount = stored.amount_column if is_saved else strategy.column_about(schema.features, "amount")
+    if is_saved:
+        amount = stored.amount_column
+    else:
+        amount = strategy.column_about(schema.features, "amount")
     with first:
         choices["gain"] = forms.percent("Gain on a good loan", stored.gain, highest=1000.0)
     with second:

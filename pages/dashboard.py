@@ -66,10 +66,14 @@ if "llm" in scores.probabilities and rivals:
 if groupings := all_groupings(study.book.portfolio):
     st.subheader("Errors by subgroup", anchor=False)
     by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))
-    shown = by_group[~by_group["scorer"].isin(BASELINES)] if rivals else by_group
-    captions = (
-        {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"} if scores.probabilities else {"auc": "Ranking"}
-    )
+    if rivals:
+        shown = by_group[~by_group["scorer"].isin(BASELINES)]
+    else:
+        shown = by_group
+    if scores.probabilities:
+        captions = {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"}
+    else:
+        captions = {"auc": "Ranking"}
     for place, (measure, caption) in zip(st.columns(2), captions.items(), strict=False):
         with place:
             st.caption(caption)

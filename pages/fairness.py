@@ -24,7 +24,10 @@ by_group = state.derived(subgroup_table, study, grouping, crossed_with)
 own, gaps = by_group[by_group["scorer"] == name], disparity_table(by_group)
 with verdict:
     text.finding(fairness_verdict(name, own))
-measures = {"auc": 0.5, "approval_rate": None} if name in scores.probabilities else {"auc": 0.5}
+if name in scores.probabilities:
+    measures = {"auc": 0.5, "approval_rate": None}
+else:
+    measures = {"auc": 0.5}
 for place, (measure, guide) in zip(st.columns(2), measures.items(), strict=False):
     with place:
         tables.chart(validation.intervals(own, "group", measure, guide), own, f"groups-{measure}")

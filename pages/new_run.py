@@ -30,8 +30,13 @@ if not is_labelled:
     default_rate = forms.percent(
         "Default rate that you expect", 0.1, 0.1, 99.0, help="With no outcomes, every PD rests on this.", width=260
     )
-llm = llm_form() if any(SCORERS[name].uses_llm for name in scorers) else LLMSettings()
-choices = forms.prompt_choices(llm) if "llm" in scorers else {}
+if any(SCORERS[name].uses_llm for name in scorers):
+    llm = llm_form()
+else:
+    llm = LLMSettings()
+choices = {}
+if "llm" in scorers:
+    choices = forms.prompt_choices(llm)
 
 with st.expander("More options"):
     first, second, third = st.columns(3)
@@ -42,11 +47,9 @@ with st.expander("More options"):
         "ML settings", ["Suited to the book's size", "Tuned for log loss", "The cooperative paper's protocol"]
     )
     with third:
-        threshold = (
-            "best-f1"
-            if st.checkbox("Threshold with the best F1")
-            else forms.percent("Decline from a PD of", 0.5, 0.1, 99.9)
-        )
+        threshold = "best-f1"
+        if not st.checkbox("Threshold with the best F1"):
+            threshold = forms.percent("Decline from a PD of", 0.5, 0.1, 99.9)
     is_paper = "paper" in search
     split = forms.split_form(
         portfolio, FIRST_RUN.split.test_rows if "llm" in scorers else None, PAPER_TEST_SIZE if is_paper else 0.2
@@ -82,7 +85,9 @@ if "llm" in scorers:
     st.subheader("The prompt, exactly as sent", anchor=False)
     position = st.number_input("Test applicant", 0, len(book.test) - 1, width=160)
     shown = state.prompt_preview(record, settings, position, exact=True)
-    limit = f" The model takes {shown.limit:,}." if shown.limit else ""
+    limit = ""
+    if shown.limit:
+        limit = f" The model takes {shown.limit:,}."
     text.aside(f"Row {shown.row}: {'' if shown.is_exact else 'about '}{shown.tokens:,} tokens.{limit}")
     if shown.limit and shown.tokens > shown.limit:
         text.error("This prompt is too long, and would be refused. Use fewer examples or columns.")

@@ -60,7 +60,10 @@ def beeswarm(table: pd.DataFrame, scale: str) -> go.Figure:
 def dependence(values: pd.Series, contributions: pd.Series, label: str, scale: str, scorer: str) -> go.Figure:
     """Each applicant's contribution against their value of one column."""
     is_number = pd.api.types.is_float_dtype(values)
-    x = values if is_number else texts(values.astype(object).fillna("not provided"))
+    if is_number:
+        x = values
+    else:
+        x = texts(values.astype(object).fillna("not provided"))
     chart = go.Figure(
         go.Scatter(x=x, y=contributions, mode="markers", marker=marker(scorer) | {"size": 6, "opacity": 0.6})
     )
@@ -72,7 +75,10 @@ def dependence(values: pd.Series, contributions: pd.Series, label: str, scale: s
 def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, scorer: str) -> go.Figure:
     """One applicant's PD along one column, with the cut-off."""
     is_number, own = pd.api.types.is_float_dtype(table["value"]), marker(scorer)
-    x = table["value"] if is_number else texts(table["value"])
+    if is_number:
+        x = table["value"]
+    else:
+        x = texts(table["value"])
     chart = go.Figure(
         go.Scatter(
             x=x, y=table["pd"], mode="lines" if is_number else "markers", marker=own, line={"color": own["color"]}
@@ -81,7 +87,10 @@ def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, sc
     chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off")
     if is_number and not pd.isna(current):
         chart.add_vline(current, line=GUIDE, annotation_text="now")
-    axis = label if is_number or pd.isna(current) else f"{label} (now {current})"
+    if is_number or pd.isna(current):
+        axis = label
+    else:
+        axis = f"{label} (now {current})"
     return laid_out(chart, axis, "PD", 320, yaxis_tickformat=".0%", xaxis_type="linear" if is_number else "category")
 
 

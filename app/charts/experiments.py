@@ -9,7 +9,9 @@ from creditbench.metrics.estimate import Estimate
 
 
 def _values(column: pd.Series) -> pd.Series:
-    return estimate_parts(column)["value"] if isinstance(column.iloc[0], Estimate) else column.astype(float)
+    if isinstance(column.iloc[0], Estimate):
+        return estimate_parts(column)["value"]
+    return column.astype(float)
 
 
 def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Figure:

@@ -68,7 +68,8 @@ def reliability(table: pd.DataFrame, bands: bool) -> go.Figure:
     for (name, stage), rows in table.groupby(["scorer", "stage"], sort=False):
         is_replaced = stage == "raw" and (table.loc[table["scorer"] == name, "stage"] != "raw").any()
         style = series(name, names.index(name), dash="dash" if is_replaced else "solid")
-        style["name"] += ", raw" if is_replaced else ""
+        if is_replaced:
+            style["name"] += ", raw"
         rates, x = estimate_parts(rows["default_rate"]), rows["mean_pd"].tolist()
         if bands:
             chart.add_trace(band(x, rates["low"].tolist(), rates["high"].tolist(), name, names.index(name)))
@@ -119,7 +120,9 @@ def pd_against_pd(table: pd.DataFrame, a: str, b: str, thresholds: dict[str, flo
         )
     chart.add_vline(thresholds[b], line=GUIDE)
     chart.add_hline(thresholds[a], line=GUIDE)
-    note = f" ({MOST_POINTS:,} of {len(table):,} applicants drawn)" if len(table) > MOST_POINTS else ""
+    note = ""
+    if len(table) > MOST_POINTS:
+        note = f" ({MOST_POINTS:,} of {len(table):,} applicants drawn)"
     return laid_out(chart, f"{title(b)} PD{note}", f"{title(a)} PD", xaxis_tickformat=".0%", yaxis_tickformat=".0%")
 
 

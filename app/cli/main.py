@@ -29,7 +29,11 @@ def ui(
     from streamlit.web import cli
 
     script = Path(__file__).parents[1] / "streamlit_app.py"
-    options = [*(["--server.port", str(port)] if port else []), *(["--server.headless", "true"] if headless else [])]
+    options = []
+    if port:
+        options += ["--server.port", str(port)]
+    if headless:
+        options += ["--server.headless", "true"]
     cli.main(["run", str(script), "--server.address", "127.0.0.1", *options], prog_name="streamlit")
 
 

@@ -39,7 +39,9 @@ def emit(values: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]],
 def _cell(row: dict[str, Any], name: str) -> str:
     value = row.get(name)
     if value is None:
-        return "not defined" if name in row.get("undefined", {}) else ""
+        if name in row.get("undefined", {}):
+            return "not defined"
+        return ""
     if not isinstance(value, float):
         return printable(str(value))
     interval = row.get(f"{name}_ci")

@@ -134,9 +134,10 @@ def delete(
 
     store = Store()
     record = store.runs.get(run)
-    what = (
-        f"the portfolio {store.portfolios.get(record.portfolio_id).name!r} and its runs" if portfolio else f"run {run}"
-    )
+    if portfolio:
+        what = f"the portfolio {store.portfolios.get(record.portfolio_id).name!r} and its runs"
+    else:
+        what = f"run {run}"
     if not yes:
         typer.confirm(f"Delete {what}?", abort=True, err=True)
     if portfolio:

@@ -127,10 +127,12 @@ def carry_out(study: Study, manner: dict[str, Any]) -> None:
 
 def _with_early_results(study: Study, show: Progress) -> Progress:
     """The ML scorers' AUCs are worth having while an LLM is still at work."""
+    if not study.settings.models or study.book.schema.target is None:
+        return show
     told: set[str] = set()
 
     def report(stage: str, done: int, total: int) -> None:
-        for name in study.model_names if study.settings.models and study.book.schema.target else ():
+        for name in study.model_names:
             if name not in told and name != "llm":
                 told.add(name)
                 note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.scored(name).test)}")

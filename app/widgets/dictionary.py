@@ -59,7 +59,9 @@ def findings(record: PortfolioRecord, book: Book) -> None:
     for column in unscored:
         reason, remedy = st.columns([4, 1], vertical_alignment="center")
         reason.text(f"{column.name} ({column.role}): {column.reason}")
-        caption = "Not protected" if column.role == "protected" else "Score it"
+        caption = "Score it"
+        if column.role == "protected":
+            caption = "Not protected"
         if column.kind != "date" and remedy.button(caption, key=f"score {column.name}", width="stretch"):
             save(record, book, setup.with_entry(column.name, role="feature"))
     if book.schema.protected:

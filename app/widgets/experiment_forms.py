@@ -76,8 +76,14 @@ def new_curve() -> None:
     left, right = st.columns([3, 1])
     budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)))
     repeats = right.number_input("Draws", 1, 50, defaults.repeats)
-    llm = llm_form() if any(SCORERS[name].uses_llm for name in scorers) else LLMSettings()
-    prompt = PromptSettings(**forms.prompt_choices(llm, with_shots=False)) if "llm" in scorers else PromptSettings()
+    if any(SCORERS[name].uses_llm for name in scorers):
+        llm = llm_form()
+    else:
+        llm = LLMSettings()
+    if "llm" in scorers:
+        prompt = PromptSettings(**forms.prompt_choices(llm, with_shots=False))
+    else:
+        prompt = PromptSettings()
     with st.expander("More options"):
         split = forms.split_form(state.portfolio(record), _LLM_TEST_ROWS if "llm" in scorers else None)
         most = st.number_input("Most labels that the LLM gets as examples", 0, 200, defaults.max_shots)

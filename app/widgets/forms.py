@@ -107,11 +107,11 @@ def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
     variant = second.selectbox(
         "Prompt variant", variants(), format_func=variant_name, key="variant", help=_VARIANT_HELP, **KEPT
     )
-    shots = (
-        third.number_input("Examples", 0, 200, 0, key="shots", help="Labelled training rows in the prompt.", **KEPT)
-        if with_shots
-        else 0
-    )
+    shots = 0
+    if with_shots:
+        shots = third.number_input(
+            "Examples", 0, 200, 0, key="shots", help="Labelled training rows in the prompt.", **KEPT
+        )
     return {
         "serialization": form,
         "variant": variant,
@@ -128,7 +128,9 @@ def prompt_details(portfolio: Portfolio, **choices: Any) -> PromptSettings:
         ["stratified", "balanced", "similar"],
         help="By outcome, evenly over a group, or nearest to the applicant.",
     )
-    balance_by = first.selectbox("Balance by", all_groupings(portfolio)) if examples == "balanced" else None
+    balance_by = None
+    if examples == "balanced":
+        balance_by = first.selectbox("Balance by", all_groupings(portfolio))
     order = second.selectbox(
         "Column order", ["low-variety", "file"], help="Low-variety columns first lets a local model share more work."
     )

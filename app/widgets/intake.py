@@ -79,8 +79,10 @@ def describe(layout: Layout) -> str:
     """How the file was read, in a sentence."""
     separators = {character: name for name, character in SEPARATORS.items()}
     parts = [f"Read as {layout.format}"]
-    parts += [f"separated by {separators.get(layout.separator, layout.separator)}"] if layout.separator else []
-    parts += [f"sheet {layout.sheet!r} of {len(layout.sheets)}"] if layout.sheet else []
+    if layout.separator:
+        parts.append(f"separated by {separators.get(layout.separator, layout.separator)}")
+    if layout.sheet:
+        parts.append(f"sheet {layout.sheet!r} of {len(layout.sheets)}")
     if layout.separator or layout.sheet:
         parts += [
             f"header on line {layout.header_row}" if layout.header_row else "no header",
@@ -98,7 +100,10 @@ def skipped_lines(layout: Layout, name: str) -> None:
 def target_form(cells: pd.DataFrame, setup: Setup, key: str, suggest: bool = False) -> Setup:
     """The setup with the chosen target. With `suggest`, a likely column is chosen at first."""
     names = list(cells)
-    chosen = setup.target if setup.target in names else guess_target(cells) if suggest else None
+    if setup.target in names:
+        chosen = setup.target
+    else:
+        chosen = guess_target(cells) if suggest else None
     first, second, third, fourth = st.columns(4)
     target = first.selectbox(
         "Target column",
@@ -129,6 +134,9 @@ def target_form(cells: pd.DataFrame, setup: Setup, key: str, suggest: bool = Fal
         "With two values, the other one. The rest are unlabelled.",
     )
     meanings = ["default", "refusal"]
-    likely = setup.target_means if is_stored and setup.target_means else guess_meaning(target)
+    if is_stored and setup.target_means:
+        likely = setup.target_means
+    else:
+        likely = guess_meaning(target)
     meaning = fourth.selectbox("Bad means", meanings, meanings.index(likely), key=f"meaning {key} {target}")
     return setup.replace(target=target, bad=bad, good=good, target_means=meaning)

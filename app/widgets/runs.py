@@ -47,7 +47,10 @@ def header(title: str, needs_models: bool = False, needs_outcomes: bool = False)
     """The screen's title, the run selector and the run's progress. Stops the screen if there is nothing to show."""
     left, right = st.columns([2, 3], vertical_alignment="bottom")
     left.title(title, anchor=False)
-    names = run_names("run") if needs_models else run_names("run", "evaluation")
+    if needs_models:
+        names = run_names("run")
+    else:
+        names = run_names("run", "evaluation")
     if not names:
         state.empty("There is no run yet. Start one on a sample, or on your own loans.", "start", "Start")
     with right:
@@ -91,10 +94,12 @@ def _progress(run: str, last_saved: float) -> None:
     if not record.is_active or runs.last_saved(run) != last_saved:
         st.rerun()
     done, total, left = (record.progress.get(part) for part in ("done", "total", "seconds_left"))
-    caption = (
-        f"{record.progress['stage']}: {done:,} of {total:,}" if total else record.progress.get("stage", "Starting")
-    )
-    caption += f", about {duration(left)} left" if left else ""
+    if total:
+        caption = f"{record.progress['stage']}: {done:,} of {total:,}"
+    else:
+        caption = record.progress.get("stage", "Starting")
+    if left:
+        caption += f", about {duration(left)} left"
     bar, button = st.columns([6, 1], vertical_alignment="bottom")
     bar.progress((done or 0) / total if total else 0.0, text.label("Stopping" if record.cancel_requested else caption))
     if button.button("Cancel", disabled=record.cancel_requested, width="stretch"):

@@ -160,4 +160,6 @@ def api_keys() -> dict[str, str]:
 
 def api_key(llm: LLMSettings) -> str | None:
     """The key that was typed in this tab for the model's address."""
-    return api_keys().get(llm.destination) if llm.destination else None
+    if not llm.destination:
+        return None
+    return api_keys().get(llm.destination)

@@ -46,7 +46,9 @@ def chart(drawn: go.Figure, table: pd.DataFrame, name: str) -> None:
 
 def _page(table: pd.DataFrame, name: str) -> pd.DataFrame:
     pages = -(-len(table) // _PAGE_ROWS)
-    number = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"page {name} {pages}", width=160) if pages > 1 else 1
+    number = 1
+    if pages > 1:
+        number = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"page {name} {pages}", width=160)
     return table.iloc[(number - 1) * _PAGE_ROWS : number * _PAGE_ROWS]
 
 

@@ -72,7 +72,9 @@ class Scorer(ClassifierMixin, BaseEstimator):
         if self._holds_beliefs and classes.tolist() != [0, 1]:
             raise InputError(f"{self.title} must know which outcome is bad. Give y as 1 for bad and 0 for good.")
         check_consistent_length(table, outcomes, groups)
-        borrowers = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        borrowers = None
+        if groups is not None:
+            borrowers = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         sample = Sample(table, outcomes, weights_of(sample_weight, outcomes), borrowers)
         if sample.weights is not None:
             sample = sample.take(sample.weights > 0)
@@ -201,6 +203,9 @@ def fitting_weights(sample: Sample, class_weight: ClassWeight) -> Floats | None:
     """The sample's weights, times the weight of each row's outcome."""
     if class_weight is None:
         return sample.weights
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    if sample.weights is None:
+        weights = np.ones(len(sample))
+    else:
+        weights = sample.weights
     by_outcome = compute_class_weight(class_weight, classes=np.array([0, 1]), y=sample.y, sample_weight=weights)
     return weights * by_outcome[sample.y]

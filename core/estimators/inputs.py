@@ -67,6 +67,8 @@ def described(X: pd.DataFrame, dictionary: Dictionary | None) -> list[Column]:
     for name, values in X.items():
         stated = dict((dictionary or {}).get(name, {}))
         guessed = {"label": plain_label(name), "label_is_guessed": "label" not in stated}
-        kind = "number" if pd.api.types.is_float_dtype(values) else "category"
+        kind = "category"
+        if pd.api.types.is_float_dtype(values):
+            kind = "number"
         columns.append(Column(**guessed | stated | {"name": name, "kind": kind}))
     return columns

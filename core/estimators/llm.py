@@ -50,7 +50,9 @@ class Answers:
     def pds(self) -> Floats:
         """The mean of each applicant's log-odds; missing if any call failed."""
         each = np.array([[np.nan if r.pd is None else r.pd for r in own] for own in self.replies])
-        return each[:, 0] if each.shape[1] == 1 else expit(log_odds(each).mean(axis=1))
+        if each.shape[1] == 1:
+            return each[:, 0]
+        return expit(log_odds(each).mean(axis=1))
 
     @property
     def first_error(self) -> str | None:
@@ -157,7 +159,9 @@ class LLMScorer(Scorer):
                 for lead in prompt.leads
             ]
         answers = ANSWERS if prompt.mode == "likelihood" else None
-        repeat = 0 if self.session.settings.abilities.repeats_exactly else prompt.settings.repeat
+        repeat = 0
+        if not self.session.settings.abilities.repeats_exactly:
+            repeat = prompt.settings.repeat
         return [Question(messages, prompt.mode, answers, repeat=repeat) for messages in conversations]
 
     @property

@@ -26,4 +26,6 @@ def blocks(columns: Sequence[Column]) -> dict[str, list[str]]:
     named: dict[str, list[str]] = {}
     for column in columns:
         named.setdefault(column.block or "(no block)", []).append(column.name)
-    return named if any(column.block for column in columns) else {}
+    if not any(column.block for column in columns):
+        return {}
+    return named

@@ -103,7 +103,8 @@ class RationaleAudit:
         known = [pd_value, 1 - pd_value]
         for column in self.columns:
             value = record[column.name]
-            known += [abs(value)] if column.kind == "number" else []
+            if column.kind == "number":
+                known.append(abs(value))
             shown = f"{column.label} {column.description} {'' if column.kind == 'number' else value}"
             known += [number for match in _NUMBER.findall(shown) for number in _readings(match)]
         foreign = []
@@ -115,13 +116,16 @@ class RationaleAudit:
             quoted = [(number * scale, slack * scale) for number in _readings(match[0]) for scale in scales]
             if quoted and not any(abs(number - fact) <= within for number, within in quoted for fact in known[2:]):
                 is_own_score = any(abs(n - fact) <= min(within, 0.05) for n, within in quoted for fact in known[:2])
-                foreign += [] if is_own_score else [match[0]]
+                if not is_own_score:
+                    foreign.append(match[0])
         return list(dict.fromkeys(foreign))
 
 
 def _readings(digits: str) -> list[float]:
     spelled = spell(digits)
-    return [number for number in (spelled.point, spelled.comma) if not math.isnan(number)] if spelled else []
+    if not spelled:
+        return []
+    return [number for number in (spelled.point, spelled.comma) if not math.isnan(number)]
 
 
 def shap_agreement(mentioned: list[str], contributions: pd.Series, top: int = 3) -> float:
@@ -132,4 +136,6 @@ def shap_agreement(mentioned: list[str], contributions: pd.Series, top: int = 3)
 def consistency(mentions_by_repeat: Sequence[list[str]]) -> float:
     """The mean overlap (Jaccard) of the columns mentioned in any two repeats; NaN if none mentions any."""
     pairs = [(set(a), set(b)) for a, b in combinations(mentions_by_repeat, 2) if a or b]
-    return float(np.mean([len(a & b) / len(a | b) for a, b in pairs])) if pairs else math.nan
+    if pairs:
+        return float(np.mean([len(a & b) / len(a | b) for a, b in pairs]))
+    return math.nan

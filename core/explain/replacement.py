@@ -40,7 +40,10 @@ def permutation_importance(
 def reliance(y: Outcomes, before: Floats, after: Floats) -> dict[str, Estimate]:
     """How far PDs moved, and how much AUC was lost, when something was replaced."""
     moved = pd.Series(np.abs(after - before)).dropna()
-    change = Estimate.normal(moved.mean(), moved.sem(), 0) if len(moved) else Estimate.undefined("no scored rows")
+    if len(moved):
+        change = Estimate.normal(moved.mean(), moved.sem(), 0)
+    else:
+        change = Estimate.undefined("no scored rows")
     return {"pd_change": change, "auc_loss": delong(y, before, after).difference}
 
 

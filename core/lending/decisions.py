@@ -62,7 +62,10 @@ def decide(
     progress: Progress = no_progress,
 ) -> Decisions:
     """It stores nothing. `known_pds` stand in for the model's, for rows that a run has scored already."""
-    calibrated = model.pds(applicants.X) if known_pds is None else known_pds
+    if known_pds is None:
+        calibrated = model.pds(applicants.X)
+    else:
+        calibrated = known_pds
     pds = model.at_rate(calibrated, policy.true_default_rate)
     flags = applicants.flags.plus(Message("no-score"), np.isnan(pds))
     is_owed = (policy.decide(pds, flags.any()) != "approve") & ~np.isnan(pds)

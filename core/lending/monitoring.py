@@ -63,7 +63,9 @@ def _light(worsening: Estimate, size: float, amber: float, red: float) -> str | 
     if worsening.value is None:
         return None
     is_clear = worsening.above(0) or worsening.below(0)
-    return "red" if size >= red and is_clear else "amber" if size >= amber else "green"
+    if size >= red and is_clear:
+        return "red"
+    return "amber" if size >= amber else "green"
 
 
 def _performance(y: Outcomes, pds: Floats, run_auc: Estimate) -> dict[str, Any]:

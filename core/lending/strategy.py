@@ -85,7 +85,9 @@ def meeting_the_goal(policy: Policy, training: pd.DataFrame) -> Policy:
 
 def _share(hit: pd.Series, weights: pd.Series, reason: str = "no rows") -> Estimate:
     """A weighted share, with Wilson's interval at Kish's effective size."""
-    size = weights.sum() ** 2 / (weights**2).sum() if len(weights) else 0
+    size = 0
+    if len(weights):
+        size = weights.sum() ** 2 / (weights**2).sum()
     return proportion(min(size, size * weights[hit].sum() / weights.sum()) if size else 0, size, reason)
 
 

@@ -55,7 +55,9 @@ def counter_offers(
             # A larger loan is no remedy for someone who was not approved, whatever the model says.
             approved = approved[approved["value"] < current]
         distance = (approved["value"] - current).abs().dropna()
-        offers[name] = approved.loc[distance.idxmin()] if len(distance) else None
+        offers[name] = None
+        if len(distance):
+            offers[name] = approved.loc[distance.idxmin()]
     return offers
 
 

@@ -107,7 +107,9 @@ class LLMSession:
     @property
     def adjustments(self) -> list[str]:
         """Request parameters that were dropped or renamed to suit the server."""
-        return self.runtime.adjustments if self.has_been_used else []
+        if not self.has_been_used:
+            return []
+        return self.runtime.adjustments
 
     def key(self, question: Question) -> str:
         """The hash that the question's reply is stored under."""
@@ -115,7 +117,10 @@ class LLMSession:
 
     def stored(self, questions: Sequence[Question], may_connect: bool = True) -> list[Reply | None]:
         """The replies that the cache holds. With `may_connect`, a server may be asked which model it has loaded."""
-        identity = self.identity if may_connect else self.runtime.identity(may_connect=False)
+        if may_connect:
+            identity = self.identity
+        else:
+            identity = self.runtime.identity(may_connect=False)
         keys = [_key(identity, question) for question in questions]
         found = self.cache.get(keys)
         return [found.get(key) for key in keys]

@@ -71,7 +71,9 @@ class LLMSettings(Options):
     @property
     def destination(self) -> str | None:
         """The address that prompts are sent to, or None where they stay inside Creditbench."""
-        return self.url if self.model.startswith("openai:") else None
+        if not self.model.startswith("openai:"):
+            return None
+        return self.url
 
     @property
     def abilities(self) -> Abilities:
@@ -90,7 +92,9 @@ class LLMSettings(Options):
             return "as in the file"
         if self.dtype != "auto":
             return self.dtype
-        return "int8" if self.model in _INT8_UNLESS_TOLD and self.device in ("auto", "cpu") else "float32"
+        if self.model in _INT8_UNLESS_TOLD and self.device in ("auto", "cpu"):
+            return "int8"
+        return "float32"
 
     @property
     def task(self) -> Literal["likelihood", "json"]:
@@ -138,9 +142,17 @@ class LLMSettings(Options):
         if not self.abilities.is_metered:
             return 0.0, 0.0
         listed = LIST_PRICES.get(self.name, (None, None))
-        price_in = listed[0] if self.price_in is None else self.price_in
-        price_out = listed[1] if self.price_out is None else self.price_out
-        return None if price_in is None or price_out is None else (price_in, price_out)
+        if self.price_in is None:
+            price_in = listed[0]
+        else:
+            price_in = self.price_in
+        if self.price_out is None:
+            price_out = listed[1]
+        else:
+            price_out = self.price_out
+        if price_in is None or price_out is None:
+            return None
+        return (price_in, price_out)
 
     def cost(self, prompt_tokens: float, completion_tokens: float) -> float | None:
         """US dollars, or None where the prices are not known."""

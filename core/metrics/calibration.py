@@ -89,8 +89,12 @@ def fit_logistic(
     scikit-learn has no offset and no standard errors. `precision` is that of a normal prior around zero.
     """
     size = design.shape[1]
-    prior = np.zeros((size, size)) if precision is None else precision
-    weights = np.ones(len(targets)) if weights is None else weights
+    if precision is None:
+        prior = np.zeros((size, size))
+    else:
+        prior = precision
+    if weights is None:
+        weights = np.ones(len(targets))
 
     def loss(coefficients: Floats) -> float:
         score = design @ coefficients + offset
@@ -116,7 +120,9 @@ def slope_and_intercept(outcomes: Labels, pds: Floats) -> tuple[Estimate, Estima
     reason = why_no_ranking(outcomes) or ("all PDs are equal" if np.ptp(scores) < 1e-9 else "")
     if not reason:
         bad, good = scores[outcomes == 1], scores[outcomes == 0]
-        reason = "the PDs separate the outcomes" if bad.min() >= good.max() or bad.max() <= good.min() else ""
+        reason = ""
+        if bad.min() >= good.max() or bad.max() <= good.min():
+            reason = "the PDs separate the outcomes"
     if reason:
         return Estimate.undefined(reason), Estimate.undefined(reason)
     fitted, covariance = fit_logistic(np.column_stack([scores, np.ones(len(scores))]), outcomes.astype(float))

@@ -41,7 +41,9 @@ class Estimate:
     @property
     def interval(self) -> list[float] | None:
         """Both ends, if it has them."""
-        return None if self.low is None or self.high is None else [self.low, self.high]
+        if self.low is None or self.high is None:
+            return None
+        return [self.low, self.high]
 
     def above(self, bound: float) -> bool:
         """Whether the whole interval is."""
@@ -59,7 +61,9 @@ class Estimate:
             return f"not defined ({self.reason})"
         spec = spec or ".3f"
         shown = format(self.value, spec)
-        return shown if self.interval is None else f"{shown} ({self.low:{spec}} to {self.high:{spec}})"
+        if self.interval is None:
+            return shown
+        return f"{shown} ({self.low:{spec}} to {self.high:{spec}})"
 
 
 def proportion(count: float, total: float, reason: str = "no rows") -> Estimate:
@@ -93,7 +97,9 @@ def ratio(first: Estimate, second: Estimate, reason: str) -> Estimate:
         return Estimate.undefined(first.reason or second.reason or reason)
     (a, a_low, a_high), (b, b_low, b_high) = _parts(first), _parts(second)
     lower_term, upper_term = a_low * (2 * a - a_low), a_high * (2 * a - a_high)
-    low = lower_term / (a * b + math.sqrt((a * b) ** 2 - lower_term * b_high * (2 * b - b_high))) if a else 0.0
+    low = 0.0
+    if a:
+        low = lower_term / (a * b + math.sqrt((a * b) ** 2 - lower_term * b_high * (2 * b - b_high)))
     spread = b_low * (2 * b - b_low)
     return Estimate(a / b, low, (a * b + math.sqrt(max((a * b) ** 2 - upper_term * spread, 0))) / spread)
 
@@ -104,4 +110,6 @@ def why_no_ranking(outcomes: Labels) -> str:
         return "no scored rows"
     if (outcomes < 0).any():
         return "no outcomes"
-    return "no bad loans" if not outcomes.any() else "no good loans" if outcomes.all() else ""
+    if not outcomes.any():
+        return "no bad loans"
+    return "no good loans" if outcomes.all() else ""

@@ -33,7 +33,10 @@ def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Lab
         declined = scores >= declined
     all_codes = groups.cat.codes.to_numpy()
     outcomes, scores, codes = outcomes[scored].astype(np.int64), scores[scored], all_codes[scored]
-    overall = np.zeros(len(scores)) if why_no_ranking(outcomes) else placements(outcomes, scores)
+    if why_no_ranking(outcomes):
+        overall = np.zeros(len(scores))
+    else:
+        overall = placements(outcomes, scores)
     rows = []
     for code in np.unique(all_codes):
         member = codes == code

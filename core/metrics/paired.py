@@ -43,7 +43,9 @@ def mcnemar(first_right: Labels, second_right: Labels) -> float:
     only_first, only_second = int((first_right > second_right).sum()), int((second_right > first_right).sum())
     discordant = only_first + only_second
     if discordant < _FEW_DISCORDANT_PAIRS:
-        return min(1.0, 2 * float(bdtr(min(only_first, only_second), discordant, 0.5))) if discordant else 1.0
+        if not discordant:
+            return 1.0
+        return min(1.0, 2 * float(bdtr(min(only_first, only_second), discordant, 0.5)))
     return float(chdtrc(1, (abs(only_first - only_second) - 1) ** 2 / discordant))
 
 

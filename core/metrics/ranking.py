@@ -59,7 +59,10 @@ def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats) -
     counts, own_counts = np.bincount(outcomes), np.bincount(outcomes[member])
     influence = overall_auc - overall
     influence[member] += (own - own_auc) * (counts / own_counts)[outcomes[member]]
-    error = standard_error(outcomes, influence) if own_counts.min() > 1 else math.nan
+    if own_counts.min() > 1:
+        error = standard_error(outcomes, influence)
+    else:
+        error = math.nan
     return Estimate.normal(own_auc - overall_auc, error, -1, 1)
 
 

@@ -18,7 +18,8 @@ class Weighted:
     @classmethod
     def of(cls, values: Floats, weights: Floats | None = None) -> "Weighted":
         """Blank values are left out. Weights are scaled up if need be, so that each counts as one value at least."""
-        weights = np.ones(len(values)) if weights is None else weights
+        if weights is None:
+            weights = np.ones(len(values))
         present = np.flatnonzero(~np.isnan(values) & (weights > 0))
         order = present[np.argsort(values[present], kind="stable")]
         return cls(values[order], weights[order] / weights[order].min(initial=1))

@@ -35,7 +35,9 @@ class CreditModel:
         """The calibrated PDs, with NaN where an LLM's call failed."""
         starts = range(0, len(X), _ROWS_AT_A_TIME)
         raw = np.concatenate([self.estimator.predict_pd(X.iloc[start : start + _ROWS_AT_A_TIME]) for start in starts])
-        return self.calibrator.apply(raw) if self.calibrator else raw
+        if self.calibrator:
+            return self.calibrator.apply(raw)
+        return raw
 
     def at_rate(self, pds: Floats, true_rate: float | None) -> Floats:
         """Its PDs, moved from the rate that they rest on to the true one, if that is stated."""

@@ -42,6 +42,10 @@ def _prior_in_words(factor: Factor) -> str:
         return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
     if not factor.belief:
         return "no view"
-    sureness = "enforced" if factor.enforced else "sure" if abs(factor.belief) > 0.6 else "unsure"
-    subject = "more" if factor.edges is not None or factor.bands else "yes"
+    sureness = "enforced"
+    if not factor.enforced:
+        sureness = "sure" if abs(factor.belief) > 0.6 else "unsure"
+    subject = "yes"
+    if factor.edges is not None or factor.bands:
+        subject = "more"
     return f"{subject} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"

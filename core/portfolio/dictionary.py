@@ -105,7 +105,8 @@ def entries_from_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[Entry, ...]:
         try:
             if "codes" in stated:
                 stated["codes"] = _codes(stated["codes"])
-            entries += [Entry(**stated)] if stated else []
+            if stated:
+                entries.append(Entry(**stated))
         except InputError as error:
             raise InputError(f"for the column {stated.get('column', '')!r}, {error}") from None
     return tuple(entries)

@@ -45,7 +45,10 @@ def grouped(values: pd.Series, bands: int = 4) -> pd.Series:
         distinct = np.unique(numbers[~np.isnan(numbers)])
         edges = band_edges(numbers, bands)
         singly = len(distinct) == len(edges) + 1
-        labels = [f"{value:.15g}" for value in distinct] if singly else band_labels(edges)
+        if singly:
+            labels = [f"{value:.15g}" for value in distinct]
+        else:
+            labels = band_labels(edges)
         codes = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
         values = pd.Series(pd.Categorical.from_codes(codes, labels), values.index)
     groups = values.astype("category")

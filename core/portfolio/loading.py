@@ -14,7 +14,9 @@ def open_source(source: Source, reading: ReadOptions, expected: Collection[str] 
     """A name to show, the cells, and the setup that a bundled portfolio comes with."""
     if isinstance(source, str) and source.startswith("sample:"):
         return read_sample(source.removeprefix("sample:"))
-    name = Path(source).name if isinstance(source, str | Path) else "table"
+    name = "table"
+    if isinstance(source, str | Path):
+        name = Path(source).name
     return name.encode(errors="replace").decode(), read_table(source, reading, expected), Setup()
 
 
@@ -25,7 +27,10 @@ def load_portfolio(source: Source, flat: Flat) -> Portfolio:
     if "dictionary" in options:
         options["dictionary"] = read_dictionary(options["dictionary"])
     for side in options.keys() & {"bad", "good"}:
-        values = options[side] if isinstance(options[side], list | tuple | set) else [options[side]]
+        if isinstance(options[side], list | tuple | set):
+            values = options[side]
+        else:
+            values = [options[side]]
         options[side] = [str(value) for value in values]
     if options.get("target", setup.target) != setup.target or "good" in options:
         # A sample's bad value belongs to its own target.

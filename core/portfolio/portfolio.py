@@ -44,7 +44,9 @@ class Setup(Options):
 
     def with_settled(self, target: Target | None) -> "Setup":
         """With the target's column and values spelled as the file has them."""
-        return self.replace(target=target.column, bad=target.bad, good=target.good) if target else self
+        if target:
+            return self.replace(target=target.column, bad=target.bad, good=target.good)
+        return self
 
     def with_entry(self, column: str, **fields: Any) -> "Setup":
         """With these fields of one column's entry in the dictionary."""
@@ -64,7 +66,9 @@ class Schema(Options):
     @property
     def features(self) -> list[Column]:
         """The columns that scorers see."""
-        roles = ("feature", "protected") if self.setup.include_protected else ("feature",)
+        roles = ["feature"]
+        if self.setup.include_protected:
+            roles.append("protected")
         return [c for c in self.columns if c.role in roles and c.kind in ("number", "category")]
 
     @property
@@ -80,7 +84,9 @@ class Schema(Options):
     @property
     def meaning(self) -> Meaning:
         """What the bad outcome is: a default or a refusal."""
-        return self.target.meaning if self.target else self.setup.target_means or "default"
+        if self.target:
+            return self.target.meaning
+        return self.setup.target_means or "default"
 
     def column(self, name: str) -> Column:
         """By its name, in any letter case or spacing. Raises if there is none."""

@@ -29,8 +29,12 @@ def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
 def inspection(book: Book) -> dict[str, Any]:
     """What `inspect` prints."""
     portfolio, target = book.portfolio, book.schema.target
-    described = {"column": target.column, "bad_values": target.bad, "good_values": target.good} if target else {}
-    meaning = {"meaning": target.meaning, "caveat": CAVEATS[target.meaning]} if target else {}
+    described = {}
+    if target:
+        described = {"column": target.column, "bad_values": target.bad, "good_values": target.good}
+    meaning = {}
+    if target:
+        meaning = {"meaning": target.meaning, "caveat": CAVEATS[target.meaning]}
     return versioned(
         {
             "name": portfolio.name,

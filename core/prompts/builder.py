@@ -47,44 +47,69 @@ def build_prompt(
         training.loc[outcomes >= 0, [column.name for column in columns]],
         outcomes[outcomes >= 0],
     )
-    template = built_in_template(settings.variant) if settings.template is None else settings.template
+    if settings.template is None:
+        template = built_in_template(settings.variant)
+    else:
+        template = settings.template
     hints = None
     if needs_hints(template):
         if len(np.unique(known)) < 2:
             raise InputError("A SHAP-informed prompt needs training rows with both outcomes.")
         hints = find_hints()
 
-    event = wording["events"][meaning]
     words, has_leads = wording["words"], settings.is_centred and takes_leads
-    task = (words if has_leads else wording)["tasks"][settings.paraphrase - 1].format(event=event)
-    notices = [words["notice"], wording["data_notice"]] if settings.is_centred else [wording["data_notice"]]
-    glossary = [f"- {column.label}: {plain(column.description)}" for column in columns if column.description]
-    parts = [
-        " ".join([task, *notices]),
-        "\n".join(["What the fields mean:", *glossary]) if glossary else "",
-        render_variant(template, columns, guidance, hints),
-        wording["json_format"].format(event=event) if mode == "json" else "",
-    ]
-    orders = [ANSWERS, ANSWERS[::-1]] if settings.both_orders else [ANSWERS]
-    question = wording["questions"][meaning]
-    openings = [wording["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
+    system = _system_message(
+        settings, mode, columns, meaning, has_leads, render_variant(template, columns, guidance, hints)
+    )
     chosen = _choose_examples(settings, labelled, known, seed + settings.repeat, groups)
     examples = labelled.iloc[chosen].astype(object)
     prompt = Prompt(
         settings=settings,
         mode=mode,
         columns=columns,
-        system="\n\n".join(filter(None, parts)),
-        openings=openings if mode == "likelihood" else [""],
+        system=system,
+        openings=_openings(settings, mode, meaning),
         examples=examples.where(examples.notna(), None).to_numpy().tolist(),
         example_outcomes=known[chosen].tolist(),
-        rationale=(words if settings.is_centred else wording)["rationale"],
+        rationale=wording["rationale"],
     )
     if settings.is_centred:
-        prompt = prompt.replace(standings={c.name: Standing.of(c, training[c.name]) for c in columns})
+        standings = {column.name: Standing.of(column, training[column.name]) for column in columns}
+        prompt = prompt.replace(standings=standings, rationale=words["rationale"])
     if has_leads:
         prompt = prompt.replace(openings=[""], leads=words["leads"], outcome_words=words["outcomes"][meaning])
     return prompt
+
+
+def _system_message(
+    settings: PromptSettings, mode: Mode, columns: Sequence[Column], meaning: Meaning, has_leads: bool, variant: str
+) -> str:
+    wording = load_toml("prompts/applicant.toml")
+    event, tasks = wording["events"][meaning], wording["tasks"]
+    if has_leads:
+        tasks = wording["words"]["tasks"]
+    opening = [tasks[settings.paraphrase - 1].format(event=event)]
+    if settings.is_centred:
+        opening.append(wording["words"]["notice"])
+    parts = [" ".join([*opening, wording["data_notice"]])]
+    if glossary := [f"- {column.label}: {plain(column.description)}" for column in columns if column.description]:
+        parts.append("\n".join(["What the fields mean:", *glossary]))
+    if variant:
+        parts.append(variant)
+    if mode == "json":
+        parts.append(wording["json_format"].format(event=event))
+    return "\n\n".join(parts)
+
+
+def _openings(settings: PromptSettings, mode: Mode, meaning: Meaning) -> list[str]:
+    """What precedes a record: the question, once for each order of its answers."""
+    if mode == "json":
+        return [""]
+    wording, orders = load_toml("prompts/applicant.toml"), [ANSWERS]
+    if settings.both_orders:
+        orders.append(ANSWERS[::-1])
+    question = wording["questions"][meaning]
+    return [wording["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
 
 
 def _choose_examples(

@@ -78,7 +78,9 @@ class Prompt(Options):
     def _facts(self, values: Sequence[Any]) -> list[Fact]:
         facts = []
         for column, value in zip(self.columns, values, strict=True):
-            standing = plain(self.standings[column.name].word(value)) if self.standings else None
+            standing = None
+            if self.standings:
+                standing = plain(self.standings[column.name].word(value))
             facts.append(Fact(column.label, plain(value_text(column, value)), column.kind == "number", standing))
         return facts
 
@@ -121,4 +123,6 @@ class Prompt(Options):
 
 
 def _with_standing(fact: Fact) -> str:
-    return fact.value if fact.standing == fact.value else f"{fact.standing} ({fact.value})"
+    if fact.standing == fact.value:
+        return fact.value
+    return f"{fact.standing} ({fact.value})"

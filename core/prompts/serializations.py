@@ -47,18 +47,24 @@ def _quoted(text: str) -> str:
     """Short, simple text stands bare; anything that could be read as syntax or a sentence is quoted."""
     parts = text.split()
     is_simple = len(parts) <= _MOST_BARE_WORDS and all(map(_SIMPLE.fullmatch, parts))
-    return text if is_simple and not re.search("<[A-Za-z/]", text) else json.dumps(text, ensure_ascii=False)
+    if is_simple and not re.search("<[A-Za-z/]", text):
+        return text
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _label(fact: Fact) -> str:
-    return json.dumps(fact.label, ensure_ascii=False) if re.search(r'[,:"]|\. ', fact.label) else fact.label
+    if re.search(r'[,:"]|\. ', fact.label):
+        return json.dumps(fact.label, ensure_ascii=False)
+    return fact.label
 
 
 def as_json(facts: list[Fact]) -> str:
     """One JSON object."""
 
     def value(fact: Fact) -> Any:
-        return json.loads(fact.value) if fact.is_number and re.fullmatch(r"-?[\d.]+", fact.value) else fact.value
+        if fact.is_number and re.fullmatch(r"-?[\d.]+", fact.value):
+            return json.loads(fact.value)
+        return fact.value
 
     return json.dumps({fact.label: value(fact) for fact in facts}, ensure_ascii=False)
 

@@ -57,7 +57,9 @@ class Standing(Options):
         if not self.edges:
             return self.levels.get(str(value), str(value))
         word = WORDS[bisect_right(self.edges, value)]
-        return _NONE if value == 0 and self.zero_means_none else word
+        if value == 0 and self.zero_means_none:
+            return _NONE
+        return word
 
 
 def _edges(numbers: np.ndarray) -> list[float]:

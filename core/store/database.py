@@ -24,7 +24,9 @@ _BUSY_SECONDS = 120
 def default_home() -> Path:
     """The store's folder: `CREDITBENCH_HOME`, or else the system's place for an app's data."""
     chosen = os.environ.get("CREDITBENCH_HOME")
-    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("creditbench", False)
+    if chosen:
+        return Path(chosen).expanduser().resolve()
+    return platformdirs.user_data_path("creditbench", False)
 
 
 class Database:
@@ -47,7 +49,9 @@ class Database:
     def _bring_up_to_date(self) -> None:
         with self._connect() as connection:
             is_new = not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone()
-            found = None if is_new else connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+            found = None
+            if not is_new:
+                found = connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
             if found == FORMATS[-1]:
                 return
             if found is not None and found not in FORMATS:

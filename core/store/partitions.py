@@ -28,5 +28,7 @@ def read_partition(arrays: Arrays, outcomes: Outcomes, seed: int) -> Partition:
         return Partition.of_rows(
             arrays["train"].astype("int64"), arrays["test"].astype("int64"), groups, outcomes, seed
         )
-    periods = arrays["periods"].astype("int64") if "periods" in arrays else None
+    periods = None
+    if "periods" in arrays:
+        periods = arrays["periods"].astype("int64")
     return Partition(arrays["status"], groups, periods)

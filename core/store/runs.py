@@ -99,7 +99,9 @@ class Runs:
         except Timeout:
             return record
         record = RunRecord(**row) if row else record
-        return replace(record, status="interrupted", message="Its process ended.") if record.is_active else record
+        if record.is_active:
+            return replace(record, status="interrupted", message="Its process ended.")
+        return record
 
     def update(self, run: str, **values: Any) -> bool:
         """Return whether the work should stop: the run was cancelled, or deleted."""

@@ -40,7 +40,10 @@ _SECONDS_BETWEEN_WRITES = 0.5
 def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
     """The portfolio, split and audited. Raises if the study cannot be done on it."""
     is_evaluation = isinstance(settings, EvaluationSettings)
-    book = evaluation.whole_book(portfolio) if is_evaluation else prepare_book(portfolio, settings.split)
+    if is_evaluation:
+        book = evaluation.whole_book(portfolio)
+    else:
+        book = prepare_book(portfolio, settings.split)
     KINDS[settings.kind].check(book, settings)
     return book
 
@@ -91,7 +94,9 @@ class _Reporter:
         if not is_new and now - self.written < _SECONDS_BETWEEN_WRITES:
             return
         started, done_then = self.first_step
-        left = (now - started) / (done - done_then) * (total - done) if started and done > done_then else None
+        left = None
+        if started and done > done_then:
+            left = (now - started) / (done - done_then) * (total - done)
         self.written = now
         progress = {"stage": stage, "done": done, "total": total, "seconds_left": left}
         if self.study.store.runs.update(self.study.id, progress=progress, usage=_usage(self.study)):
@@ -128,7 +133,10 @@ def execute(study: Study, watcher: Progress = no_progress) -> None:
         except StoppedError as error:
             ending = {"status": "stopped", "message": str(error)}
         except Exception as error:
-            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            if isinstance(error, InputError):
+                cause = str(error)
+            else:
+                cause = f"{type(error).__name__}: {error}"
             ending = {"status": "failed", "message": cause}
             raise
         finally:

@@ -22,7 +22,10 @@ def credit_model(study: Study, name: str) -> CreditModel:
     """One of a run's scorers, ready for new applicants."""
     book, estimator, result = study.book, stored_scorer(study, name), study.scored(name)
     # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
-    base_rate = study.default_rate if result.is_centred else book.training_rate or study.default_rate
+    if result.is_centred:
+        base_rate = study.default_rate
+    else:
+        base_rate = book.training_rate or study.default_rate
     return CreditModel(
         scorer=name,
         inputs=InputRules.of(book, estimator.columns_),
@@ -51,7 +54,10 @@ def stored_llm(study: Study) -> LLMScorer:
 def _load(study: Study, name: str) -> Scorer:
     book, refit = study.book, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
     # In the first release, only the scorecard and the hybrid left dropped columns out.
-    columns = study.columns if name in ("scorecard", "hybrid") else book.schema.feature_names
+    if name in ("scorecard", "hybrid"):
+        columns = study.columns
+    else:
+        columns = book.schema.feature_names
     try:
         scorer = new_scorer(study, name).load(study.stored_state(name) or {}, columns)
         if name == "llm":

@@ -32,14 +32,14 @@ class Plan:
     download: str | None = None
 
     def __str__(self) -> str:
-        cost = (
-            "cost unknown without prices"
-            if self.cost is None
-            else f"about ${self.cost:.2f}"
-            if self.cost
-            else "no cost"
-        )
-        download = f" {self.download} is downloaded first." if self.download else ""
+        cost = "cost unknown without prices"
+        if self.cost is not None:
+            cost = "no cost"
+            if self.cost:
+                cost = f"about ${self.cost:.2f}"
+        download = ""
+        if self.download:
+            download = f" {self.download} is downloaded first."
         return (
             f"{self.calls:,} LLM calls ({self.cached:,} more are stored already), about {self.tokens:,} tokens, "
             f"roughly {duration(self.seconds)}, {cost}.{download}"
@@ -76,7 +76,10 @@ def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
     """At the pace of the model's latest calls, if it has any."""
     timed = bench.store.calls(None).latest(llm.model, llm.task)
     if llm.destination:
-        usual = median(seconds for _, seconds in timed) if timed else _ENDPOINT_SECONDS
+        if timed:
+            usual = median(seconds for _, seconds in timed)
+        else:
+            usual = _ENDPOINT_SECONDS
         return len(unasked) * usual / bench.session(llm).runtime.calls_at_once(may_connect=not llm.leaves_machine)
     seconds_a_token = _LOCAL_SECONDS_A_TOKEN
     if timed:

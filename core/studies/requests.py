@@ -26,7 +26,9 @@ _ADDITIONS = {
 
 def split_from(options: dict[str, Any]) -> SplitSettings:
     """Take the split's options out of these."""
-    paper = {"test_size": PAPER_TEST_SIZE} if options.get("protocol") == "paper" else {}
+    paper = {}
+    if options.get("protocol") == "paper":
+        paper = {"test_size": PAPER_TEST_SIZE}
     return SplitSettings(**paper | take(options, SplitSettings.model_fields))
 
 
@@ -53,9 +55,9 @@ def settings_from(kind: type[Settings], flat: Flat) -> Settings:
         wording.setdefault("examples", "balanced")
     if edits := {name: edit for edit in ("flip", "drop") for name in options.pop(edit, ())}:
         options["factor_edits"] = edits
-    settings = kind(
-        split=split, llm=first, prompt=PromptSettings(**wording), **options, **({"more_llms": more} if more else {})
-    )
+    if more:
+        options["more_llms"] = more
+    settings = kind(split=split, llm=first, prompt=PromptSettings(**wording), **options)
     if isinstance(settings, AblationSettings):
         return settings.replace(templates=_templates(list(settings.prompts)))
     return settings

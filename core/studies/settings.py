@@ -20,8 +20,13 @@ FactorEdit = Literal["flip", "drop"]
 
 def _listed(value: Any) -> Any:
     """A list may be written `a,b`, and keeps each item once."""
-    items = [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
-    return list(dict.fromkeys(items)) if isinstance(items, list | tuple) else [items]
+    if isinstance(value, str):
+        items = [item.strip() for item in value.split(",") if item.strip()]
+    else:
+        items = value
+    if isinstance(items, list | tuple):
+        return list(dict.fromkeys(items))
+    return [items]
 
 
 Listed = BeforeValidator(_listed)
@@ -56,7 +61,9 @@ class StudySettings(Options):
     @property
     def models(self) -> list[LLMSettings]:
         """The language models that the study asks."""
-        return [self.llm] if any(SCORERS[name].uses_llm for name in self.scorers) else []
+        if not any(SCORERS[name].uses_llm for name in self.scorers):
+            return []
+        return [self.llm]
 
     @property
     def class_weight(self) -> ClassWeight:
@@ -110,7 +117,10 @@ class RunSettings(EditableSettings):
     @property
     def fitted_scorers(self) -> list[str]:
         """In the order in which they are fitted, with any that the protocol adds."""
-        beside = {"lightgbm-fixed"} if self.protocol == "paper" and "lightgbm" in self.scorers else set()
+        if self.protocol == "paper" and "lightgbm" in self.scorers:
+            beside = {"lightgbm-fixed"}
+        else:
+            beside = set()
         return [name for name in SCORERS if name in {*self.scorers, *beside}]
 
     @property

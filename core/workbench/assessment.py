@@ -36,7 +36,9 @@ def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]
     if row is None:
         return typical_applicant(book.features(book.reference)), "The form opens with the typical applicant's values."
     ids = [f"{c.name} {book.portfolio.cells[c.name].iloc[row]}" for c in book.schema.columns if c.role == "id"]
-    side = "a training row, whose outcome the models have seen" if row in book.train else "not a training row"
+    side = "not a training row"
+    if row in book.train:
+        side = "a training row, whose outcome the models have seen"
     origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[book.portfolio.outcomes[row]]}."
     return book.features(np.array([row])).iloc[0].to_dict(), origin
 
@@ -98,7 +100,8 @@ def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Con
     columns = map(study.book.schema.column, values.index[:_STEPS_SHOWN])
     rows = [(f"{c.label}: {value_text(c, X[c.name].iloc[0])}", values[c.name]) for c in columns]
     rest = values.iloc[_STEPS_SHOWN:]
-    rows += [(f"{len(rest)} other columns", rest.sum())] if len(rest) else []
+    if len(rest):
+        rows.append((f"{len(rest)} other columns", rest.sum()))
     return pd.DataFrame(rows, columns=["factor", "contribution"]), contributions
 
 

@@ -71,7 +71,10 @@ class Desk:
 
     def _baseline(self) -> Baseline:
         book, result, columns = self.study.book, self.study.scored(self.scorer), list(self.model.inputs.seen)
-        rows = book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference
+        if len(book.train) >= _FEW_TRAINING_ROWS:
+            rows = book.train
+        else:
+            rows = book.reference
         pds = max(result.train, result.test, key=len)
         return Baseline(
             X=book.sample(rows, columns).X,

@@ -56,7 +56,10 @@ def _probes(settings: LLMSettings, labels: Sequence[str], levels: Sequence[tuple
     texts = load_toml("prompts/columns.toml")
     anchors = texts["anchors"]
     asked = [{"ask": ask, "levels": texts["questions"]["levels"]} for ask in texts["questions"]["wordings"]]
-    wordings = texts["sentences"] if settings.abilities.continues_replies else {"numbers": asked, "categories": asked}
+    if settings.abilities.continues_replies:
+        wordings = texts["sentences"]
+    else:
+        wordings = {"numbers": asked, "categories": asked}
     labels = [*labels, *anchors["riskier"], *anchors["safer"]] if labels else []
     levels = [*levels, *((label, level) for label, *pair in anchors["categories"] for level in pair)] if levels else []
     return [

@@ -71,7 +71,9 @@ class Factor(Options):
     @property
     def size(self) -> int:
         """The number of ranges or levels."""
-        return len(self.levels) if self.edges is None else len(self.edges) + 1
+        if self.edges is None:
+            return len(self.levels)
+        return len(self.edges) + 1
 
     @property
     def has_direction(self) -> bool:
@@ -105,7 +107,9 @@ class Factor(Options):
         scores[order] = places - counts @ places / max(counts.sum(), 1)
         spread = np.sqrt(counts @ scores[order] ** 2 / max(counts.sum(), 1))
         # A value that one row in a thousand has is not thirty times as telling as a common one.
-        return np.clip(scores / spread, -4, 4) if spread > 1e-9 else 0 * scores
+        if spread > 1e-9:
+            return np.clip(scores / spread, -4, 4)
+        return 0 * scores
 
 
 def total_log_odds(by_factor: Sequence[Sequence[float]], bins: Sequence[NDArray[np.intp]], rows: int) -> Floats:

@@ -58,7 +58,9 @@ def _say(y: Outcomes) -> float:
 
 def _unsureness(factor: Factor) -> float:
     """A factor that the LLM was unsure of is the first to follow the labels."""
-    return 0.0 if factor.belief is None else 1 - abs(factor.belief)
+    if factor.belief is None:
+        return 0.0
+    return 1 - abs(factor.belief)
 
 
 def _fit(

@@ -23,7 +23,10 @@ def with_direction(factor: Factor, belief: float, enforced: Direction | None = N
 def with_level_risks(factor: Factor, risks: Floats) -> Factor:
     """`risks` has one value for each level, and NaN for a level that nobody was asked about."""
     known = np.isfinite(risks)
-    centred = np.where(known, risks - risks[known].mean(), 0) if known.any() else np.zeros(len(risks))
+    if known.any():
+        centred = np.where(known, risks - risks[known].mean(), 0)
+    else:
+        centred = np.zeros(len(risks))
     return factor.replace(prior=factor.centred(centred).tolist())
 
 

@@ -108,14 +108,17 @@ class Scorecard(StartsFromBeliefs):
     def _rate(self, known: Sample) -> float:
         if self.default_rate is None and not known.scarcer_outcomes:
             raise CannotFitError("With no outcomes or one class, the scorecard needs a default rate (--default-rate).")
-        seen = float(np.average(known.y, weights=known.weights)) if len(known) else 0.0
+        seen = 0.0
+        if len(known):
+            seen = float(np.average(known.y, weights=known.weights))
         if self.default_rate is None:
             return seen
         return (len(known) * seen + _STATED_RATE_ROWS * self.default_rate) / (len(known) + _STATED_RATE_ROWS)
 
     def _factors_with_priors(self, X: pd.DataFrame) -> list[Factor]:
-        interview = self._interview(X)
-        views = interview.views() if interview else self.views or {}
+        views = self.views or {}
+        if interview := self._interview(X):
+            views = interview.views()
         self.params_ = {"views": views}
         columns = described(X, self.dictionary)
         return [self._with_prior(column, X[column.name], views.get(column.name, ColumnView())) for column in columns]

@@ -166,7 +166,10 @@ class HistogramBoosting(Booster):
         )
         with threadpool_limits(_threads(len(matrix)) or None, "openmp"):
             model.fit(matrix, training.y, training.weights, **validation)
-        rounds = max(1, int(np.argmax(model.validation_score_))) if held else model.n_iter_
+        if held:
+            rounds = max(1, int(np.argmax(model.validation_score_)))
+        else:
+            rounds = model.n_iter_
         start = float(model._baseline_prediction.item())
         trees = [
             Tree(

@@ -44,7 +44,9 @@ def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple
     if column.role not in ("feature", "date") or len(np.unique(outcomes)) < 2:
         return column, []
     has_enough_outcomes = min(np.bincount(outcomes)) >= _FEWEST_OF_EACH_OUTCOME
-    auc = 0.5 if column.role == "date" else _auc_alone(values, outcomes)
+    auc = 0.5
+    if column.role != "date":
+        auc = _auc_alone(values, outcomes)
     evidence = _implication(column, values, outcomes)
     if auc >= _SEPARATING_AUC:
         evidence = Message("separates-alone", auc=auc, rows=len(values))

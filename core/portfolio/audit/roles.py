@@ -47,7 +47,9 @@ def _identifying(column: Column, present: pd.Series) -> tuple[Role, Message] | N
         return "ignore", Message("role-postcode")
     if is_number:
         is_serial = is_whole and distinct == len(present) >= 10 and not name_suggests(name, "amount", "money")
-        return _serial_number(present.to_numpy()) if is_serial and not column.unit else None
+        if is_serial and not column.unit:
+            return _serial_number(present.to_numpy())
+        return None
     if column.kind == "date":
         return None
     if name_suggests(name, "person") or (varied and name_suggests(name, "contact")):

@@ -43,4 +43,6 @@ def _row(line: str, number: int, numeric: list[bool]) -> list[str]:
 
 
 def _unquote(field: str) -> str:
-    return re.sub(r"\\(.)", r"\1", field[1:-1]) if re.fullmatch(_QUOTED, field) else field
+    if re.fullmatch(_QUOTED, field):
+        return re.sub(r"\\(.)", r"\1", field[1:-1])
+    return field

@@ -18,7 +18,10 @@ _SAMPLE_CHARACTERS = 120_000
 
 def decode(data: bytes, encoding: str | None) -> str:
     """The text, in the given encoding or else in UTF-8, UTF-16 or Windows-1252."""
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    if encoding:
+        allowed = [encoding]
+    else:
+        allowed = ["utf_8", "utf_16", "cp1252"]
     best = charset_normalizer.from_bytes(data, cp_isolation=allowed).best()
     if best is None:
         raise InputError(
@@ -56,7 +59,9 @@ def _find_quote(text: str, separator: str) -> str:
     single = re.findall(rf"(?:^|{edge}) *'(?:[^'\r\n]|'')*(?<!{edge})' *(?={edge}|$)", sample)
     double = re.findall(rf'(?:^|{edge}) *"', sample)
     opened = re.findall(rf"(?:^|{edge}) *'", sample)
-    return "'" if len(single) > max(len(double), len(opened) / 2) else '"'
+    if len(single) > max(len(double), len(opened) / 2):
+        return "'"
+    return '"'
 
 
 def _regularity(sample: str, separator: str, quote: str) -> float:

@@ -77,7 +77,8 @@ def find_header(sample: list[Row], profile: BodyProfile) -> tuple[int | None, in
     full = [i for i, row in enumerate(top) if not profile.is_sparse(row) and not _is_note(row)] or [0]
     # A title with a separator in it can pass for a short row of data, until a whole row that is none follows.
     whole = next((i for i in full if filled(top[i]) > 0.75 * profile.usual_fill), full[0])
-    full = full if profile.fits(top[whole]) else full[full.index(whole) :]
+    if not profile.fits(top[whole]):
+        full = full[full.index(whole) :]
     data = next((i for i in full if profile.verdicts(top[i]) and profile.fits(top[i])), None)
     if data is None or len(sample) == 1:
         return full[0], full[0] + 1
@@ -86,7 +87,9 @@ def find_header(sample: list[Row], profile: BodyProfile) -> tuple[int | None, in
     data = fitting[0] if fitting[0] > full[0] else data
     names = {i: len({cell for cell in top[i] if cell and not is_unit(cell)}) for i in full if i < data}
     if not names or max(names.values()) < filled(top[data]) / 2:
-        return (data, data + 1) if _has_numbers_for_names(top[data], profile) else (None, data)
+        if _has_numbers_for_names(top[data], profile):
+            return (data, data + 1)
+        return (None, data)
     header = max(i for i, count in names.items() if count >= 0.6 * max(names.values()))
     start = header + 1
     while start < data and (not profile.is_sparse(top[start]) or any(map(is_unit, top[start]))):

@@ -47,4 +47,6 @@ def frame_text(frame: pd.DataFrame) -> list[pd.Series]:
 def _value_text(value: object) -> str:
     if value is None or value is pd.NA or value != value:
         return ""
-    return unambiguous(repr(float(value))) if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return unambiguous(repr(float(value)))
+    return str(value)

@@ -80,7 +80,10 @@ def read_table(source: Source, options: ReadOptions | None = None, expected: Col
     options = options or ReadOptions()
     if isinstance(source, pd.DataFrame):
         return _named([str(name) for name in source.columns], parquet.frame_text(source), "data frame")
-    data = source if isinstance(source, bytes) else _read_bytes(Path(source))
+    if isinstance(source, bytes):
+        data = source
+    else:
+        data = _read_bytes(Path(source))
     check_limit("bytes", len(data))
     if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
         raise InputError("The file is empty.")
@@ -104,7 +107,10 @@ def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         cells = read_table(source).cells
         return pd.DataFrame([list(cells.columns), *cells.to_numpy().tolist()])
-    data = source if isinstance(source, bytes) else _read_bytes(Path(source))
+    if isinstance(source, bytes):
+        data = source
+    else:
+        data = _read_bytes(Path(source))
     if data.startswith(workbook.SIGNATURES):
         return workbook.read_workbook(data, None)[0].cells
     text = delimited.decode(data, None)
@@ -160,7 +166,9 @@ def _lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], **deci
     reasons |= dict.fromkeys(np.flatnonzero(unwanted).tolist(), "skipped on request")
     for above, row in enumerate(rows[:start].tolist()):
         if above != position:
-            reasons[row] = "title or note" if profile.is_sparse(sample[above]) else "second header row"
+            reasons[row] = "second header row"
+            if profile.is_sparse(sample[above]):
+                reasons[row] = "title or note"
     reasons |= rows_that_are_no_loans(body, fill[body.index], fields, header, profile)
     reasons = {row: why for row, why in reasons.items() if grid.lines[row] not in options.keep_lines}
 
@@ -180,7 +188,9 @@ def _lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], **deci
         skipped=_skipped_lines(grid, reasons, last_row=rows[-1]),
         short_lines=short_lines,
     )
-    upper = sample[position - 1] if position and filled(sample[position - 1]) > 1 else None
+    upper = None
+    if position and filled(sample[position - 1]) > 1:
+        upper = sample[position - 1]
     names = column_names([header[c] if header else "" for c in used], upper and [upper[c] for c in used])
     return RawTable(cells[used].set_axis(names, axis=1), layout)
 
@@ -209,7 +219,10 @@ def _lacks_the_row_names_title(grid: Grid, header: int, body: np.ndarray) -> boo
 def _check_widths(grid: Grid, is_loan: np.ndarray, used: list[int], header: int | None) -> list[int]:
     """Refuse rows whose values have shifted to the right; return the lines that end early."""
     usual = int(np.median(grid.fields[is_loan]))
-    width = usual if header is None else int(grid.fields[header])
+    if header is None:
+        width = usual
+    else:
+        width = int(grid.fields[header])
     spills = (grid.cells.iloc[:, width:] != "").any(axis=1).to_numpy()
     # A row with one field too many ends in a blank if its last value is missing, and has shifted all the same.
     odd_one_out = (grid.fields > width) & ((grid.fields[is_loan] > width).mean() < 0.1)

@@ -25,7 +25,10 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, str, list[str]]
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         if sheet is not None and sheet not in names and sheet.isdigit() and 1 <= int(sheet) <= len(names):
             sheet = names[int(sheet) - 1]
-        candidates = (visible or names) if sheet is None else [require_name(sheet, names, "sheet")]
+        if sheet is None:
+            candidates = visible or names
+        else:
+            candidates = [require_name(sheet, names, "sheet")]
         chosen = max(map(book.get_sheet_by_name, candidates), key=lambda each: each.height * each.width)
         rows = chosen.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -49,7 +52,9 @@ def _check_size(data: bytes) -> None:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else unambiguous(repr(cell))
+        if cell.is_integer():
+            return str(int(cell))
+        return unambiguous(repr(cell))
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return str(cell)

@@ -54,7 +54,10 @@ class Sample:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Positions to fit on and to hold out. A fold that would leave one outcome to fit on is left out."""
-        borrowers = np.arange(len(self)) if self.borrowers is None else self.borrowers
+        if self.borrowers is None:
+            borrowers = np.arange(len(self))
+        else:
+            borrowers = self.borrowers
         if self.periods is None:
             return shuffled_folds(self.y, borrowers, count, seed)
         return forward_folds(self.y, borrowers, self.periods, count)

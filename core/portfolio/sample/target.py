@@ -65,7 +65,9 @@ def resolve_target(
     name = str(text.name)
     counts = target_values(text)
     if len(counts) < 2:
-        found = f"only one value, {listing(counts)}" if counts else "no values"
+        found = "no values"
+        if counts:
+            found = f"only one value, {listing(counts)}"
         raise InputError(f"The target {name!r} has {found}. It needs both bad and good outcomes.")
     bad, good = _as_spelled(bad, counts, name), _as_spelled(good, counts, name)
     if both := set(bad) & set(good):
@@ -130,7 +132,9 @@ def guess_bad(name: str, counts: dict[str, int]) -> tuple[str, ...]:
 
 def guess_meaning(name: str) -> Meaning:
     """A refusal if the column's name speaks of a decision, and else a default."""
-    return "refusal" if name_suggests(name, "approval", "refusal") else "default"
+    if name_suggests(name, "approval", "refusal"):
+        return "refusal"
+    return "default"
 
 
 def guess_target(cells: pd.DataFrame) -> str | None:

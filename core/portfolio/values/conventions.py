@@ -42,7 +42,9 @@ def _only(options: set[Any]) -> Any:
 def _implied_by_currency(cells: Cells) -> set[Mark]:
     """No amount of money has three decimals."""
     reading = cells.numbers
-    mark = reading.thousands_mark if reading.is_money and reading.ambiguous.any() else None
+    mark = None
+    if reading.is_money and reading.ambiguous.any():
+        mark = reading.thousands_mark
     return {mark} if mark else set()
 
 

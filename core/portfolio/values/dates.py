@@ -41,7 +41,9 @@ def read_date(cell: str, bare_numbers: bool = False) -> tuple[date | None, date 
 def _bare_date(digits: str) -> date | None:
     if len(digits) == 5 and 15_000 < int(digits) < 60_000:
         return date.fromordinal(_EXCEL_EPOCH + int(digits))
-    return _date(digits[:4], digits[4:6], digits[6:] or 1) if len(digits) in (6, 8) else None
+    if len(digits) not in (6, 8):
+        return None
+    return _date(digits[:4], digits[4:6], digits[6:] or 1)
 
 
 def _named_date(cell: str) -> date | None:
@@ -58,7 +60,9 @@ def _named_date(cell: str) -> date | None:
     if len(months) != 1:
         return None
     *day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
-    return _date(year, months[0], day[0] if day else 1) if len(year) in (2, 4) else None
+    if len(year) not in (2, 4):
+        return None
+    return _date(year, months[0], day[0] if day else 1)
 
 
 def _date(year: str, month: str | int, day: str | int) -> date | None:
@@ -66,7 +70,9 @@ def _date(year: str, month: str | int, day: str | int) -> date | None:
     if len(year) == 2:
         full += 2000 if full <= _LAST_SHORT_YEAR_THIS_CENTURY else 1900
     try:
-        return date(full, int(month), int(day)) if 1850 <= full <= 2200 else None
+        if 1850 <= full <= 2200:
+            return date(full, int(month), int(day))
+        return None
     except (ValueError, OverflowError):
         return None
 

@@ -31,7 +31,9 @@ def infer_kind(cells: Cells, entry: Entry) -> Kind:
     figures = np.average([spell(cell) is not None for cell in sample], weights=weights)
     if figures >= 0.5 and _are_quantities(cells, present, entry.column):
         return "number"
-    return "text" if _are_mostly_unique(cells, present, sample) else "category"
+    if _are_mostly_unique(cells, present, sample):
+        return "text"
+    return "category"
 
 
 def _are_quantities(cells: Cells, present: np.ndarray, name: str) -> bool:

@@ -102,7 +102,8 @@ class NumberReading:
         for index, cell in zip(np.flatnonzero(~plain), distinct[~plain].tolist(), strict=True):
             if spelled := spell(cell):
                 point[index], comma[index] = spelled.point, spelled.comma
-                units |= {int(index): spelled.unit} if spelled.unit else {}
+                if spelled.unit:
+                    units[int(index)] = spelled.unit
             else:
                 blank[index] = match_key(cell) in BLANK_MARKERS
         unit, foreign = _settle_unit(units, counts, blank, unit)
@@ -133,7 +134,9 @@ class NumberReading:
     def thousands_mark(self) -> Mark | None:
         """The decimal mark under which the ambiguous cells are thousands, if they all agree."""
         larger = np.abs(self.point[self.ambiguous]) > np.abs(self.comma[self.ambiguous])
-        return "." if larger.all() else None if larger.any() else ","
+        if larger.all():
+            return "."
+        return None if larger.any() else ","
 
     @property
     def is_money(self) -> bool:
@@ -142,7 +145,10 @@ class NumberReading:
 
     def values(self, decimal: Mark | None) -> NDArray[np.float64]:
         """Under that mark where a cell allows it. Without one, the mark is a point."""
-        first, second = (self.comma, self.point) if decimal == "," else (self.point, self.comma)
+        if decimal == ",":
+            first, second = (self.comma, self.point)
+        else:
+            first, second = (self.point, self.comma)
         return np.where(np.isnan(first), second, first)
 
 

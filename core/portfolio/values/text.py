@@ -29,7 +29,9 @@ def match_key(text: str) -> str:
     key = tidy(unicodedata.normalize("NFKC", text)).casefold()
     if whole := _WHOLE_NUMBER.fullmatch(key):
         return whole[1]
-    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
+    return key
 
 
 def yes_no_keys(keys: Iterable[str]) -> dict[str, str]:
@@ -70,5 +72,8 @@ def require_name(wanted: str, names: Iterable[str], what: str = "column") -> str
     if (found := find_name(wanted, names)) is not None:
         return found
     close = difflib.get_close_matches(wanted, names, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"The file has {listing(names, 15)}."
+    if close:
+        hint = f"Did you mean {close[0]!r}?"
+    else:
+        hint = f"The file has {listing(names, 15)}."
     raise InputError(f"There is no {what} {wanted!r}. {hint}")

@@ -50,7 +50,9 @@ class Cell:
 
     def repeats(self, asked: int) -> int:
         """Repeats differ in the examples that are drawn, so without a draw there is one."""
-        return asked if self.prompt.shots and self.prompt.examples != "similar" else 1
+        if self.prompt.shots and self.prompt.examples != "similar":
+            return asked
+        return 1
 
     def scorers(self, bench: Bench[AblationSettings]) -> list[LLMScorer]:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
@@ -155,7 +157,9 @@ def _centred(study: Study[AblationSettings], cell: Cell, raw_pds: Floats) -> Flo
         return raw_pds
     scored, for_centring = np.split(raw_pds, [len(raw_pds) - len(rows)])
     centring = centring_map(study, cell.prompt, rows, for_centring)
-    return centring.apply(scored) if centring else np.full(len(scored), np.nan)
+    if centring:
+        return centring.apply(scored)
+    return np.full(len(scored), np.nan)
 
 
 def _save(study: Study[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:

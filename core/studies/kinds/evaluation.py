@@ -61,6 +61,8 @@ def tasks(bench: Bench[EvaluationSettings]) -> list[Task]:
 
 def _store_scores(study: Study[EvaluationSettings]) -> None:
     for position, (name, scores) in enumerate(_scores(study.book.portfolio, study.settings).items()):
-        threshold = study.settings.threshold if is_probability(scores) else None
+        threshold = None
+        if is_probability(scores):
+            threshold = study.settings.threshold
         stored = OutsideScores(test=scores[study.book.test], name=name, threshold=threshold)
         study.save(f"column/{position:04d}", stored)

@@ -60,7 +60,7 @@ def tasks(bench: Bench[RunSettings]) -> list[Task]:
         *(_fitting(bench, name) for name in missing if SCORERS[name].uses_llm),
         *scoring[1:],
         *robustness.tasks(bench),
-        *(probes.tasks(bench) if has_llm else []),
+        *probes.tasks(bench),
     ]
 
 
@@ -68,14 +68,19 @@ def _fitting(bench: Bench[RunSettings], name: str) -> Task:
     def questions() -> list[Question]:
         return new_scorer(bench, name).questions(training_sample(bench, bench.book.reference).X)
 
-    calls = LLMCalls(bench.settings.llm, questions) if SCORERS[name].uses_llm else None
+    calls = None
+    if SCORERS[name].uses_llm:
+        calls = LLMCalls(bench.settings.llm, questions)
     return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
 
 
 def fit_scorer(study: Study[RunSettings], name: str) -> None:
     """Tune it if asked, fit it, score the test rows and the held-out training rows, and store all that."""
     book, settings = study.book, study.settings
-    rows = book.train if SCORERS[name].needs_labels else book.reference
+    if SCORERS[name].needs_labels:
+        rows = book.train
+    else:
+        rows = book.reference
     sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
     if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"

@@ -54,7 +54,9 @@ class AblationResults:
 
     def _validation_rows(self, label: str) -> Rows:
         rows = self._stored(label).validation_rows
-        return validation_rows(self.study) if rows is None else rows
+        if rows is None:
+            return validation_rows(self.study)
+        return rows
 
     def _test(self, label: str) -> Floats:
         return soft_vote(self._stored(label).test)
@@ -72,7 +74,9 @@ class AblationResults:
     @cached_property
     def _groups(self) -> pd.Series | None:
         book = self.study.book
-        return groups_by(book.portfolio, self.grouping).iloc[book.test] if self.grouping else None
+        if not self.grouping:
+            return None
+        return groups_by(book.portfolio, self.grouping).iloc[book.test]
 
     def _figures(self, pds: Floats) -> dict[str, Any]:
         summary = summarize(self.outcomes, pds, _THRESHOLD)
@@ -121,8 +125,9 @@ class AblationResults:
         }
 
     def _consistency(self, texts_by_repeat: list[list[str | None]]) -> float:
-        audit = RationaleAudit(self.study.book.schema.features)
-        by_applicant = zip(*texts_by_repeat, strict=True) if len(texts_by_repeat) > 1 else ()
+        if len(texts_by_repeat) < 2:
+            return np.nan
+        audit, by_applicant = RationaleAudit(self.study.book.schema.features), zip(*texts_by_repeat, strict=True)
         overlaps = [consistency([audit.mentions(text) for text in own if text]) for own in by_applicant]
         return pd.Series(overlaps, dtype=float).mean()
 
@@ -156,7 +161,9 @@ class AblationResults:
         held = len(self._validation_rows(won["cell"]))
         sentences = [Message("winner", cell=won["cell"], rows=held, auc=won["auc"])]
         if won["cell"] != self.baseline:
-            p = None if pd.isna(won["delong_p_holm"]) else won["delong_p_holm"]
+            p = None
+            if not pd.isna(won["delong_p_holm"]):
+                p = won["delong_p_holm"]
             sentences.append(comparison("it", f"the baseline “{self.baseline}”", won["n"], won["auc_difference"], p))
         if not won["auc"].above(0.5):
             sentences.append(Message("winner-at-chance"))

@@ -50,11 +50,16 @@ def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
         if (components := _placements(study, name, budget)) is not None:
             areas = np.nanmean(components[:, bad], axis=1)
             all_draws_alike = draws(study, name, budget) < study.settings.repeats
-            spread = areas.std(ddof=1) if len(areas) > 1 else 0.0 if all_draws_alike else None
+            if len(areas) > 1:
+                spread = areas.std(ddof=1)
+            else:
+                spread = 0.0 if all_draws_alike else None
             row |= {"auc": areas.mean(), "auc_sd": spread, "draws": len(areas)}
             if margin := _mean_and_margin(study, components):
                 row |= {"auc_low": max(areas.mean() - margin[1], 0), "auc_high": min(areas.mean() + margin[1], 1)}
-        lost = "the LLM's calls failed" if failed and components is None else None
+        lost = None
+        if failed and components is None:
+            lost = "the LLM's calls failed"
         rows.append(row | {"reason": result.reason or lost})
     figures = ["auc", "auc_low", "auc_high", "auc_sd"]
     table = pd.DataFrame(rows, columns=["scorer", "labels", *figures, "draws", "failed", "reason"])
@@ -76,7 +81,9 @@ def _mean_and_margin(study: Study[CurveSettings], components: np.ndarray) -> tup
     if len(np.unique(y)) < 2:
         return None
     by_draw = components[:, y == 1].mean(axis=1)
-    draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw)) if len(by_draw) > 1 else 0.0
+    draw_error = 0.0
+    if len(by_draw) > 1:
+        draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw))
     return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, components.mean(axis=0))))
 
 
@@ -91,7 +98,9 @@ def crossovers(study: Study[CurveSettings]) -> list[Message]:
 def crossover_with(study: Study[CurveSettings], rival: str) -> Message | None:
     """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
     learners = _learners(curve_table(study).dropna(subset="auc"))
-    return _crossover(study, learners[0], rival) if learners else None
+    if not learners:
+        return None
+    return _crossover(study, learners[0], rival)
 
 
 def _learners(table: pd.DataFrame) -> list[str]:

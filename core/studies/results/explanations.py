@@ -53,7 +53,10 @@ def scorecard_of(study: Study) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid."""
     has_own = "scorecard" in study.model_names or "hybrid" not in study.model_names
     scorer = stored_scorer(study, "scorecard" if has_own else "hybrid")
-    card = scorer.scorecard if isinstance(scorer, Hybrid) else scorer
+    if isinstance(scorer, Hybrid):
+        card = scorer.scorecard
+    else:
+        card = scorer
     assert isinstance(card, Scorecard)
     return card
 
@@ -71,7 +74,10 @@ class Drivers:
         tables = []
         for name, label in self.ranking.head(columns)[["column", "label"]].itertuples(index=False):
             values = self.records[name]
-            rank = values.rank(pct=True) if pd.api.types.is_float_dtype(values) else np.nan
+            if pd.api.types.is_float_dtype(values):
+                rank = values.rank(pct=True)
+            else:
+                rank = np.nan
             own = {"label": label, "value": values.astype(object), "rank": rank}
             tables.append(pd.DataFrame(own | {"contribution": self.contributions.values[name]}))
         return pd.concat(tables).rename_axis("row").reset_index()
@@ -79,7 +85,10 @@ class Drivers:
 
 def drivers(study: Study, name: str) -> Drivers:
     """For a scorer that has contributions."""
-    size = _ROWS_EXPLAINED_BY_A_FOREST if name in ("random-forest", "hybrid") else _ROWS_EXPLAINED
+    if name in ("random-forest", "hybrid"):
+        size = _ROWS_EXPLAINED_BY_A_FOREST
+    else:
+        size = _ROWS_EXPLAINED
     X = study.book.features(study.some_of(study.book.test, size))
     contributions = stored_scorer(study, name).contributions(X)
     ranking = importance(contributions)
@@ -94,7 +103,10 @@ def fit_table(study: Study) -> pd.DataFrame:
         result = study.scored(name)
         seen, area = result.train_auc, auc(study.book.outcomes(study.book.test), result.test_raw)
         shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
-        gap = None if seen is None or area.value is None else seen - area.value
+        if seen is None or area.value is None:
+            gap = None
+        else:
+            gap = seen - area.value
         described = {"tuned": result.tuned, "settings": ", ".join(shown)}
         rows.append({"scorer": name, "train_auc": seen, "auc": area, "gap": gap, **described})
     return pd.DataFrame(rows)

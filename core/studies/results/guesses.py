@@ -20,17 +20,25 @@ def guess_table(study: Study) -> pd.DataFrame:
     """A row for each factor: `label` and `direction` as they would go into the dictionary, and how sure they are."""
     rows = []
     for factor in scorecard_of(study).factors_:
-        has_view = factor.belief is not None and abs(factor.belief) >= _NO_VIEW
+        sureness = None
+        if factor.belief is not None and not factor.enforced:
+            sureness = round(abs(factor.belief), 2)
         rows.append(
             {
                 "column": factor.name,
                 "label": factor.meaning or factor.label,
-                "direction": ("+" if (factor.belief or 0) > 0 else "-") if has_view else "",
-                "sureness": None if factor.belief is None or factor.enforced else round(abs(factor.belief), 2),
+                "direction": _direction(factor.belief or 0),
+                "sureness": sureness,
                 "note": _note(factor),
             }
         )
     return pd.DataFrame(rows)
+
+
+def _direction(belief: float) -> str:
+    if abs(belief) < _NO_VIEW:
+        return ""
+    return "+" if belief > 0 else "-"
 
 
 def _note(factor: Factor) -> str:

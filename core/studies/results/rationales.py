@@ -46,7 +46,9 @@ def _is_risky(study: Study, raw_pds: Floats) -> np.ndarray:
 
 def _shown(study: Study, raw_pds: Floats) -> Floats:
     calibrator = study.scored("llm").calibrator
-    return calibrator.apply(raw_pds) if calibrator else raw_pds
+    if calibrator:
+        return calibrator.apply(raw_pds)
+    return raw_pds
 
 
 def stream(study: Study, applicant: pd.DataFrame, raw_pd: float, write: bool) -> Iterator[str]:

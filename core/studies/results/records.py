@@ -13,7 +13,9 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in row.items():
         if isinstance(value, Estimate):
             plain |= {name: value.value, f"{name}_ci": value.interval}
-            plain.setdefault("undefined", {}).update({name: value.reason} if value.value is None else {})
+            plain.setdefault("undefined", {})
+            if value.value is None:
+                plain["undefined"][name] = value.reason
         else:
             plain[name] = value
     return plain

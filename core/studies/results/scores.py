@@ -105,7 +105,9 @@ class Scores:
         """Each probability's figures, raw beside calibrated."""
         rows = []
         for name in self.probabilities:
-            stages = {"raw": summarize(self.outcomes, self.raw[name])} if name in self.raw else {}
+            stages = {}
+            if name in self.raw:
+                stages = {"raw": summarize(self.outcomes, self.raw[name])}
             stages[self._stage(name)] = self.summaries[name]
             rows += [{"scorer": name, "stage": stage, "n": s.n, **s.figures} for stage, s in stages.items()]
         return pd.DataFrame(rows)
@@ -120,14 +122,18 @@ class Scores:
         """The points of each scorer's ROC curve."""
         scored = {name: self._scored(scores) for name, scores in self.values.items()}
         curves = {name: roc_points(*both) for name, both in scored.items() if not why_no_ranking(both[0])}
-        return pd.concat(curves, names=["scorer"]).reset_index(0) if curves else pd.DataFrame()
+        if curves:
+            return pd.concat(curves, names=["scorer"]).reset_index(0)
+        return pd.DataFrame()
 
     def reliability(self, binning: Binning = "width") -> pd.DataFrame:
         """The bins of each scorer's reliability diagram, raw beside calibrated."""
         curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
         curves |= {(name, self._stage(name)): self.values[name] for name in self.probabilities if name in self.raw}
         tables = {key: reliability(*self._scored(pds), binning) for key, pds in curves.items()}
-        return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1]) if tables else pd.DataFrame()
+        if tables:
+            return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1])
+        return pd.DataFrame()
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -160,7 +166,10 @@ class Scores:
     def subgroups(self, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
         """A row of figures for each scorer and group."""
         groups = self.groups(grouping, crossed_with)
-        column = f"{grouping} × {crossed_with}" if crossed_with else grouping
+        if crossed_with:
+            column = f"{grouping} × {crossed_with}"
+        else:
+            column = grouping
         tables = {
             (name, column): subgroups(self.outcomes, scores, groups, self.thresholds[name])
             for name, scores in self.values.items()

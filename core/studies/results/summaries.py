@@ -17,7 +17,9 @@ from creditbench.studies.study import Bench, Study
 def setup_warnings(bench: Bench) -> list[str]:
     """About the prompts that a study uses."""
     settings = bench.settings
-    prompts = [settings.prompt] if "llm" in settings.scorers else []
+    prompts = []
+    if "llm" in settings.scorers:
+        prompts = [settings.prompt]
     if isinstance(settings, AblationSettings):
         prompts = [settings.prompt.replace(variant=v, template=settings.templates.get(v)) for v in settings.prompts]
     warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(bench.book.schema, prompt)]

@@ -13,4 +13,6 @@ def in_sentence(name: str) -> str:
     text = title(name)
     if name in ("llm", "scorecard", "hybrid", "random-forest"):
         return f"the {text if text.isupper() else text.lower()}"
-    return text.lower() if name in SCORERS and text[1:].islower() else text
+    if name in SCORERS and text[1:].islower():
+        return text.lower()
+    return text

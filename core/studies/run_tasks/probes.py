@@ -1,5 +1,6 @@
 """Further questions to a run's LLM: its rationales, what it really uses, and whether sex moves it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -33,6 +34,8 @@ def _changed_records(bench: Bench[RunSettings]) -> tuple[Rows, dict[tuple[str, s
 
 def tasks(bench: Bench[RunSettings]) -> list[Task]:
     """Those that the settings ask for. They are listed on every attempt, and their calls then come from the cache."""
+    if "llm" not in bench.settings.scorers:
+        return []
     settings, found = bench.settings, []
     if settings.llm.task == "json":
         found.append(Task("Collecting rationales", _keep_rationales))
@@ -61,7 +64,11 @@ def _keep_rationales(study: Study[RunSettings]) -> None:
     if scored.empty:
         return
     asked = rationales.questions_about(study, book.features(scored.index), scored.to_numpy())
-    replies = study.session().stored(asked) if is_free else study.session().ask(asked, "Writing rationales")
+    replies: Sequence[Reply | None]
+    if is_free:
+        replies = study.session().stored(asked)
+    else:
+        replies = study.session().ask(asked, "Writing rationales")
     texts = [(reply or Reply()).text for reply in replies]
     study.save(rationales.WRITTEN_WITH_THE_RUN, RationaleTexts(rows=scored.index.to_numpy(), texts=texts))
 

@@ -76,7 +76,9 @@ def tasks(bench: Bench[RunSettings]) -> list[Task]:
 def _calls(
     bench: Bench[RunSettings], name: str, questions: Callable[[Bench[RunSettings], str], list[Question]]
 ) -> LLMCalls | None:
-    return LLMCalls(bench.settings.llm, partial(questions, bench, name)) if SCORERS[name].uses_llm else None
+    if not SCORERS[name].uses_llm:
+        return None
+    return LLMCalls(bench.settings.llm, partial(questions, bench, name))
 
 
 def _repeated_folds(bench: Bench[RunSettings]) -> tuple[Sample, list[list[Fold]]]:

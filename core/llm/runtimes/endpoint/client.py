@@ -97,4 +97,6 @@ class Client:
 
     def _redact(self, text: str) -> str:
         # A placeholder such as "1" or "none" is no secret, and removing it would corrupt replies.
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        if len(self._key) >= 8:
+            return text.replace(self._key, "[key]")
+        return text

@@ -23,11 +23,15 @@ def try_connection(settings: LLMSettings, api_key: str | None) -> str:
     from creditbench.llm.runtimes.endpoint.runtime import EndpointRuntime
 
     runtime = EndpointRuntime(settings.replace(retries=0), Budget(None), api_key)
-    answers = ("Yes", "No") if settings.task == "likelihood" else None
+    answers = None
+    if settings.task == "likelihood":
+        answers = ("Yes", "No")
     question = Question([{"role": "user", "content": _QUESTIONS[settings.task]}], settings.task, answers)
     runtime.check([question])
     (reply,) = (reply for batch in runtime.answer([question]) for reply in batch.values())
     if reply.error:
         raise StoppedError(f"The server gave no usable reply: {reply.error}.")
-    adjusted = f" To suit it: {', '.join(runtime.adjustments)}." if runtime.adjustments else ""
+    adjusted = ""
+    if runtime.adjustments:
+        adjusted = f" To suit it: {', '.join(runtime.adjustments)}."
     return f"{settings.name} answered in {settings.task} mode, in {reply.seconds:.1f} s.{adjusted}"

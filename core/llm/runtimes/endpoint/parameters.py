@@ -54,7 +54,8 @@ class Parameters:
             for name, replacement in self._replaced.items():
                 if name in parameters:
                     value = parameters.pop(name)
-                    parameters |= {replacement: value} if replacement else {}
+                    if replacement:
+                        parameters[replacement] = value
         return parameters
 
     def suit_complaint(self, sent: dict[str, Any], complaint: str) -> bool:

@@ -53,7 +53,9 @@ class EndpointRuntime:
     @cached_property
     def _server(self) -> Server:
         # OpenAI has none of the habits that a description would tell of.
-        return Server() if self.settings.is_openai else self.describe_server()
+        if self.settings.is_openai:
+            return Server()
+        return self.describe_server()
 
     def describe_server(self) -> Server:
         """What the server says about itself now."""

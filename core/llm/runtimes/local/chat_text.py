@@ -57,7 +57,9 @@ class ChatFormat:
         """The end of the prompt, and then that end followed by each answer."""
         assert question.answers
         tail = self.text(question)[-_TAIL_CHARACTERS:]
-        gap = " " if question.lead or self.template is None else ""
+        gap = ""
+        if question.lead or self.template is None:
+            gap = " "
         return [tail, *(tail + gap + answer for answer in question.answers)]
 
     def _render(self, template: str, messages: Messages) -> str:

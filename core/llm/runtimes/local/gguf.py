@@ -95,7 +95,10 @@ class GgufModel:
         )
         shares = {each["id"]: each["prob"] for each in result["completion_probabilities"][0]["top_probs"]}
         # A model that all but rules an answer out leaves it no share, and the call then counts as failed.
-        log_odds = math.log(shares[bad] / shares[good]) if shares.get(bad) and shares.get(good) else math.nan
+        if shares.get(bad) and shares.get(good):
+            log_odds = math.log(shares[bad] / shares[good])
+        else:
+            log_odds = math.nan
         return Scored(log_odds=log_odds, prompt_tokens=result["tokens_evaluated"], completion_tokens=1)
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:

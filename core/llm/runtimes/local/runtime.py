@@ -44,7 +44,9 @@ class LocalRuntime:
         name = self.settings.name
         if find_model(name) or names_gguf(name):
             return None
-        return f"{name} ({DEFAULT_MODEL_SIZE})" if self.settings.model == DEFAULT_MODEL else name
+        if self.settings.model == DEFAULT_MODEL:
+            return f"{name} ({DEFAULT_MODEL_SIZE})"
+        return name
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
         """The model's name, revision and precision."""

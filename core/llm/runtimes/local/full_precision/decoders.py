@@ -15,7 +15,9 @@ def best_device() -> str:
     """CUDA or Apple's GPU if there is one, and else the processor."""
     if torch.cuda.is_available():
         return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "cpu"
 
 
 def load_decoder(folder: str, device: str, dtype: str) -> Decoder:
@@ -24,4 +26,6 @@ def load_decoder(folder: str, device: str, dtype: str) -> Decoder:
         folder, dtype=getattr(torch, dtype), use_safetensors=True, trust_remote_code=False
     )
     model.to(best_device() if device == "auto" else device).eval().requires_grad_(False)
-    return TreeDecoder(PackedModel(model)) if can_pack(model) else PlainDecoder(model)
+    if can_pack(model):
+        return TreeDecoder(PackedModel(model))
+    return PlainDecoder(model)

@@ -31,7 +31,9 @@ class _Linear:
 
     def __init__(self, *layers: Any) -> None:
         self.weight = torch.cat([layer.weight for layer in layers])
-        self.bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+        self.bias = None
+        if layers[0].bias is not None:
+            self.bias = torch.cat([layer.bias for layer in layers])
         self.prepacked = (
             self.weight.device.type == "cpu"
             and self.weight.dtype == torch.float32
@@ -69,7 +71,10 @@ class PackedModel:
     def __init__(self, model: Any) -> None:
         body = model.model
         self.device, self.dtype = model.device, model.dtype
-        self.stretch = _CPU_STRETCH if self.device.type == "cpu" else _GPU_STRETCH
+        if self.device.type == "cpu":
+            self.stretch = _CPU_STRETCH
+        else:
+            self.stretch = _GPU_STRETCH
         self.head_size: int = body.layers[0].self_attn.head_dim
         self.key_heads: int = model.config.num_key_value_heads
         self.group: int = model.config.num_attention_heads // self.key_heads

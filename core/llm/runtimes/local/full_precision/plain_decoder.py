@@ -23,7 +23,9 @@ class PlainDecoder:
     def __init__(self, model: Any) -> None:
         self.model = model
         # transformers 5 is renaming this argument, one architecture at a time.
-        self._cache_name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+        self._cache_name = "past_key_values"
+        if "cache" in inspect.signature(model.forward).parameters:
+            self._cache_name = "cache"
         self._prefix: list[int] = []
         self._prefix_cache: Any = None
 

@@ -74,7 +74,9 @@ class Checkpoint:
         self.folder = folder
         self.shape = read_shape(folder)
         index = folder / "model.safetensors.index.json"
-        self._files = json.loads(index.read_bytes())["weight_map"] if index.exists() else {}
+        self._files = {}
+        if index.exists():
+            self._files = json.loads(index.read_bytes())["weight_map"]
 
     def _path(self, name: str) -> Path:
         return self.folder / self._files.get(name, "model.safetensors")
