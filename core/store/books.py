@@ -40,5 +40,10 @@ def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Boo
 def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:
     query = select(portfolio_values.c.parquet).filter_by(portfolio_id=portfolio_id, key=key)
     table = unpack_table(connection.execute(query).scalar_one())
-    # Parquet has no dates in seconds.
-    return table.astype({column.name: "datetime64[s]" for column in schema.columns if column.kind == "date"})
+    # Parquet has no dates in seconds, and forgets the type of a column without categories.
+    for column in schema.columns:
+        if column.kind == "date":
+            table[column.name] = table[column.name].astype("datetime64[s]")
+        elif column.kind == "category" and table[column.name].cat.categories.empty:
+            table[column.name] = table[column.name].cat.set_categories(pd.Index([], dtype="str"))
+    return table
