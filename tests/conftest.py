@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -49,3 +50,38 @@ def cli_json(cli):
         return json.loads(done.stdout, parse_constant=pytest.fail)
 
     return invoke
+
+
+@pytest.fixture
+def work_at_once(monkeypatch):
+    """In place of a worker process."""
+    from creditbench.store.store import Store
+    from creditbench.studies.jobs import execute
+    from creditbench.studies.study import Study
+
+    monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda home, run, key: execute(Study(Store(), run)))
+
+
+@pytest.fixture(scope="session")
+def stocked_home(tmp_path_factory):
+    """A store with an ablation, a curve and a run of several scorers, fitted once for all tests that only read them."""
+    import creditbench
+    from tests.books import loans, portfolio_of
+
+    folder = tmp_path_factory.mktemp("stocked")
+    with FakeEndpoint() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CREDITBENCH_HOME", str(folder))
+        portfolio = portfolio_of(loans(400))
+        creditbench.ablate(portfolio, prompts="neutral,expert", test_rows=20, scorers="logistic", **server.options)
+        creditbench.curve(portfolio, scorers="logistic", budgets="20,80", repeats=2)
+        creditbench.run(portfolio, scorers="logistic,lightgbm,scorecard,hybrid,llm", **server.options)
+        yield folder
+
+
+@pytest.fixture
+def stocked(stocked_home, home):
+    """That store's studies by kind, in a copy that the test may change."""
+    import creditbench
+
+    shutil.copytree(stocked_home, home)
+    return {listed["kind"]: creditbench.Run(listed["run"]) for listed in creditbench.runs()}

@@ -30,6 +30,7 @@ def wait_until(condition):
     )(condition)
 
 
+@pytest.mark.slow
 def test_test_labels_teach_nothing(endpoint, tmp_path):
     table, book = loans(), book_of()
     options = {
