@@ -1,6 +1,7 @@
 """Creditbench: LLM and ML credit scorers, side by side.
 
-The names in `__all__` are the whole public surface; every submodule is private. See `docs/reference.md`.
+The names in `__all__` are the public surface, with those of `creditbench.estimators`. Every other submodule is
+private. See `docs/reference.md`.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -80,7 +80,7 @@ class ScorerResult(Payload):
         return values
 
 
-class TestScores(Payload):
+class PlainScores(Payload):
     """The test rows' PDs from a scorer that stands beside an ablation's grid."""
 
     test: np.ndarray

@@ -19,7 +19,7 @@ from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
-from creditbench.studies.payloads import CellResult, TestScores
+from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.results.records import records
 from creditbench.studies.results.verdicts import comparison
 from creditbench.studies.results.wording import in_sentence
@@ -63,7 +63,7 @@ class AblationResults:
 
     @property
     def _beside(self) -> dict[str, Floats]:
-        stored = {name: self.study.read(name, TestScores) for name in self.study.settings.scorers}
+        stored = {name: self.study.read(name, PlainScores) for name in self.study.settings.scorers}
         return {name: scores.test for name, scores in stored.items() if scores}
 
     @property

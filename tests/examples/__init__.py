@@ -1,0 +1,1 @@
+"""The additions that `docs/architecture.md` describes. `tests/test_extending.py` registers and uses each."""

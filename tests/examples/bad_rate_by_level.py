@@ -1,0 +1,21 @@
+"""A scorer: the default rate of the applicant's level in the first category column."""
+
+from creditbench.estimators.base import Scorer
+
+
+class BadRateByLevel(Scorer):
+    title = "Bad rate by level"
+    explains = False
+
+    def _fit(self, sample):
+        self.column_ = sample.X.select_dtypes("category").columns[0]
+        self.rates_ = sample.X.assign(bad=sample.y).groupby(self.column_, observed=True)["bad"].mean().to_dict()
+
+    def _pds(self, X):
+        return X[self.column_].astype(object).map(self.rates_).to_numpy(float)
+
+    def _state(self):
+        return {"column": self.column_, "rates": self.rates_}
+
+    def _restore(self, state):
+        self.column_, self.rates_ = state["column"], state["rates"]
