@@ -15,6 +15,7 @@ from creditbench.studies.study import Study
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CREDITBENCH_DATA", ROOT.parent / "shared" / "data"))
+FAULTS = ROOT / "tests" / "fixtures" / "faults"
 SMALL_MODEL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 COMMAND = ["-m", "creditbench"]
 ML = ["logistic", "random-forest", "hist-gb", "lightgbm", "xgboost"]
@@ -70,3 +71,16 @@ def study_of(run):
 
 def codes(book, column=None):
     return {finding.code for finding in book.schema.findings if column in (None, finding.column)}
+
+
+def fault(name, **options):
+    """One of the synthetic files that real exports inspired, as a portfolio."""
+    return creditbench.load(FAULTS / name, **{"target": "default", "bad": "1"} | options)
+
+
+def roles(portfolio):
+    return {column["name"]: column["role"] for column in creditbench.inspect(portfolio)["columns"]}
+
+
+def warnings_of(portfolio, **options):
+    return " ".join(creditbench.inspect(portfolio, **options)["warnings"])

@@ -55,3 +55,10 @@ def unambiguous(number: str) -> str:
     whole, _, fraction = number.lstrip("-").partition(".")
     could_be_thousands = len(fraction) == 3 and fraction.isdigit() and len(whole) <= 3 and whole != "0"
     return number + "0" if could_be_thousands else number
+
+
+def number_text(number: float) -> str:
+    """A stored number as a cell that can be read in only one way."""
+    if number.is_integer():
+        return str(int(number))
+    return unambiguous(repr(float(number)))

@@ -8,10 +8,19 @@ LIMITS = {
     "columns": 5_000,
     "unpacked bytes": 4 << 30,
     "cells": 2 * 10**9,
+    "cells in a sheet": 60_000_000,
 }
+_ALWAYS_UNPACKED, _MOST_EXPANSION = 200 << 20, 500
 
 
 def check_limit(what: str, amount: int) -> None:
     """Raise if the amount is above its entry in `LIMITS`."""
     if amount > LIMITS[what]:
         raise InputError(f"The file is too large: it has {amount:,} {what} or more, and the limit is {LIMITS[what]:,}.")
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    """Before anything is unpacked: raise if it would take more bytes than any real file of that size does."""
+    check_limit("unpacked bytes", unpacked)
+    if unpacked > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed):
+        raise InputError(f"The file is too large: its {packed:,} bytes would unpack to {unpacked:,} or more.")
