@@ -9,7 +9,8 @@ import streamlit as st
 from creditbench.app.widgets import tables, text
 from creditbench.errors import InputError
 from creditbench.portfolio.files.delimited import SEPARATORS
-from creditbench.portfolio.files.reader import Layout, RawTable, ReadOptions, read_table
+from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
+from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.portfolio import Setup
 from creditbench.portfolio.sample.target import guess_bad, guess_meaning, guess_target, target_values
 
@@ -25,7 +26,12 @@ def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[st
         file = st.session_state[key]
         st.session_state[slot] = file and (file.file_id, file.name, file.getvalue())
 
-    st.file_uploader(caption, key=key, on_change=keep, help="CSV, TSV or other text, Excel, Parquet or ARFF.")
+    st.file_uploader(
+        caption,
+        key=key,
+        on_change=keep,
+        help="CSV, TSV or other text, Excel, Parquet, ARFF, SPSS, Stata or SAS, also as .gz or .zip.",
+    )
     if not (kept := st.session_state.get(slot)):
         return None
     identity, name, data = kept

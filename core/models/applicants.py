@@ -13,7 +13,8 @@ from creditbench.options import Flat, Options, given, take
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.dictionary import Column, Entry
-from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source
+from creditbench.portfolio.files.layout import RawTable, ReadOptions
+from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
 from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
 from creditbench.portfolio.sample.target import UNLABELLED

@@ -6,7 +6,8 @@ from pathlib import Path
 from creditbench.options import Flat, given, take
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
-from creditbench.portfolio.files.reader import RawTable, ReadOptions, Source, read_table
+from creditbench.portfolio.files.layout import RawTable, ReadOptions
+from creditbench.portfolio.files.reader import Source, read_table
 from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
 
 

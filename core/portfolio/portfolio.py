@@ -13,7 +13,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings, value_findings
 from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
-from creditbench.portfolio.files.reader import Layout, RawTable
+from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes, Target, resolve_target
 from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.conventions import settle_conventions
@@ -123,11 +123,14 @@ def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
     """Settle each column's kind and role, and each row's outcome. What the setup states comes first."""
     entries = entries_by_column(setup.dictionary, list(raw.cells))
     setup = setup.replace(dictionary=tuple(entries.values()))
+    entries = {name: _with_the_files_labels(entry, raw.layout) for name, entry in entries.items()}
     findings = layout_findings(raw.layout)
     target = None
     if setup.target is not None:
         text = raw.cells[require_name(setup.target, raw.cells, "target column")]
-        target, target_findings = resolve_target(text, setup.bad, setup.good, setup.target_means)
+        codes = {meaning: code for code, meaning in raw.layout.codes.get(text.name, {}).items()}
+        bad, good = (tuple(codes.get(value, value) for value in side) for side in (setup.bad, setup.good))
+        target, target_findings = resolve_target(text, bad, good, setup.target_means)
         findings += target_findings
     elif setup.bad or setup.good:
         raise InputError("Bad or good values were given, but no target column (--target).")
@@ -165,6 +168,14 @@ def _outcomes(raw: RawTable, target: Target | None) -> Outcomes:
     if target is None:
         return np.full(len(raw.cells), UNLABELLED, dtype=np.int8)
     return target.outcomes(raw.cells[target.column])
+
+
+def _with_the_files_labels(entry: Entry, layout: Layout) -> Entry:
+    """What the analyst states comes first."""
+    entry = entry.replace(label=entry.label or layout.labels.get(entry.column, ""))
+    if entry.codes or entry.kind == "number":
+        return entry
+    return entry.replace(codes=layout.codes.get(entry.column, {}))
 
 
 def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:

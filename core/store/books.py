@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert, select
 from sqlalchemy.dialects import sqlite
 
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.files.reader import RawTable
+from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.portfolio import Portfolio, Schema, restore_portfolio
 from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
 from creditbench.store.partitions import partition_arrays, read_partition

@@ -11,7 +11,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from creditbench.errors import InputError
-from creditbench.portfolio.files.reader import Layout, RawTable
+from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Setup
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database

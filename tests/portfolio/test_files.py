@@ -12,7 +12,8 @@ import creditbench
 from creditbench import InputError
 from creditbench.portfolio.files import limits
 from creditbench.portfolio.files.export import csv_text
-from creditbench.portfolio.files.reader import ReadOptions, read_table
+from creditbench.portfolio.files.layout import ReadOptions
+from creditbench.portfolio.files.reader import read_table
 from tests.books import loans, public_file
 
 HEADER = "id,amount,región,default"

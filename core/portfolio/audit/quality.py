@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.files.reader import Layout
+from creditbench.portfolio.files.layout import Layout
 from creditbench.portfolio.values.cells import Cells
 
 _NINES = re.compile(r"9{2,}[6-9]|9[6-9]")
@@ -26,6 +26,10 @@ def layout_findings(layout: Layout) -> list[Finding]:
         messages.append(Message("short-lines", count=len(layout.short_lines), lines=layout.short_lines))
     if len(layout.sheets) > 1:
         messages.append(Message("several-sheets", sheet=layout.sheet, sheets=layout.sheets))
+    if layout.side_columns:
+        messages.append(Message("side-table", columns=layout.side_columns))
+    if layout.merged_cells:
+        messages.append(Message("merged-cells", count=layout.merged_cells))
     return [Finding.of(message) for message in messages]
 
 

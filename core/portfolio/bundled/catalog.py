@@ -4,7 +4,8 @@ from creditbench.assets import FOLDER
 from creditbench.options import check_choice
 from creditbench.portfolio.bundled.synthetic import cooperative
 from creditbench.portfolio.dictionary import read_dictionary
-from creditbench.portfolio.files.reader import RawTable, read_table
+from creditbench.portfolio.files.layout import RawTable
+from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.portfolio import Setup
 
 SAMPLES = {"german": "German credit (public sample)", "cooperative": "Cooperative (synthetic sample)"}

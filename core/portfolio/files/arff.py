@@ -10,6 +10,8 @@ from creditbench.portfolio.files.grid import Grid, unambiguous
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 _FIELD = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)\s*")
+# From a percent sign that is outside quotes and does not follow a digit, as in 12%.
+_COMMENT = re.compile(rf"({_QUOTED})|(?<!\d)%.*")
 
 
 def is_arff(text: str) -> bool:
@@ -19,7 +21,7 @@ def is_arff(text: str) -> bool:
 
 def read_arff(text: str) -> tuple[list[str], list[pd.Series]]:
     """The attributes' names, and their cells."""
-    lines = re.split(r"\r\n?|\n", text)
+    lines = [_COMMENT.sub(r"\1", line) if "%" in line else line for line in re.split(r"\r\n?|\n", text)]
     start = next((i for i, line in enumerate(lines, 1) if line.strip().lower() == "@data"), None)
     attributes = _ATTRIBUTE.findall("\n".join(lines[:start]))
     if start is None or not attributes:
@@ -28,7 +30,7 @@ def read_arff(text: str) -> tuple[list[str], list[pd.Series]]:
     grid = Grid.of(
         (number, _row(line.strip(), number, numeric))
         for number, line in enumerate(lines[start:], start + 1)
-        if line.strip() and not line.lstrip().startswith("%")
+        if line.strip()
     )
     return [_unquote(name) for name, _ in attributes], [column for _, column in grid.cells.items()]
 

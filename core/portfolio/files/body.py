@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,68 +15,117 @@ from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 _LABEL_COLUMNS = 3
 _FOOTER_ROWS = 10
+_COMMENT = re.compile(r"#\D|```|[-=*_]{3}")
+# Among fewer rows, a figure may well equal the sum of the others by chance.
+_FEWEST_ROWS_SUMMED = 8
 
 
-def rows_that_are_no_loans(
-    body: pd.DataFrame, fill: NDArray[np.int64], fields: pd.Series, header: Row | None, profile: BodyProfile
-) -> dict[int, str]:
-    """Row labels with the reason. `fill` and `fields` count each row's filled cells and its fields."""
-    reasons: dict[int, str] = {}
-    if header:
-        first = next(position for position, name in enumerate(header) if name)
-        suspects = body[body[first] == header[first]]
-        reasons |= dict.fromkeys(suspects.index[(suspects == header).all(axis=1)], "repeated header")
-    usual_fields = fields.median()
-    for label, *row in body[fill <= max(2, profile.usual_fill / 3)].itertuples():
-        if _is_note(row, profile, cut_short=fields[label] < usual_fields):
-            reasons[label] = "note"
-    reasons |= dict.fromkeys(_labelled_totals(body, profile), "total")
-    loans = body.index[~body.index.isin(list(reasons))]
-    if len(loans) > 3 and _sums_the_rest(body, loans, profile):
-        reasons[loans[-1]] = "total"
-    return reasons
+@dataclass(frozen=True)
+class Body:
+    """The rows below a header that are not blank, labelled by their place in the grid."""
 
+    rows: pd.DataFrame
+    fill: NDArray[np.int64]
+    """For each row of the grid, how many cells are filled."""
+    fields: NDArray[np.int64]
+    profile: BodyProfile
+    are_applicants: bool
+    """An applicant who is taken for a note gets no answer, so doubt then keeps a row."""
 
-def _is_note(row: Row, profile: BodyProfile, cut_short: bool) -> bool:
-    """An applicant with little more than an id is no note, and must stay."""
-    position, text = next((position, cell) for position, cell in enumerate(row) if cell)
-    if filled(row) >= profile.usual_fill or text.casefold() in profile.recurring[position]:
-        return False
-    if (cut_short and filled(row) == 1 and not is_figure(text)) or re.match(r"#\D|```|[-=*_]{3}", text):
-        return True
-    if profile.figures[position]:
-        return not is_figure(text) and match_key(text) not in BLANK_MARKERS
-    return ":" in text or len(text.split()) > (4 if profile.spaced[position] else 1)
+    def rows_that_are_no_loans(self, header: Row | None) -> dict[int, str]:
+        """Their labels, each with the reason."""
+        reasons: dict[int, str] = {}
+        if header:
+            first = next(position for position, name in enumerate(header) if name)
+            suspects = self.rows[self.rows[first] == header[first]]
+            reasons |= dict.fromkeys(suspects.index[(suspects == header).all(axis=1)], "repeated header")
+        reasons |= dict.fromkeys(self._notes(), "note")
+        reasons |= dict.fromkeys(self._labelled_totals(), "total")
+        loans = self.rows.index[~self.rows.index.isin(list(reasons))]
+        return reasons | dict.fromkeys(self._sums(loans), "total")
 
-
-def _labelled_totals(body: pd.DataFrame, profile: BodyProfile) -> list[int]:
-    pattern = load_toml("vocabulary.toml")["layout"]["total"]
-    totals = []
-    for position in body.columns[:_LABEL_COLUMNS]:
-        suspects = body[body[position].str.fullmatch(pattern, case=False)]
-        for label, *row in suspects.itertuples():
-            others = [cell for i, cell in enumerate(row) if i != position and not profile.figures[i]]
-            if any(match_key(cell) not in BLANK_MARKERS and not is_figure(cell) for cell in others):
+    def _notes(self) -> list[int]:
+        is_sparse = self.fill[self.rows.index] <= max(2, self.profile.usual_fill / 3)
+        whole = self.rows[~is_sparse]
+        notes = []
+        for label, *row in self.rows[is_sparse].itertuples():
+            position, text = next((position, cell) for position, cell in enumerate(row) if cell)
+            if filled(row) >= self.profile.usual_fill or text.casefold() in self.profile.recurring[position]:
                 continue
-            # With no other text column to be blank, only its place or its rarity tells it from a category.
-            at_the_end = label in body.index[-_FOOTER_ROWS:] and len(suspects) <= 3
-            if profile.figures[position] or at_the_end or (others and len(suspects) < len(body) / 3):
-                totals.append(label)
-    return totals
+            is_like_its_column = _shape(text) in map(_shape, whole[position].head(50))
+            is_among_applicants = self.are_applicants and label < max(whole.index[-1:], default=0)
+            if is_like_its_column:
+                continue
+            if _COMMENT.match(text) or (not is_among_applicants and self._reads_as_a_note(label, position, text)):
+                notes.append(label)
+        return notes
 
+    def _reads_as_a_note(self, label: int, position: int, text: str) -> bool:
+        is_cut_short = self.fields[label] < np.median(self.fields[self.rows.index[:1000]])
+        if is_cut_short and self.fill[label] == 1 and not is_figure(text):
+            return True
+        is_prose = ":" in text or len(text.split()) > 4
+        if self.are_applicants:
+            return is_prose or self.fill[label - 1] == 0
+        if self.profile.figures[position]:
+            return not is_figure(text) and match_key(text) not in BLANK_MARKERS
+        return is_prose or (" " in text and not self.profile.spaced[position])
 
-def _sums_the_rest(body: pd.DataFrame, loans: pd.Index, profile: BodyProfile) -> bool:
-    """A totals row without a label: it has gaps, and a figure that is the sum of its column."""
-    last = body.loc[loans[-1]].tolist()
-    if filled(last) >= profile.usual_fill or not all(is_figure(cell) for cell in last if cell):
-        return False
-    for position, cell in enumerate(last):
-        if total := spell(cell):
-            tally = body.loc[loans[:-1], position].value_counts()
+    def _labelled_totals(self) -> list[int]:
+        pattern, figures = load_toml("vocabulary.toml")["layout"]["total"], self.profile.figures
+        totals = []
+        for position in self.rows.columns[:_LABEL_COLUMNS]:
+            suspects = self.rows[self.rows[position].str.fullmatch(pattern, case=False)]
+            for label, *row in suspects.itertuples():
+                others = [cell for i, cell in enumerate(row) if i != position and not figures[i]]
+                if any(match_key(cell) not in BLANK_MARKERS and not is_figure(cell) for cell in others):
+                    continue
+                # With no other text column to be blank, only its place or its rarity tells it from a category.
+                at_the_end = label in self.rows.index[-_FOOTER_ROWS:] and len(suspects) <= 3
+                if figures[position] or at_the_end or (others and len(suspects) < len(self.rows) / 3):
+                    totals.append(label)
+        return totals
+
+    def _sums(self, loans: pd.Index) -> list[int]:
+        """Rows of totals under any label or none: the first row, or one near the end with the summaries below it."""
+        if len(loans) <= _FEWEST_ROWS_SUMMED:
+            return []
+        is_odd = {label: self._is_odd(label) for label in [loans[0], *loans[-_FOOTER_ROWS:]]}
+        if is_odd[loans[0]] and self._is_the_sum(loans[0], loans[1:]):
+            return [loans[0]]
+        for place in range(max(len(loans) - _FOOTER_ROWS, _FEWEST_ROWS_SUMMED), len(loans)):
+            if is_odd[loans[place]] and self._is_the_sum(loans[place], loans[:place]):
+                return [label for label in loans[place:] if is_odd[label]]
+        return []
+
+    def _is_odd(self, label: int) -> bool:
+        """Unlike a loan: it has gaps, or a cell that its column does not otherwise have."""
+        row = self.rows.loc[label].tolist()
+        has_a_misfit = not all(fits for _, fits in self.profile.verdicts(row))
+        return filled(row) < self.profile.usual_fill or has_a_misfit or not is_figure(row[0])
+
+    def _is_the_sum(self, label: int, others: pd.Index) -> bool:
+        for position, cell in enumerate(self.rows.loc[label]):
+            if not (total := spell(cell)) or not _may_be_a_sum(
+                total.point, total.comma, self.rows.loc[others[:200], position]
+            ):
+                continue
+            tally = self.rows.loc[others, position].value_counts()
             counts = tally.to_numpy()
             reading = NumberReading.of(tally.index.to_series(), counts)
             for value, values in ((total.point, reading.values(".")), (total.comma, reading.values(","))):
-                several = counts[np.abs(values) > 0].sum() > 2
-                if several and value and math.isclose(value, np.nansum(values * counts), rel_tol=1e-6):
+                has_several = counts[values > 0].sum() >= _FEWEST_ROWS_SUMMED
+                if has_several and math.isclose(value, np.nansum(values * counts), rel_tol=1e-6, abs_tol=0.005):
                     return True
-    return False
+        return False
+
+
+def _may_be_a_sum(point: float, comma: float, some_cells: pd.Series) -> bool:
+    """A quick test that spares adding up a large file: a total is no smaller than its terms."""
+    sizes = [abs(np.fmin(each.point, each.comma)) for each in map(spell, some_cells) if each]
+    return bool(abs(np.fmax(point, comma)) >= max(sizes, default=np.inf))
+
+
+def _shape(text: str) -> str:
+    """Equal for ids of one kind, whatever their lengths and separators: `APP-7` and `APP 10`."""
+    return re.sub(r"\d+", "9", re.sub(r"[\W_]+", "", text.casefold()))

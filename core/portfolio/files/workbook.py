@@ -1,60 +1,82 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
+from dataclasses import dataclass
 from datetime import datetime, time
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from creditbench.errors import InputError
-from creditbench.portfolio.files.grid import Grid, unambiguous
-from creditbench.portfolio.files.limits import check_limit
+from creditbench.portfolio.files import xlsx
+from creditbench.portfolio.files.grid import Grid, number_text
+from creditbench.portfolio.files.limits import check_limit, check_unpacked
 from creditbench.portfolio.values.text import require_name
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ZIP_SIGNATURE, _OLD_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+SIGNATURES = (ZIP_SIGNATURE, _OLD_SIGNATURE)
 
 
-def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, str, list[str]]:
-    """The named sheet or else the largest visible one, its name, and all the names."""
+@dataclass(frozen=True)
+class Sheet:
+    """One sheet's cells as they are shown, and the names of all sheets."""
+
+    grid: Grid
+    name: str
+    names: list[str]
+    merged_cells: int
+    """How many blank cells took the value of the merged cell that covers them."""
+
+
+def read_workbook(data: bytes, sheet: str | None) -> Sheet:
+    """The named sheet, or else the largest visible one."""
     try:
-        if data.startswith(SIGNATURES[0]):
-            _check_size(data)
+        has_formats = data.startswith(ZIP_SIGNATURE) and _inspect_archive(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = book.sheet_names
-        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        if sheet is not None and sheet not in names and sheet.isdigit() and 1 <= int(sheet) <= len(names):
-            sheet = names[int(sheet) - 1]
-        if sheet is None:
-            candidates = visible or names
-        else:
-            candidates = [require_name(sheet, names, "sheet")]
-        chosen = max(map(book.get_sheet_by_name, candidates), key=lambda each: each.height * each.width)
-        rows = chosen.to_python(skip_empty_area=False)
+        chosen = _choose(book, sheet)
+        check_limit("cells in a sheet", (chosen.total_height + 1) * (chosen.total_width + 1))
+        rows = [list(map(_text, row)) for row in chosen.to_python(skip_empty_area=False)]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"The file is no workbook that can be read; it may be damaged or have a password ({error})."
         ) from None
-    grid = Grid.of((line, [_text(cell) for cell in row]) for line, row in enumerate(rows, 1))
-    return grid, chosen.name, names
+    if has_formats:
+        xlsx.restore_percentages_and_errors(data, chosen.name, rows)
+    merged = _fill_merged_cells(chosen, rows)
+    return Sheet(Grid.of(enumerate(rows, 1)), chosen.name, book.sheet_names, merged)
 
 
-def _check_size(data: bytes) -> None:
+def _inspect_archive(data: bytes) -> bool:
+    """Refuse one that is too large to load, and return whether it may hold percentages or errors."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_limit("unpacked bytes", sum(member.file_size for member in archive.infolist()))
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as sheet:
-                extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            if extent:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
-                check_limit("cells", columns * int(extent[2]))
+        check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
+        return xlsx.inspect(archive)
+
+
+def _choose(book: CalamineWorkbook, sheet: str | None) -> CalamineSheet:
+    names = book.sheet_names
+    if sheet is None:
+        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        return max(map(book.get_sheet_by_name, visible or names), key=lambda each: each.height * each.width)
+    if sheet not in names and sheet.isdigit() and 1 <= int(sheet) <= len(names):
+        return book.get_sheet_by_index(int(sheet) - 1)
+    return book.get_sheet_by_name(require_name(sheet, names, "sheet"))
+
+
+def _fill_merged_cells(sheet: CalamineSheet, rows: list[list[str]]) -> int:
+    """Downwards only. A cell that is merged across is a title, or the name of a group of columns."""
+    filled = 0
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and column < len(rows[top]) and rows[top][column]:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+                filled += 1
+    return filled
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        if cell.is_integer():
-            return str(int(cell))
-        return unambiguous(repr(cell))
+        return number_text(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return str(cell)

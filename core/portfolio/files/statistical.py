@@ -1,0 +1,62 @@
+"""SPSS, Stata and SAS files, with their labels."""
+
+import io
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.portfolio.files.grid import number_text
+from creditbench.portfolio.files.limits import check_limit, check_unpacked
+from creditbench.portfolio.files.parquet import frame_text
+
+# Each format's first bytes, and pyreadstat's name for it.
+_FORMATS = {
+    "SPSS": (rb"\$FL[23]", "sav"),
+    "Stata": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "dta"),
+    "SAS": (rb"\x00{12}\xc2\xea\x81\x60", "sas7bdat"),
+    "SAS transport": (rb"HEADER RECORD\*{7}LIB", "xport"),
+}
+
+
+@dataclass(frozen=True)
+class LabelledTable:
+    """The cells by column name, each column's label, and the meaning of each code."""
+
+    cells: dict[str, pd.Series]
+    labels: dict[str, str]
+    codes: dict[str, dict[str, str]]
+
+
+def format_of(data: bytes) -> str | None:
+    """The package that wrote the file, if it is one of these."""
+    return next((name for name, (signature, _) in _FORMATS.items() if re.match(signature, data)), None)
+
+
+def read_statistical(data: bytes, file_format: str, encoding: str | None) -> LabelledTable:
+    """A value that the file declares as missing is blank."""
+    import pyreadstat
+
+    read = getattr(pyreadstat, f"read_{_FORMATS[file_format][1]}")
+    try:
+        _, declared = read(io.BytesIO(data), metadataonly=True, encoding=encoding)
+        check_limit("rows", declared.number_rows or 0)
+        check_limit("columns", declared.number_columns)
+        check_unpacked((declared.number_rows or 0) * sum(declared.variable_storage_width.values()), len(data))
+        table, about = read(io.BytesIO(data), encoding=encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(
+            f"The {file_format} file cannot be read: {error}. If its text is at fault, name its encoding (--encoding)."
+        ) from None
+    codes = {}
+    for name, meanings in about.variable_value_labels.items():
+        # Where only a value or two is labelled, such as the ends of a scale, the column still holds numbers.
+        if table[name].dropna().isin(list(meanings)).all():
+            codes[name] = {_code_text(code): meaning for code, meaning in meanings.items()}
+    labels = {name: label for name, label in about.column_names_to_labels.items() if label}
+    return LabelledTable(dict(zip(table, frame_text(table), strict=True)), labels, codes)
+
+
+def _code_text(code: object) -> str:
+    return number_text(code) if isinstance(code, float) else str(code)
