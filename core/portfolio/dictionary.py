@@ -11,7 +11,7 @@ from creditbench.messages import listing
 from creditbench.options import Options
 from creditbench.portfolio.files.reader import Source, read_all_rows
 from creditbench.portfolio.values.dates import DateOrder
-from creditbench.portfolio.values.numbers import Mark
+from creditbench.portfolio.values.numbers import Mark, Side
 from creditbench.portfolio.values.text import find_name, match_key, require_name, words
 
 Kind = Literal["number", "category", "date", "text"]
@@ -57,6 +57,10 @@ class Column(Options):
     date_order: DateOrder | None = None
     written_unit: str = ""
     """The unit inside the cells, such as the `months` of `36 months`."""
+    negative_side: Side = "debit"
+    """Which of a ledger's marks, DR or CR, makes a number negative."""
+    markers: tuple[str, ...] = ()
+    """Texts that stand in place of a number, such as `no turnover`. An empty one says that true blanks occur too."""
 
 
 def plain_label(name: str) -> str:

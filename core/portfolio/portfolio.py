@@ -10,7 +10,7 @@ from creditbench.errors import InputError
 from creditbench.messages import Message
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
-from creditbench.portfolio.audit.quality import layout_findings, value_findings
+from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
 from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
 from creditbench.portfolio.files.layout import Layout, RawTable
@@ -147,6 +147,7 @@ def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
         elif not column.role_is_stated:
             role, reason = infer_role(column, values)
             column = column.replace(role=role, reason=str(reason or ""))
+        findings += misread_numbers(column, cells[column.name])
         if column.role == "id":
             # As a number, a long id would lose its last digits.
             column = column.replace(kind="text")
@@ -187,8 +188,7 @@ def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
         )
     if entry.role == "feature" and kind == "text":
         kind = "category"
-    written_unit = cells.numbers.unit if kind == "number" else ""
-    return Column(
+    column = Column(
         **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
         name=entry.column,
         label=entry.label or plain_label(entry.column),
@@ -197,8 +197,20 @@ def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
         role=entry.role or "feature",
         role_is_stated=entry.role is not None,
         reason=str(Message("role-stated")) if entry.role else "",
-        unit=entry.unit or written_unit,
-        written_unit=written_unit,
-        decimal=(entry.decimal or setup.decimal) if kind == "number" else None,
-        date_order=(entry.date_order or setup.date_order) if kind == "date" else None,
+        unit=entry.unit,
+    )
+    if kind == "date":
+        return column.replace(date_order=entry.date_order or setup.date_order)
+    if kind != "number":
+        return column
+    numbers = cells.numbers
+    markers = [marker for marker in cells.markers if marker not in map(str.lower, entry.missing)]
+    if markers and numbers.blank.any():
+        markers.append("")
+    return column.replace(
+        unit=entry.unit or numbers.unit,
+        written_unit=numbers.unit,
+        decimal=entry.decimal or setup.decimal,
+        negative_side=numbers.negative_side,
+        markers=markers,
     )

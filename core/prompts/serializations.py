@@ -36,7 +36,7 @@ def plain(text: str) -> str:
 def value_text(column: Column, value: Any) -> str:
     """A value with its unit, as prompts and reasons show it."""
     if pd.isna(value):
-        return NOT_PROVIDED
+        return " or ".join(marker or NOT_PROVIDED for marker in column.markers) or NOT_PROVIDED
     if column.kind != "number":
         return str(value)
     gap = "" if column.unit == "%" else " "

@@ -47,7 +47,9 @@ def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> A
     """Through the same reader as a file, so that both get the same flags and the same PD."""
     cells = dict(values)
     for column in rules.scored:
-        if column.written_unit == "%" and cells[column.name] is not None:
+        if cells[column.name] is None and column.markers:
+            cells[column.name] = column.markers[0]
+        elif column.written_unit == "%" and cells[column.name] is not None:
             cells[column.name] = f"{cells[column.name]:.10f}%"
     return read_applicants(rules, source, read_table(pd.DataFrame([cells], dtype=object)), Conventions(decimal="."))
 

@@ -1,19 +1,18 @@
 """Warnings about a file's layout and values. No outcome is looked at here."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.sentinels import sentinels
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.files.layout import Layout
 from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.numbers import spell
 
-_NINES = re.compile(r"9{2,}[6-9]|9[6-9]")
-_NEGATIVE_CODE = re.compile(r"-(9+[6-9]|[1789])")
+_MANY_VALUES = 20
 
 
 def layout_findings(layout: Layout) -> list[Finding]:
@@ -47,7 +46,9 @@ def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: 
         findings.append(Finding.of(message, {"Read it as a category": {"kind": "category"}}))
     if column.role not in ("feature", "protected"):
         return findings
-    if column.kind == "number" and (suspects := _sentinels(values.to_numpy())):
+    if column.kind == "number":
+        findings += _how_numbers_were_read(column, cells)
+    if column.kind == "number" and (suspects := sentinels(values.to_numpy())):
         count = int(values.isin(list(map(float, suspects))).sum())
         message = Message("sentinel", column=column.name, count=count, codes=suspects)
         findings.append(Finding.of(message, {"Read as blank": {"missing": (*column.missing, *suspects)}}))
@@ -56,13 +57,28 @@ def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: 
     return findings
 
 
-def _sentinels(values: NDArray[np.float64]) -> list[str]:
-    distinct = np.unique(values[~np.isnan(values)])
-    ends = np.unique(np.concatenate([distinct[:4], distinct[-4:]]))
-    whole = [f"{value:.0f}" for value in ends if value % 1 == 0]
-    high, low = list(filter(_NINES.fullmatch, whole)), list(filter(_NEGATIVE_CODE.fullmatch, whole))
-    rest = distinct[~np.isin(distinct, list(map(float, high + low)))]
-    if len(rest) < 2:
+def _how_numbers_were_read(column: Column, cells: Cells) -> list[Finding]:
+    messages = []
+    if markers := list(filter(None, column.markers)):
+        count = int(cells.counts[cells.among(markers)].sum())
+        messages.append(Message("text-markers", column=column.name, count=count, markers=markers))
+    if count := int(cells.counts[cells.numbers.sides == column.negative_side].sum()):
+        messages.append(Message("ledger-marks", column=column.name, count=count, side=column.negative_side))
+    return [Finding.of(message) for message in messages]
+
+
+def misread_numbers(column: Column, cells: Cells) -> list[Finding]:
+    """Says so if a column that looks like quantities could not be read as numbers, such as one in two currencies."""
+    if column.kind not in ("text", "category") or column.role_is_stated or column.role == "target":
         return []
-    high = [code for code in high if float(code) > (3 if len(code) == 2 else 1.2 if len(code) < 7 else 1) * rest[-1]]
-    return [code for code in low if rest[0] >= 0 or float(code) < 5 * rest[0]] + high
+    sample = cells.distinct[~cells.marked_blank].head(200)
+    spelled = [each for each in map(spell, sample) if each]
+    has_a_quantity = any(each.unit or np.fmin(each.point, each.comma) % 1 for each in spelled)
+    if len(spelled) < max(_MANY_VALUES, len(sample) / 2) or not has_a_quantity:
+        return []
+    unreadable = ~cells.numbers.readable & ~cells.marked_blank
+    if not unreadable.any():
+        return []
+    count, examples = int(cells.counts[unreadable].sum()), cells.distinct[unreadable].head(5).tolist()
+    message = Message("not-read-as-numbers", column=column.name, count=count, cells=examples)
+    return [Finding.of(message, {"Read it as numbers": {"kind": "number"}})]

@@ -12,6 +12,8 @@ from creditbench.portfolio.values.dates import DateReading
 from creditbench.portfolio.values.numbers import NumberReading, spell
 from creditbench.portfolio.values.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS, match_key, tidy, yes_no_keys
 
+_MANY_NUMBERS, _MOST_MARKERS, _FEWEST_OF_A_MARKER = 16, 5, 3
+
 
 class Cells:
     """All work is done once for each distinct cell."""
@@ -52,15 +54,35 @@ class Cells:
             return self._categories(column, known), unreadable
         if column.kind == "text":
             return self.distinct.where(self.distinct != "").take(self.codes).reset_index(drop=True), unreadable
-        stated_blank = self.distinct.str.lower().isin([value.lower() for value in column.missing]).to_numpy()
+        stated_blank = self.among([*column.missing, *column.markers])
         if column.kind == "date":
             dates = self.dates.values(column.date_order)
             dates[stated_blank] = np.datetime64("NaT", "s")
             return pd.Series(dates[self.codes]), ~self.dates.readable & ~self.marked_blank & ~stated_blank
         values = self.numbers.values(column.decimal)
+        values = np.where(self.numbers.sides == column.negative_side, -np.abs(values), values)
         sentinels = [n.comma if np.isnan(n.point) else n.point for n in map(spell, column.missing) if n]
         values[np.isin(values, sentinels) | stated_blank] = np.nan
-        return pd.Series(values[self.codes]), ~self.numbers.readable & ~self.numbers.blank & ~stated_blank
+        unreadable = ~self.numbers.readable & ~stated_blank
+        # Where all gaps were markers, a true blank must not pass for one.
+        if not column.markers or "" in column.markers:
+            unreadable &= ~self.numbers.blank
+        return pd.Series(values[self.codes]), unreadable
+
+    def among(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Which distinct cells are one of these texts, in any letter case."""
+        return self.distinct.str.lower().isin([text.lower() for text in texts]).to_numpy()
+
+    @cached_property
+    def markers(self) -> list[str]:
+        """The few recurring words among many different numbers, such as `no turnover`."""
+        has_digits = self.distinct.str.contains("[0-9]").to_numpy()
+        is_error = self.distinct.str.startswith("#").to_numpy()
+        is_word = ~has_digits & ~self.marked_blank & ~is_error & (self.counts >= _FEWEST_OF_A_MARKER)
+        words = self.distinct[is_word].str.lower().unique().tolist()
+        if has_digits.sum() < _MANY_NUMBERS or len(words) > _MOST_MARKERS:
+            return []
+        return sorted(words)
 
     def _categories(self, column: Column, known: Sequence[str]) -> pd.Series:
         blanks = BLANK_IN_ANY_COLUMN | {match_key(value) for value in column.missing}

@@ -18,8 +18,7 @@ def infer_kind(cells: Cells, entry: Entry) -> Kind:
     """The kind that the dictionary states, or else the one that the cells suggest."""
     if entry.kind or entry.codes:
         return entry.kind or "category"
-    stated_blank = cells.distinct.str.lower().isin([value.lower() for value in entry.missing]).to_numpy()
-    present = ~cells.marked_blank & ~stated_blank
+    present = ~cells.marked_blank & ~cells.among(entry.missing)
     if not present.any():
         return "category"
     commonest = np.flatnonzero(present)[np.argsort(-cells.counts[present], kind="stable")[:_SAMPLE]]
@@ -28,8 +27,10 @@ def infer_kind(cells: Cells, entry: Entry) -> Kind:
     dated = [looks_like_date(cell) or (named_as_date and any(read_date(cell, True))) for cell in sample]
     if np.average(dated, weights=weights) >= 0.8:
         return "date"
-    figures = np.average([spell(cell) is not None for cell in sample], weights=weights)
-    if figures >= 0.5 and _are_quantities(cells, present, entry.column):
+    weights = weights * ~cells.among(cells.markers)[commonest]
+    is_figure = [spell(cell) is not None for cell in sample]
+    are_figures = weights @ is_figure >= weights.sum() / 2
+    if are_figures and _are_quantities(cells, present & ~cells.among(cells.markers), entry.column):
         return "number"
     if _are_mostly_unique(cells, present, sample):
         return "text"

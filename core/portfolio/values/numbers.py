@@ -11,18 +11,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from creditbench.assets import load_toml
 from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 Mark = Literal[".", ","]
+Side = Literal["debit", "credit"]
 
 _PLAIN = r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
 _COULD_BE_THOUSANDS = r"-?[1-9][0-9]{0,2}\.[0-9]{3}"
-_CURRENCY = r"(?:[A-Z]{1,3} ?)?\$|[€£¥₹₦₵₱₩]|S/\.?|Rs\.?|USD|EUR|GBP|CHF|COP|MXN|BRL|PEN|ARS|CLP|GHS|KES|INR"
+_CURRENCY = load_toml("vocabulary.toml")["numbers"]["currency"]
+# Any short word before digits in groups is a currency too, such as one that the vocabulary lacks.
+_PREFIX = rf"{_CURRENCY}|[^\W\d_]{{1,4}}\.?(?= ?[1-9][0-9]{{0,2}}(?:[.,' ][0-9]{{3}})+(?![0-9]))"
 _CELL = re.compile(
-    rf"(?P<sign>[-+]?) ?(?P<currency>{_CURRENCY})? ?(?P<inner_sign>-?)"
+    rf"(?P<sign>[-+]?) ?(?P<currency>{_PREFIX})? ?(?P<inner_sign>-?)"
     r"(?P<digits>[0-9][0-9.,' ]*?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{1,3})?(?P<end_sign>-?)"
     rf" ?(?P<unit>%|{_CURRENCY}|[^\W\d_]+(?:/[^\W\d_]+)?\.?)?"
 )
+_SIDE = re.compile(r"^(dr|cr|db)\.? |(?<![^\W\d])(dr|cr|db)\.?$", re.IGNORECASE)
+# The dash in 5.000,- and 5,000/- stands for no cents, and is no minus sign.
+_NO_CENTS = re.compile(r"(?<=[0-9])(?:[.,]-+|/[-=])(?=\D*$)")
 _SPELLINGS = {
     mark: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})"
@@ -40,14 +47,21 @@ class Spelled(NamedTuple):
     point: float
     comma: float
     unit: str
+    side: Side | None = None
+    """From a ledger's DR or CR. The column decides which of them is negative."""
 
 
 def spell(cell: str) -> Spelled | None:
-    """
-    >>> spell("(1.234,50 €)"), spell("1.234")
-    (Spelled(point=nan, comma=-1234.5, unit='€'), Spelled(point=1.234, comma=1234.0, unit=''))
+    """None if the cell is no number.
+
+    >>> spell("(1.234,50 €)")[:3], spell("1.234")[:3]
+    ((nan, -1234.5, '€'), (1.234, 1234.0, ''))
     """
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-").replace("’", "'").strip()
+    side: Side | None = None
+    if marked := _SIDE.search(text):
+        side = "credit" if "c" in marked[0].lower() else "debit"
+    text = _NO_CENTS.sub("", _SIDE.sub("", text)).strip()
     bracketed = re.fullmatch(r"([^\d(]*)\((.+)\)([^\d)]*)", text)
     match = _CELL.fullmatch("".join(bracketed.groups()) if bracketed else text)
     if not match:
@@ -61,7 +75,7 @@ def spell(cell: str) -> Spelled | None:
     point, comma = (scale * _value(match["digits"], match["exponent"] or "", mark) for mark in ".,")
     if math.isnan(point) and math.isnan(comma):
         return None
-    return Spelled(point, comma, match["currency"] or unit)
+    return Spelled(point, comma, match["currency"] or unit, side)
 
 
 def _value(digits: str, exponent: str, mark: str) -> float:
@@ -87,6 +101,8 @@ class NumberReading:
     comma: NDArray[np.float64]
     blank: NDArray[np.bool_]
     unit: str
+    sides: NDArray[np.object_]
+    """Each cell's `Side`, or None."""
 
     @classmethod
     def of(cls, distinct: pd.Series, counts: NDArray[np.int64], unit: str = "") -> "NumberReading":
@@ -99,9 +115,10 @@ class NumberReading:
         comma[whole] = point[whole]
         blank = np.zeros(len(distinct), dtype=bool)
         units: dict[int, str] = {}
+        sides = np.full(len(distinct), None)
         for index, cell in zip(np.flatnonzero(~plain), distinct[~plain].tolist(), strict=True):
             if spelled := spell(cell):
-                point[index], comma[index] = spelled.point, spelled.comma
+                point[index], comma[index], sides[index] = spelled.point, spelled.comma, spelled.side
                 if spelled.unit:
                     units[int(index)] = spelled.unit
             else:
@@ -112,7 +129,7 @@ class NumberReading:
             fractions = np.flatnonzero((np.fmin(point, comma) > 0) & (np.fmin(point, comma) < 1))
             foreign += [int(index) for index in fractions if index not in units]
         point[foreign] = comma[foreign] = np.nan
-        return cls(point, comma, blank, unit)
+        return cls(point, comma, blank, unit, sides)
 
     @property
     def readable(self) -> NDArray[np.bool_]:
@@ -141,7 +158,13 @@ class NumberReading:
     @property
     def is_money(self) -> bool:
         """Whether the unit is a currency."""
-        return re.fullmatch(_CURRENCY, self.unit) is not None
+        return re.fullmatch(f"(?:{_CURRENCY}) 1", f"{self.unit} 1") is not None
+
+    @property
+    def negative_side(self) -> Side:
+        """A debit, unless credits alone are marked to tell them from the rest."""
+        sides = set(self.sides[self.readable])
+        return "credit" if sides == {"credit", None} else "debit"
 
     def values(self, decimal: Mark | None) -> NDArray[np.float64]:
         """Under that mark where a cell allows it. Without one, the mark is a point."""
