@@ -10,6 +10,7 @@ from creditbench.errors import InputError
 from creditbench.messages import Message
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.protected import unchecked_names
 from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
 from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
@@ -155,6 +156,7 @@ def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
         findings += value_findings(column, cells[column.name], values, unreadable)
         columns.append(column)
         table[column.name] = values
+    findings += unchecked_names(columns)
     schema = Schema(setup=setup, columns=columns, target=target, findings=findings)
     return Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), _outcomes(raw, target))
 

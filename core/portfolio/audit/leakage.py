@@ -12,6 +12,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import grouped
 from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.values.numbers import format_number
 from creditbench.portfolio.values.vocabulary import name_suggests
 
 _SEPARATING_AUC = 0.95
@@ -91,14 +92,17 @@ def _implication(column: Column, values: pd.Series, outcomes: Outcomes) -> Messa
     facts = [(Message("is-filled"), values.notna()), (Message("is-blank"), values.isna())]
     if column.kind == "number":
         facts.append((Message("is-not-zero"), values.fillna(0) != 0))
+        # Arrears may be a few days on a good loan, and are then long on most bad ones.
+        highest_good = values[outcomes == 0].max()
+        facts.append((Message("is-above", value=format_number(highest_good)), values > highest_good))
     if column.kind == "category":
         facts += [(Message("is-level", level=level), values == level) for level in values.value_counts().index[:20]]
     all_bad, all_good = int(outcomes.sum()), int((outcomes == 0).sum())
     for fact, rows in facts:
         subset = _Subset(int(rows.sum()), int(outcomes[rows.to_numpy()].sum()))
         good = subset.size - subset.bad
-        # A blank leaks only if it marks most bad loans; a few incomplete files that went bad are a warning.
-        share = 0.5 if fact.code == "is-blank" else 0.1
+        # A blank or a high value leaks only if it marks most bad loans. A few are to be expected.
+        share = 0.5 if fact.code in ("is-blank", "is-above") else 0.1
         implies_bad = subset.bad >= max(_NEARLY_ALWAYS * subset.size, share * all_bad)
         # Safe groups with few defaults are normal; one that holds most good loans and no bad one is not.
         implies_good = good >= 0.6 * all_good and subset.bad <= 0.005 * all_bad

@@ -1,30 +1,34 @@
 """A column's role, from its name and its values. No outcome is looked at here."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from creditbench.messages import Message
+from creditbench.portfolio.audit.protected import why_protected
 from creditbench.portfolio.dictionary import Column, Role
-from creditbench.portfolio.values.vocabulary import name_suggests, states_sex
+from creditbench.portfolio.values.text import words
+from creditbench.portfolio.values.vocabulary import name_suggests, values_suggest
 
 _CONTACT = r"(?i)https?://.*|www\..*|[^@\s]+@[^@\s]+\.[a-z]+"
 _MANY_VALUES = 20
 _SAMPLE = 1000
+_ROWS_NOT_SORTED_BY_CHANCE = 100
+_MOST_DECISIONS, _MOST_LOANS = 5, 100
 
 
 def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]:
     """The role and the reason for it. A feature needs none."""
-    name, present = column.name, values.dropna()
+    present = values.dropna()
     if present.empty:
         return "ignore", Message("role-empty")
-    if name_suggests(name, "sex", "protected"):
-        return "protected", Message("role-protected-name")
-    if column.kind == "category" and states_sex(values.cat.categories[:_SAMPLE]):
-        return "protected", Message("role-states-sex")
+    if why := why_protected(column, present):
+        return "protected", why
     if found := _identifying(column, present):
         return found
-    if name_suggests(name, "after_lending") and not name_suggests(name, "before_lending"):
-        return "outcome-adjacent", Message("role-after-lending")
+    if why := _why_outcome_like(column, present):
+        return "outcome-adjacent", why
     if column.kind == "date":
         return "date", Message("role-dates")
     if column.kind == "text":
@@ -34,22 +38,46 @@ def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]
     return "feature", None
 
 
+def _why_outcome_like(column: Column, present: pd.Series) -> Message | None:
+    name = column.name
+    if name_suggests(name, "before_lending"):
+        return None
+    if name_suggests(name, "after_lending"):
+        return Message("role-after-lending")
+    if name_suggests(name, "own_grade"):
+        return Message("role-own-grade")
+    if present.nunique() > _MOST_DECISIONS or column.kind == "date":
+        return None
+    if name_suggests(name, "decision") or (
+        column.kind == "category" and values_suggest(present.cat.categories, "decision")
+    ):
+        return Message("role-old-decision")
+    return None
+
+
+def _counts_loans(name: str, present: pd.Series) -> bool:
+    """A `loan number` from 1 to 8 counts a borrower's loans."""
+    is_numbering = re.search(r"(number|no|nr|num)$", words(name)) and not name_suggests(name, "borrower")
+    is_small = present.min() <= 1 and present.max() <= _MOST_LOANS
+    return bool(is_numbering and is_small and present.nunique() <= len(present) / 4)
+
+
 def _identifying(column: Column, present: pd.Series) -> tuple[Role, Message] | None:
     name, is_number = column.name, column.kind == "number"
     is_whole = not is_number or bool((present % 1 == 0).all())
     distinct = present.nunique()
     varied = distinct > min(_MANY_VALUES, len(present) / 2)
     if is_whole and (name_suggests(name, "personal_id") or (varied and name_suggests(name, "id"))):
-        is_measure = is_number and name_suggests(name, "amount", "money")
+        is_measure = is_number and (name_suggests(name, "amount", "money") or _counts_loans(name, present))
         if column.kind != "date" and not is_measure:
             return "id", Message("role-id-name")
     if name_suggests(name, "postcode"):
         return "ignore", Message("role-postcode")
     if is_number:
-        is_serial = is_whole and distinct == len(present) >= 10 and not name_suggests(name, "amount", "money")
-        if is_serial and not column.unit:
-            return _serial_number(present.to_numpy())
-        return None
+        may_be_serial = (
+            is_whole and len(present) >= 10 and not column.unit and not name_suggests(name, "amount", "money")
+        )
+        return _serial_number(name, present.to_numpy()) if may_be_serial else None
     if column.kind == "date":
         return None
     if name_suggests(name, "person") or (varied and name_suggests(name, "contact")):
@@ -61,9 +89,17 @@ def _identifying(column: Column, present: pd.Series) -> tuple[Role, Message] | N
     return None
 
 
-def _serial_number(values: np.ndarray) -> tuple[Role, Message] | None:
-    span, steps = np.ptp(values) + 1, np.diff(values)
-    if span <= 1.2 * len(values) or ((steps > 0).all() and span <= 3 * len(values)):
+def _serial_number(name: str, values: np.ndarray) -> tuple[Role, Message] | None:
+    steps = np.diff(values)
+    # The count starts again where several files were joined.
+    if (steps == 1).mean() >= 0.95:
+        return "id", Message("role-row-number")
+    if len(np.unique(values)) < len(values):
+        return None
+    # Rows that were filtered keep their order, and rows that were shuffled keep their range.
+    span = np.ptp(values) + 1
+    is_filtered = (steps > 0).all() and (span <= 3 * len(values) or len(values) >= _ROWS_NOT_SORTED_BY_CHANCE)
+    if is_filtered or span <= 1.2 * len(values) or name_suggests(name, "row_index"):
         return "id", Message("role-row-number")
     if values.min() >= 1e7 and len(str(int(values.min()))) == len(str(int(values.max()))) and (values % 10).any():
         return "id", Message("role-own-number")

@@ -39,3 +39,20 @@ def states_sex(values: Iterable[str]) -> bool:
         # Other pairs of letters, such as W and M, are as likely to be weekly and monthly.
         return {value.lower() for value in present} - {"x", "o", "u"} == {"f", "m"}
     return len(set(sexes)) == 2 and len(sexes) >= len(present) / 2
+
+
+def values_suggest(values: Iterable[str], topic: str) -> bool:
+    """Whether at least two of a column's categories, and half of them, have a word of that topic."""
+    present = [value for value in values if match_key(value) not in BLANK_MARKERS]
+    matching = [value for value in present if set(words(value).split()) & set(value_words(topic))]
+    return len(matching) >= max(2, len(present) / 2)
+
+
+def has_a_protected_word_inside(name: str) -> bool:
+    """For scripts in which a word need not stand alone."""
+    return any(word in name for word in load_toml("vocabulary.toml")["names"]["protected_anywhere"])
+
+
+def is_familiar(name: str) -> bool:
+    """Whether a name has part of a lender's word in one of the languages that the vocabulary covers."""
+    return re.search(load_toml("vocabulary.toml")["names"]["familiar"], words(name)) is not None
