@@ -10,10 +10,11 @@ from creditbench.messages import Message, counted
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.leakage import audit_column
 from creditbench.portfolio.portfolio import Portfolio, Schema
-from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.borrowers import Borrowers
+from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.portfolio.split import Rows, SplitSettings, inseparable_groups, stratified_sample
+from creditbench.portfolio.split import Rows, SplitSettings, stratified_sample
 
 _MOST_ROWS_AUDITED = 50_000
 _FEW_DEFAULTS = 30
@@ -88,24 +89,29 @@ class Book:
 
 def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Partition | None = None) -> Book:
     """Split the portfolio, unless a `partition` is given, and audit its training rows."""
-    partition = partition or Partition.draw(
-        portfolio, settings, inseparable_groups(portfolio, settings.borrower_column)
-    )
-    train, groups = partition.train, partition.groups
+    borrowers = Borrowers.of(portfolio, settings.borrower_column)
+    partition = partition or Partition.draw(portfolio, settings, borrowers.groups)
+    train = partition.train
     audited = stratified_sample(train, portfolio.outcomes, _MOST_ROWS_AUDITED, settings.seed)
     columns, findings = [], list(portfolio.schema.findings)
     for column in portfolio.schema.columns:
         column, found = audit_column(column, portfolio.table[column.name].iloc[audited], portfolio.outcomes[audited])
         columns.append(column)
         findings += found
-    findings += _split_findings(portfolio, settings, groups, train)
+    findings += _split_findings(portfolio, settings, borrowers, partition)
     return Book(portfolio.with_schema(columns=columns, findings=findings), partition)
 
 
-def _split_findings(portfolio: Portfolio, settings: SplitSettings, groups: Rows, train: Rows) -> list[Finding]:
-    messages = []
-    if settings.borrower_column is None and (repeats := len(groups) - len(pd.unique(groups))):
-        messages.append(Message("duplicate-rows", rows=repeats))
+def _split_findings(
+    portfolio: Portfolio, settings: SplitSettings, borrowers: Borrowers, partition: Partition
+) -> list[Finding]:
+    messages, train = [], partition.train
+    if borrowers.duplicates:
+        messages.append(Message("duplicate-rows", rows=borrowers.duplicates))
+    if borrowers.repeats:
+        messages.append(Message("repeat-borrowers", rows=borrowers.repeats, columns=borrowers.found_by))
+    if left_out := len(partition.rows(Status.TRAINING_BORROWER)):
+        messages.append(Message("training-borrowers", rows=left_out))
     if settings.time_column is not None:
         dates = portfolio.table[portfolio.schema.column(settings.time_column).name]
         if dates.isna().any():

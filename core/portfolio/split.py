@@ -55,37 +55,6 @@ def fold_numbers(outcomes: NDArray[np.integer], groups: NDArray[np.integer], fol
     return fold[members.ngroup().to_numpy()]
 
 
-def duplicate_groups(portfolio: Portfolio) -> Rows:
-    """One number for rows that are the same application, whatever their id or outcome."""
-    schema = portfolio.schema
-    described = [column.name for column in schema.columns if column.role not in ("id", "target")]
-    table = portfolio.table[described]
-    agreement = [
-        (values.head(5000).value_counts(normalize=True, dropna=False) ** 2).sum() for _, values in table.items()
-    ]
-    if len(table) * np.prod(agreement) > 0.5:
-        # With a few coarse columns, different applicants look alike by chance; only an id can tell.
-        if len(described) == sum(column.role != "target" for column in schema.columns):
-            return np.arange(len(table))
-        table = portfolio.table[[column.name for column in schema.columns if column.role != "target"]]
-    return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
-
-
-def inseparable_groups(portfolio: Portfolio, borrower_column: str | None) -> Rows:
-    """Rows with one number stay on one side: duplicates, and the loans of one borrower."""
-    groups = duplicate_groups(portfolio)
-    if borrower_column is None:
-        return groups
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    names = portfolio.cells[portfolio.schema.column(borrower_column).name].str.casefold()
-    known = np.flatnonzero(names != "")
-    borrowers = len(groups) + pd.factorize(names)[0][known]
-    links = coo_array((np.ones(len(known)), (groups[known], borrowers)), shape=(2 * len(groups),) * 2)
-    return connected_components(links, directed=False)[1][groups]
-
-
 def split_rows(portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> tuple[Rows, Rows]:
     """The training rows, and the rows that may be tested on before any cap."""
     outcomes = portfolio.outcomes

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import creditbench
-from tests.books import book_of, fault, loans, portfolio_of, roles, warnings_of
+from tests.books import FAULTS, book_of, fault, loans, portfolio_of, roles, warnings_of
 
 TABLE = loans(600)
 RANDOM = np.random.default_rng(3)

@@ -5,7 +5,7 @@ import pytest
 import creditbench
 from creditbench import InputError
 from creditbench.portfolio.sample.partition import Status
-from tests.books import book_of, loans, portfolio_of, study_of
+from tests.books import FAULTS, book_of, codes, fault, loans, portfolio_of, study_of, warnings_of
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -81,3 +81,35 @@ def test_an_out_of_time_run_scores_its_training_rows_from_earlier_loans_only():
     before = training_scores(table)
     table.loc[190:210, "default"] = 1 - table.loc[190:210, "default"]
     assert len(before) > 150 and training_scores(table).equals(before)
+
+
+@pytest.mark.parametrize("without", [[], ["customer_id"]], ids=["by id", "by their values"])
+def test_repeat_borrowers_are_found_unasked(without):
+    table = pd.read_csv(FAULTS / "repeat_borrowers.csv")
+    run = creditbench.run(portfolio_of(table.drop(columns=without)), scorers="lightgbm")
+    book, summary = study_of(run).book, run.summary()
+    assert not set(table["customer_id"][book.train]) & set(table["customer_id"][book.test])
+    assert summary["scorers"]["lightgbm"]["auc"] < 0.75 and "repeat an earlier borrower" in " ".join(
+        summary["warnings"]
+    )
+
+
+def test_a_repeated_loan_stays_on_one_side_out_of_time():
+    table = dated_loans().drop(columns="client")
+    table.loc[250:259, "loan_id"] = table["loan_id"][10:20].to_numpy()
+    book = book_of(table, {"time_column": "opened"})
+    assert book.partition.rows(Status.TRAINING_BORROWER).tolist() == list(range(250, 260))
+    assert {"repeat-borrowers", "training-borrowers"} <= codes(book)
+
+
+def test_a_branch_or_a_placeholder_is_no_borrower():
+    table = loans().assign(
+        branch_id=lambda t: t.index % 30, phone=lambda t: (t.index + 5_550_000).where(t.index % 2 == 0, 0)
+    )
+    assert "repeat-borrowers" not in codes(book_of(table))
+
+
+def test_rows_that_differ_in_their_time_of_day_are_no_duplicates():
+    assert "duplicate" not in warnings_of(fault("no_duplicates.csv"))
+    coarse = pd.read_csv(FAULTS / "no_duplicates.csv").filter(regex="_id|amount|due|default")
+    assert "duplicate" not in warnings_of(portfolio_of(coarse))
