@@ -1,17 +1,21 @@
 """Files that are no plain text: workbooks, archives, Parquet and the statistics packages' own."""
 
+import gzip
 import io
 import uuid
+import zipfile
 from decimal import Decimal
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 import creditbench
 from creditbench import InputError
-from tests.books import loans, portfolio_of
+from tests.books import FAULTS, fault, loans, portfolio_of, roles, warnings_of
 
 
 def parquet_of(**columns):
