@@ -9,6 +9,7 @@ from creditbench.errors import InputError
 from creditbench.messages import Message, listing
 from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules, Seen
+from creditbench.models.units import in_training_unit
 from creditbench.options import Flat, Options, given, take
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
@@ -22,7 +23,7 @@ from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.conventions import settle_conventions
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.kinds import infer_kind
-from creditbench.portfolio.values.numbers import Mark, unit_key
+from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import find_name
 
 
@@ -82,7 +83,8 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
         own = cells[column.name]
         values, garbled = own.read(column, rules.spellings.get(column.name, ()))
         if column.name in rules.seen:
-            values = _in_training_unit(column, own, values, rules.seen[column.name])
+            values, scale_findings = in_training_unit(column, own, values, rules.seen[column.name])
+            findings += scale_findings
             unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
         table[column.name] = values
 
@@ -132,25 +134,3 @@ def _by_training_range(column: Column, cells: Cells, seen: Seen, doubt: Finding)
     if len(plausible) != 1:
         raise InputError(Message("unsettled-number", **doubt.params))
     return column.replace(decimal=plausible[0])
-
-
-def _in_training_unit(column: Column, cells: Cells, values: pd.Series, seen: Seen) -> pd.Series:
-    """A spreadsheet stores 13.5% as 0.135 and exports it as 13.5%, so one file may hold either."""
-    if seen.bounds is None:
-        return values
-    low, high = seen.bounds
-    written = cells.distinct.str.contains("%").any()
-    if written and not column.written_unit and high <= 1.5:
-        return values / 100
-    if column.written_unit == "%" and not written and high > 1 and 0 < values.max() <= 1:
-        if low > 1:
-            return values * 100
-        raise InputError(
-            f"{column.name!r} was trained in percent, but here no value is above 1. Write the values with a % "
-            "sign, so that 0.5 cannot be taken for 50%."
-        )
-    if not column.written_unit and cells.numbers.unit and not written and not cells.numbers.is_money:
-        stated = unit_key(column.unit)
-        if stated and stated != unit_key(cells.numbers.unit):
-            raise InputError(f"{column.name!r} is in {cells.numbers.unit} here, but was trained in {column.unit}.")
-    return values

@@ -25,6 +25,8 @@ class Seen(Options):
     levels: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None
     """For numbers: the lowest and the highest."""
+    usual: tuple[float, float, float] | None = None
+    """For numbers: the 5th, 50th and 95th percentiles."""
     is_whole: bool = False
 
     @classmethod
@@ -35,7 +37,12 @@ class Seen(Options):
             return cls(blanks=blanks, levels=present.unique().tolist())
         if present.empty:
             return cls(blanks=blanks)
-        return cls(blanks=blanks, bounds=(present.min(), present.max()), is_whole=not (present % 1 > 0).any())
+        return cls(
+            blanks=blanks,
+            bounds=(present.min(), present.max()),
+            usual=present.quantile([0.05, 0.5, 0.95]).tolist(),
+            is_whole=not (present % 1 > 0).any(),
+        )
 
     def is_far_outside(self, values: pd.Series) -> pd.Series:
         """Beyond the range by over half its width, or negative where nothing was."""
