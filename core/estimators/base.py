@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, com
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from creditbench.errors import InputError
+from creditbench.estimators.blanks import StandIns, riskiest_values, with_stand_ins
 from creditbench.estimators.inputs import has_names, outcomes_of, typed, weights_of
 from creditbench.llm.questions import Question
 from creditbench.messages import listing
@@ -92,6 +93,12 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self._fit(sample)
         return self
 
+    def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
+        """From now on, score a blank as its column's riskiest value wherever these rows hold too few blanks."""
+        if self.explains:
+            self.stand_ins_ = riskiest_values(self._pds, training[self.columns_])
+        return self
+
     def predict_pd(self, X: ArrayLike) -> Floats:
         """Each applicant's probability of the bad outcome, or NaN where there is no score."""
         return self._pds(self._table_to_score(X))
@@ -136,11 +143,12 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
-        return {"version": _STATE_VERSION, "columns": self.columns_, **self._state()}
+        return {"version": _STATE_VERSION, "columns": self.columns_, "stand_ins": self.stand_ins_, **self._state()}
 
     def load(self, state: State, columns: Sequence[str] = ()) -> Self:
         """Take on a dumped model. The first release did not store its `columns`, so they must be given."""
         self._expect(state.get("columns", list(columns)))
+        self.stand_ins_ = state.get("stand_ins", {})
         self._restore(state)
         return self
 
@@ -181,6 +189,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(columns)
         self.classes_ = np.array([0, 1])
         self.params_: Params = {}
+        self.stand_ins_: StandIns = {}
 
     def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:
         if has_names(X):
@@ -196,7 +205,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
             return pd.DataFrame(numbers, columns=self.columns_)
         if missing := [name for name in self.columns_ if name not in X]:
             raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
-        return X
+        return with_stand_ins(X, self.stand_ins_)
 
 
 def fitting_weights(sample: Sample, class_weight: ClassWeight) -> Floats | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.blanks import blanks_needed
 from creditbench.messages import Message
 from creditbench.models.flags import Flags
 from creditbench.options import Options
@@ -64,12 +65,18 @@ class InputRules(Options):
     spellings: dict[str, tuple[str, ...]]
     """The categories of the scored and the protected columns."""
     target: Target | None
+    rows: int
+    """The number of training rows."""
+    most_blanks: int
+    """The most blanks in one row that enough training rows had."""
 
     @classmethod
     def of(cls, book: Book, scored: list[str]) -> "InputRules":
         """For a model that has learned these columns from the book."""
         schema, table = book.schema, book.portfolio.table
         rows = book.train if len(book.train) else book.reference
+        blanks_a_row = np.sort(table[scored].iloc[rows].isna().sum(axis=1))[::-1]
+        needed = blanks_needed(len(rows))
         categories = [
             c.name for c in schema.columns if c.kind == "category" and (c.name in scored or c.role == "protected")
         ]
@@ -78,6 +85,8 @@ class InputRules(Options):
             seen={name: Seen.of(schema.column(name), table[name].iloc[rows]) for name in scored},
             spellings={name: table[name].cat.categories.tolist() for name in categories},
             target=schema.target,
+            rows=len(rows),
+            most_blanks=blanks_a_row[needed - 1] if needed <= len(rows) else 0,
         )
 
     @property
@@ -96,14 +105,19 @@ class InputRules(Options):
             values = X[column.name].reset_index(drop=True)
             garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
             raised += self._column_flags(column, values, garbled)
-        return Flags(len(X), tuple(raised))
+        blanks, columns = X[list(self.seen)].isna().sum(axis=1).to_numpy(), len(self.seen)
+        is_mostly_blank = (blanks == columns) | (blanks > max(self.most_blanks, columns / 2))
+        return Flags(len(X), tuple(raised)).plus(Message("mostly-blank"), is_mostly_blank)
 
     def _column_flags(self, column: Column, values: pd.Series, garbled: pd.Series) -> Iterator[tuple[Message, Rows]]:
         name, seen = column.name, self.seen[column.name]
         for cell, rows in _by_value(garbled):
             yield Message("unreadable-value", column=name, cell=cell), rows
+        blank = np.flatnonzero(values.isna() & garbled.isna())
         if not seen.blanks:
-            yield Message("unseen-blank", column=name), np.flatnonzero(values.isna() & garbled.isna())
+            yield Message("unseen-blank", column=name), blank
+        elif seen.blanks < blanks_needed(self.rows):
+            yield Message("rare-blank", column=name, rows=seen.blanks), blank
         if column.kind == "number":
             for value, rows in _by_value(values[seen.is_far_outside(values)]):
                 yield Message("far-outside", column=name, value=format_number(float(value))), rows

@@ -35,6 +35,12 @@ def new_scorer(bench: Bench, name: str, params: Params | None = None) -> Scorer:
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})
 
 
+def fitted_scorer(bench: Bench, name: str, sample: Sample, params: Params | None = None) -> Scorer:
+    """Fitted as it would be used on applicants, with its rare blanks doubted."""
+    judged = sample.labelled() or sample
+    return new_scorer(bench, name, params).fit_sample(sample).doubt_rare_blanks(judged.X)
+
+
 def training_sample(bench: Bench, rows: Rows, columns: list[str] | None = None) -> Sample:
     """These rows with the study's scored columns, unless others are named."""
     return replace(bench.book.sample(rows, columns or bench.columns), example_groups=_example_groups(bench))

@@ -65,7 +65,7 @@ def test_new_applicants_in_a_new_process_in_any_order_or_dialect(tmp_path):
         ({"income": "-5"}, "income: -5 is far outside the training range"),
         ({"income": "ask Ana"}, "income: unreadable value 'ask Ana'"),
         ({"term": ""}, "term: blank, which training never had"),
-        ({"income": "", "housing": " OWN "}, ""),
+        ({"housing": " OWN "}, ""),
     ],
 )
 def test_doubtful_rows_are_flagged_and_referred(run, change, flag):

@@ -19,7 +19,7 @@ from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.centring import centring_map, centring_rows
-from creditbench.studies.fitting import fit_llm, new_llm, new_scorer, training_sample
+from creditbench.studies.fitting import fit_llm, fitted_scorer, new_llm, training_sample
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import Bench, Study
@@ -119,7 +119,7 @@ def _questions(bench: Bench[AblationSettings], cell: Cell) -> list[Question]:
 
 def _fit_beside(study: Study[AblationSettings], name: str) -> None:
     book = study.book
-    scorer = new_scorer(study, name).fit_sample(training_sample(study, book.train))
+    scorer = fitted_scorer(study, name, training_sample(study, book.train))
     study.save(name, PlainScores(test=scorer.predict_pd(book.features(book.test))))
 
 

@@ -14,7 +14,7 @@ from creditbench.llm.questions import Question
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
-from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.fitting import fitted_scorer, new_scorer, training_sample
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
@@ -85,7 +85,7 @@ def fit_scorer(study: Study[RunSettings], name: str) -> None:
     if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
         tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
-    scorer = new_scorer(study, name, tuned).fit_sample(sample)
+    scorer = fitted_scorer(study, name, sample, tuned)
     training, train_auc = np.full(len(rows), np.nan), None
     if len(book.train):
         training = out_of_fold(scorer, sample, seed)

@@ -15,7 +15,7 @@ from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
+from creditbench.studies.fitting import fit_llm, fitted_scorer, new_scorer, training_sample
 from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
@@ -142,7 +142,7 @@ def _sensitivity(study: Study[RunSettings], name: str) -> None:
         if name == "llm":
             scorer = fit_llm(study, columns=columns)
         else:
-            scorer = new_scorer(study, name, result.params if result.tuned else None)
-            scorer.fit_sample(training_sample(study, book.reference, columns))
+            sample = training_sample(study, book.reference, columns)
+            scorer = fitted_scorer(study, name, sample, result.params if result.tuned else None)
         arrays[side] = scorer.predict_pd(table.iloc[book.test])
     study.save(f"sensitivity/{name}", Sensitivity(columns=_toggled_names(study), **arrays))

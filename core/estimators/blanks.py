@@ -1,0 +1,51 @@
+"""Blanks that training says too little about. They must never help an applicant."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.encoding import common_levels
+from creditbench.metrics.calibration import log_odds
+from creditbench.metrics.estimate import Floats
+
+# By column: the value that a blank is scored as.
+StandIns = dict[str, float | str]
+# One of these falls in each of a scorecard's bins.
+_QUANTILES = [0, 0.035, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.965, 1]
+_APPLICANTS_TRIED = 16
+
+
+def blanks_needed(rows: int) -> int:
+    """How many of so many training rows must be blank before a blank can be judged: their root, from 10 to 100."""
+    return int(np.clip(np.sqrt(rows), 10, 100))
+
+
+def riskiest_values(pds_of: Callable[[pd.DataFrame], Floats], training: pd.DataFrame) -> StandIns:
+    """For each column whose blanks are rare, the training value that raises applicants' risk most."""
+    applicants = training.sample(min(_APPLICANTS_TRIED, len(training)), random_state=0)
+    rare = training.columns[training.isna().sum() < blanks_needed(len(training))]
+    trials = [(name, value) for name in rare for value in _candidates(training[name].dropna())]
+    if not trials:
+        return {}
+    copies = applicants.iloc[np.tile(np.arange(len(applicants)), len(trials))].reset_index(drop=True)
+    for number, (name, value) in enumerate(trials):
+        copies.loc[number * len(applicants) : (number + 1) * len(applicants) - 1, name] = value
+    risks = log_odds(pds_of(copies)).reshape(len(trials), -1).mean(axis=1)
+    # In rising order of risk, each column's riskiest value is the last to be entered.
+    return dict(trials[number] for number in np.argsort(risks, kind="stable"))
+
+
+def _candidates(present: pd.Series) -> list[float] | list[str]:
+    if present.empty or not pd.api.types.is_float_dtype(present):
+        return common_levels(present)
+    return np.unique(np.quantile(present, _QUANTILES, method="nearest")).tolist()
+
+
+def with_stand_ins(X: pd.DataFrame, stand_ins: Mapping[str, float | str]) -> pd.DataFrame:
+    """With each blank in those columns replaced."""
+    filled = X.copy(deep=False)
+    for name, value in stand_ins.items():
+        if X[name].hasnans:
+            filled[name] = X[name].astype(float if isinstance(value, float) else object).fillna(value)
+    return filled
