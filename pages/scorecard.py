@@ -58,7 +58,7 @@ with st.expander("Flip or drop factors, as a new run"):
         help="The opposite direction is then enforced.",
     )
     drops = right.multiselect(
-        "Drop", names, [name for name in names if edits.get(name) == "drop"], help="From the hybrid's trees too."
+        "Drop", names, [name for name in names if edits.get(name) == "drop"], help="From every scorer of the run."
     )
     if (changed := dict.fromkeys(flips, "flip") | dict.fromkeys(drops, "drop")) != edits:
         runs.start_button(

@@ -120,7 +120,7 @@ SCORERS = [
 PRIOR = [
     flag("default_rate", float, "The default rate that you expect, for a book with few outcomes or none."),
     flag("flip", list[str], "Reverse a scorecard factor's direction. Repeatable.", "COL"),
-    flag("drop", list[str], "Leave a factor out of the scorecard. Repeatable.", "COL"),
+    flag("drop", list[str], "Leave a column out, for every scorer. Repeatable.", "COL"),
 ]
 ADDITIONS = [
     flag("cross_validate", bool, "Add 5×5 repeated cross-validation."),

@@ -84,7 +84,7 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
         values, garbled = own.read(column, rules.spellings.get(column.name, ()))
         if column.name in rules.seen:
             values, scale_findings = in_training_unit(column, own, values, rules.seen[column.name])
-            findings += scale_findings
+            findings += scale_findings + _unlearned(column, values, rules.seen[column.name])
             unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
         table[column.name] = values
 
@@ -134,3 +134,12 @@ def _by_training_range(column: Column, cells: Cells, seen: Seen, doubt: Finding)
     if len(plausible) != 1:
         raise InputError(Message("unsettled-number", **doubt.params))
     return column.replace(decimal=plausible[0])
+
+
+def _unlearned(column: Column, values: pd.Series, seen: Seen) -> list[Finding]:
+    """A column that was constant in training refers nobody, so the analyst is told if it has changed."""
+    if not seen.is_constant:
+        return []
+    if differing := int((~values.dropna().isin(seen.levels or seen.bounds or ())).sum()):
+        return [Finding.of(Message("constant-in-training", column=column.name, rows=differing))]
+    return []

@@ -45,6 +45,13 @@ class Seen(Options):
             is_whole=not (present % 1 > 0).any(),
         )
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether all training rows were alike, so that the model has learned nothing from the column."""
+        if self.bounds is None:
+            return len(self.levels) + bool(self.blanks) <= 1
+        return not self.blanks and self.bounds[0] == self.bounds[1]
+
     def is_far_outside(self, values: pd.Series) -> pd.Series:
         """Beyond the range by over half its width, or negative where nothing was."""
         if self.bounds is None:
@@ -102,10 +109,13 @@ class InputRules(Options):
         """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
         raised: list[tuple[Message, Rows]] = []
         for column in self.scored:
+            if self.seen[column.name].is_constant:
+                continue
             values = X[column.name].reset_index(drop=True)
             garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
             raised += self._column_flags(column, values, garbled)
-        blanks, columns = X[list(self.seen)].isna().sum(axis=1).to_numpy(), len(self.seen)
+        informative = [name for name, seen in self.seen.items() if not seen.is_constant] or list(self.seen)
+        blanks, columns = X[informative].isna().sum(axis=1).to_numpy(), len(informative)
         is_mostly_blank = (blanks == columns) | (blanks > max(self.most_blanks, columns / 2))
         return Flags(len(X), tuple(raised)).plus(Message("mostly-blank"), is_mostly_blank)
 

@@ -157,3 +157,14 @@ def test_a_counter_offer_is_the_smallest_change_that_is_approved():
     )
     assert pds[0] < 0.25 <= pds[1] and offer["value"] < 14000
     assert what_if.counter_offers(model, Policy(cutoff=0.001), applicant, training) == {"amount": None, "term": None}
+
+
+def test_a_constant_or_dropped_column_refers_nobody(cli_json, tmp_path):
+    table = loans().dropna().assign(fee=25, channel="branch")
+    run = creditbench.run(portfolio_of(table), scorers="logistic", drop=["housing"])
+    table.head(9).assign(fee=30, channel="web", housing="boat").to_csv(tmp_path / "in.csv", index=False)
+    found = cli_json("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
+    assert found["decisions"]["refer"] == 0
+    assert "'fee' was constant in training" in found["warnings"][0] and "9 applicants" in found["warnings"][0]
+    without = creditbench.run(portfolio_of(table.drop(columns="housing")), scorers="logistic")
+    assert run.predictions()["logistic"].equals(without.predictions()["logistic"])
