@@ -28,11 +28,11 @@ def batch_verdict(table: pd.DataFrame, cutoff: float) -> Message:
 
 
 def _inputs(file: ApplicantFile) -> pd.DataFrame:
-    """The cells as they came, except that decimal commas become points."""
+    """The cells as they came, except that the decimal commas of scored numbers become points."""
     cells = file.portfolio.cells.copy()
     for column in file.portfolio.schema.columns:
         name = file.file_names[column.name]
-        if column.kind == "number" and column.decimal == ",":
+        if column.name in file.applicants.X and column.decimal == ",":
             rewrite = cells[name].str.contains("[.,]") & Cells(cells[name]).read(column)[0].notna()
             cells[name] = cells[name].mask(
                 rewrite, cells[name].str.replace(r"\.(\d{3})", r"\1", regex=True).str.replace(",", ".")

@@ -168,3 +168,11 @@ def test_a_constant_or_dropped_column_refers_nobody(cli_json, tmp_path):
     assert "'fee' was constant in training" in found["warnings"][0] and "9 applicants" in found["warnings"][0]
     without = creditbench.run(portfolio_of(table.drop(columns="housing")), scorers="logistic")
     assert run.predictions()["logistic"].equals(without.predictions()["logistic"])
+
+
+def test_columns_that_are_not_scored_come_back_unaltered(run):
+    passed = {"file_no": ["1.234.567", "12.345"], "paid": ["1.250,50", "7,5"], "code": ["007", "1e5"]}
+    scored = run.score(
+        pd.DataFrame([ORDINARY, RISKY]).assign(**passed).to_csv(sep=";", index=False).encode(), "logistic"
+    )
+    assert scored[list(passed)].to_dict("list") == passed
