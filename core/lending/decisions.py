@@ -28,7 +28,7 @@ class Decisions:
     """`approve`, `refer` or `decline`."""
     flags: Flags
     reasons: dict[int, list[Message]]
-    """By position, for those who are not approved."""
+    """By position, for those whose PD reaches the cut-off."""
 
     @property
     def approved(self) -> NDArray[np.bool_]:
@@ -68,13 +68,13 @@ def decide(
         calibrated = known_pds
     pds = model.at_rate(calibrated, policy.true_default_rate)
     flags = applicants.flags.plus(Message("no-score"), np.isnan(pds))
-    is_owed = (policy.decide(pds, flags.any()) != "approve") & ~np.isnan(pds)
+    is_owed = pds >= policy.cutoff
     owed = np.flatnonzero(is_owed & with_reasons)
     given: dict[int, list[Message]] = {}
     for start in range(0, len(owed), _REASONS_AT_A_TIME):
         progress("Finding reasons", start, len(owed))
         positions = owed[start : start + _REASONS_AT_A_TIME]
-        found = zip(positions.tolist(), reasons(model, applicants.X.iloc[positions]), strict=True)
+        found = zip(positions.tolist(), reasons(model, policy, applicants.X.iloc[positions]), strict=True)
         given |= {position: own for position, own in found if own is not None}
     # Nobody is declined on reasons that a failed call left incomplete.
     is_unexplained = is_owed & with_reasons & ~np.isin(np.arange(len(pds)), list(given))

@@ -1,19 +1,26 @@
 """Everything that it takes to score one applicant."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Scorer
-from creditbench.explain.replacement import replacement_effects
+from creditbench.explain.replacement import replacement_effects, typical_applicant
 from creditbench.metrics.calibrators import Calibrator, shift_to_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.models.inputs import InputRules
 from creditbench.models.scaling import Scaling
 
 _ROWS_AT_A_TIME = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """Applicants of the training period, whom reasons are measured against. A PD is NaN where it is not known."""
+
+    X: pd.DataFrame
+    pds: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +31,12 @@ class CreditModel:
     """The estimator's name, such as `lightgbm`."""
     inputs: InputRules
     estimator: Scorer
+    peers: Peers
     calibrator: Calibrator | None = None
     base_rate: float | None = None
     """The default rate that its PDs rest on."""
-    typical: dict[str, Any] = field(default_factory=dict)
-    """Each column's median or commonest value."""
     scaling: Scaling = field(default_factory=Scaling)
+    _means: dict[tuple[int, ...], pd.Series] = field(default_factory=dict, init=False, repr=False)
 
     def pds(self, X: pd.DataFrame) -> Floats:
         """The calibrated PDs, with NaN where an LLM's call failed."""
@@ -45,14 +52,20 @@ class CreditModel:
             return pds
         return shift_to_rate(pds, self.base_rate, true_rate)
 
-    def effects(self, X: pd.DataFrame) -> pd.DataFrame:
-        """How much each column raises each applicant's risk, against the average applicant."""
+    def shortfalls(self, X: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+        """How much each column raises each applicant's risk, against the mean of these peers."""
         if self.estimator.explains:
-            values = self.estimator.contributions(X).values
+            values = self.estimator.contributions(X).values - self._mean_contributions(peers)
         elif self.estimator.uses_llm:
-            values = replacement_effects(self.estimator, X, self.typical)
+            values = replacement_effects(self.estimator, X, typical_applicant(peers))
         else:
             values = pd.DataFrame(0.0, X.index, list(self.inputs.seen))
         if self.calibrator and self.calibrator.reverses_ranking:
             return -values
         return values
+
+    def _mean_contributions(self, peers: pd.DataFrame) -> pd.Series:
+        key = tuple(peers.index)
+        if key not in self._means:
+            self._means[key] = self.estimator.contributions(peers).values.mean()
+        return self._means[key]

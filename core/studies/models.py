@@ -5,13 +5,14 @@ import numpy as np
 from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.llm import LLMScorer
-from creditbench.explain.replacement import typical_applicant
-from creditbench.models.credit_model import CreditModel
+from creditbench.models.credit_model import CreditModel, Peers
 from creditbench.models.inputs import InputRules
 from creditbench.studies.fitting import new_scorer
+from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.study import Study
 
 _CHECK_ROWS = 50
+_MOST_PEERS = 5_000
 
 
 class StaleModelError(InputError):
@@ -32,8 +33,20 @@ def credit_model(study: Study, name: str) -> CreditModel:
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,
-        typical=typical_applicant(book.sample(book.reference, estimator.columns_).X),
+        peers=_peers(study, result, estimator.columns_),
     )
+
+
+def _peers(study: Study, result: ScorerResult, columns: list[str]) -> Peers:
+    book = study.book
+    if len(result.train_rows):
+        rows, pds = result.train_rows, result.train
+    elif not len(book.train):
+        rows, pds = book.test, result.test
+    else:
+        rows, pds = book.train, np.full(len(book.train), np.nan)
+    step = len(rows) // _MOST_PEERS + 1
+    return Peers(book.sample(rows[::step], columns).X, pds[::step])
 
 
 def stored_scorer(study: Study, name: str) -> Scorer:

@@ -12,7 +12,7 @@ from creditbench.lending import what_if
 from creditbench.lending.policy import Policy
 from creditbench.studies.models import credit_model
 from creditbench.workbench.batches import decision_log
-from tests.books import COMMAND, loans, portfolio_of, public_file, study_of
+from tests.books import COMMAND, FAULTS, fault, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 
 ORDINARY = {
@@ -176,3 +176,17 @@ def test_columns_that_are_not_scored_come_back_unaltered(run):
         pd.DataFrame([ORDINARY, RISKY]).assign(**passed).to_csv(sep=";", index=False).encode(), "logistic"
     )
     assert scored[list(passed)].to_dict("list") == passed
+
+
+def test_with_a_strict_cut_off_every_decline_names_a_factor():
+    run = creditbench.run(fault("percent.csv"), scorers="logistic")
+    run.choose_cutoff("logistic", cutoff=0.05)
+    declined = run.score(FAULTS / "percent.applicants.csv", "logistic").query("decision == 'decline'")
+    assert len(declined) == 163 and declined["reason_1"].str.match("income|utilisation").all()
+
+
+def test_the_best_value_of_a_factor_is_never_a_reason():
+    run = creditbench.run(portfolio_of(loans(2000)), scorers="logistic")
+    run.choose_cutoff("logistic", cutoff=0.05)
+    given = run.score(loans(300, 1), "logistic").filter(like="reason").stack()
+    assert "previous late: 2" in set(given) and "previous late: 0" not in set(given)
