@@ -14,8 +14,6 @@ from creditbench.errors import InputError
 from creditbench.lending import strategy
 from creditbench.messages import Message
 from creditbench.metrics.fairness import disparities
-from creditbench.models.points import points_table
-from creditbench.models.scaling import Scaling
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.studies.models import stored_llm, stored_scorer
@@ -71,7 +69,7 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
         columns=pd.DataFrame(column_summaries(book.portfolio)),
         validation=_validation(desk, scores) if scores.is_labelled else None,
         drivers=explanations.drivers(study, scorer) if stored_scorer(study, scorer).explains else None,
-        points=points_table(explanations.scorecard_of(study), Scaling()) if scorer == "scorecard" else None,
+        points=desk.points().table() if scorer == "scorecard" else None,
         prompt=stored_llm(study).prompt_ if "llm" in study.model_names else None,
         prompt_warnings=setup_warnings(study),
         policy=desk.policy,

@@ -72,7 +72,7 @@ class Run:
         return cutoff_summary(desk, adopt_policy(desk, options))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """The applicants' rows, with `pd`, `decision`, `flags` and `reason_1` to `reason_4`. The batch is logged."""
+        """The applicants' rows, with `pd`, `decision`, `flags`, `reason_1` to `reason_4` and `score`. It is logged."""
         desk = Desk(self._study, scorer)
         file = load_applicants(desk.model.inputs, applicants, options)
         return desk.log(file, desk.decide(file.applicants, reasons))

@@ -4,15 +4,15 @@ import streamlit as st
 
 from creditbench.app.charts import drivers
 from creditbench.app.widgets import guesses, runs, state, tables, text
-from creditbench.models.points import factor_table, points_table
 from creditbench.models.scaling import Scaling
-from creditbench.studies.results.explanations import scorecard_of
+from creditbench.studies.results.explanations import card_scorers, scorecard_of
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict
 from creditbench.studies.settings import RunSettings
+from creditbench.workbench.desk import Desk
 
 study = runs.header("Scorecard", needs_models=True).of_kind(RunSettings)
-if not {"scorecard", "hybrid"} & set(study.model_names):
+if not card_scorers(study):
     state.empty("This run has no scorecard yet. Include the scorecard or the hybrid.", "new_run", "New run")
 card = scorecard_of(study)
 text.finding(scorecard_verdict(study, card))
@@ -36,7 +36,10 @@ with st.expander("Scaling"):
         base_odds=second.number_input("At odds of good to bad", 1, value=20),
         pdo=third.number_input("Points to double the odds", 1, value=20),
     )
-factors, points = factor_table(card, scaling), points_table(card, scaling)
+desk = Desk(study, card_scorers(study)[0])
+scaled = desk.points(scaling)
+factors, points = scaled.factors(), scaled.table()
+text.warn(*scaled.warnings, *desk.scale_warnings(scaling))
 left, right = st.columns(2)
 with left:
     tables.figures(factors, "factors", ["factor", "prior", "points_range"])

@@ -122,6 +122,11 @@ PRIOR = [
     flag("flip", list[str], "Reverse a scorecard factor's direction. Repeatable.", "COL"),
     flag("drop", list[str], "Leave a column out, for every scorer. Repeatable.", "COL"),
 ]
+SCALE = [
+    flag("base_score", float, "The points at the base odds. Default: 600."),
+    flag("base_odds", float, "Good loans to one bad. Default: 20."),
+    flag("pdo", float, "Points to double the odds. Default: 20."),
+]
 ADDITIONS = [
     flag("cross_validate", bool, "Add 5×5 repeated cross-validation."),
     flag("sensitivity", list[str], "Refit with and without this column, or outcome-adjacent. Repeatable.", "COL"),

@@ -142,22 +142,26 @@ def guesses(
     emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
 
 
+@with_flags(flags.SCALE)
 def points(
     run: RunId,
     out: Out,
-    base_score: Annotated[float, typer.Option(help="The score at the base odds.")] = 600,
-    base_odds: Annotated[float, typer.Option(help="Good loans to one bad.")] = 20,
-    pdo: Annotated[float, typer.Option(help="Points to double the odds.")] = 20,
+    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's scorecard.")] = None,
+    **options: Any,
 ) -> None:
-    """Write a run's scorecard as a points table."""
-    from creditbench.models.points import points_table
-    from creditbench.models.scaling import Scaling
+    """Write a run's scorecard as a points table, with its calibration and any true default rate worked in."""
+    from creditbench.options import given
     from creditbench.portfolio.files.export import csv_text, write_text
-    from creditbench.studies.results.explanations import scorecard_of
+    from creditbench.studies.results.explanations import card_scorers
+    from creditbench.workbench.desk import Desk
 
-    scaling = Scaling(base_score=base_score, base_odds=base_odds, pdo=pdo)
-    write_text(out, csv_text(points_table(scorecard_of(_open(run)), scaling)))
+    study = _open(run)
+    desk = Desk(study, scorer or next(iter(card_scorers(study)), "scorecard"))
+    scaling = desk.model.scaling.replace(**given(options))
+    card = desk.points(scaling)
+    write_text(out, csv_text(card.table()))
     say(f"Wrote {out}.")
+    show_warnings({"warnings": card.warnings + desk.scale_warnings(scaling)})
 
 
 def report(

@@ -24,6 +24,8 @@ class Decisions:
     """For each applicant, in their order."""
 
     pds: Floats
+    scores: Floats
+    """The same PDs as total points."""
     decisions: NDArray[np.str_]
     """`approve`, `refer` or `decline`."""
     flags: Flags
@@ -49,7 +51,7 @@ class Decisions:
         for position, own in self.reasons.items():
             given[position, : len(own)] = list(map(str, own))
         results = pd.DataFrame({"pd": self.pds, "decision": self.decisions, "flags": self.flags.texts()})
-        return results.join(pd.DataFrame(given, columns=REASON_COLUMNS, dtype="str"))
+        return results.join(pd.DataFrame(given, columns=REASON_COLUMNS, dtype="str")).assign(score=self.scores)
 
 
 def decide(
@@ -79,4 +81,4 @@ def decide(
     # Nobody is declined on reasons that a failed call left incomplete.
     is_unexplained = is_owed & with_reasons & ~np.isin(np.arange(len(pds)), list(given))
     flags = flags.plus(Message("no-reasons"), is_unexplained)
-    return Decisions(pds, policy.decide(pds, flags.any()), flags, given)
+    return Decisions(pds, model.scores(pds), policy.decide(pds, flags.any()), flags, given)

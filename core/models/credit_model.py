@@ -7,6 +7,7 @@ import pandas as pd
 
 from creditbench.estimators.base import Scorer
 from creditbench.explain.replacement import replacement_effects, typical_applicant
+from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.calibrators import Calibrator, shift_to_rate
 from creditbench.metrics.estimate import Floats
 from creditbench.models.inputs import InputRules
@@ -51,6 +52,10 @@ class CreditModel:
         if true_rate is None or self.base_rate is None:
             return pds
         return shift_to_rate(pds, self.base_rate, true_rate)
+
+    def scores(self, pds: Floats) -> Floats:
+        """The total points that stand for these PDs."""
+        return np.asarray(self.scaling.score(log_odds(pds)))
 
     def shortfalls(self, X: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
         """How much each column raises each applicant's risk, against the mean of these peers."""

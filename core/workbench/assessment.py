@@ -75,7 +75,8 @@ def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
     scorer, own_pd = in_sentence(desk.scorer), decided.pds[0]
     if np.isnan(own_pd):
         return [Message("decided-without-score", scorer=scorer)]
-    lines = [Message("decided", decision=decided.decisions[0], scorer=scorer, pd=own_pd, cutoff=desk.policy.cutoff)]
+    figures = {"pd": own_pd, "score": decided.scores[0], "cutoff": desk.policy.cutoff}
+    lines = [Message("decided", decision=decided.decisions[0], scorer=scorer, **figures)]
     if flags := decided.flags.of_row(0):
         lines.append(Message("referred-because", flags=flags))
     for number, reason in enumerate(decided.reasons.get(0, []), 1):

@@ -13,7 +13,10 @@ _RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
 
 def scored_file(file: ApplicantFile, decisions: Decisions) -> pd.DataFrame:
     """The file's rows and columns, followed by the results."""
-    return pd.concat([_inputs(file), decisions.table()], axis=1)
+    inputs, results = _inputs(file), decisions.table()
+    # Programs know an input column such as `score` by its name from before there was a result of that name.
+    results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in inputs})
+    return pd.concat([inputs, results], axis=1)
 
 
 def decision_counts(table: pd.DataFrame) -> dict[str, int]:
@@ -64,5 +67,6 @@ def decision_log(study: Study) -> pd.DataFrame:
 
 def results_first(table: pd.DataFrame) -> pd.DataFrame:
     """For a screen, where the last columns are out of sight."""
-    first, *inputs = table.columns.drop(_RESULT_COLUMNS)
-    return table[[first, *_RESULT_COLUMNS, *inputs]].round({"pd": 4})
+    first, *inputs = table.columns[: table.columns.get_loc("pd")]
+    results = table.columns.drop([first, *inputs])
+    return table[[first, *results, *inputs]].round({"pd": 4, "score": 1})

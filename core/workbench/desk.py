@@ -1,5 +1,6 @@
 """One of a run's scorers at work: its model, its policy, and its log."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,8 @@ from creditbench.messages import Message
 from creditbench.metrics.ranking import auc
 from creditbench.models.applicants import ApplicantFile, Applicants
 from creditbench.models.credit_model import CreditModel
+from creditbench.models.points import Points
+from creditbench.models.scaling import Scaling
 from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.wording import in_sentence
@@ -58,6 +61,16 @@ class Desk:
         """Under the current policy. Nothing is logged."""
         model = self.model_for_new_applicants()
         return decide(model, self.policy, applicants, with_reasons=with_reasons, progress=self.study.progress)
+
+    def points(self, scaling: Scaling | None = None) -> Points:
+        """Its card as it decides, on the model's own scale unless another is given."""
+        return Points(replace(self.model, scaling=scaling or self.model.scaling), self.policy.true_default_rate)
+
+    def scale_warnings(self, scaling: Scaling) -> list[Message]:
+        """Says so if that scale is not the one that applicants are scored on."""
+        if scaling == self.model.scaling:
+            return []
+        return [Message("points-other-scale", **dict(self.model.scaling))]
 
     def log(self, file: ApplicantFile, decisions: Decisions) -> pd.DataFrame:
         """Keep the decisions with their inputs and policy, and return the scored file."""

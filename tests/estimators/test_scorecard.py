@@ -11,13 +11,13 @@ from creditbench import InputError, StoppedError
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.prior import settled, with_direction
 from creditbench.metrics.ranking import auc
-from creditbench.models.points import points_table
 from creditbench.models.scaling import Scaling
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.models import credit_model
 from creditbench.studies.results.explanations import scorecard_of
+from creditbench.workbench.desk import Desk
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
 
@@ -86,7 +86,12 @@ def test_factors_can_be_flipped_and_dropped(endpoint):
 
 def test_the_points_in_the_table_add_up_to_the_score(endpoint):
     card, study = card_of(endpoint, portfolio_of())
-    table = points_table(card, Scaling(base_score=500, base_odds=10, pdo=40)).set_index(["factor", "bin"])["points"]
+    table = (
+        Desk(study, "scorecard")
+        .points(Scaling(base_score=500, base_odds=10, pdo=40))
+        .table()
+        .set_index(["factor", "bin"])["points"]
+    )
     X = study.book.features(study.book.test).assign(income=np.nan, housing="boat")
     for (_, applicant), pd_value in zip(X.iterrows(), card.predict_pd(X), strict=True):
         points = table.iloc[0] + table["income", "not provided"] + table["housing", "any other value"]

@@ -190,3 +190,8 @@ def test_the_best_value_of_a_factor_is_never_a_reason():
     run.choose_cutoff("logistic", cutoff=0.05)
     given = run.score(loans(300, 1), "logistic").filter(like="reason").stack()
     assert "previous late: 2" in set(given) and "previous late: 0" not in set(given)
+
+
+def test_an_input_named_score_keeps_its_name(run):
+    scored = run.score(pd.DataFrame([ORDINARY | {"score": "B+"}]), "logistic")
+    assert scored["score"][0] == "B+" and scored["creditbench_score"][0] > 500

@@ -49,10 +49,14 @@ def leading_scorer(study: Study) -> str:
     return next(iter(explaining_scorers(study)), study.model_names[-1])
 
 
+def card_scorers(study: Study) -> list[str]:
+    """Those that have a table of points, the one to show first."""
+    return [name for name in ("scorecard", "hybrid") if name in study.model_names]
+
+
 def scorecard_of(study: Study) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid."""
-    has_own = "scorecard" in study.model_names or "hybrid" not in study.model_names
-    scorer = stored_scorer(study, "scorecard" if has_own else "hybrid")
+    scorer = stored_scorer(study, next(iter(card_scorers(study)), "scorecard"))
     if isinstance(scorer, Hybrid):
         card = scorer.scorecard
     else:

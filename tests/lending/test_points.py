@@ -1,0 +1,41 @@
+"""There is one PD, and the points give it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import creditbench
+from tests.books import loans, portfolio_of
+
+APPLICANT = pd.DataFrame([{"income": 1.0, "amount": None, "term": 48, "previous_late": 0, "housing": "rent"}])
+
+
+def added_by_hand(table):
+    """The applicant's bins: the lowest income, no amount, the longest term, no arrears, and rent."""
+    by_factor = {name: rows.set_index("bin")["points"] for name, rows in table.groupby("factor")}
+    return (
+        by_factor["(base points)"].iloc[0]
+        + by_factor["income"].iloc[0]
+        + by_factor["amount"]["not provided"]
+        + by_factor["term"]["over 36"]
+        + by_factor["previous late"]["up to 0"]
+        + by_factor["housing"]["rent"]
+    )
+
+
+@pytest.mark.parametrize("calibrate", [None, "platt"])
+@pytest.mark.parametrize("true_rate", [None, 0.04])
+def test_the_table_adds_up_to_the_score_and_the_score_gives_the_pd(calibrate, true_rate, endpoint, cli, tmp_path):
+    run = creditbench.run(portfolio_of(), scorers="scorecard", calibrate=calibrate, **endpoint.options)
+    run.choose_cutoff("scorecard", cutoff=0.1, true_default_rate=true_rate)
+    assert "Warning" not in cli("points", run.id, "--out", tmp_path / "points.csv").stderr
+    total, scored = added_by_hand(pd.read_csv(tmp_path / "points.csv")), run.score(APPLICANT, "scorecard").iloc[0]
+    assert scored["score"] == pytest.approx(total)
+    assert scored["pd"] == pytest.approx(1 / (1 + 20 * np.exp2((total - 600) / 20)))
+
+
+@pytest.mark.parametrize(("scorer", "calibrate"), [("hybrid", None), ("scorecard", "isotonic")])
+def test_a_table_that_cannot_add_up_says_so(scorer, calibrate, endpoint, cli, tmp_path):
+    run = creditbench.run(portfolio_of(loans(120)), scorers=scorer, calibrate=calibrate, **endpoint.options)
+    assert "does not give the score" in cli("points", run.id, "--out", tmp_path / "points.csv").stderr
+    assert pd.read_csv(tmp_path / "points.csv")["bin"].iloc[-1] == "differs by applicant"
