@@ -96,6 +96,7 @@ def _validation(desk: Desk, scores: Scores) -> dict[str, Any]:
         "groups": {name: (table, pd.DataFrame([disparities(table)])) for name, table in by_group.items()},
         "proxies": explanations.proxy_table(study),
         "strategy": choices.iloc[:: max(1, len(choices) // 10)],
+        "profit": strategy.profit_assumptions(policy),
         "outcome": pd.DataFrame([strategy.outcome(tested)]),
         "group_effects": cutoffs.effect_on_groups(desk, tested),
     }

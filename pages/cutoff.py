@@ -50,20 +50,18 @@ with fourth:
 with st.expander("Gain, loss and the true default rate"):
     first, second, third, fourth = st.columns(4)
     numbers = [column.name for column in schema.columns if column.kind == "number" and column.role != "target"]
-    if is_saved:
-        amount = stored.amount_column
-    else:
-        amount = strategy.column_about(schema.features, "amount")
     with first:
         choices["gain"] = forms.percent("Gain on a good loan", stored.gain, highest=1000.0)
     with second:
         choices["loss"] = forms.percent("Loss on a bad loan", stored.loss, highest=1000.0)
-    choices["amount_column"] = third.selectbox(
-        "Of the amount in", numbers, numbers.index(amount) if amount in numbers else None, placeholder="None"
-    )
+    # Only an input that starts empty can be cleared, so the stored values come in through the session's state.
+    amount_key, rate_key = f"amount {study.id} {stored}", f"true rate {study.id} {stored}"
+    st.session_state.setdefault(amount_key, stored.amount_column)
+    st.session_state.setdefault(rate_key, stored.true_default_rate and 100 * stored.true_default_rate)
+    choices["amount_column"] = third.selectbox("Of the amount in", numbers, None, key=amount_key, placeholder="None")
     with fourth:
         choices["true_default_rate"] = forms.percent(
-            "True default rate", stored.true_default_rate, 0.01, 99.0, placeholder="As in the file"
+            "True default rate", None, 0.01, 99.0, key=rate_key, placeholder="As in the file"
         )
 
 policy = cutoffs.with_cutoff(desk, Policy(**choices))
@@ -86,7 +84,7 @@ with verdict:
     text.warn(*cutoffs.cutoff_cautions(desk, policy))
 if can_choose:
     table = strategy.strategy_table(cutoffs.loans(desk, policy, "train"))
-    text.aside(f"On held-out training rows, with a gain of {policy.gain:.0%} and a loss of {policy.loss:.0%}.")
+    text.aside(f"On held-out training rows. {strategy.profit_assumptions(policy)}")
     tables.chart(lending.strategy(table, policy.cutoff), table, "strategy")
     with st.expander("Strategy table"):
         tables.figures(table, None)

@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 File = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
 Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
 _POLICY = [
-    flag("goal", str, "What the cut-off is chosen for. Default: profit.", "profit|approval-rate|bad-rate"),
+    flag(
+        "goal", str, "What the cut-off is chosen for. Default: as before, or profit.", "profit|approval-rate|bad-rate"
+    ),
     flag("goal_value", float, "The approval rate to reach, or the highest bad rate."),
     flag("cutoff", float, "A fixed cut-off instead of a goal."),
     flag("gain", float, "On a good loan, as a share of its amount. Default: 0.15."),
     flag("loss", float, "On a bad loan, as a share of its amount. Default: 0.6."),
-    flag("amount_column", str, "Weigh profit by this column.", "COL"),
+    flag("amount_column", str, "Weigh profit by this column.", "COL|none"),
     flag("refer_band", float, "Refer to a person up to this far above the cut-off."),
-    flag("true_default_rate", float, "Correct the PDs, if the file over-samples defaults."),
+    flag("true_default_rate", str, "Correct the PDs, if the file over-samples defaults.", "RATE|none"),
 ]
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
@@ -24,6 +24,14 @@ class Policy(Options):
     """On a good loan, as a share of its amount."""
     loss: float = Field(default=0.6, ge=0)
     amount_column: str | None = None
+
+    @field_validator("true_default_rate", "amount_column", mode="before")
+    @classmethod
+    def _cleared(cls, value: object) -> object:
+        """A command line cannot pass None."""
+        if str(value).lower() in ("none", "", "0", "0.0"):
+            return None
+        return value
 
     def decide(self, pds: Floats, flagged: NDArray[np.bool_] | bool = False) -> NDArray[np.str_]:
         """A flagged row and a row with no score go to a person."""

@@ -139,3 +139,10 @@ def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
     """`found` is the `outcome` of the test rows."""
     rates = {"approval_rate": found["approval_rate"], "bad_rate": found["bad_rate"]}
     return Message("policy", cutoff=policy.cutoff, n=found["n"], **rates)
+
+
+def profit_assumptions(policy: Policy) -> Message:
+    """What profit is worked out from."""
+    if policy.amount_column is None:
+        return Message("profit-of-equal-loans", gain=policy.gain, loss=policy.loss)
+    return Message("profit-of-amounts", gain=policy.gain, loss=policy.loss, column=policy.amount_column)

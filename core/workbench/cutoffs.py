@@ -62,7 +62,12 @@ def with_cutoff(desk: Desk, policy: Policy) -> Policy:
 
 def adopt_policy(desk: Desk, changes: Mapping[str, object]) -> Policy:
     """Change fields of the desk's policy, choose its cut-off by its goal, and store it if it can be applied."""
-    goal = "fixed" if "cutoff" in changes else "profit"
+    if "cutoff" in changes:
+        goal = "fixed"
+    elif desk.saved_policy:
+        goal = desk.saved_policy.goal
+    else:
+        goal = "profit"
     policy = with_cutoff(desk, desk.policy.replace(**{"goal": goal, **changes}))
     if desk.study.book.schema.target:
         loans(desk, policy, "test")

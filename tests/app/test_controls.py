@@ -171,3 +171,12 @@ def test_report_opens_with_the_chosen_scorers_cut_off(stocked):
 def test_two_tabs_share_no_study(stocked):
     first, second = (opened_at("dashboard").session_state["open studies"][stocked["run"].id] for _ in range(2))
     assert first.llms is not second.llms and first.book is second.book
+
+
+def test_the_cut_off_screen_guesses_no_amount_and_clears_a_true_rate(stocked):
+    stocked["run"].choose_cutoff("hybrid", true_default_rate=0.05)
+    workbench = opened_at("cutoff")
+    assert "with every loan of the same amount" in shown_text(workbench)
+    enter(workbench, "True default rate, %", None)
+    press(workbench, "Use this cut-off")
+    assert Store().lending.policy(stocked["run"].id, "hybrid")["true_default_rate"] is None

@@ -99,3 +99,11 @@ def test_a_model_decides_with_no_store_behind_it(run, home):
     decided = decide(model, Policy(), load_applicants(model.inputs, loans(20, 1), {}).applicants).table()
     pd.testing.assert_frame_equal(decided, expected[list(decided)])
     assert not home.exists()
+
+
+def test_changing_one_setting_keeps_the_goal_and_a_true_rate_can_be_cleared(run, cli_json):
+    chosen = run.choose_cutoff("logistic", goal="approval-rate", goal_value=0.4)["policy"]
+    assert run.choose_cutoff("logistic", refer_band=0.05)["policy"] == chosen | {"refer_band": 0.05}
+    command = ["cutoff", run.id, "--scorer", "logistic", "--true-default-rate"]
+    assert cli_json(*command, "0.05")["policy"]["cutoff"] < chosen["cutoff"] / 2
+    assert cli_json(*command, "none")["policy"] == chosen | {"refer_band": 0.05}

@@ -195,3 +195,12 @@ def test_the_best_value_of_a_factor_is_never_a_reason():
 def test_an_input_named_score_keeps_its_name(run):
     scored = run.score(pd.DataFrame([ORDINARY | {"score": "B+"}]), "logistic")
     assert scored["score"][0] == "B+" and scored["creditbench_score"][0] > 500
+
+
+def test_a_counter_offer_is_never_one_that_would_be_referred():
+    study = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic"))
+    applicant = study.book.features(study.book.test[:1]).assign(amount=14000.0, housing="boat")
+    offers = what_if.counter_offers(
+        credit_model(study, "logistic"), Policy(), applicant, study.book.features(study.book.train)
+    )
+    assert offers == {"amount": None, "term": None}
