@@ -1,5 +1,6 @@
 """One applicant before every scorer: the decision, its reasons, and what would change it."""
 
+import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import drivers
@@ -28,24 +29,17 @@ with st.expander("The applicant's values", expanded=is_typed):
     values, submitted = applicant_form(state.derived(assessment.input_rules, study), start, f"{study.id} {row}")
 text.aside(origin)
 
-names = study.model_names
-if "llm" in names and not runs.may_ask_llm(study, scoring_disclosure(study, 1, scorer == "llm")):
-    if scorer == "llm":
-        st.stop()
-    names = [name for name in names if name != "llm"]
-desk = Desk(study, scorer)
-file = assessment.typed_applicant(desk.model.inputs, values, "form" if row is None else f"row {row}")
-X = assessment.typed_applicant(state.derived(assessment.input_rules, study), values, "form").applicants.X
+has_llm = "llm" in study.model_names and runs.may_ask_llm(study, scoring_disclosure(study, 1, scorer == "llm"))
+if scorer == "llm" and not has_llm:
+    st.stop()
+desk, reference = Desk(study, scorer), assessment.reference(values, row)
+file = assessment.typed_applicant(desk.model.inputs, {**values, assessment.REFERENCE: reference}, reference)
+X = assessment.typed_applicant(state.derived(assessment.input_rules, study), values, reference).applicants.X
 with progress_bar(study):
     decided = desk.decide(file.applicants)
-    try:
-        table = assessment.side_by_side([Desk(study, name) for name in names], values)
-    except StoppedError as problem:
-        text.warn(str(problem))
-        names.remove("llm")
-        table = assessment.side_by_side([Desk(study, name) for name in names], values)
 if submitted:
-    desk.log(file, decided)
+    desk.log_once(file, decided)
+    text.aside(f"Logged as “{reference}”.")
 is_owed = decided.pds[0] >= desk.policy.cutoff
 text.finding("\n".join(map(str, assessment.decision_lines(desk, decided))))
 text.warn(*desk.cautions())
@@ -53,7 +47,10 @@ text.warn(*desk.cautions())
 left, right = st.columns([2, 3])
 with left:
     st.subheader("Every scorer", anchor=False)
-    tables.figures(table, None)
+    scorers_place = st.empty()
+    without_llm = assessment.side_by_side([Desk(study, name) for name in study.model_names if name != "llm"], values)
+    with scorers_place:
+        tables.figures(without_llm, None)
     if is_owed and scorer != "llm":
         for sentence in assessment.offers(desk, X):
             text.note(sentence)
@@ -86,9 +83,18 @@ with left:
         )
         for sentence in offers:
             text.note(sentence)
-if "llm" in names:
+# The LLM comes last, so that a slow or hung one holds up nothing else.
+if has_llm:
     with right:
         st.subheader("The LLM's rationale", anchor=False, help="Its own prose. The reasons above never come from it.")
+        try:
+            with progress_bar(study), st.spinner("Asking the LLM"):
+                by_llm = assessment.side_by_side([Desk(study, "llm")], values)
+        except StoppedError as problem:
+            text.warn(str(problem))
+            st.stop()
+        with scorers_place:
+            tables.figures(pd.concat([without_llm, by_llm], ignore_index=True), None)
         rationale.on_request(study, X, stored_llm(study).predict_pd(X)[0], "applicant")
         with st.expander("The prompt"):
             text.messages(assessment.llm_messages(study, X), stored_llm(study).prompt_.leads)

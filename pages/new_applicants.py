@@ -14,7 +14,7 @@ if chosen := scorer_and_file(study, "applicants", with_reasons=True):
     if st.button("Score and log", type="primary"):
         with progress_bar(study):
             decisions = desk.decide(file.applicants)
-        desk.log(file, decisions)
+        desk.log_once(file, decisions)
         text.warn(*decisions.warnings)
 
 if len(log := decision_log(study)):

@@ -8,6 +8,7 @@ import streamlit as st
 from creditbench.app.widgets import text
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.dictionary import Column
+from creditbench.workbench.assessment import REFERENCE
 
 _BLANK = "not provided"
 
@@ -20,6 +21,9 @@ def applicant_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[
             column.name: _field(place, column, rules, start[column.name], f"{key} {column.name}")
             for place, column in zip(places, rules.scored, strict=False)
         }
+        values[REFERENCE] = st.text_input(
+            "Reference", key=f"{key} {REFERENCE}", placeholder="Such as the application's number", width=320
+        )
         return values, st.form_submit_button("Score", type="primary")
 
 

@@ -1,5 +1,6 @@
 """One applicant, typed in or picked from the book, before every scorer."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 from creditbench.workbench.desk import Desk
 
+REFERENCE = "application reference"
 _STEPS_SHOWN = 10
 
 
@@ -41,6 +43,15 @@ def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]
         side = "a training row, whose outcome the models have seen"
     origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[book.portfolio.outcomes[row]]}."
     return book.features(np.array([row])).iloc[0].to_dict(), origin
+
+
+def reference(values: dict[str, Any], row: int | None) -> str:
+    """What the log knows an applicant by: the one that was typed, or else their row or a code made of their values."""
+    if typed := values[REFERENCE].strip():
+        return typed
+    if row is not None:
+        return f"row {row}"
+    return f"form {hashlib.sha256(repr(values).encode()).hexdigest()[:8]}"
 
 
 def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> ApplicantFile:

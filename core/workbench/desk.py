@@ -15,6 +15,7 @@ from creditbench.models.applicants import ApplicantFile, Applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
 from creditbench.models.scaling import Scaling
+from creditbench.portfolio.files.export import csv_text
 from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.wording import in_sentence
@@ -77,6 +78,15 @@ class Desk:
         table = scored_file(file, decisions)
         self.study.store.lending.log(self.study.id, self.scorer, file.portfolio.name, self.policy, table)
         return table
+
+    def log_once(self, file: ApplicantFile, decisions: Decisions) -> None:
+        """As `log`, unless the latest entry is this very one, as after a double click."""
+        lending, entry = self.study.store.lending, (self.scorer, file.portfolio.name, self.policy)
+        for latest in lending.batches(self.study.id)[:1]:
+            is_alike = entry == (latest["scorer"], latest["source"], Policy(**latest["policy"]))
+            if is_alike and csv_text(lending.batch(latest["id"])) == csv_text(scored_file(file, decisions)):
+                return
+        self.log(file, decisions)
 
     def monitor(self, file: ApplicantFile, time_column: str | None = None) -> Monitoring:
         """A later file against the run."""

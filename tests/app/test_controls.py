@@ -180,3 +180,21 @@ def test_the_cut_off_screen_guesses_no_amount_and_clears_a_true_rate(stocked):
     enter(workbench, "True default rate, %", None)
     press(workbench, "Use this cut-off")
     assert Store().lending.policy(stocked["run"].id, "hybrid")["true_default_rate"] is None
+
+
+def test_an_applicant_is_logged_once_under_their_reference(stocked):
+    enter(workbench := opened_at("applicant"), "Decide with", "logistic")
+    control(workbench, "Reference").set_value("A-17")
+    press(workbench, "Score")
+    press(workbench, "Score")
+    (logged,) = Store().lending.batches(stocked["run"].id)
+    assert logged["source"] == Store().lending.batch(logged["id"])["application reference"][0] == "A-17"
+
+
+def test_the_ml_decision_is_made_and_logged_before_the_llm_is_asked(endpoint):
+    run = creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=2, **endpoint.options)
+    workbench, logged_by_then = opened_at("applicant"), []
+    endpoint.behave = lambda body, tries: logged_by_then.append(len(Store().lending.batches(run.id)))
+    control(workbench, "income").set_value(1234.0)
+    press(workbench, "Score")
+    assert logged_by_then == [1]
