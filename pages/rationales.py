@@ -67,7 +67,7 @@ if reliance.open:
             tables.figures(used, None)
         if swap := sex_swap(study):
             text.finding(
-                f"Swapping sex alone changes {swap['changed']:,} of {swap['n']:,} decisions: {swap['share']:.0%}."
+                f"Swapping sex alone changes {swap['changed']:,} of {swap['n']:,} decisions: {swap['share']:.1%}."
             )
         elif not study.book.schema.setup.include_protected:
             text.aside("Protected columns are not in this run's prompt, so there is no sex to swap.")

@@ -75,7 +75,7 @@ def test_runs_opens_the_chosen_one(stocked):
 def test_calibration_shows_the_chosen_scorers_grades(stocked):
     enter(workbench := opened_at("calibration"), "Scorer", "lightgbm")
     pds = stocked["run"].predictions()["lightgbm"]
-    assert f"G,100%,{(pds > 0.5).sum()},{pds[pds > 0.5].mean():.1%}" in shown_text(workbench)
+    assert f"G,100.0%,{(pds > 0.5).sum()},{pds[pds > 0.5].mean():.1%}" in shown_text(workbench)
 
 
 def test_comparison_cross_validates(stocked, work_at_once):
@@ -165,7 +165,7 @@ def test_monitoring_gives_the_librarys_psi(stocked):
 def test_report_opens_with_the_chosen_scorers_cut_off(stocked):
     approved = stocked["run"].choose_cutoff("lightgbm", cutoff=0.3)["test"]["approval_rate"]
     enter(workbench := opened_at("report"), "Scorer to report on in depth", "lightgbm")
-    assert f"PD of 30.0%. Of 80 test applicants, that approves {approved:.0%}" in shown_text(workbench)
+    assert f"PD of 30.0%. Of 80 test applicants, that approves {approved:.1%}" in shown_text(workbench)
 
 
 def test_two_tabs_share_no_study(stocked):

@@ -90,7 +90,7 @@ def test_the_cut_off_monitoring_and_the_report_count_the_approvals_that_scoring_
     shares = run.score(table.iloc[tested], "logistic")["decision"].value_counts(normalize=True)
     assert (chosen["approval_rate"], chosen["referral_rate"]) == pytest.approx((shares["approve"], shares["refer"]))
     assert run.monitor(table.iloc[tested], "logistic")["approvals"][0]["approval_rate"] == shares["approve"]
-    assert f"that approves {shares['approve']:.0%}" in validation_report(study_of(run))
+    assert f"that approves {shares['approve']:.1%}" in validation_report(study_of(run))
 
 
 def test_a_model_decides_with_no_store_behind_it(run, home):
