@@ -18,12 +18,14 @@ from creditbench.metrics.estimate import (
 from creditbench.metrics.ranking import auc, auc_gap, placements
 
 SMALL_GROUP = 30
+# One applicant more or less would swing a smaller group's rate by over a tenth.
+FEWEST_TO_COMPARE = 10
 _FEW_OF_AN_OUTCOME = 5
 _DECISION_FIGURES = ("approval_rate", "good_approved", "fpr", "fnr", "calibration_gap")
 
 
 def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Labels | float | None) -> pd.DataFrame:
-    """One row for each group, however small. Gaps and ratios are against the largest group.
+    """One row for each group, however small. Gaps are against the largest group, and ratios the best-treated.
 
     `declined` marks those who are not approved, or is the PD from which they are not. It is None for scores that are
     no probabilities.
@@ -53,7 +55,8 @@ def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Lab
             }
         )
     reference = max(rows, key=lambda row: row["n"])
-    return pd.DataFrame([row | _against(row, reference) for row in rows])
+    table = pd.DataFrame([row | _against(row, reference) for row in rows])
+    return table.assign(impact_ratio=_impact_ratios(table))
 
 
 def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None) -> dict[str, Estimate]:
@@ -72,18 +75,31 @@ def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None) -> dict[s
 def _against(row: dict[str, Any], reference: dict[str, Any]) -> dict[str, Estimate]:
     approved, baseline = row["approval_rate"], reference["approval_rate"]
     if row is reference:
-        return dict.fromkeys(("parity_gap", "opportunity_gap", "impact_ratio"), Estimate.undefined("reference group"))
+        return dict.fromkeys(("parity_gap", "opportunity_gap"), Estimate.undefined("reference group"))
     return {
         "parity_gap": difference(approved, baseline),
         "opportunity_gap": difference(row["good_approved"], reference["good_approved"]),
-        "impact_ratio": ratio(approved, baseline, "nobody in the reference group is approved"),
     }
 
 
+def comparable(table: pd.DataFrame) -> pd.DataFrame:
+    """The groups that are large enough to be called best or worst treated; all of them, if under two are."""
+    large = table[table["n"] >= FEWEST_TO_COMPARE]
+    return large if len(large) > 1 else table
+
+
+def _impact_ratios(table: pd.DataFrame) -> list[Estimate]:
+    best = _extremes(comparable(table)["approval_rate"])[1]
+    ratios = [ratio(own, best, "nobody is approved") for own in table["approval_rate"]]
+    return [
+        Estimate(1.0) if own is best and own.value else found
+        for own, found in zip(table["approval_rate"], ratios, strict=True)
+    ]
+
+
 def disparities(table: pd.DataFrame) -> dict[str, Estimate]:
-    """The best-treated group against the worst-treated one. Groups under 30 count only if too few others do."""
-    large = table[table["n"] >= SMALL_GROUP]
-    table = large if len(large) > 1 else table
+    """The best-treated of the `comparable` groups against the worst-treated one."""
+    table = comparable(table)
     lowest, highest = _extremes(table["approval_rate"])
     return {
         "statistical_parity": difference(highest, lowest),

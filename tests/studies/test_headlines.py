@@ -1,9 +1,14 @@
 """Each headline follows from the table under it."""
 
+import pandas as pd
+import pytest
+
 import creditbench
 from creditbench.app.figures import shown
 from creditbench.app.report import validation_report
 from creditbench.metrics.estimate import Estimate
+from creditbench.studies.results import verdicts
+from creditbench.studies.results.scores import Scores
 from tests.books import portfolio_of, study_of
 
 
@@ -12,3 +17,19 @@ def test_an_eighth_is_shown_as_twelve_and_a_half_percent():
     run.choose_cutoff("logistic", gain=0.125)
     assert "a gain of 12.5%" in validation_report(study_of(run))
     assert shown("approval_rate", Estimate(1 / 8)) == "12.5%"
+
+
+def test_the_fairness_headline_names_the_lowest_ratio_in_its_table_and_the_groups_left_out():
+    run = creditbench.run(creditbench.load("sample:german"), scorers="logistic")
+    table = Scores.of(study_of(run)).subgroups("purpose").set_index("group", drop=False)
+    rates = table["approval_rate"].map(lambda rate: rate.value)
+    large, verdict = rates[table["n"] >= 10], str(verdicts.fairness_verdict("logistic", table))
+    assert f"lowest for “{large.idxmin()}”" in verdict and f"ratio is {large.min() / large.max():.2f}" in verdict
+    assert all(f"“{group}”" in verdict for group in rates.index.drop(large.index))
+    assert [ratio.value for ratio in table["impact_ratio"]] == pytest.approx((rates / large.max()).tolist())
+
+
+def test_the_cut_offs_impact_ratio_is_against_the_best_treated_group():
+    run = creditbench.run(creditbench.load("sample:german"), scorers="logistic")
+    ages = pd.DataFrame(run.choose_cutoff("logistic", cutoff=0.2)["groups"]).query("column == 'age'")
+    assert ages["impact_ratio"].tolist() == pytest.approx(ages["approval_rate"] / ages["approval_rate"].max())

@@ -9,13 +9,14 @@ from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.registry import BASELINES
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate
-from creditbench.metrics.fairness import disparities
+from creditbench.metrics.fairness import FEWEST_TO_COMPARE, comparable, disparities
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 
 ALPHA = 0.05
 FOUR_FIFTHS = 0.8
+_GROUPS_NAMED = 8
 
 
 def comparison(first: str, second: str, n: int, difference: Estimate, p: float | None) -> Message:
@@ -86,18 +87,29 @@ def calibration_verdict(scores: Scores) -> Message:
 
 
 def fairness_verdict(scorer: str, table: pd.DataFrame) -> Message:
-    """For one scorer's groups, by one grouping."""
+    """For one scorer's groups, by one grouping: who is approved least, who is ranked worst, and who is left out."""
+    compared, ratio = comparable(table), disparities(table)["adverse_impact_ratio"]
+    sentences = [_impact(ratio)]
+    if ratio.value is not None:
+        rated = [row for row in compared.to_dict("records") if row["approval_rate"].value is not None]
+        worst, *_, best = sorted(rated, key=lambda row: row["approval_rate"].value)
+        sentences.insert(0, Message("approved-least", worst=_approved(worst), best=_approved(best)))
+        if len(left_out := table.drop(compared.index)):
+            groups = [_approved(row) for row in left_out.to_dict("records")]
+            sentences.append(Message("too-small-to-compare", fewest=FEWEST_TO_COMPARE, groups=groups[:_GROUPS_NAMED]))
     ranked = [row for row in table.to_dict("records") if row["auc"].value is not None]
-    ranked = [row for row in ranked if not row["small"]] or ranked
-    sentences = []
     if len(ranked) > 1:
         sentences.append(_served_worst(scorer, min(ranked, key=lambda row: row["auc"].value)))
-    return paragraph([*sentences, _impact(disparities(table)["adverse_impact_ratio"])])
+    return paragraph(sentences)
+
+
+def _approved(row: dict[str, Any]) -> Message:
+    return Message("group-approved", group=row["group"], rate=row["approval_rate"].value or 0, n=row["n"])
 
 
 def _served_worst(scorer: str, row: dict[str, Any]) -> Message:
     found = {"scorer": in_sentence(scorer), "group": row["group"], "auc": row["auc"], "n": row["n"]}
-    if row["auc_gap"].below(0):
+    if row["auc_gap"].below(0) and not row["small"]:
         return Message("served-worst", **found)
     return Message("served-worst-by-chance", **found)
 
