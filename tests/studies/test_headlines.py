@@ -1,7 +1,9 @@
 """Each headline follows from the table under it."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import creditbench
 from creditbench.app.figures import shown
@@ -33,3 +35,13 @@ def test_the_cut_offs_impact_ratio_is_against_the_best_treated_group():
     run = creditbench.run(creditbench.load("sample:german"), scorers="logistic")
     ages = pd.DataFrame(run.choose_cutoff("logistic", cutoff=0.2)["groups"]).query("column == 'age'")
     assert ages["impact_ratio"].tolist() == pytest.approx(ages["approval_rate"] / ages["approval_rate"].max())
+
+
+def test_a_small_ece_does_not_excuse_a_flat_slope():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"pd": expit(random.normal(-4, 0.7, 4000)), "other": 1.0})
+    table["default"] = (random.random(4000) < table["pd"].mean()).astype(int)
+    scores = Scores.of(study_of(creditbench.evaluate(portfolio_of(table), scores="pd")))
+    figures = scores.summaries["pd"].figures
+    assert figures["ece"].value <= figures["ece_by_chance"].high and figures["slope"].below(1)
+    assert "too extreme" in str(verdicts.calibration_verdict(scores))

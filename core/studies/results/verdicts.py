@@ -74,16 +74,28 @@ def calibration_verdict(scores: Scores) -> Message:
         return Message("no-probabilities")
     sound, sentences = [], []
     for name in names:
-        figures = scores.summaries[name].figures
-        if (figures["ece"].value or 0) <= (figures["ece_by_chance"].high or 0):
-            sound.append(in_sentence(name))
+        if fault := _calibration_fault(scores, name):
+            sentences.append(fault)
         else:
-            outcomes, pds = scores.scored(name)
-            found = {"ece": figures["ece"].value, "mean_pd": pds.mean(), "rate": outcomes.mean()}
-            sentences.append(Message("miscalibrated", scorer=in_sentence(name), **found))
+            sound.append(in_sentence(name))
     if sound:
         sentences.insert(0, Message("well-calibrated", scorers=sound))
     return paragraph(sentences)
+
+
+def _calibration_fault(scores: Scores, name: str) -> Message | None:
+    figures, (outcomes, pds) = scores.summaries[name].figures, scores.scored(name)
+    slope, intercept, scorer = figures["slope"], figures["intercept"], in_sentence(name)
+    level = {"scorer": scorer, "mean_pd": pds.mean(), "rate": outcomes.mean()}
+    if (figures["ece"].value or 0) > (figures["ece_by_chance"].high or 0):
+        return Message("miscalibrated", ece=figures["ece"].value, **level)
+    if slope.below(1):
+        return Message("pds-too-extreme", scorer=scorer, slope=slope)
+    if slope.above(1):
+        return Message("pds-too-timid", scorer=scorer, slope=slope)
+    if intercept.below(0) or intercept.above(0):
+        return Message("pds-off-level", intercept=intercept, **level)
+    return None
 
 
 def fairness_verdict(scorer: str, table: pd.DataFrame) -> Message:
