@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from creditbench.errors import InputError
 from creditbench.messages import Message, counted
@@ -18,6 +19,7 @@ from creditbench.portfolio.split import Rows, SplitSettings, stratified_sample
 
 _MOST_ROWS_AUDITED = 50_000
 _FEW_DEFAULTS = 30
+_MARKEDLY_FEWER = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +118,25 @@ def _split_findings(
         dates = portfolio.table[portfolio.schema.column(settings.time_column).name]
         if dates.isna().any():
             messages.append(Message("undated-rows", rows=int(dates.isna().sum())))
+        messages += _signs_of_youth(portfolio.outcomes, partition)
     if len(train) and (bad := int(portfolio.outcomes[train].sum())) < _FEW_DEFAULTS:
         messages.append(Message("few-defaults", bad=bad))
     return [Finding.of(message) for message in messages]
+
+
+def _signs_of_youth(outcomes: Outcomes, partition: Partition) -> list[Message]:
+    """Late loans have had less time to default. They then count as good, or are known only if they ended early."""
+    earlier, later = outcomes[partition.train], outcomes[partition.rows(Status.TEST, Status.BEYOND_THE_CAP)]
+    if not len(earlier) or not len(later):
+        return []
+    if later.mean() < _MARKEDLY_FEWER * earlier.mean() and _is_clearly_lower(later, earlier):
+        return [Message("young-loans", later=later.mean(), earlier=earlier.mean())]
+    open_earlier, open_later = (len(partition.rows(each)) for each in (Status.UNLABELLED, Status.LATER_UNLABELLED))
+    known_earlier, known_later = len(earlier) / (len(earlier) + open_earlier), len(later) / (len(later) + open_later)
+    if known_later < _MARKEDLY_FEWER * known_earlier:
+        return [Message("unfinished-loans", later=known_later, earlier=known_earlier)]
+    return []
+
+
+def _is_clearly_lower(outcomes: Outcomes, others: Outcomes) -> bool:
+    return bool(bdtr(int(outcomes.sum()), len(outcomes), others.mean()) < 0.025)

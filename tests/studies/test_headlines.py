@@ -11,7 +11,7 @@ from creditbench.app.report import validation_report
 from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results import verdicts
 from creditbench.studies.results.scores import Scores
-from tests.books import portfolio_of, study_of
+from tests.books import loans, portfolio_of, study_of, warnings_of
 
 
 def test_an_eighth_is_shown_as_twelve_and_a_half_percent():
@@ -45,3 +45,13 @@ def test_a_small_ece_does_not_excuse_a_flat_slope():
     figures = scores.summaries["pd"].figures
     assert figures["ece"].value <= figures["ece_by_chance"].high and figures["slope"].below(1)
     assert "too extreme" in str(verdicts.calibration_verdict(scores))
+
+
+def test_an_out_of_time_test_on_young_loans_is_warned_of():
+    table = loans(1000).assign(opened=pd.date_range("2022-01-01", periods=1000).astype(str))
+    assert "too young" not in warnings_of(portfolio_of(table), time_column="opened")
+    is_hidden = (table.index >= 800) & (table.index % 4 > 0)
+    not_yet_bad = table.assign(default=table["default"].mask(is_hidden, 0))
+    assert "too young to have defaulted" in warnings_of(portfolio_of(not_yet_bad), time_column="opened")
+    still_open = table.assign(default=table["default"].mask(is_hidden & (table.index % 8 > 0) | (table.index > 900)))
+    assert "too young to judge" in warnings_of(portfolio_of(still_open), time_column="opened", test_size=0.05)
