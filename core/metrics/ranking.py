@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from creditbench.metrics.estimate import Z_95, Estimate, Floats, Labels, proportion, why_no_ranking
+from creditbench.metrics.estimate import Estimate, Floats, Labels, proportion, why_no_ranking
 
 
 def placements(outcomes: Labels, scores: Floats) -> Floats:
@@ -66,19 +66,23 @@ def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats) -
     return Estimate.normal(own_auc - overall_auc, error, -1, 1)
 
 
-def independent_difference(first: Estimate, second: Estimate) -> tuple[Estimate, float | None]:
-    """The difference of two AUCs on different applicants, and its two-sided p-value."""
-    if first.value is None or second.value is None:
-        return Estimate.undefined(first.reason or second.reason), None
-    error = math.hypot(_error_of(first), _error_of(second))
-    gap = first.value - second.value
-    return Estimate.normal(gap, error, -1, 1), math.erfc(abs(gap) / error / math.sqrt(2)) if error > 0 else None
+def overlapping_difference(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Estimate, float | None]:
+    """The difference of two AUCs, and its two-sided p-value, by DeLong's method.
 
-
-def _error_of(estimate: Estimate) -> float:
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return math.nan
-    return max(estimate.value - estimate.low, estimate.high - estimate.value) / Z_95
+    Each table has `bad` and `score`. Rows with the same label are the same loan, so all, some or none may be shared.
+    """
+    areas, influences = [], []
+    for table in (first.dropna(), second.dropna()):
+        outcomes = table["bad"].to_numpy()
+        if reason := why_no_ranking(outcomes):
+            return Estimate.undefined(reason), None
+        components, counts = placements(outcomes, table["score"].to_numpy()), np.bincount(outcomes)[outcomes]
+        if counts.min() < 2:
+            return Estimate.undefined("too few loans"), None
+        areas.append(components[outcomes == 1].mean())
+        influences.append(pd.Series((components - areas[-1]) / np.sqrt(counts * (counts - 1)), table.index))
+    gap, error = areas[0] - areas[1], math.sqrt((influences[0].sub(influences[1], fill_value=0) ** 2).sum())
+    return Estimate.normal(gap, error, -1, 1), math.erfc(abs(gap) / error / math.sqrt(2)) if error > 0 else 1.0
 
 
 def roc_points(outcomes: Labels, scores: Floats, most: int = 400) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from creditbench.app.figures import shown
 from creditbench.app.report import validation_report
 from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results import verdicts
-from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.scores import Scores, compare_runs
 from tests.books import loans, portfolio_of, study_of, warnings_of
 
 
@@ -55,3 +55,17 @@ def test_an_out_of_time_test_on_young_loans_is_warned_of():
     assert "too young to have defaulted" in warnings_of(portfolio_of(not_yet_bad), time_column="opened")
     still_open = table.assign(default=table["default"].mask(is_hidden & (table.index % 8 > 0) | (table.index > 900)))
     assert "too young to judge" in warnings_of(portfolio_of(still_open), time_column="opened", test_size=0.05)
+
+
+def test_test_rows_that_two_runs_share_count_once():
+    portfolio = portfolio_of(loans(1000))
+    whole = creditbench.run(portfolio, scorers="logistic,lightgbm")
+    part = creditbench.run(portfolio, scorers="logistic", test_rows=150)
+    compared = compare_runs(study_of(whole), "logistic", study_of(part), "logistic")
+    assert (compared["n"], compared["shared"]) == (200, 150)
+    # A subsample's AUC differs from the whole's with a variance of 200 / 150 - 1 times the whole's.
+    assert np.ptp(compared["auc_difference"].interval) == pytest.approx(
+        np.ptp(compared["auc_a"].interval) / 3**0.5, rel=0.2
+    )
+    paired = compare_runs(study_of(whole), "logistic", study_of(whole), "lightgbm")
+    assert paired["delong_p"] == pytest.approx(whole.summary()["pairs"][0]["delong_p"])

@@ -13,7 +13,7 @@ from creditbench.metrics.calibration import Binning, reliability, risk_grades
 from creditbench.metrics.estimate import Floats, why_no_ranking
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm, mcnemar
-from creditbench.metrics.ranking import auc, independent_difference, roc_points
+from creditbench.metrics.ranking import auc, overlapping_difference, roc_points
 from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
@@ -203,20 +203,28 @@ def disparity_table(by_group: pd.DataFrame) -> pd.DataFrame:
 
 
 def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
-    """Paired only if both runs tested the same rows of one file against the same outcomes."""
+    """Two runs' AUCs. An applicant whom both tested counts once, and is paired."""
     one, other = Scores.of(first), Scores.of(second)
-    areas = {"auc_a": auc(one.outcomes, one.values[a]), "auc_b": auc(other.outcomes, other.values[b])}
-    same_file = first.record.portfolio_id == second.record.portfolio_id
-    if same_file and np.array_equal(one.book.test, other.book.test) and np.array_equal(one.outcomes, other.outcomes):
-        test = delong(one.outcomes, one.values[a], other.values[b])
-        return areas | {"paired": True, "n": test.n, "auc_difference": test.difference, "delong_p": test.p}
-    difference, p = independent_difference(*areas.values())
-    return areas | {
-        "paired": False,
-        "n": len(one.outcomes) + len(other.outcomes),
+    offset = 0
+    if not _hold_the_same_loans(first.book.portfolio.cells, second.book.portfolio.cells):
+        offset = len(first.book.portfolio.cells)
+    ours = pd.DataFrame({"bad": one.outcomes, "score": one.values[a]}, one.book.test).dropna()
+    theirs = pd.DataFrame({"bad": other.outcomes, "score": other.values[b]}, other.book.test + offset).dropna()
+    difference, p = overlapping_difference(ours, theirs)
+    return {
+        "auc_a": auc(one.outcomes, one.values[a]),
+        "auc_b": auc(other.outcomes, other.values[b]),
+        "n": len(ours.index.union(theirs.index)),
+        "shared": len(ours.index.intersection(theirs.index)),
         "auc_difference": difference,
         "delong_p": p,
     }
+
+
+def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Row for row, though one file may have gained or lost columns."""
+    common = first.columns.intersection(second.columns)
+    return len(common) > 1 and first[common].equals(second[common])
 
 
 def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:

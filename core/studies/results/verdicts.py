@@ -153,8 +153,10 @@ def runs_verdict(a: str, b: str, compared: dict[str, Any]) -> Message:
     """For the result of `compare_runs`."""
     names = f"{in_sentence(a)} here", f"{in_sentence(b)} there"
     sentence = comparison(*names, compared["n"], compared["auc_difference"], compared["delong_p"])
-    if compared["paired"]:
+    if compared["shared"] == compared["n"]:
         return paragraph([sentence, Message("runs-paired")])
+    if compared["shared"]:
+        return paragraph([sentence, Message("runs-overlap", shared=compared["shared"])])
     return paragraph([sentence, Message("runs-unpaired")])
 
 
