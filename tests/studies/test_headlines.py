@@ -69,3 +69,11 @@ def test_test_rows_that_two_runs_share_count_once():
     )
     paired = compare_runs(study_of(whole), "logistic", study_of(whole), "lightgbm")
     assert paired["delong_p"] == pytest.approx(whole.summary()["pairs"][0]["delong_p"])
+
+
+def test_an_evaluation_exports_a_higher_is_safer_score_as_the_file_has_it():
+    table = loans().assign(repays=np.linspace(0.1, 0.9, 300))
+    exported = creditbench.evaluate(
+        portfolio_of(table), scores="amount,repays", higher_is_safer="amount,repays"
+    ).predictions()
+    np.testing.assert_allclose(exported[["amount", "repays"]], table[["amount", "repays"]])

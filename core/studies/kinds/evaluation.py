@@ -66,3 +66,9 @@ def _store_scores(study: Study[EvaluationSettings]) -> None:
             threshold = study.settings.threshold
         stored = OutsideScores(test=scores[study.book.test], name=name, threshold=threshold)
         study.save(f"column/{position:04d}", stored)
+
+
+def scores_as_given(study: Study[EvaluationSettings]) -> dict[str, Floats]:
+    """The columns of its table of predictions. They run the way that the file's do."""
+    names = _scores(study.book.portfolio, study.settings)
+    return {name: score_column(study.book.portfolio, name, higher_is_safer=False)[study.book.test] for name in names}

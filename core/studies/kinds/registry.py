@@ -35,5 +35,5 @@ KINDS: dict[str, Kind[Any]] = {
     "run": Kind(run.check, run.tasks, run_summary, run_scores),
     "ablation": Kind(ablation.check, ablation.tasks, ablation_summary, ablation_scores),
     "curve": Kind(curve.check, curve.tasks, curve_summary, curve_scores),
-    "evaluation": Kind(evaluation.check, evaluation.tasks, run_summary, run_scores),
+    "evaluation": Kind(evaluation.check, evaluation.tasks, run_summary, evaluation.scores_as_given),
 }
