@@ -18,6 +18,7 @@ from creditbench.llm.settings import DEFAULT_MODEL
 from creditbench.llm.standalone import session_for
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Floats
+from creditbench.metrics.stability import soft_vote
 from creditbench.options import Options
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Meaning
@@ -42,17 +43,21 @@ class Totals(Options):
 
 @dataclass(frozen=True)
 class Answers:
-    """The replies for each applicant: one, or one for each lead or answer order."""
+    """The replies for each applicant: for each draw of examples, one, or one for each lead or answer order."""
 
     replies: list[list[Reply]]
+    prompt: PromptSettings
 
     @property
     def pds(self) -> Floats:
-        """The mean of each applicant's log-odds; missing if any call failed."""
+        """The vote of the draws. A draw's PD is from the mean of its log-odds, and missing if any call failed."""
         each = np.array([[np.nan if r.pd is None else r.pd for r in own] for own in self.replies])
-        if each.shape[1] == 1:
-            return each[:, 0]
-        return expit(log_odds(each).mean(axis=1))
+        each = each.reshape(len(each), self.prompt.draws, -1)
+        if each.shape[2] == 1:
+            by_draw = each[:, :, 0]
+        else:
+            by_draw = expit(log_odds(each).mean(axis=2))
+        return soft_vote(by_draw.T, self.prompt.is_centred)
 
     @property
     def first_error(self) -> str | None:
@@ -134,23 +139,37 @@ class LLMScorer(Scorer):
             self.hints_ = self.hints_ or shap_hints(columns, known.X, known.y, self._seed)
             return self.hints_
 
-        self.prompt_ = build_prompt(
-            PromptSettings(**choices),
-            model.task,
-            columns,
-            sample.X,
-            sample.y,
-            takes_leads=model.takes_leads,
-            meaning=self.target_means,
-            guidance=self.guidance,
-            seed=self._seed,
-            groups=sample.example_groups,
-            find_hints=find_hints,
-        )
+        settings = PromptSettings(**choices)
+        self.prompts_ = [
+            build_prompt(
+                settings.replace(repeat=settings.repeat + draw),
+                model.task,
+                columns,
+                sample.X,
+                sample.y,
+                takes_leads=model.takes_leads,
+                meaning=self.target_means,
+                guidance=self.guidance,
+                seed=self._seed,
+                groups=sample.example_groups,
+                find_hints=find_hints,
+            )
+            for draw in range(settings.draws)
+        ]
+
+    @property
+    def prompt_(self) -> Prompt:
+        """The prompt, or that of the first draw of examples."""
+        return self.prompts_[0]
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        """Applicant by applicant, and for each with every lead or in every answer order."""
-        prompt = self.prompt_
+        """Applicant by applicant, and for each with every draw, and every lead or answer order."""
+        by_draw = [self._questions(prompt, X) for prompt in self.prompts_]
+        calls = self.calls_an_applicant // len(by_draw)
+        starts = range(0, len(X) * calls, calls)
+        return [question for start in starts for own in by_draw for question in own[start : start + calls]]
+
+    def _questions(self, prompt: Prompt, X: pd.DataFrame) -> list[Question]:
         conversations = [messages for own in prompt.messages(X) for messages in own]
         if prompt.leads:
             return [
@@ -166,13 +185,15 @@ class LLMScorer(Scorer):
 
     @property
     def calls_an_applicant(self) -> int:
-        """One for each lead, or else for each answer order."""
-        return len(self.prompt_.leads or self.prompt_.openings)
+        """For each draw: one for each lead, or else for each answer order."""
+        return len(self.prompts_) * len(self.prompt_.leads or self.prompt_.openings)
 
     def answers(self, X: pd.DataFrame, stage: str = "Scoring with the LLM") -> Answers:
         """Ask about each applicant. `stage` names the work in progress reports."""
         replies, calls = self.session.ask(self.questions(X), stage), self.calls_an_applicant
-        return Answers([replies[start : start + calls] for start in range(0, len(replies), calls)])
+        return Answers(
+            [replies[start : start + calls] for start in range(0, len(replies), calls)], self.prompt_.settings
+        )
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         return self.answers(X).pds
@@ -190,7 +211,8 @@ class LLMScorer(Scorer):
         return questions
 
     def _state(self) -> State:
-        return {"prompt": self.prompt_.model_dump()}
+        first, *others = (prompt.model_dump() for prompt in self.prompts_)
+        return {"prompt": first, "other_draws": others}
 
     def _restore(self, state: State) -> None:
-        self.prompt_ = Prompt(**state["prompt"])
+        self.prompts_ = [Prompt(**fields) for fields in [state["prompt"], *state.get("other_draws", [])]]

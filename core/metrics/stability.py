@@ -2,7 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
+from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Estimate, Floats, proportion
 
 
@@ -13,8 +15,13 @@ def flip_rate(repeats: Floats, threshold: float = 0.5) -> Estimate:
     return proportion(flipped.sum(), comparable.sum(), "repeats cannot differ")
 
 
-def soft_vote(repeats: Floats) -> Floats:
-    """Each applicant's mean PD over the repeats that scored them, which are the rows."""
+def soft_vote(repeats: Floats, in_log_odds: bool = False) -> Floats:
+    """Each applicant's mean PD over the repeats that scored them, which are the rows.
+
+    A vote in log-odds gives the same whether the PDs are centred before it or after.
+    """
+    if in_log_odds and len(repeats) > 1:
+        return expit(soft_vote(log_odds(repeats)))
     counts = (~np.isnan(repeats)).sum(axis=0)
     return np.where(counts, np.nansum(repeats, axis=0) / np.maximum(counts, 1), np.nan)
 

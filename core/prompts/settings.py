@@ -25,6 +25,8 @@ class PromptSettings(Options):
     both_orders: bool = False
     column_order: Literal["low-variety", "file"] = "low-variety"
     repeat: int = Field(default=0, ge=0)
+    draws: int = Field(default=1, ge=1)
+    """How many draws of examples vote on each applicant, from `repeat` on."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

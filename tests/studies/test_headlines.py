@@ -1,5 +1,8 @@
 """Each headline follows from the table under it."""
 
+import json
+import zlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +15,7 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results import verdicts
 from creditbench.studies.results.scores import Scores, compare_runs
 from tests.books import loans, portfolio_of, study_of, warnings_of
+from tests.fake_endpoint import completion
 
 
 def test_an_eighth_is_shown_as_twelve_and_a_half_percent():
@@ -77,3 +81,18 @@ def test_an_evaluation_exports_a_higher_is_safer_score_as_the_file_has_it():
         portfolio_of(table), scores="amount,repays", higher_is_safer="amount,repays"
     ).predictions()
     np.testing.assert_allclose(exported[["amount", "repays"]], table[["amount", "repays"]])
+
+
+@pytest.mark.parametrize("serialization", ["json", "words"])
+def test_with_repeats_an_ablations_winner_gives_the_same_figures_as_a_run(serialization, endpoint, cli_json):
+    def by_the_whole_prompt(body, tries):
+        probability = zlib.crc32(repr(body["messages"]).encode()) % 90 / 100 + 0.05
+        return completion(json.dumps({"rationale": "income", "probability": probability, "label": 0}))
+
+    endpoint.behave = by_the_whole_prompt
+    grid = {"prompts": "neutral", "serializations": serialization, "shots": "2", "repeats": 3}
+    ablation = creditbench.ablate(portfolio_of(), test_rows=12, scorers="logistic", **grid, **endpoint.options)
+    run = cli_json("refit", ablation.id)
+    as_run = creditbench.Run(run["run"]).predictions()
+    np.testing.assert_allclose(as_run[["llm", "logistic"]], ablation.predictions()[["neutral", "logistic"]])
+    assert run["llm"]["calls"] == 0 and ablation.summary()["cells"][0]["auc_sd"] > 0

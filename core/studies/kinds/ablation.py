@@ -14,6 +14,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
+from creditbench.metrics.stability import soft_vote
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
@@ -53,6 +54,10 @@ class Cell:
         if self.prompt.shots and self.prompt.examples != "similar":
             return asked
         return 1
+
+    def vote(self, repeats: Floats) -> Floats:
+        """The cell's PDs, from a row of PDs for each repeat."""
+        return soft_vote(repeats, self.prompt.is_centred)
 
     def scorers(self, bench: Bench[AblationSettings]) -> list[LLMScorer]:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
@@ -151,25 +156,25 @@ def _is_done(bench: Bench[AblationSettings], cell: Cell) -> bool:
 
 
 def _centred(study: Study[AblationSettings], cell: Cell, raw_pds: Floats) -> Floats:
-    """The PDs of the test and validation rows, as a run with this prompt would show them."""
+    """Each repeat's PDs of the test and validation rows, centred as a run with this prompt would centre their vote."""
     rows = centring_rows(study, cell.prompt)
     if not len(rows):
         return raw_pds
-    scored, for_centring = np.split(raw_pds, [len(raw_pds) - len(rows)])
-    centring = centring_map(study, cell.prompt, rows, for_centring)
+    scored, for_centring = raw_pds[:, : -len(rows)], raw_pds[:, -len(rows) :]
+    centring = centring_map(study, cell.prompt, rows, cell.vote(for_centring))
     if centring:
         return centring.apply(scored)
-    return np.full(len(scored), np.nan)
+    return np.full(scored.shape, np.nan)
 
 
 def _save(study: Study[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:
     size = len(study.book.test)
-    pds = np.array([_centred(study, cell, answers.pds) for answers in repeats])
+    pds = _centred(study, cell, np.array([answers.pds for answers in repeats]))
     result = CellResult(
         test=pds[:, :size],
         validation=pds[:, size:],
         validation_rows=validation_rows(study),
-        totals=Answers([own for answers in repeats for own in answers.replies]).totals,
+        totals=Answers([own for answers in repeats for own in answers.replies], cell.prompt).totals,
         rationales=[[own[0].text for own in answers.replies[:size]] for answers in repeats],
     )
     study.save(cell.key, result, prompts)
@@ -181,7 +186,7 @@ def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:
     return RunSettings(
         split=settings.split,
         llm=cell.llm,
-        prompt=cell.prompt,
+        prompt=cell.prompt.replace(draws=cell.repeats(settings.repeats)),
         default_rate=settings.default_rate,
         scorers=[*scorers, "llm"],
     )

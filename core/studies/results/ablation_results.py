@@ -14,7 +14,7 @@ from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm
 from creditbench.metrics.ranking import auc
-from creditbench.metrics.stability import flip_rate, majority_vote, soft_vote
+from creditbench.metrics.stability import flip_rate, majority_vote
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
@@ -59,7 +59,7 @@ class AblationResults:
         return rows
 
     def _test(self, label: str) -> Floats:
-        return soft_vote(self._stored(label).test)
+        return self.cells[label].vote(self._stored(label).test)
 
     @property
     def _beside(self) -> dict[str, Floats]:
@@ -94,7 +94,7 @@ class AblationResults:
         cell, study = self.cells[label], self.study
         result, pds = self._stored(label), self._test(label)
         repeats, totals = result.test, result.totals
-        held = soft_vote(result.validation)
+        held = cell.vote(result.validation)
         held_y, held = study.book.outcomes(self._validation_rows(label))[~np.isnan(held)], held[~np.isnan(held)]
         calibrated = Estimate.undefined("too few validation rows")
         if len(np.unique(held_y)) == 2:

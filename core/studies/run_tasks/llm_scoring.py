@@ -75,7 +75,7 @@ class _Scoring:
         self._bench = bench
         self.stages = _stages(bench)
         self._queue = np.concatenate(self.stages)
-        self._answers = Answers([])
+        self._answers = Answers([], bench.settings.prompt)
 
     @cached_property
     def _scorer(self) -> LLMScorer:
@@ -92,7 +92,7 @@ class _Scoring:
             study.session().check_unasked(self.questions(self._queue))
         with study.progress.part_of(_STAGE, done, len(rows), len(self._queue)):
             replies = self._scorer.answers(study.book.features(rows), _STAGE).replies
-        self._answers = Answers(self._answers.replies + replies)
+        self._answers = Answers(self._answers.replies + replies, self._scorer.prompt_.settings)
         waiting = self._queue[done + len(rows) :]
         pending = int(np.isin(study.book.test, waiting).sum())
         # A resumed run keeps its stored scores on show until it has caught up with them.
