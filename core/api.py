@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
+from creditbench.lending.monitoring import Watch
 from creditbench.models.applicants import load_applicants
+from creditbench.options import take
 from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
@@ -81,9 +83,9 @@ class Run:
         self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
         """What `monitor` prints: a later file's drift, approval rates and, with outcomes, performance."""
-        desk = Desk(self._study, scorer)
+        desk, watch = Desk(self._study, scorer), Watch(time_column=time_column, **take(options, Watch.model_fields))
         file = load_applicants(desk.model.inputs, applicants, options)
-        return monitoring_summary(desk.monitor(file, time_column), file)
+        return monitoring_summary(desk.monitor(file, watch), file)
 
 
 def load(source: Source, **options: Any) -> Portfolio:

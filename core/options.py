@@ -58,3 +58,10 @@ def _is_unset(value: object) -> bool:
 def take(options: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     """Remove the named options, and return those that were set."""
     return given({name: options.pop(name) for name in list(options) if name in names})
+
+
+def as_texts(value: object) -> list[str]:
+    """For an option that takes one value or several, as text or as numbers."""
+    if isinstance(value, list | tuple | set):
+        return [str(each) for each in value]
+    return [str(value)]

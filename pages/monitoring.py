@@ -6,7 +6,9 @@ import streamlit as st
 from creditbench.app.charts import lending
 from creditbench.app.widgets import runs, tables, text
 from creditbench.app.widgets.applicants import progress_bar, scorer_and_file
-from creditbench.lending.monitoring import THRESHOLDS
+from creditbench.lending.drift import THRESHOLDS
+from creditbench.lending.monitoring import Watch
+from creditbench.portfolio.sample.target import target_values
 
 study = runs.header("Monitoring", needs_models=True)
 text.aside("Upload later applicants to see what has drifted. With their outcomes, performance is checked too.")
@@ -15,8 +17,15 @@ if not (chosen := scorer_and_file(study, "monitoring", with_reasons=False)):
 desk, file = chosen
 if desk.scorer == "llm" and not st.toggle("Score this file with the LLM"):
     st.stop()
+with st.expander("The file's date and outcome"):
+    first, second, third = st.columns(3)
+    dates = [column.name for column in file.portfolio.schema.columns if column.kind == "date"]
+    time_column = first.selectbox("Report by the month of", dates, None, placeholder="Detect")
+    target = second.selectbox("Outcome column", list(file.portfolio.cells), None, placeholder="As in the run")
+    values = list(target_values(file.portfolio.cells[target]))[:100] if target else []
+    bad = third.multiselect("Counts as bad", values, placeholder="As in the run")
 with progress_bar(study):
-    found = desk.monitor(file)
+    found = desk.monitor(file, Watch(time_column=time_column, target=target, bad=bad))
 text.finding(found.verdict)
 text.warn(*found.warnings)
 if found.failed:
@@ -38,6 +47,7 @@ if found.performance:
     tables.figures(pd.DataFrame([found.performance]), "performance")
 if len(found.months):
     st.subheader("By month", anchor=False)
+    text.aside(f"Going by “{found.time_column}”.")
     tables.figures(
         found.months,
         "months",

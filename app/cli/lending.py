@@ -29,6 +29,11 @@ _POLICY = [
     flag("refer_band", float, "Refer to a person up to this far above the cut-off."),
     flag("true_default_rate", str, "Correct the PDs, if the file over-samples defaults.", "RATE|none"),
 ]
+_WATCH = [
+    flag("time_column", str, "The date to report by month. Default: the run's, or the first likely one.", "COL"),
+    flag("target", str, "The outcome column, if its name is not the run's.", "COL"),
+    flag("bad", list[str], "A value that counts as bad, if not as in the run. Repeatable.", "VALUE"),
+]
 
 
 def _open(run: str) -> "Study":
@@ -101,17 +106,19 @@ def score(
         raise typer.Exit(1)
 
 
-@with_flags([flag("time_column", str, "The date to report by month. Default: the first.", "COL")], flags.READING)
+@with_flags(_WATCH, flags.READING)
 def monitor(
     run: RunId, file: File, scorer: ScorerName, yes: Yes = False, as_json: AsJson = False, **options: Any
 ) -> None:
     """Compare a later file with the run: drift, approval rates and, with outcomes, performance."""
+    from creditbench.lending.monitoring import Watch
+    from creditbench.options import take
     from creditbench.workbench.summaries import monitoring_summary
 
-    desk, time_column = _desk(run, scorer), options.pop("time_column")
+    desk, watch = _desk(run, scorer), Watch(**take(options, Watch.model_fields))
     read = _read(desk, file, yes, False, options)
     with progress_display() as show, desk.study.progress.watched_by(show):
-        found = desk.monitor(read, time_column)
+        found = desk.monitor(read, watch)
     emit(monitoring_summary(found, read), as_json, _show_monitoring)
 
 

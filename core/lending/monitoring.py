@@ -1,85 +1,36 @@
 """A later file against a run: whether the applicants, the scores or the outcomes have moved."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
+from pydantic import BeforeValidator
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.estimators.encoding import common_levels, level_codes
 from creditbench.lending.decisions import decide
+from creditbench.lending.drift import performance, shift
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message, paragraph
-from creditbench.metrics.calibration import calibration_gap
-from creditbench.metrics.estimate import Estimate, Floats, difference, proportion
-from creditbench.metrics.ranking import auc
-from creditbench.metrics.stability import psi
+from creditbench.metrics.estimate import Estimate, Floats, proportion
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.credit_model import CreditModel
-from creditbench.portfolio.groups import band_edges, groups_by, protected_groupings
+from creditbench.options import Options, as_texts
+from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.sample.target import later_outcomes
 from creditbench.portfolio.split import require_settled_dates
+from creditbench.portfolio.values.vocabulary import name_suggests
 
-PSI_AMBER, PSI_RED = 0.1, 0.25
-AUC_AMBER, AUC_RED = 0.03, 0.05
-GAP_AMBER, GAP_RED = 0.02, 0.05
-THRESHOLDS = (
-    f"PSI is amber from {PSI_AMBER} and red from {PSI_RED}, but unclear if samples this small would show as much by "
-    f"chance one time in a hundred. A fall in AUC is amber from {AUC_AMBER} and red from {AUC_RED}; a gap between "
-    f"mean PD and default rate is amber from {GAP_AMBER} and red from {GAP_RED}. Those two turn red only if their "
-    "interval excludes zero."
-)
-_BINS = 10
+_LONGEST_SPAN_OF_APPLICATIONS = pd.Timedelta(days=25 * 365)
 
 
-def _bin_counts(reference: pd.Series, later: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The bins come from the reference alone, with one for blanks and one for unseen categories."""
-    if pd.api.types.is_float_dtype(reference):
-        edges = band_edges(reference.to_numpy(), _BINS)
-        if not len(edges) and reference.notna().any():
-            edges = np.array([np.nextafter(reference.max(), -np.inf), reference.max()])
-        codes = [np.where(side.isna(), len(edges) + 1, np.searchsorted(edges, side)) for side in (reference, later)]
-        size = len(edges) + 2
-    else:
-        levels = common_levels(reference, 2 * _BINS)
-        codes, size = [level_codes(side, levels) for side in (reference, later)], len(levels) + 2
-    return np.bincount(codes[0], minlength=size), np.bincount(codes[1], minlength=size)
+class Watch(Options):
+    """What the analyst states about a later file. All that is unset is taken from the run, or inferred."""
 
-
-def shift(reference: pd.Series, later: pd.Series) -> dict[str, Any]:
-    """One column's PSI, the PSI that chance would give, and its light."""
-    before, after = _bin_counts(reference, later)
-    index = psi(before, after)
-    by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / len(reference) + 1 / len(later))
-    limits = {"green": PSI_AMBER, "unclear": by_chance, "amber": PSI_RED}
-    light = next((light for light, limit in limits.items() if index < limit), "red")
-    return {"psi": index, "psi_by_chance": by_chance, "light": light}
-
-
-def _light(worsening: Estimate, size: float, amber: float, red: float) -> str | None:
-    if worsening.value is None:
-        return None
-    is_clear = worsening.above(0) or worsening.below(0)
-    if size >= red and is_clear:
-        return "red"
-    return "amber" if size >= amber else "green"
-
-
-def _performance(y: Outcomes, pds: Floats, run_auc: Estimate) -> dict[str, Any]:
-    known = (y >= 0) & ~np.isnan(pds)
-    area, gap = auc(y[known], pds[known]), calibration_gap(y[known], pds[known])
-    change = difference(area, run_auc)
-    return {
-        "labelled": int(known.sum()),
-        "auc": area,
-        "auc_change": change,
-        "auc_light": _light(change, -(change.value or 0), AUC_AMBER, AUC_RED),
-        "calibration_gap": gap,
-        "calibration_light": _light(gap, abs(gap.value or 0), GAP_AMBER, GAP_RED),
-    }
+    time_column: str | None = None
+    target: str | None = None
+    bad: Annotated[tuple[str, ...], BeforeValidator(as_texts)] = ()
 
 
 @dataclass(frozen=True)
@@ -96,13 +47,16 @@ class Monitoring:
     months: pd.DataFrame
     failed: int
     """Applicants without a score. They count for the features' drift, and for nothing else."""
+    time_column: str | None
+    notes: list[str]
+    """What was assumed about the outcomes, or left out."""
 
     @property
-    def warnings(self) -> list[Message]:
-        """Says so if LLM calls failed."""
+    def warnings(self) -> list[str]:
+        """The notes, and any failed LLM calls."""
         if not self.failed:
-            return []
-        return [Message("monitoring-calls-failed", failed=self.failed, n=self.n)]
+            return self.notes
+        return [str(Message("monitoring-calls-failed", failed=self.failed, n=self.n)), *self.notes]
 
     @property
     def verdict(self) -> Message:
@@ -114,9 +68,14 @@ class Monitoring:
             sentences.append(Message("columns-moved", columns=lights))
         else:
             sentences.append(Message("nothing-moved"))
-        if self.performance and self.performance["auc_light"]:
-            found = {name: self.performance[name] for name in ("auc", "auc_light", "calibration_light")}
-            sentences.append(Message("later-performance", **found))
+        found = self.performance or {}
+        if found.get("auc_light"):
+            sentences.append(Message("later-ranking", auc=found["auc"], light=found["auc_light"]))
+        if found.get("calibration_light"):
+            rates = {"rate": found["default_rate"], "mean_pd": found["mean_pd"]}
+            sentences.append(Message("later-calibration", light=found["calibration_light"], **rates))
+        else:
+            sentences.append(Message("no-later-outcomes"))
         return paragraph(sentences)
 
 
@@ -125,6 +84,8 @@ class Baseline:
     """What things were like when the model was made."""
 
     X: pd.DataFrame
+    """The scored columns and the protected ones."""
+    time_column: str | None
     pds: Floats
     """Of rows that the model had not learned from."""
     auc: Estimate
@@ -141,42 +102,46 @@ def _honest_pds(model: CreditModel, baseline: Baseline, X: pd.DataFrame) -> tupl
     return np.where(held.isna(), model.pds(X), held), int(held.notna().sum())
 
 
-def monitor(
-    model: CreditModel, policy: Policy, baseline: Baseline, file: ApplicantFile, time_column: str | None = None
-) -> Monitoring:
+def monitor(model: CreditModel, policy: Policy, baseline: Baseline, file: ApplicantFile, watch: Watch) -> Monitoring:
     """Drift and approval rates; with outcomes also performance; with a date also month by month."""
     later, X = file.portfolio, file.applicants.X
+    outcomes, findings = later_outcomes(later.cells, model.inputs.target, watch.target, watch.bad)
     model_pds, seen = _honest_pds(model, baseline, X)
     scored = ~np.isnan(model_pds)
     if not scored.any():
         raise StoppedError("Every LLM call failed, so there are no scores to monitor. Try again to resume.")
     decided = decide(model, policy, file.applicants, with_reasons=False, known_pds=model_pds)
-    is_labelled = bool((later.outcomes >= 0).any())
-    months = []
+    is_labelled = bool((outcomes >= 0).any())
+    time_column, months = watch.time_column or _date_of_application(later, baseline), []
     for month, rows in _months(later, time_column).items():
         if len(rows := rows[scored[rows]]):
             figures = {"month": month, "n": len(rows), **shift(pd.Series(baseline.pds), pd.Series(model_pds[rows]))}
             figures["approval_rate"] = proportion(decided.approved[rows].sum(), len(rows))
             if is_labelled:
-                figures |= _performance(later.outcomes[rows], decided.pds[rows], baseline.auc)
+                figures |= performance(outcomes[rows], decided.pds[rows], baseline.auc)
             months.append(figures)
-    performance = {"run_auc": baseline.auc, **_performance(later.outcomes, decided.pds, baseline.auc)}
-    features = pd.DataFrame({"name": name, **shift(baseline.X[name], X[name])} for name in X)
+    overall = {"run_auc": baseline.auc, **performance(outcomes, decided.pds, baseline.auc)}
+    watched = [name for name in baseline.X if name in later.table]
+    features = pd.DataFrame(
+        {"name": name, "scored": name in X, **shift(baseline.X[name], later.table[name])} for name in watched
+    )
     return Monitoring(
         n=len(X),
         training_rows=seen,
         score=shift(pd.Series(baseline.pds), pd.Series(model_pds[scored])),
         features=features.sort_values("psi", ascending=False),
-        approvals=_approvals(later, pd.Series(decided.approved)[scored]),
-        performance=performance if is_labelled else None,
+        approvals=_approvals(later, baseline, pd.Series(decided.approved)[scored]),
+        performance=overall if is_labelled else None,
         months=pd.DataFrame(months),
         failed=int((~scored).sum()),
+        time_column=time_column,
+        notes=[finding.message for finding in findings],
     )
 
 
-def _approvals(later: Portfolio, approved: pd.Series) -> pd.DataFrame:
+def _approvals(later: Portfolio, baseline: Baseline, approved: pd.Series) -> pd.DataFrame:
     groupings = {"all": pd.Series("all", later.table.index)}
-    groupings |= {name: groups_by(later, name) for name in protected_groupings(later)}
+    groupings |= {name: groups_by(later, name, like=baseline.X.get(name)) for name in protected_groupings(later)}
     rows = []
     for name, groups in groupings.items():
         for group, own in approved.groupby(groups, observed=True):
@@ -186,11 +151,23 @@ def _approvals(later: Portfolio, approved: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _date_of_application(later: Portfolio, baseline: Baseline) -> str | None:
+    """The run's own time column, or else the first date that is neither a birth's nor from after lending."""
+    doubtful = {finding.column for finding in later.schema.findings}
+    names = [c.name for c in later.schema.columns if c.kind == "date" and c.name not in doubtful]
+    if baseline.time_column in names:
+        return baseline.time_column
+    for name in names:
+        dates = later.table[name]
+        is_other = later.schema.column(name).role not in ("date", "ignore") or name_suggests(
+            name, "protected", "after_lending"
+        )
+        if not is_other and dates.max() - dates.min() < _LONGEST_SPAN_OF_APPLICATIONS:
+            return name
+    return None
+
+
 def _months(portfolio: Portfolio, time_column: str | None) -> dict[str, np.ndarray]:
-    if time_column is None:
-        doubtful = {finding.column for finding in portfolio.schema.findings}
-        dates = (c for c in portfolio.schema.columns if c.kind == "date" and c.role in ("date", "ignore"))
-        time_column = next((column.name for column in dates if column.name not in doubtful), None)
     if time_column is None:
         return {}
     column = portfolio.schema.column(time_column)

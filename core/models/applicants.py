@@ -88,10 +88,8 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
             unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
         table[column.name] = values
 
-    target, outcomes = None, np.full(len(raw.cells), UNLABELLED, np.int8)
-    if rules.target and rules.target.column in file_names:
-        target, outcomes = rules.target, rules.target.outcomes(raw.cells[file_names[rules.target.column]])
-    schema = Schema(setup=Setup(), columns=columns, target=target, findings=layout_findings(raw.layout) + findings)
+    outcomes = np.full(len(raw.cells), UNLABELLED, np.int8)
+    schema = Schema(setup=Setup(), columns=columns, target=None, findings=layout_findings(raw.layout) + findings)
     portfolio = Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), outcomes)
     X = portfolio.table[list(rules.seen)]
     return ApplicantFile(Applicants(X, rules.flags(X, unreadable)), portfolio, file_names)

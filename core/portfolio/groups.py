@@ -35,16 +35,19 @@ def band_labels(edges: NDArray[np.float64]) -> list[str]:
     return [f"up to {ends[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(ends)), f"over {ends[-1]}"]
 
 
-def grouped(values: pd.Series, bands: int = 4) -> pd.Series:
-    """Each row's group: a category, a quarter or year, or one of about that many bands."""
+def grouped(values: pd.Series, bands: int = 4, like: pd.Series | None = None) -> pd.Series:
+    """Each row's group: a category, a quarter or year, or one of about that many bands.
+
+    The bands are cut on the values that `like` holds, if any are given.
+    """
     if pd.api.types.is_datetime64_any_dtype(values):
         years = values.dt.year
         values = values.dt.to_period("Q" if years.max() - years.min() <= 3 else "Y").astype("str")
     if pd.api.types.is_float_dtype(values):
         numbers = values.to_numpy()
         distinct = np.unique(numbers[~np.isnan(numbers)])
-        edges = band_edges(numbers, bands)
-        singly = len(distinct) == len(edges) + 1
+        edges = band_edges(numbers if like is None else like.to_numpy(), bands)
+        singly = np.array_equal(distinct[:-1], edges)
         if singly:
             labels = [f"{value:.15g}" for value in distinct]
         else:
@@ -77,12 +80,12 @@ def all_groupings(portfolio: Portfolio) -> list[str]:
     return list(dict.fromkeys(protected_groupings(portfolio) + others))
 
 
-def groups_by(portfolio: Portfolio, grouping: str, bands: int = 4) -> pd.Series:
-    """Every row's group. `grouping` is a column, or one of `protected_groupings`."""
+def groups_by(portfolio: Portfolio, grouping: str, bands: int = 4, like: pd.Series | None = None) -> pd.Series:
+    """Every row's group. `grouping` is a column, or one of `protected_groupings`. `like` is as in `grouped`."""
     if grouping.endswith(_SEX_SUFFIX) and grouping not in portfolio.table:
         combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(_SEX_SUFFIX)).name]
         return grouped(combined.map(lambda value: sex_of(str(value)), na_action="ignore"))
-    return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands)
+    return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands, like)
 
 
 def sex_column(portfolio: Portfolio) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from creditbench.options import Flat, given, take
+from creditbench.options import Flat, as_texts, given, take
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.layout import RawTable, ReadOptions
@@ -28,11 +28,7 @@ def load_portfolio(source: Source, flat: Flat) -> Portfolio:
     if "dictionary" in options:
         options["dictionary"] = read_dictionary(options["dictionary"])
     for side in options.keys() & {"bad", "good"}:
-        if isinstance(options[side], list | tuple | set):
-            values = options[side]
-        else:
-            values = [options[side]]
-        options[side] = [str(value) for value in values]
+        options[side] = as_texts(options[side])
     if options.get("target", setup.target) != setup.target or "good" in options:
         # A sample's bad value belongs to its own target.
         setup = setup.replace(bad=())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.lending.decisions import Decisions, decide
-from creditbench.lending.monitoring import Baseline, Monitoring, monitor
+from creditbench.lending.monitoring import Baseline, Monitoring, Watch, monitor
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
 from creditbench.metrics.ranking import auc
@@ -88,9 +88,9 @@ class Desk:
                 return
         self.log(file, decisions)
 
-    def monitor(self, file: ApplicantFile, time_column: str | None = None) -> Monitoring:
+    def monitor(self, file: ApplicantFile, watch: Watch) -> Monitoring:
         """A later file against the run."""
-        return monitor(self.model_for_new_applicants(), self.policy, self._baseline(), file, time_column)
+        return monitor(self.model_for_new_applicants(), self.policy, self._baseline(), file, watch)
 
     def _baseline(self) -> Baseline:
         book, result, columns = self.study.book, self.study.scored(self.scorer), list(self.model.inputs.seen)
@@ -98,9 +98,11 @@ class Desk:
             rows = book.train
         else:
             rows = book.reference
+        protected = [column.name for column in book.schema.protected if column.kind in ("number", "category")]
         pds = max(result.train, result.test, key=len)
         return Baseline(
-            X=book.sample(rows, columns).X,
+            X=book.sample(rows, list(dict.fromkeys(columns + protected))).X,
+            time_column=self.study.settings.split.time_column,
             pds=pds[~np.isnan(pds)],
             auc=auc(book.outcomes(book.test), result.test),
             trained_on=book.sample(result.train_rows, columns).X,

@@ -6,7 +6,8 @@ import pandas as pd
 
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions
-from creditbench.lending.monitoring import THRESHOLDS, Monitoring
+from creditbench.lending.drift import THRESHOLDS
+from creditbench.lending.monitoring import Monitoring
 from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import outcome
 from creditbench.models.applicants import ApplicantFile
@@ -41,6 +42,7 @@ def monitoring_summary(found: Monitoring, file: ApplicantFile) -> dict[str, Any]
             "features": records(found.features),
             "approvals": records(found.approvals),
             "performance": found.performance and flat(found.performance),
+            "time_column": found.time_column,
             "months": records(found.months),
             "thresholds": THRESHOLDS,
             "failed": found.failed,

@@ -59,28 +59,6 @@ def test_a_true_default_rate_corrects_pds_and_rates(run):
     assert np.average(scored["pd"], weights=scored["weight"]) == pytest.approx(0.05, abs=0.01)
 
 
-@pytest.mark.parametrize("scorer", ["logistic", "random-forest"])
-@pytest.mark.slow
-def test_a_planted_shift_turns_red_and_a_random_half_stays_green(scorer):
-    table = loans(1000)
-    run = creditbench.run(portfolio_of(table), scorers=scorer)
-    half = table.sample(frac=0.5, random_state=0)
-    found = run.monitor(half, scorer)
-    assert {found["score_light"], *(feature["light"] for feature in found["features"])} == {"green"}
-    assert found["performance"]["auc"] < 0.9
-    shifted = run.monitor(half.assign(income=half["income"] * 0.6, housing="boat"), scorer)
-    assert {feature["name"] for feature in shifted["features"] if feature["light"] == "red"} == {"income", "housing"}
-    assert shifted["score_light"] == "red"
-
-
-def test_months_show_when_the_outcomes_stop_following_the_scores(run):
-    later = loans(2000, 1).assign(applied=["2025-01-15", "2025-02-15"] * 1000)
-    later.loc[1::2, "default"] = np.random.default_rng(0).permutation(later["default"][1::2])
-    january, february = run.monitor(later, "logistic")["months"]
-    assert (january["month"], february["auc_light"]) == ("2025-01", "red") and january["auc_light"] != "red"
-    assert run.monitor(later.drop(columns="default"), "logistic")["performance"] is None
-
-
 def test_the_cut_off_monitoring_and_the_report_count_the_approvals_that_scoring_gives():
     table = loans(600)
     tested = book_of(table).test

@@ -11,7 +11,7 @@ from creditbench.messages import Message, listing
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.values.cells import Cells
-from creditbench.portfolio.values.text import BLANK_MARKERS, match_key, words, yes_no_keys
+from creditbench.portfolio.values.text import BLANK_MARKERS, find_name, match_key, require_name, words, yes_no_keys
 from creditbench.portfolio.values.vocabulary import name_suggests, value_words
 
 Meaning = Literal["default", "refusal"]
@@ -85,11 +85,42 @@ def resolve_target(
     left_out = {value: count for value, count in counts.items() if value not in bad + good}
     if blanks := int((text == "").sum()):
         left_out["(blank)"] = blanks
-    if left_out:
-        values = [Message("value-with-count", value=value, count=count) for value, count in left_out.items()]
-        message = Message("unlabelled-rows", rows=sum(left_out.values()), target=name, values=values[:8])
-        findings.append(Finding.of(message))
+    findings += _left_out(name, left_out)
     return Target(column=name, bad=bad, good=good, meaning=meaning), findings
+
+
+def later_outcomes(
+    cells: pd.DataFrame, trained: Target | None, column: str | None, bad: tuple[str, ...]
+) -> tuple[Outcomes, list[Finding]]:
+    """A later file's outcomes, which may be written otherwise than in training. `column` and `bad` say how."""
+    if column:
+        column = require_name(column, cells, "target column")
+    elif trained:
+        column = find_name(trained.column, cells)
+    if column is None or not (counts := target_values(cells[column])):
+        return np.full(len(cells), UNLABELLED, np.int8), []
+    if bad:
+        target, findings = resolve_target(cells[column], bad, (), None)
+        return target.outcomes(cells[column]), findings
+    values = pd.Series(list(counts), dtype="str")
+    as_trained = np.full(len(values), UNLABELLED)
+    if trained:
+        as_trained = trained.outcomes(values)
+    unknown = values[(as_trained == UNLABELLED) & ~values.map(match_key).isin(BLANK_MARKERS)]
+    is_recoded = len(unknown) and (len(unknown) == len(values) or set(values.map(match_key)) == {"0", "1"})
+    if trained and not is_recoded:
+        return trained.outcomes(cells[column]), _left_out(column, {value: counts[value] for value in unknown})
+    target, findings = resolve_target(cells[column], (), (), None)
+    if ((as_trained != UNLABELLED) & (as_trained != target.outcomes(values))).any():
+        raise InputError(f"{column!r} has {listing(counts)} here, unlike in training. Say which value is bad (--bad).")
+    return target.outcomes(cells[column]), findings
+
+
+def _left_out(name: str, counts: dict[str, int]) -> list[Finding]:
+    if not counts:
+        return []
+    values = [Message("value-with-count", value=value, count=count) for value, count in counts.items()]
+    return [Finding.of(Message("unlabelled-rows", rows=sum(counts.values()), target=name, values=values[:8]))]
 
 
 def _as_spelled(values: tuple[str, ...], counts: dict[str, int], name: str) -> tuple[str, ...]:
