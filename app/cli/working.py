@@ -43,7 +43,8 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
 def go_on(run: str, options: dict[str, Any]) -> None:
     """Resume a stored study, with whatever the options add."""
     manner, study = _manner(options), Study(Store(), run)
-    if study.record.status != "finished" and (output := study.read(_OUTPUT, OutputFile)):
+    output = study.read(_OUTPUT, OutputFile)
+    if output and (study.record.status != "finished" or output.is_written is False):
         manner.setdefault("out", Path(output.path))
     bench = study.asking_for(settings_to_go_on(study, options))
     KINDS[study.record.kind].check(bench.book, bench.settings)
@@ -114,12 +115,13 @@ def carry_out(study: Study, manner: dict[str, Any]) -> None:
         return
     note(f"Run {study.id}")
     if "out" in manner:
-        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve())))
+        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve()), is_written=False))
     with progress_display() as show:
         jobs.execute(study, _with_early_results(study, show))
     emit(summaries.summary(study), as_json, show_study)
     if "out" in manner:
         write_text(manner["out"], csv_text(summaries.predictions(study)))
+        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve()), is_written=True))
     if study.record.status != "finished":
         note(f"{study.record.message} To go on: creditbench resume {study.id}")
         raise typer.Exit(1)

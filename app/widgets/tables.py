@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from creditbench.app.figures import exportable, figure, readable
-from creditbench.portfolio.files.export import csv_text
+from creditbench.portfolio.files.export import spreadsheet_csv
 
 _PAGE_ROWS = 200
 
@@ -19,8 +19,7 @@ def download(
     """A button for the table as CSV. A function is called only when the button is pressed."""
 
     def contents() -> bytes:
-        # Excel on Windows takes a file for UTF-8 only if it opens with the byte-order mark.
-        return csv_text(exportable(table() if callable(table) else table)).encode("utf-8-sig")
+        return spreadsheet_csv(exportable(table() if callable(table) else table))
 
     st.download_button(
         caption,

@@ -152,3 +152,5 @@ class OutputFile(Payload):
     """Where a command was to write its scores, so that resuming it can."""
 
     path: str
+    is_written: bool | None = None
+    """The first release did not record it."""

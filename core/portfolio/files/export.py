@@ -1,5 +1,9 @@
-"""Writing CSV that a spreadsheet opens without running anything."""
+"""Writing files whole or not at all, and CSV that a spreadsheet opens without running anything."""
 
+import os
+import re
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +12,8 @@ from creditbench.errors import InputError
 
 _FORMULA = r"\s*[=+\-@].|[\t\r]"
 _NUMBER = r"[-+]?[$€£]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?%?"
+_FORMULA_IN_A_CELL = re.compile(rf'(?:[;\t]|\r?\n)(?=[ "]*[=+\-@])(?![ "]*(?:{_NUMBER}|-)[;,"\r\n])')
+_SQLITE = b"SQLite format 3"
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
@@ -24,17 +30,60 @@ def csv_text(table: pd.DataFrame) -> str:
     return safe.set_axis(_as_text(table.columns.to_series()), axis=1).to_csv(index=False, lineterminator="\r\n")
 
 
+def spreadsheet_csv(table: pd.DataFrame) -> bytes:
+    """As `csv_text`, for a download that goes straight to Excel.
+
+    Excel takes a file for UTF-8 only if it opens with the byte-order mark. Where its separator is the semicolon, it
+    starts a new cell after each one whatever the quotes, so a formula there must be disarmed too.
+    """
+    return _FORMULA_IN_A_CELL.sub(r"\g<0>'", csv_text(table)).encode("utf-8-sig")
+
+
 def check_writable(path: Path, *inputs: object) -> None:
     """Before long work, so that its result has somewhere to go."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
     if any(isinstance(source, str | Path) and Path(source).resolve() == path.resolve() for source in inputs):
         raise InputError(f"{path} is an input file, and would be overwritten. Choose another name.")
+    if _is_a_database(path.resolve()):
+        raise InputError(
+            f"{path} belongs to a database such as the store, and would be overwritten. Choose another name."
+        )
+
+
+def _is_a_database(path: Path) -> bool:
+    main_file = path.with_name(re.sub("-(wal|shm|journal)$", "", path.name))
+    if not main_file.is_file():
+        return False
+    with suppress(OSError), main_file.open("rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE
+    return False
 
 
 def write_text(path: Path, text: str) -> None:
     """As UTF-8, with its line ends as they are."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Any earlier file stays whole until the new one is."""
+    check_writable(path)
     try:
-        path.write_text(text, encoding="utf-8", newline="")
+        if path.exists() and not path.is_file():
+            # A pipe or a device cannot be swapped.
+            path.write_bytes(data)
+        else:
+            _swap_in(path.resolve(), data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Is it open in another program?") from None
+
+
+def _swap_in(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".creditbench-{os.getpid()}.part")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
