@@ -3,13 +3,14 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 from filelock import FileLock
-from sqlalchemy import URL, Engine, NullPool, Table, create_engine, event
+from sqlalchemy import URL, Engine, ExceptionContext, NullPool, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import Insert, insert
 
 from creditbench.errors import InputError
@@ -18,7 +19,16 @@ from creditbench.jsonable import jsonable
 # Every released format, oldest first: the revisions in `migrations/versions`.
 FORMATS = ("0001", "0002")
 MIGRATIONS = Path(__file__).parent / "migrations"
-_BUSY_SECONDS = 120
+_BUSY_SECONDS = 60
+_REMEDY_FOR_DAMAGE = "It may be damaged. Restore it from a backup, or move it aside to start with an empty one."
+_REMEDIES = {
+    "BUSY": "Close the other program that has it open, and try again.",
+    "LOCKED": "Close the other program that has it open, and try again.",
+    "FULL": "Free some space on its disk, and try again. What was stored is whole.",
+    "IOERR": "Check that its disk is connected and has space, and try again.",
+    "READONLY": "Allow writing to its folder, or choose another with CREDITBENCH_HOME.",
+    "CANTOPEN": "Allow writing to its folder, or choose another with CREDITBENCH_HOME.",
+}
 
 
 def default_home() -> Path:
@@ -40,11 +50,16 @@ class Database:
             self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
             with FileLock(self.home / "opening.lock"):
                 self._bring_up_to_date()
-        except (OSError, sqlite3.DatabaseError) as error:
+        except OSError as error:
             raise InputError(f"The store {self.file} cannot be opened: {error}.") from None
 
-    def _connect(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None))
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None)) as connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise _in_plain_words(error, self.file) from None
 
     def _bring_up_to_date(self) -> None:
         with self._connect() as connection:
@@ -99,7 +114,19 @@ def _engine(file: Path) -> Engine:
         for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = NORMAL"):
             connection.execute(f"PRAGMA {pragma}")
 
+    @event.listens_for(engine, "handle_error")
+    def explain(context: ExceptionContext) -> None:
+        error = context.original_exception
+        # The other kinds of error come from a wrong statement, which is a bug.
+        if type(error) in (sqlite3.DatabaseError, sqlite3.OperationalError):
+            raise _in_plain_words(error, file) from None
+
     return engine
+
+
+def _in_plain_words(error: BaseException, file: Path) -> InputError:
+    kind = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").split("_")[0]
+    return InputError(f"The store {file} cannot be used: {error}. {_REMEDIES.get(kind, _REMEDY_FOR_DAMAGE)}")
 
 
 def upsert(table: Table) -> Insert:

@@ -9,9 +9,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import event
 
 import creditbench
 from creditbench import InputError
+from creditbench.portfolio.portfolio import Setup
 from creditbench.store import database
 from creditbench.store.store import Store
 from creditbench.store.tables import metadata
@@ -116,3 +118,29 @@ def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells
     pd.testing.assert_frame_equal(stored.table, portfolio.table)
     assert stored.outcomes.tolist() == table["default"].tolist()
     assert {result.facts["version"] for result in study_of(run).results.values()} == {2}
+
+
+@pytest.mark.parametrize("start", [0, 4096, -40_000])
+def test_a_damaged_store_gives_a_message(start, cli, home):
+    run, file = creditbench.run(portfolio_of(), scorers="logistic"), home / "creditbench.sqlite"
+    data = bytearray(file.read_bytes())
+    data[start : start + 30_000] = b"\x07" * 30_000
+    file.write_bytes(data)
+    done = cli("show", run.id)
+    assert done.returncode == 2 and "damaged" in done.stderr
+
+
+def test_a_locked_store_gives_a_message(cli, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.05)
+    with closing(sqlite3.connect(Store().database.file)) as other_program:
+        other_program.execute("BEGIN EXCLUSIVE")
+        assert "Close the other program" in cli("run", "sample:german", "--scorers", "logistic").stderr
+
+
+def test_a_full_store_gives_a_message():
+    store = Store()
+    event.listen(
+        store.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count = 1")
+    )
+    with pytest.raises(InputError, match="Free some space"):
+        store.portfolios.add("loans", portfolio_of(loans(3000)).raw, Setup())
