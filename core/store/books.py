@@ -9,6 +9,7 @@ from sqlalchemy.dialects import sqlite
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.portfolio import Portfolio, Schema, restore_portfolio
+from creditbench.store import parts
 from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
 from creditbench.store.partitions import partition_arrays, read_partition
 from creditbench.store.tables import portfolio_values, run_books, runs
@@ -18,6 +19,7 @@ def add_book(connection: Connection, run: str, portfolio_id: str, book: Book) ->
     """Within the transaction that adds the run."""
     values = pack_table(book.portfolio.table)
     key = hashlib.sha256(values).hexdigest()
+    values = parts.put(connection, values, f"values {portfolio_id} {key}", portfolio_id=portfolio_id)
     shared = {"portfolio_id": portfolio_id, "key": key, "parquet": values}
     connection.execute(sqlite.insert(portfolio_values).on_conflict_do_nothing(), shared)
     split = pack_arrays(partition_arrays(book.partition) | {"outcomes": book.portfolio.outcomes})
@@ -39,7 +41,7 @@ def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Boo
 
 def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:
     query = select(portfolio_values.c.parquet).filter_by(portfolio_id=portfolio_id, key=key)
-    table = unpack_table(connection.execute(query).scalar_one())
+    table = unpack_table(parts.whole(connection, connection.execute(query).scalar_one()))
     # Parquet has no dates in seconds, and forgets the type of a column without categories.
     for column in schema.columns:
         if column.kind == "date":

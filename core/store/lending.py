@@ -1,11 +1,13 @@
 """Stored cut-off policies, and the log of decisions."""
 
 import time
+import uuid
 from typing import Any
 
 import pandas as pd
 from sqlalchemy import insert, select
 
+from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database, upsert
 from creditbench.store.tables import decisions, policies
@@ -30,9 +32,10 @@ class Lending:
     def log(self, run: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> None:
         """Keep a scored file with the policy that decided it."""
         row = {"run_id": run, "created": time.time(), "scorer": scorer, "source": source, "policy": policy}
-        row |= {"rows": len(table), "parquet": pack_table(table)}
+        packed = pack_table(table)
         with self._engine.begin() as connection:
-            connection.execute(insert(decisions), row)
+            stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", run_id=run)
+            connection.execute(insert(decisions), row | {"rows": len(table), "parquet": stored})
 
     def batches(self, run: str) -> list[dict[str, Any]]:
         """Newest first, without their rows."""
@@ -43,4 +46,5 @@ class Lending:
     def batch(self, key: int) -> pd.DataFrame:
         """A logged batch's rows."""
         with self._engine.connect() as connection:
-            return unpack_table(connection.execute(select(decisions.c.parquet).filter_by(id=key)).scalar_one())
+            stored = connection.execute(select(decisions.c.parquet).filter_by(id=key)).scalar_one()
+            return unpack_table(parts.whole(connection, stored))

@@ -13,6 +13,7 @@ from sqlalchemy.dialects.sqlite import insert
 from creditbench.errors import InputError
 from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Setup
+from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database
 from creditbench.store.tables import call_uses, calls, portfolio_cells, portfolios
@@ -51,9 +52,13 @@ class Portfolios:
         key = fingerprint(raw.cells)
         if key not in [record.id for record in self.all()]:
             row = {"id": key, "name": name, "created": time.time(), "rows": len(raw.cells), "setup": setup}
-            cells = {"portfolio_id": key, "parquet": pack_table(raw.cells)}
+            packed = pack_table(raw.cells)
             with self._engine.begin() as connection:
                 connection.execute(insert(portfolios).on_conflict_do_nothing(), row | {"layout": raw.layout})
+                cells = {
+                    "portfolio_id": key,
+                    "parquet": parts.put(connection, packed, f"cells {key}", portfolio_id=key),
+                }
                 connection.execute(insert(portfolio_cells).on_conflict_do_nothing(), cells)
         return key
 
@@ -78,7 +83,7 @@ class Portfolios:
         query = select(portfolio_cells.c.parquet, portfolios.c.layout).join(portfolios).where(portfolios.c.id == key)
         with self._engine.connect() as connection:
             blob, layout = connection.execute(query).one()
-        return RawTable(unpack_table(blob), Layout(**layout))
+            return RawTable(unpack_table(parts.whole(connection, blob)), Layout(**layout))
 
     def save_setup(self, key: str, setup: Setup) -> None:
         """For later runs. Earlier ones keep their own."""

@@ -11,6 +11,7 @@ from sqlalchemy import delete, insert, select, update
 from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Schema
+from creditbench.store import parts
 from creditbench.store.blobs import Arrays, pack_arrays, pack_model, unpack_arrays, unpack_model
 from creditbench.store.books import add_book
 from creditbench.store.database import Database, upsert
@@ -127,15 +128,18 @@ class Runs:
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
         """In place of any earlier one under that key."""
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts}
-        blobs = {"arrays": pack_arrays(result.arrays), "model": model and pack_model(model)}
+        blobs = {"arrays": pack_arrays(result.arrays), "model": pack_model(model) if model else None}
         with self._engine.begin() as connection:
-            connection.execute(upsert(results), row | blobs)
+            for column, blob in blobs.items():
+                row[column] = blob and parts.put(connection, blob, f"{column} {run} {key}", run_id=run)
+            connection.execute(upsert(results), row)
 
     def results(self, run: str) -> dict[str, Result]:
         """By key."""
         query = select(results.c.key, results.c.arrays, results.c.facts).where(results.c.run_id == run)
         with self._engine.connect() as connection:
-            return {key: Result(unpack_arrays(arrays), facts) for key, arrays, facts in connection.execute(query)}
+            rows = connection.execute(query).all()
+            return {key: Result(unpack_arrays(parts.whole(connection, arrays)), facts) for key, arrays, facts in rows}
 
     def last_saved(self, run: str) -> float:
         """Changes whenever a result does."""
@@ -146,4 +150,4 @@ class Runs:
         """The fitted state that was stored with a result."""
         with self._engine.connect() as connection:
             blob = connection.scalar(select(results.c.model).where(results.c.run_id == run, results.c.key == key))
-        return unpack_model(blob) if blob else None
+            return unpack_model(parts.whole(connection, blob)) if blob else None

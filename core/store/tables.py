@@ -79,6 +79,16 @@ results = Table(
     Column("model", LargeBinary),
 )
 
+blob_parts = Table(
+    "blob_parts",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("portfolio_id", String, ForeignKey("portfolios.id", ondelete="CASCADE")),
+    Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE")),
+    Column("data", LargeBinary, nullable=False),
+)
+
 calls = Table(
     "calls",
     metadata,

@@ -14,7 +14,7 @@ from sqlalchemy import event
 import creditbench
 from creditbench import InputError
 from creditbench.portfolio.portfolio import Setup
-from creditbench.store import database
+from creditbench.store import database, parts
 from creditbench.store.store import Store
 from creditbench.store.tables import metadata
 from tests.books import loans, portfolio_of, study_of
@@ -144,3 +144,17 @@ def test_a_full_store_gives_a_message():
     )
     with pytest.raises(InputError, match="Free some space"):
         store.portfolios.add("loans", portfolio_of(loans(3000)).raw, Setup())
+
+
+def test_blobs_beyond_a_rows_limit_are_stored_in_parts_and_deleted_with_their_owner(monkeypatch):
+    expected = creditbench.run(portfolio_of(loans(301)), scorers="logistic").predictions()
+    Store().portfolios.erase(Store().portfolios.all()[0].id)
+    monkeypatch.setattr(parts, "PART_BYTES", 500)
+    run, store = creditbench.run(portfolio_of(loans(301)), scorers="logistic"), Store()
+    scored = creditbench.Run(run.id).score(loans(30, 1), "logistic")
+    pd.testing.assert_frame_equal(creditbench.Run(run.id).predictions(), expected)
+    pd.testing.assert_frame_equal(store.lending.batch(store.lending.batches(run.id)[0]["id"]), scored)
+    with closing(sqlite3.connect(store.database.file)) as connection:
+        assert connection.execute("SELECT count(DISTINCT name) FROM blob_parts").fetchone() == (5,)
+        store.portfolios.erase(store.portfolios.all()[0].id)
+        assert not connection.execute("SELECT * FROM blob_parts").fetchall()

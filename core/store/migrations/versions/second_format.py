@@ -20,4 +20,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["portfolio_id"], ["portfolios.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("portfolio_id", "key"),
     )
+    op.create_table(
+        "blob_parts",
+        sa.Column("name", sa.String(), primary_key=True),
+        sa.Column("number", sa.Integer(), primary_key=True),
+        sa.Column("portfolio_id", sa.String(), sa.ForeignKey("portfolios.id", ondelete="CASCADE")),
+        sa.Column("run_id", sa.String(), sa.ForeignKey("runs.id", ondelete="CASCADE")),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+    )
     op.add_column("run_books", sa.Column("values_key", sa.String(), nullable=True))
