@@ -3,7 +3,7 @@
 import streamlit as st
 
 from creditbench.app.charts import validation
-from creditbench.app.widgets import dictionary, intake, state, tables, text
+from creditbench.app.widgets import deletion, dictionary, intake, state, tables, text
 from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
 from creditbench.portfolio.groups import all_groupings
 from creditbench.portfolio.portfolio import Setup, build_portfolio
@@ -36,8 +36,13 @@ with st.expander(
 if not has_any or uploaded:
     st.stop()
 
-with choice:
+with choice, st.container(horizontal=True, vertical_alignment="bottom"):
     record = state.select_portfolio()
+    warning = f"This erases “{record.name}” for good: its {record.rows:,} rows, and its runs, decisions and LLM calls."
+    if deletion.confirmed("Delete", warning, "Erase it all", record.id):
+        store.portfolios.erase(record.id)
+        st.cache_resource.clear()
+        st.rerun()
 book = state.book(record)
 text.finding(portfolio_verdict(book))
 text.aside(" ".join([CAVEATS[book.schema.meaning] if book.schema.target else "", record.setup.credit]))
@@ -64,9 +69,3 @@ with rows:
     text.aside(intake.describe(book.portfolio.layout))
     tables.rows(book.portfolio.cells, "portfolio rows")
     intake.skipped_lines(book.portfolio.layout, "stored")
-    with st.popover("Delete this portfolio", icon=":material/delete:"):
-        st.write("Its rows, runs, models, decisions, prompts and replies are erased for good.")
-        if st.button("Erase it all", type="primary"):
-            store.portfolios.erase(record.id)
-            st.cache_resource.clear()
-            st.rerun()

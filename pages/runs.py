@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import streamlit as st
 
-from creditbench.app.widgets import runs, state, tables
+from creditbench.app.widgets import deletion, runs, state, tables
 from creditbench.store.listing import run_list
 from creditbench.studies.results.summaries import predictions, summary
 from creditbench.studies.settings import SETTINGS_BY_KIND
@@ -23,16 +23,15 @@ runs.status(study)
 with st.container(horizontal=True, vertical_alignment="center"):
     if st.button("Open", type="primary"):
         runs.open_screen(study.record)
-    with st.popover("Rename"), st.form("rename", border=False):
+    with st.popover("Rename"), st.form(f"rename {study.id}", border=False):
         name = st.text_input("Name", study.record.name)
         if st.form_submit_button("Save") and name.strip():
             store.runs.update(study.id, name=name.strip())
             st.rerun()
-    with st.popover("Delete"):
-        st.write("Its scores, models and logged decisions go. Its portfolio and stored LLM calls stay.")
-        if st.button("Delete this run", type="primary"):
-            store.runs.delete(study.id)
-            st.rerun()
+    warning = f"This deletes “{study.record.name}” ({study.id}) with its scores, models and logged decisions."
+    if deletion.confirmed("Delete", f"{warning} Its portfolio and stored LLM calls stay.", "Delete this run", study.id):
+        store.runs.delete(study.id)
+        st.rerun()
     if study.record.kind in ("run", "evaluation"):
         tables.download(lambda: predictions(study), f"scores-{study.id}", "Scores")
     st.download_button(

@@ -111,6 +111,9 @@ def runs(as_json: AsJson = False) -> None:
 
 def _show_runs(found: dict[str, Any]) -> None:
     show_table(found["runs"], "run", "status", "kind", "name", "created", "message")
+    if unused := [portfolio for portfolio in found["portfolios"] if not portfolio["runs"]]:
+        say("These portfolios are stored and have no run. To erase one: creditbench delete ID --portfolio")
+        show_table(unused, "portfolio", "name", "rows")
     if not found["runs"]:
         say("No runs yet. Try: creditbench run sample:german --scorers logistic,lightgbm")
 
@@ -123,7 +126,7 @@ def cancel(run: RunId) -> None:
 
 
 def delete(
-    run: RunId,
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id or, with --portfolio, also a portfolio's.")],
     portfolio: Annotated[
         bool, typer.Option("--portfolio", help="Also its portfolio, with all runs and calls.")
     ] = False,
@@ -133,15 +136,17 @@ def delete(
     from creditbench.store.store import Store
 
     store = Store()
-    record = store.runs.get(run)
+    portfolio_id = run
+    if not portfolio or run not in [record.id for record in store.portfolios.all()]:
+        portfolio_id = store.runs.get(run).portfolio_id
     if portfolio:
-        what = f"the portfolio {store.portfolios.get(record.portfolio_id).name!r} and its runs"
+        what = f"the portfolio {store.portfolios.get(portfolio_id).name!r} and its runs"
     else:
-        what = f"run {run}"
+        what = f"the run {store.runs.get(run).name!r} ({run})"
     if not yes:
         typer.confirm(f"Delete {what}?", abort=True, err=True)
     if portfolio:
-        store.portfolios.erase(record.portfolio_id)
+        store.portfolios.erase(portfolio_id)
     else:
         store.runs.delete(run)
     say(f"Deleted {what}.")

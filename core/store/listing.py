@@ -1,5 +1,6 @@
 """The stored runs as JSON values."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +10,8 @@ from creditbench.store.store import Store
 
 def run_list(store: Store) -> dict[str, Any]:
     """What `runs` prints."""
-    portfolios = {record.id: record.name for record in store.portfolios.all()}
+    stored, records = store.portfolios.all(), store.runs.all()
+    portfolios, counts = {each.id: each.name for each in stored}, Counter(record.portfolio_id for record in records)
     listed = [
         {
             "run": record.id,
@@ -21,6 +23,7 @@ def run_list(store: Store) -> dict[str, Any]:
             "message": record.message,
             "progress": record.progress if record.status != "finished" else {},
         }
-        for record in store.runs.all()
+        for record in records
     ]
-    return versioned({"runs": listed})
+    held = [{"portfolio": each.id, "name": each.name, "rows": each.rows, "runs": counts[each.id]} for each in stored]
+    return versioned({"runs": listed, "portfolios": held})

@@ -158,3 +158,10 @@ def test_blobs_beyond_a_rows_limit_are_stored_in_parts_and_deleted_with_their_ow
         assert connection.execute("SELECT count(DISTINCT name) FROM blob_parts").fetchone() == (5,)
         store.portfolios.erase(store.portfolios.all()[0].id)
         assert not connection.execute("SELECT * FROM blob_parts").fetchall()
+
+
+def test_a_portfolio_can_be_erased_after_its_last_run(cli, cli_json):
+    cli("delete", creditbench.run(portfolio_of(), scorers="logistic").id, "--yes")
+    (left,) = cli_json("runs")["portfolios"]
+    assert left["portfolio"] in cli("runs").stdout
+    assert cli("delete", left["portfolio"], "--portfolio", "--yes").returncode == 0 and not Store().portfolios.all()
