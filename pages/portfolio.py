@@ -21,13 +21,15 @@ with st.expander(
 ):
     if uploaded := intake.upload("A loan file", "portfolio"):
         name, raw = uploaded
-        setup = intake.target_form(raw.cells, Setup(), name, suggest=True)
-        if st.button("Use this file", type="primary"):
+        if stored := store.portfolios.holding(raw):
+            setup = stored.setup
+            text.note(f"These rows are stored already, as “{stored.name}”. Its target can be changed there.")
+        else:
+            setup = intake.target_form(raw.cells, Setup(), name, suggest=True)
+        if st.button("Open the stored one" if stored else "Use this file", type="primary"):
             build_portfolio(name, raw, setup)
-            key = store.portfolios.add(name, raw, setup)
-            store.portfolios.save_setup(key, store.portfolios.get(key).setup.with_target_of(setup))
             intake.forget("portfolio")
-            state.go_to("portfolio", portfolio=key)
+            state.go_to("portfolio", portfolio=store.portfolios.add(name, raw, setup))
     else:
         with st.container(horizontal=True):
             for sample, title in SAMPLES.items():
@@ -62,7 +64,11 @@ with spread:
         table = distribution(book.portfolio, column)
         tables.chart(validation.distribution(table), table, "distribution")
 with outcome:
-    changed = intake.target_form(book.portfolio.cells, book.schema.setup.with_settled(book.schema.target), record.id)
+    changed = intake.target_form(
+        book.portfolio.cells,
+        book.schema.setup.with_settled(book.schema.target),
+        f"{record.id} {hash(record.setup.model_dump_json())}",
+    )
     if st.button("Save the target"):
         dictionary.save(record, book, changed)
 with rows:

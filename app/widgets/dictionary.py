@@ -66,9 +66,9 @@ def findings(record: PortfolioRecord, book: Book) -> None:
             save(record, book, setup.with_entry(column.name, role="feature"))
     if book.schema.protected:
         explanation = "Protected columns are audited either way. Scoring them is unlawful in many places."
-        wanted = st.toggle(
-            "Score the protected columns too", setup.include_protected, key=f"protected {record.id}", help=explanation
-        )
+        # With the stored value in its key, a tab that still shows an older one cannot bring that back.
+        key = f"protected {record.id} {setup.include_protected}"
+        wanted = st.toggle("Score the protected columns too", setup.include_protected, key=key, help=explanation)
         if wanted != setup.include_protected:
             save(record, book, setup.replace(include_protected=wanted))
 

@@ -39,10 +39,6 @@ class Setup(Options):
     origin: Literal["own", "public", "synthetic"] = "own"
     credit: str = ""
 
-    def with_target_of(self, other: "Setup") -> "Setup":
-        """With the other's target column and values."""
-        return self.replace(**other.model_dump(include={"target", "bad", "good", "target_means"}))
-
     def with_settled(self, target: Target | None) -> "Setup":
         """With the target's column and values spelled as the file has them."""
         if target:

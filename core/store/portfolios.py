@@ -62,6 +62,11 @@ class Portfolios:
                 connection.execute(insert(portfolio_cells).on_conflict_do_nothing(), cells)
         return key
 
+    def holding(self, raw: RawTable) -> PortfolioRecord | None:
+        """The stored portfolio with these very cells, if there is one."""
+        key = fingerprint(raw.cells)
+        return next((record for record in self.all() if record.id == key), None)
+
     def all(self) -> list[PortfolioRecord]:
         """Newest first."""
         columns = portfolios.c

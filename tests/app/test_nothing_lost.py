@@ -3,8 +3,9 @@
 import pytest
 
 import creditbench
+from creditbench.store.store import Store
 from tests.books import loans, portfolio_of
-from tests.screens import opened_at, press, shown_text
+from tests.screens import control, drawn, enter, opened_at, press, shown_text, upload
 
 
 @pytest.mark.parametrize(("screen", "caption"), [("runs", "Delete this run"), ("portfolio", "Erase it all")])
@@ -18,3 +19,20 @@ def test_a_second_click_deletes_no_second_record(screen, caption):
     second.session_state["selected listed"] = second.session_state["selected portfolio"] = "gone"
     press(second, caption)
     assert len(creditbench.runs()) == 1
+
+
+def test_the_same_rows_under_a_new_name_keep_their_stored_target():
+    creditbench.run(
+        portfolio_of(table := loans().dropna().astype({"income": int, "amount": int}), bad="0"), scorers="logistic"
+    )
+    upload(workbench := opened_at("portfolio"), table, "renamed.csv")
+    press(workbench, "Open the stored one")
+    assert [record.setup.bad for record in Store().portfolios.all()] == [("0",)]
+
+
+def test_a_stale_tab_does_not_turn_protected_columns_back_on():
+    creditbench.run(portfolio_of(include_protected=True), scorers="logistic")
+    stale, other = opened_at("portfolio"), opened_at("portfolio")
+    enter(other, "Score the protected columns too", False)
+    assert not control(drawn(stale), "Score the protected columns too").value
+    assert not Store().portfolios.all()[0].setup.include_protected
