@@ -9,8 +9,10 @@ from creditbench.app.widgets.llm_form import llm_form
 from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings
+from creditbench.portfolio.portfolio import Portfolio
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.store.portfolios import PortfolioRecord
 from creditbench.studies.settings import AblationSettings, CurveSettings
 
 _LLM_TEST_ROWS = 100
@@ -40,6 +42,13 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
     return choices
 
 
+def _with_outcomes(record: PortfolioRecord) -> Portfolio:
+    portfolio = state.portfolio(record)
+    if portfolio.schema.target is None:
+        state.empty("This study needs outcomes, and the portfolio has none.", "portfolio", "Choose a target column")
+    return portfolio
+
+
 def new_ablation() -> None:
     """The whole form, with its start button."""
     text.aside(
@@ -47,7 +56,7 @@ def new_ablation() -> None:
         "If the file is a public data set, a model may have memorised it."
     )
     record = state.select_portfolio()
-    portfolio = state.portfolio(record)
+    portfolio = _with_outcomes(record)
     choices = grid(AblationSettings(serializations=["words", "json"]), "new")
     llm = llm_form()
     with st.expander("More options"):
@@ -71,7 +80,7 @@ def new_curve() -> None:
     """The whole form, with its start button."""
     text.aside("Every scorer gets the same draws of labelled loans, and is tested on the same applicants.")
     record = state.select_portfolio()
-    defaults = CurveSettings()
+    portfolio, defaults = _with_outcomes(record), CurveSettings()
     scorers = forms.scorers_select(SCORERS, defaults.scorers, "curve scorers")
     left, right = st.columns([3, 1])
     budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)))
@@ -85,7 +94,7 @@ def new_curve() -> None:
     else:
         prompt = PromptSettings()
     with st.expander("More options"):
-        split = forms.split_form(state.portfolio(record), _LLM_TEST_ROWS if "llm" in scorers else None)
+        split = forms.split_form(portfolio, _LLM_TEST_ROWS if "llm" in scorers else None)
         most = st.number_input("Most labels that the LLM gets as examples", 0, 200, defaults.max_shots)
     settings = CurveSettings(
         scorers=scorers, budgets=budgets, repeats=repeats, split=split, llm=llm, prompt=prompt, max_shots=most
