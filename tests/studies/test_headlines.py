@@ -87,7 +87,7 @@ def test_an_evaluation_exports_a_higher_is_safer_score_as_the_file_has_it():
 def test_with_repeats_an_ablations_winner_gives_the_same_figures_as_a_run(serialization, endpoint, cli_json):
     def by_the_whole_prompt(body, tries):
         probability = zlib.crc32(repr(body["messages"]).encode()) % 90 / 100 + 0.05
-        return completion(json.dumps({"rationale": "income", "probability": probability, "label": 0}))
+        return completion(json.dumps({"default_probability": probability, "prediction": 0, "reasoning": "Income."}))
 
     endpoint.behave = by_the_whole_prompt
     grid = {"prompts": "neutral", "serializations": serialization, "shots": "2", "repeats": 3}

@@ -157,8 +157,8 @@ def test_runs_are_paired_only_on_the_same_test_rows():
     first, same, other = (
         study_of(creditbench.run(portfolio_of(), scorers="logistic", seed=seed)) for seed in (1, 1, 2)
     )
-    assert compare_runs(first, "logistic", same, "logistic")["paired"]
-    assert not compare_runs(first, "logistic", other, "logistic")["paired"]
+    assert compare_runs(first, "logistic", same, "logistic")["shared"] == 60
+    assert compare_runs(first, "logistic", other, "logistic")["shared"] < 30
 
 
 def test_scores_made_elsewhere():
