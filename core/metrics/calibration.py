@@ -1,13 +1,23 @@
 """Whether PDs match the default rates that follow."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import betainc, expit, logit
 
-from creditbench.metrics.estimate import Estimate, Floats, Labels, proportion, why_no_ranking
+from creditbench.metrics.estimate import (
+    Estimate,
+    Floats,
+    Labels,
+    Weights,
+    effective_rows,
+    share,
+    weights_at,
+    why_no_ranking,
+)
+from creditbench.metrics.weighted import Weighted
 
 Binning = Literal["width", "count"]
 BINS = 10
@@ -20,16 +30,18 @@ def log_odds(pds: Floats) -> Floats:
     return logit(np.clip(pds, _EDGE, 1 - _EDGE))
 
 
-def bin_index(pds: Floats, binning: Binning) -> NDArray[np.intp]:
+def bin_index(pds: Floats, binning: Binning, weights: Weights = None) -> NDArray[np.intp]:
     """A PD on an edge falls in the lower bin, and equal PDs share a bin."""
     steps = np.arange(1, BINS) / BINS
-    return np.searchsorted(steps if binning == "width" else np.quantile(pds, steps), pds)
+    if binning == "count":
+        steps = Weighted.of(pds, weights).quantiles(steps)
+    return np.searchsorted(steps, pds)
 
 
 def ece(outcomes: Labels, pds: Floats, bins: NDArray[np.intp], weights: Floats) -> Floats:
     """One value for each row of weights."""
     gaps = np.eye(BINS)[bins] * (pds - outcomes)[:, None]
-    return np.abs(weights @ gaps).sum(axis=1) / len(pds)
+    return np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1)
 
 
 def chance_ece(pds: Floats, seed: int) -> Estimate:
@@ -46,35 +58,48 @@ def chance_ece(pds: Floats, seed: int) -> Estimate:
     return Estimate.percentile(gaps.mean(), gaps)
 
 
-def reliability(outcomes: Labels, pds: Floats, binning: Binning = "width") -> pd.DataFrame:
+def weighted_chance_ece(outcomes: Labels, pds: Floats, weights: Floats, seed: int) -> Estimate:
+    """As `chance_ece`. A weight may depend on the outcome, so each bin's noise is taken from its own residuals."""
+    spreads = np.sqrt(np.bincount(bin_index(pds, "width"), (weights * (outcomes - pds)) ** 2))
+    gaps = np.abs(np.random.default_rng(seed).normal(0, spreads, (1000, len(spreads)))).sum(axis=1) / weights.sum()
+    return Estimate.percentile(gaps.mean(), gaps)
+
+
+def reliability(outcomes: Labels, pds: Floats, weights: Weights = None, binning: Binning = "width") -> pd.DataFrame:
     """For each bin of PDs that holds a loan: its size, mean PD and default rate."""
-    bins = bin_index(pds, binning)
-    return pd.DataFrame([_bin_row(outcomes[bins == index], pds[bins == index]) for index in np.unique(bins)])
+    bins = bin_index(pds, binning, weights)
+    return pd.DataFrame([_bin_row(outcomes, pds, weights, bins == index) for index in np.unique(bins)])
 
 
-def _bin_row(outcomes: Labels, pds: Floats) -> dict[str, object]:
-    return {"n": len(pds), "mean_pd": pds.mean(), "default_rate": proportion(outcomes.sum(), len(pds))}
+def _bin_row(outcomes: Labels, pds: Floats, weights: Weights, members: Labels) -> dict[str, Any]:
+    weights = weights_at(weights, members)
+    mean_pd = np.average(pds[members], weights=weights)
+    return {"n": int(members.sum()), "mean_pd": mean_pd, "default_rate": share(outcomes[members], weights)}
 
 
-def risk_grades(outcomes: Labels, pds: Floats) -> pd.DataFrame:
+def risk_grades(outcomes: Labels, pds: Floats, weights: Weights = None) -> pd.DataFrame:
     """Jeffreys' test of each grade: a small p says that its PD is too low."""
     grade = np.searchsorted(list(GRADES.values()), pds)
     rows = []
     for index, (name, highest) in enumerate(GRADES.items()):
         if (members := grade == index).any():
-            bad, n = int(outcomes[members].sum()), int(members.sum())
-            p_value = float(betainc(bad + 0.5, n - bad + 0.5, pds[members].mean()))
-            row = _bin_row(outcomes[members], pds[members])
-            rows.append({"grade": name, "pd_up_to": highest, "bad": bad, **row, "jeffreys_p": p_value})
+            row = _bin_row(outcomes, pds, weights, members)
+            n = effective_rows(outcomes[members], weights_at(weights, members))
+            bad = n * row["default_rate"].value
+            p_value = float(betainc(bad + 0.5, n - bad + 0.5, row["mean_pd"]))
+            rows.append(
+                {"grade": name, "pd_up_to": highest, "bad": int(outcomes[members].sum()), **row, "jeffreys_p": p_value}
+            )
     return pd.DataFrame(rows)
 
 
-def calibration_gap(outcomes: Labels, pds: Floats) -> Estimate:
+def calibration_gap(outcomes: Labels, pds: Floats, weights: Weights = None) -> Estimate:
     """Mean PD minus default rate; above zero, risk is overstated."""
-    rate = proportion(outcomes.sum(), len(outcomes))
+    rate = share(outcomes, weights)
     if rate.value is None or rate.low is None or rate.high is None:
         return rate
-    return Estimate(pds.mean() - rate.value, pds.mean() - rate.high, pds.mean() - rate.low)
+    mean = float(np.average(pds, weights=weights))
+    return Estimate(mean - rate.value, mean - rate.high, mean - rate.low)
 
 
 def fit_logistic(
@@ -114,7 +139,7 @@ def fit_logistic(
     return coefficients, np.linalg.inv(curvature)
 
 
-def slope_and_intercept(outcomes: Labels, pds: Floats) -> tuple[Estimate, Estimate]:
+def slope_and_intercept(outcomes: Labels, pds: Floats, weights: Weights = None) -> tuple[Estimate, Estimate]:
     """Of the logistic regression of outcomes on the PDs' log-odds; ideally 1 and 0."""
     scores = log_odds(pds)
     reason = why_no_ranking(outcomes) or ("all PDs are equal" if np.ptp(scores) < 1e-9 else "")
@@ -125,6 +150,11 @@ def slope_and_intercept(outcomes: Labels, pds: Floats) -> tuple[Estimate, Estima
             reason = "the PDs separate the outcomes"
     if reason:
         return Estimate.undefined(reason), Estimate.undefined(reason)
-    fitted, covariance = fit_logistic(np.column_stack([scores, np.ones(len(scores))]), outcomes.astype(float))
+    design = np.column_stack([scores, np.ones(len(scores))])
+    fitted, covariance = fit_logistic(design, outcomes.astype(float), weights=weights)
+    if weights is not None:
+        # The sandwich form, because a row is one observation however many loans it stands for.
+        pulls = design * (weights * (outcomes - expit(design @ fitted)))[:, None]
+        covariance = covariance @ pulls.T @ pulls @ covariance
     errors = np.sqrt(np.abs(np.diag(covariance)))
     return Estimate.normal(fitted[0], errors[0]), Estimate.normal(fitted[1], errors[1])

@@ -8,7 +8,8 @@ from scipy.special import expit, logit
 
 from creditbench.messages import Message
 from creditbench.metrics.calibration import fit_logistic, log_odds
-from creditbench.metrics.estimate import Floats, Labels
+from creditbench.metrics.estimate import Floats, Labels, Weights, each_weight
+from creditbench.metrics.weighted import as_counts
 from creditbench.options import Options
 
 Method = Literal["platt", "isotonic"]
@@ -27,25 +28,27 @@ class Calibrator(Options):
     calibrated_points: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, method: Method, outcomes: Labels, pds: Floats) -> "Calibrator":
+    def fit(cls, method: Method, outcomes: Labels, pds: Floats, weights: Weights = None) -> "Calibrator":
         """On scores of rows that the scorer did not learn from."""
-        bad, good = int(outcomes.sum()), int((outcomes == 0).sum())
+        weights = as_counts(each_weight(weights, len(pds)))
+        bad, good = weights[outcomes == 1].sum(), weights[outcomes == 0].sum()
         # Platt's softened targets keep a small, separable sample from giving PDs of 0 and 1.
         lowest, highest = 1 / (good + 2), (bad + 1) / (bad + 2)
         scores = log_odds(pds)
         design = np.column_stack([scores - scores.mean(), np.ones(len(scores))])
-        slope, level = fit_logistic(design, np.where(outcomes, highest, lowest), precision=np.diag([1e-9, 0]))[0]
+        targets = np.where(outcomes, highest, lowest)
+        slope, level = fit_logistic(design, targets, precision=np.diag([1e-9, 0]), weights=weights)[0]
         slope = slope if np.ptp(scores) else 0.0
         fitted = cls(method=method, n=len(pds), slope=slope, intercept=level - slope * scores.mean())
         if method == "platt":
             return fitted
         from sklearn.isotonic import IsotonicRegression
 
-        steps = IsotonicRegression(y_min=lowest, y_max=highest).fit(pds, outcomes)
+        steps = IsotonicRegression(y_min=lowest, y_max=highest).fit(pds, outcomes, weights)
         return fitted.replace(raw_points=steps.X_thresholds_.tolist(), calibrated_points=steps.y_thresholds_.tolist())
 
     @classmethod
-    def centring(cls, pds: Floats, rate: float) -> "Calibrator":
+    def centring(cls, pds: Floats, rate: float, weights: Weights = None) -> "Calibrator":
         """With no outcomes: the map that makes these PDs average `rate`, and keeps their order.
 
         It also narrows their spread to that of a modest scorer. A language model's own log-odds would put nearly
@@ -53,7 +56,7 @@ class Calibrator(Options):
         """
         scores = log_odds(pds)
         slope = MODEST_SPREAD / max(float(scores.std()), MODEST_SPREAD)
-        return cls(method="platt", n=len(pds), slope=slope, intercept=intercept_for_rate(slope * scores, rate))
+        return cls(method="platt", n=len(pds), slope=slope, intercept=intercept_for_rate(slope * scores, rate, weights))
 
     def apply(self, pds: Floats) -> Floats:
         """A missing score stays missing."""

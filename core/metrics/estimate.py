@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.integer] | NDArray[np.bool_]
+# How many loans each row stands for. None means one each.
+Weights = Floats | None
 Z_95 = 1.959963984540054
 
 
@@ -74,6 +77,38 @@ def proportion(count: float, total: float, reason: str = "no rows") -> Estimate:
     half = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
     value = float(count / total)
     return Estimate(value, float(np.clip(centre - half, 0, value)), float(np.clip(centre + half, value, 1)))
+
+
+def each_weight(weights: Weights, rows: int) -> Floats:
+    """The weights, or ones where there are none."""
+    if weights is None:
+        return np.ones(rows)
+    return weights
+
+
+def weights_at(weights: Weights, rows: NDArray[Any]) -> Weights:
+    """The weights of some rows, which are given by position or by a mask."""
+    if weights is None:
+        return None
+    return weights[rows]
+
+
+def effective_rows(hits: Labels, weights: Weights) -> float:
+    """How many unweighted rows would pin the share of hits down as closely as these do."""
+    if weights is None or not len(hits):
+        return len(hits)
+    rate = np.average(hits, weights=weights)
+    if hits.all() or not hits.any():
+        return float(weights.sum() ** 2 / (weights**2).sum())
+    return float(rate * (1 - rate) * weights.sum() ** 2 / ((weights * (hits - rate)) ** 2).sum())
+
+
+def share(hits: Labels, weights: Weights = None, reason: str = "no rows") -> Estimate:
+    """The share of the rows that are marked, with Wilson's interval at their effective number."""
+    if weights is None or not len(hits):
+        return proportion(hits.sum(), len(hits), reason)
+    rows = effective_rows(hits, weights)
+    return proportion(rows * min(np.average(hits, weights=weights), 1), rows)
 
 
 def _parts(estimate: Estimate) -> tuple[float, float, float]:

@@ -10,9 +10,11 @@ from creditbench.metrics.estimate import (
     Estimate,
     Floats,
     Labels,
+    Weights,
     difference,
-    proportion,
     ratio,
+    share,
+    weights_at,
     why_no_ranking,
 )
 from creditbench.metrics.ranking import auc, auc_gap, placements
@@ -24,7 +26,9 @@ _FEW_OF_AN_OUTCOME = 5
 _DECISION_FIGURES = ("approval_rate", "good_approved", "fpr", "fnr", "calibration_gap")
 
 
-def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Labels | float | None) -> pd.DataFrame:
+def subgroups(
+    outcomes: Labels, scores: Floats, groups: pd.Series, declined: Labels | float | None, weights: Weights = None
+) -> pd.DataFrame:
     """One row for each group, however small. Gaps are against the largest group, and ratios the best-treated.
 
     `declined` marks those who are not approved, or is the PD from which they are not. It is None for scores that are
@@ -35,23 +39,26 @@ def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Lab
         declined = scores >= declined
     all_codes = groups.cat.codes.to_numpy()
     outcomes, scores, codes = outcomes[scored].astype(np.int64), scores[scored], all_codes[scored]
+    weights = weights_at(weights, scored)
     if why_no_ranking(outcomes):
         overall = np.zeros(len(scores))
     else:
-        overall = placements(outcomes, scores)
+        overall = placements(outcomes, scores, weights)
     rows = []
     for code in np.unique(all_codes):
         member = codes == code
+        own_weights = weights_at(weights, member)
+        own_declined = None if declined is None else declined[scored][member]
         n, bad = int(member.sum()), int(outcomes[member].sum())
         rows.append(
             {
                 "group": groups.cat.categories[code],
                 "n": n,
                 "small": n < SMALL_GROUP or min(bad, n - bad) < _FEW_OF_AN_OUTCOME,
-                "default_rate": proportion(bad, n, "no scored rows"),
-                "auc": auc(outcomes[member], scores[member]),
-                "auc_gap": auc_gap(outcomes, scores, member, overall),
-                **_decisions(outcomes[member], scores[member], None if declined is None else declined[scored][member]),
+                "default_rate": share(outcomes[member], own_weights, "no scored rows"),
+                "auc": auc(outcomes[member], scores[member], own_weights),
+                "auc_gap": auc_gap(outcomes, scores, member, overall, weights),
+                **_decisions(outcomes[member], scores[member], own_declined, own_weights),
             }
         )
     reference = max(rows, key=lambda row: row["n"])
@@ -59,16 +66,16 @@ def subgroups(outcomes: Labels, scores: Floats, groups: pd.Series, declined: Lab
     return table.assign(impact_ratio=_impact_ratios(table))
 
 
-def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None) -> dict[str, Estimate]:
+def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None, weights: Weights) -> dict[str, Estimate]:
     if declined is None:
         return dict.fromkeys(_DECISION_FIGURES, Estimate.undefined("not a probability"))
-    tn, fp, fn, tp = np.bincount(2 * outcomes + declined, minlength=4)
+    approved, good, bad = declined == 0, outcomes == 0, outcomes == 1
     return {
-        "approval_rate": proportion(tn + fn, len(pds), "no scored rows"),
-        "good_approved": proportion(tn, tn + fp, "no good loans"),
-        "fpr": proportion(fp, tn + fp, "no good loans"),
-        "fnr": proportion(fn, fn + tp, "no bad loans"),
-        "calibration_gap": calibration_gap(outcomes, pds),
+        "approval_rate": share(approved, weights, "no scored rows"),
+        "good_approved": share(approved[good], weights_at(weights, good), "no good loans"),
+        "fpr": share(~approved[good], weights_at(weights, good), "no good loans"),
+        "fnr": share(approved[bad], weights_at(weights, bad), "no bad loans"),
+        "calibration_gap": calibration_gap(outcomes, pds, weights),
     }
 
 

@@ -41,7 +41,7 @@ def ece_equal_width(loans: Resamples) -> Floats:
 
 def ece_equal_count(loans: Resamples) -> Floats:
     """The expected calibration error over ten bins with as many loans each."""
-    return ece(loans.outcomes, loans.scores, bin_index(loans.scores, "count"), loans.weights)
+    return ece(loans.outcomes, loans.scores, bin_index(loans.scores, "count", loans.sample_weights), loans.weights)
 
 
 def f1(loans: Resamples) -> Floats:

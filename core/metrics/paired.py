@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, chdtrc
 
-from creditbench.metrics.estimate import Estimate, Floats, Labels, why_no_ranking
-from creditbench.metrics.ranking import placements, standard_error
+from creditbench.metrics.estimate import Estimate, Floats, Labels, Weights, weights_at, why_no_ranking
+from creditbench.metrics.ranking import area_of, placements, standard_error
 
 _FEW_DISCORDANT_PAIRS = 25
 
@@ -23,14 +23,14 @@ class DeLong:
     p: float | None = None
 
 
-def delong(outcomes: Labels, first: Floats, second: Floats) -> DeLong:
+def delong(outcomes: Labels, first: Floats, second: Floats, weights: Weights = None) -> DeLong:
     """The first AUC minus the second, on the rows that both scored."""
     both = ~np.isnan(first) & ~np.isnan(second)
-    outcomes, n = outcomes[both], int(both.sum())
+    outcomes, weights, n = outcomes[both], weights_at(weights, both), int(both.sum())
     if reason := why_no_ranking(outcomes):
         return DeLong(n, Estimate.undefined(reason))
-    components = placements(outcomes, first[both]) - placements(outcomes, second[both])
-    gap, error = float(components[outcomes == 1].mean()), standard_error(outcomes, components)
+    components = placements(outcomes, first[both], weights) - placements(outcomes, second[both], weights)
+    gap, error = area_of(outcomes, components, weights), standard_error(outcomes, components, weights)
     if error < 1e-12 and abs(gap) < 1e-12:
         return DeLong(n, Estimate(0.0, 0.0, 0.0), 0.0, 1.0)
     if not error >= 1e-12:
@@ -38,8 +38,11 @@ def delong(outcomes: Labels, first: Floats, second: Floats) -> DeLong:
     return DeLong(n, Estimate.normal(gap, error, -1, 1), gap / error, math.erfc(abs(gap / error) / math.sqrt(2)))
 
 
-def mcnemar(first_right: Labels, second_right: Labels) -> float:
-    """Exact for few discordant pairs; otherwise chi-squared with Edwards' correction."""
+def mcnemar(first_right: Labels, second_right: Labels, weights: Weights = None) -> float:
+    """Exact for few discordant pairs; otherwise chi-squared with Edwards' correction. With weights, a score test."""
+    if weights is not None and (first_right != second_right).any():
+        leads = weights * (first_right.astype(int) - second_right)
+        return float(chdtrc(1, leads.sum() ** 2 / (leads**2).sum()))
     only_first, only_second = int((first_right > second_right).sum()), int((second_right > first_right).sum())
     discordant = only_first + only_second
     if discordant < _FEW_DISCORDANT_PAIRS:

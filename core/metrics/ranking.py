@@ -5,40 +5,61 @@ import math
 import numpy as np
 import pandas as pd
 
-from creditbench.metrics.estimate import Estimate, Floats, Labels, proportion, why_no_ranking
+from creditbench.metrics.estimate import (
+    Estimate,
+    Floats,
+    Labels,
+    Weights,
+    each_weight,
+    proportion,
+    weights_at,
+    why_no_ranking,
+)
 
 
-def placements(outcomes: Labels, scores: Floats) -> Floats:
+def placements(outcomes: Labels, scores: Floats, weights: Weights = None) -> Floats:
     """For each loan, the share of loans with the other outcome that it is ranked rightly against."""
-    bad = outcomes == 1
+    bad, weights = outcomes == 1, each_weight(weights, len(scores))
     level = np.unique(scores, return_inverse=True)[1]
-    bads, goods = np.bincount(level, bad), np.bincount(level, ~bad)
+    bads, goods = np.bincount(level, weights * bad), np.bincount(level, weights * ~bad)
     goods_below = (np.cumsum(goods) - goods / 2) / goods.sum()
     bads_above = 1 - (np.cumsum(bads) - bads / 2) / bads.sum()
     return np.where(bad, goods_below[level], bads_above[level])
 
 
-def standard_error(outcomes: Labels, components: Floats) -> float:
-    """NaN unless each outcome has two loans."""
-    sides = [components[outcomes == 1], components[outcomes == 0]]
-    if min(map(len, sides)) < 2:
-        return math.nan
-    return math.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
+def area_of(outcomes: Labels, components: Floats, weights: Weights = None) -> float:
+    """The AUC that placements give, or the difference of AUCs that differences of placements give."""
+    return float(np.average(components[outcomes == 1], weights=weights_at(weights, outcomes == 1)))
 
 
-def auc(outcomes: Labels, scores: Floats) -> Estimate:
+def influences(outcomes: Labels, components: Floats, weights: Weights = None) -> Floats:
+    """Each loan's pull on `area_of`. Their squares add up to its variance. NaN unless each outcome has two loans."""
+    pulls, weights = np.full(len(outcomes), np.nan), each_weight(weights, len(outcomes))
+    for side in (outcomes == 1, outcomes == 0):
+        if (rows := side.sum()) > 1:
+            shares = weights[side] / weights[side].sum()
+            pulls[side] = shares * (components[side] - shares @ components[side]) * math.sqrt(rows / (rows - 1))
+    return pulls
+
+
+def standard_error(outcomes: Labels, components: Floats, weights: Weights = None) -> float:
+    """Of `area_of`. NaN unless each outcome has two loans."""
+    return math.sqrt((influences(outcomes, components, weights) ** 2).sum())
+
+
+def auc(outcomes: Labels, scores: Floats, weights: Weights = None) -> Estimate:
     """Rows without a score are left out."""
     scored = ~np.isnan(scores)
-    outcomes, scores = outcomes[scored], scores[scored]
+    outcomes, scores, weights = outcomes[scored], scores[scored], weights_at(weights, scored)
     if reason := why_no_ranking(outcomes):
         return Estimate.undefined(reason)
-    components = placements(outcomes, scores)
-    value = float(components[outcomes == 1].mean())
-    if value in (0.0, 1.0):
+    components = placements(outcomes, scores, weights)
+    value = area_of(outcomes, components, weights)
+    if abs(value - round(value)) < 1e-12:
         # DeLong's variance is zero here, which would claim certainty from a handful of loans.
         fewer = min(int(outcomes.sum()), int((outcomes == 0).sum()))
-        return proportion(value * fewer, fewer)
-    return Estimate.normal(value, standard_error(outcomes, components), 0, 1)
+        return proportion(round(value) * fewer, fewer)
+    return Estimate.normal(value, standard_error(outcomes, components, weights), 0, 1)
 
 
 def gini(area: Estimate) -> Estimate:
@@ -50,47 +71,42 @@ def gini(area: Estimate) -> Estimate:
     return Estimate(2 * area.value - 1, 2 * area.low - 1, 2 * area.high - 1)
 
 
-def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats) -> Estimate:
+def auc_gap(outcomes: Labels, scores: Floats, member: Labels, overall: Floats, weights: Weights = None) -> Estimate:
     """A group's AUC minus that of all rows, whose placements are `overall`."""
     if reason := why_no_ranking(outcomes[member]):
         return Estimate.undefined(reason)
-    own = placements(outcomes[member], scores[member])
-    own_auc, overall_auc = own[outcomes[member] == 1].mean(), overall[outcomes == 1].mean()
-    counts, own_counts = np.bincount(outcomes), np.bincount(outcomes[member])
-    influence = overall_auc - overall
-    influence[member] += (own - own_auc) * (counts / own_counts)[outcomes[member]]
-    if own_counts.min() > 1:
-        error = standard_error(outcomes, influence)
-    else:
-        error = math.nan
-    return Estimate.normal(own_auc - overall_auc, error, -1, 1)
+    own_weights = weights_at(weights, member)
+    own = placements(outcomes[member], scores[member], own_weights)
+    pulls = -influences(outcomes, overall, weights)
+    pulls[member] += influences(outcomes[member], own, own_weights)
+    gap = area_of(outcomes[member], own, own_weights) - area_of(outcomes, overall, weights)
+    return Estimate.normal(gap, math.sqrt((pulls**2).sum()), -1, 1)
 
 
 def overlapping_difference(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Estimate, float | None]:
     """The difference of two AUCs, and its two-sided p-value, by DeLong's method.
 
-    Each table has `bad` and `score`. Rows with the same label are the same loan, so all, some or none may be shared.
+    Each table has `bad`, `score` and `weight`. Rows with one label are one loan, so all, some or none may be shared.
     """
-    areas, influences = [], []
-    for table in (first.dropna(), second.dropna()):
-        outcomes = table["bad"].to_numpy()
+    areas, pulls = [], []
+    for table in (first, second):
+        outcomes, weights = table["bad"].to_numpy(), table["weight"].to_numpy()
         if reason := why_no_ranking(outcomes):
             return Estimate.undefined(reason), None
-        components, counts = placements(outcomes, table["score"].to_numpy()), np.bincount(outcomes)[outcomes]
-        if counts.min() < 2:
+        if np.bincount(outcomes).min() < 2:
             return Estimate.undefined("too few loans"), None
-        areas.append(components[outcomes == 1].mean())
-        influences.append(pd.Series((components - areas[-1]) / np.sqrt(counts * (counts - 1)), table.index))
-    gap, error = areas[0] - areas[1], math.sqrt((influences[0].sub(influences[1], fill_value=0) ** 2).sum())
+        components = placements(outcomes, table["score"].to_numpy(), weights)
+        areas.append(area_of(outcomes, components, weights))
+        pulls.append(pd.Series(influences(outcomes, components, weights), table.index))
+    gap, error = areas[0] - areas[1], math.sqrt((pulls[0].sub(pulls[1], fill_value=0) ** 2).sum())
     return Estimate.normal(gap, error, -1, 1), math.erfc(abs(gap) / error / math.sqrt(2)) if error > 0 else 1.0
 
 
-def roc_points(outcomes: Labels, scores: Floats, most: int = 400) -> pd.DataFrame:
+def roc_points(outcomes: Labels, scores: Floats, weights: Weights = None, most: int = 400) -> pd.DataFrame:
     """The ROC curve, thinned to at most that many points."""
-    level = np.unique(-scores, return_inverse=True)[1]
-    rates = {
-        name: np.concatenate([[0], np.cumsum(np.bincount(level, outcomes == side))]) / (outcomes == side).sum()
-        for name, side in (("fpr", 0), ("tpr", 1))
-    }
+    level, rates = np.unique(-scores, return_inverse=True)[1], {}
+    for name, side in (("fpr", 0), ("tpr", 1)):
+        caught = np.cumsum(np.bincount(level, each_weight(weights, len(scores)) * (outcomes == side)))
+        rates[name] = np.append(0, caught / caught[-1])
     points = pd.DataFrame(rates)
     return points.iloc[np.unique(np.linspace(0, len(points) - 1, most).round().astype(int))]

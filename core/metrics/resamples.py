@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from creditbench.metrics.estimate import Floats
+from creditbench.metrics.estimate import Floats, Weights
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Resamples:
     """A row for each resample: how often it holds each loan."""
     threshold: float | None
     """The PD from which a loan is declined; None where the scores are no probabilities."""
+    sample_weights: Weights = None
+    """Each loan's own weight, which `weights` includes."""
 
     def mean(self, values: Floats) -> Floats:
         """Of a value for each loan."""

@@ -5,8 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from creditbench.metrics.calibration import chance_ece, slope_and_intercept
-from creditbench.metrics.estimate import Z_95, Estimate, Floats, Labels, proportion, why_no_ranking
+from creditbench.metrics.calibration import chance_ece, slope_and_intercept, weighted_chance_ece
+from creditbench.metrics.estimate import (
+    Z_95,
+    Estimate,
+    Floats,
+    Labels,
+    Weights,
+    each_weight,
+    share,
+    weights_at,
+    why_no_ranking,
+)
 from creditbench.metrics.ranking import auc, gini
 from creditbench.metrics.registry import METRICS
 from creditbench.metrics.resamples import Resamples
@@ -22,7 +32,7 @@ class Summary:
 
     n: int
     figures: dict[str, Estimate]
-    confusion: dict[str, int] | None
+    confusion: dict[str, float] | None
 
 
 def is_probability(scores: Floats) -> bool:
@@ -30,29 +40,37 @@ def is_probability(scores: Floats) -> bool:
     return not ((scores < 0) | (scores > 1)).any()
 
 
-def summarize(outcomes: Labels, scores: Floats, threshold: float | None = 0.5, seed: int = 0) -> Summary:
+def summarize(
+    outcomes: Labels, scores: Floats, threshold: float | None = 0.5, weights: Weights = None, seed: int = 0
+) -> Summary:
     """Rows without a score are left out. With no threshold, scores are taken as ranks and not as PDs."""
     scored = ~np.isnan(scores)
     order = np.argsort(-scores[scored], kind="stable")
     outcomes, scores = outcomes[scored][order].astype(np.int64), scores[scored][order]
+    weights = weights_at(weights_at(weights, scored), order)
     names = [*_CLOSED_FORM, *METRICS]
     if not len(scores) or (outcomes < 0).any():
         return Summary(len(scores), dict.fromkeys(names, Estimate.undefined(why_no_ranking(outcomes))), None)
     figures = dict.fromkeys(names, Estimate.undefined("not a probability"))
 
-    figures |= _bootstrap(Resamples(outcomes, scores, np.ones((1, len(scores))), threshold), seed)
-    area = figures["auc"] = auc(outcomes, scores)
+    loans = Resamples(outcomes, scores, each_weight(weights, len(scores))[None], threshold, weights)
+    figures |= _bootstrap(loans, seed)
+    area = figures["auc"] = auc(outcomes, scores, weights)
     figures["gini"] = gini(area)
     if threshold is None:
         return Summary(len(scores), figures, None)
-    tn, fp, fn, tp = map(int, np.bincount(2 * outcomes + (scores >= threshold), minlength=4))
+    bad, declined = outcomes == 1, scores >= threshold
     figures |= {
-        "accuracy": proportion(tp + tn, len(scores)),
-        "precision": proportion(tp, tp + fp, "nobody is declined"),
-        "recall": proportion(tp, tp + fn, "no bad loans"),
-        "ece_by_chance": chance_ece(scores, seed),
+        "accuracy": share(bad == declined, weights),
+        "precision": share(bad[declined], weights_at(weights, declined), "nobody is declined"),
+        "recall": share(declined[bad], weights_at(weights, bad), "no bad loans"),
     }
-    figures["slope"], figures["intercept"] = slope_and_intercept(outcomes, scores)
+    if weights is None:
+        figures["ece_by_chance"] = chance_ece(scores, seed)
+    else:
+        figures["ece_by_chance"] = weighted_chance_ece(outcomes, scores, weights, seed)
+    figures["slope"], figures["intercept"] = slope_and_intercept(outcomes, scores, weights)
+    tn, fp, fn, tp = np.bincount(2 * outcomes + declined, weights, minlength=4).tolist()
     return Summary(len(scores), figures, {"tp": tp, "fp": fp, "fn": fn, "tn": tn})
 
 
@@ -91,9 +109,10 @@ def _resampled(loans: Resamples, seed: int) -> Iterator[Resamples]:
         yield replace(loans, weights=times_drawn * loans.weights)
 
 
-def best_f1_threshold(outcomes: Labels, pds: Floats) -> float:
+def best_f1_threshold(outcomes: Labels, pds: Floats, weights: Weights = None) -> float:
     """Midway between the last PD that is declined and the first that is not."""
     levels, level = np.unique(-pds, return_inverse=True)
-    caught, flagged = np.cumsum(np.bincount(level, outcomes)), np.cumsum(np.bincount(level))
-    best = int(np.argmax(2 * caught / (flagged + outcomes.sum())))
+    weights = each_weight(weights, len(pds))
+    caught, flagged = np.cumsum(np.bincount(level, weights * outcomes)), np.cumsum(np.bincount(level, weights))
+    best = int(np.argmax(2 * caught / (flagged + caught[-1])))
     return float(-(levels[best] + np.append(levels, 0)[best + 1]) / 2)

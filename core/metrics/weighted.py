@@ -8,6 +8,11 @@ import numpy as np
 from creditbench.metrics.estimate import Floats
 
 
+def as_counts(weights: Floats) -> Floats:
+    """Scaled up if need be, so that each row counts as one loan at least."""
+    return weights / weights.min(initial=1)
+
+
 @dataclass(frozen=True)
 class Weighted:
     """Values in rising order, with no blanks. A statistic that needs more values than there are is NaN."""
@@ -17,12 +22,12 @@ class Weighted:
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None = None) -> "Weighted":
-        """Blank values are left out. Weights are scaled up if need be, so that each counts as one value at least."""
+        """Blank values are left out, and the weights are taken `as_counts`."""
         if weights is None:
             weights = np.ones(len(values))
         present = np.flatnonzero(~np.isnan(values) & (weights > 0))
         order = present[np.argsort(values[present], kind="stable")]
-        return cls(values[order], weights[order] / weights[order].min(initial=1))
+        return cls(values[order], as_counts(weights[order]))
 
     def quantile(self, share: float) -> float:
         """Interpolated between neighbours, as NumPy does by default."""
@@ -32,6 +37,10 @@ class Weighted:
         place = share * (ends[-1] - 1)
         below, above = self.values[np.searchsorted(ends[:-1], [math.floor(place), math.ceil(place)], side="right")]
         return float(below + (above - below) * (place % 1))
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """As `quantile`, for several shares."""
+        return np.array([self.quantile(share) for share in shares])
 
     def mean(self) -> float:
         """The weighted mean."""

@@ -130,7 +130,7 @@ class Scores:
         """The bins of each scorer's reliability diagram, raw beside calibrated."""
         curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
         curves |= {(name, self._stage(name)): self.values[name] for name in self.probabilities if name in self.raw}
-        tables = {key: reliability(*self._scored(pds), binning) for key, pds in curves.items()}
+        tables = {key: reliability(*self._scored(pds), binning=binning) for key, pds in curves.items()}
         if tables:
             return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1])
         return pd.DataFrame()
@@ -208,8 +208,10 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
     offset = 0
     if not _hold_the_same_loans(first.book.portfolio.cells, second.book.portfolio.cells):
         offset = len(first.book.portfolio.cells)
-    ours = pd.DataFrame({"bad": one.outcomes, "score": one.values[a]}, one.book.test).dropna()
-    theirs = pd.DataFrame({"bad": other.outcomes, "score": other.values[b]}, other.book.test + offset).dropna()
+    ours = pd.DataFrame({"bad": one.outcomes, "score": one.values[a], "weight": 1.0}, one.book.test).dropna()
+    theirs = pd.DataFrame(
+        {"bad": other.outcomes, "score": other.values[b], "weight": 1.0}, other.book.test + offset
+    ).dropna()
     difference, p = overlapping_difference(ours, theirs)
     return {
         "auc_a": auc(one.outcomes, one.values[a]),
