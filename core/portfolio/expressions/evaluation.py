@@ -1,0 +1,89 @@
+"""Working a term out for every row of a table."""
+
+import operator
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.portfolio.expressions.terms import Term, branches_of
+
+_ON_NUMBERS: dict[str, Callable[..., Any]] = {
+    "add": lambda *parts: sum(parts),
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    # NumPy would make 1 of a blank to the power of 0.
+    "power": lambda base, exponent: np.power(base, exponent) + 0 * (base + exponent),
+    "abs": np.abs,
+    "floor": np.floor,
+    "sqrt": np.sqrt,
+    "ln": np.log,
+    "exp": np.exp,
+}
+
+
+def like_pattern(pattern: str) -> str:
+    """A pattern of SQL's LIKE as a regular expression."""
+    return "(?s)" + "".join({"%": ".*", "_": "."}.get(character, re.escape(character)) for character in pattern)
+
+
+def evaluate(term: Term, table: pd.DataFrame) -> pd.Series:
+    """Floats, text or booleans, by the term's kind. `table` holds typed values."""
+    parts = [evaluate(part, table) for part in term.parts if term.operation != "case"]
+    if term.kind == "truth":
+        return _truth(term, parts, table.index)
+    with np.errstate(all="ignore"):
+        values = pd.Series(_value(term, parts, table), table.index, dtype=float if term.kind == "number" else "str")
+    if term.kind == "number":
+        return values.where(np.isfinite(values))
+    return values
+
+
+def _value(term: Term, parts: list[pd.Series], table: pd.DataFrame) -> Any:
+    match term.operation:
+        case "constant" | "blank":
+            return term.value
+        case "column":
+            return table[term.value].astype(float if term.kind == "number" else "str")
+        case "days":
+            return (table[term.value] - pd.Timestamp(0)).dt.days
+        case "year" | "month":
+            return getattr(table[term.value].dt, term.operation)
+        case "case":
+            values = evaluate(term.parts[-1], table)
+            for test, value in branches_of(term)[::-1]:
+                values = values.mask(evaluate(test, table), evaluate(value, table))
+            return values
+        case "coalesce":
+            return reduce(pd.Series.fillna, parts)
+        case "lower" | "upper":
+            return getattr(parts[0].str, term.operation)()
+        case "trim":
+            return parts[0].str.strip(" ")
+        case "length":
+            return parts[0].str.len()
+        case "substring":
+            start, length = term.value
+            return parts[0].str.slice(start - 1, start - 1 + length)
+    return _ON_NUMBERS[term.operation](*parts)
+
+
+def _truth(term: Term, parts: list[pd.Series], index: pd.Index) -> pd.Series:
+    match term.operation:
+        case "and":
+            return reduce(operator.and_, parts, pd.Series(True, index))
+        case "or":
+            return reduce(operator.or_, parts, pd.Series(False, index))
+        case "is_blank":
+            return parts[0].isna()
+        case "is_filled":
+            return parts[0].notna()
+        case "in" | "not_in":
+            return parts[0].notna() & (parts[0].isin(term.value) == (term.operation == "in"))
+        case "like" | "not_like":
+            return parts[0].notna() & (parts[0].str.fullmatch(like_pattern(term.value)) == (term.operation == "like"))
+    return parts[0].notna() & parts[1].notna() & getattr(operator, term.operation)(*parts)

@@ -1,0 +1,47 @@
+"""From an expression's text to sqlglot's tree, with messages that point at a fault."""
+
+from collections.abc import Collection
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from creditbench.errors import InputError
+from creditbench.portfolio.values.text import find_name
+
+# This dialect takes names in "quotes", `backticks` and [brackets] alike.
+DIALECT = "sqlite"
+_LONGEST = 4000
+_GRAMMAR = {"and", "or", "not", "in", "is", "null", "like", "between", "case", "when", "then", "else", "end", "as"}
+
+
+def parse(text: str, names: Collection[str]) -> exp.Expr:
+    """One expression. `names` are the columns, which may be words that SQL reserves, such as `default`."""
+    if not text.strip() or len(text) > _LONGEST:
+        raise InputError(f"it must have between 1 and {_LONGEST:,} characters.")
+    dialect = Dialect.get_or_raise(DIALECT)
+    try:
+        tokens = dialect.tokenize(text)
+    except TokenError:
+        raise InputError("a quote or a bracket is never closed.") from None
+    if any(token.token_type in (TokenType.SEMICOLON, TokenType.SELECT) for token in tokens):
+        raise InputError("it must be a single expression, with no statement or query.")
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        if _is_a_column(token, following, names):
+            token.token_type = TokenType.IDENTIFIER
+    try:
+        (tree,) = dialect.parser().parse(tokens, text)
+    except ParseError as error:
+        fault = error.errors[0] if error.errors else {}
+        before, here = fault.get("start_context") or "", fault.get("highlight") or ""
+        raise InputError(f"something is missing or out of place at {here!r}, character {len(before) + 1}.") from None
+    if tree is None:
+        raise InputError("it holds only a comment.")
+    return tree
+
+
+def _is_a_column(token: Token, following: Token | None, names: Collection[str]) -> bool:
+    if token.token_type in (TokenType.STRING, TokenType.NUMBER) or token.text.lower() in _GRAMMAR:
+        return False
+    is_applied = following is not None and following.token_type in (TokenType.L_PAREN, TokenType.STRING)
+    return token.text.isidentifier() and not is_applied and find_name(token.text, names) is not None

@@ -1,0 +1,245 @@
+"""From sqlglot's tree to terms. Whatever is not named here is refused, so no expression can reach beyond its row."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from sqlglot import exp
+
+from creditbench.errors import InputError
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.expressions import terms
+from creditbench.portfolio.expressions.functions import ALLOWED, ON_NUMBERS
+from creditbench.portfolio.expressions.parsing import DIALECT
+from creditbench.portfolio.expressions.terms import Term, all_of, among, any_of, blank, case, constant, number, truth
+from creditbench.portfolio.values.text import match_key, require_name, yes_no_keys
+
+# Each comparison, and its opposite.
+_COMPARISONS: dict[type[exp.Expr], tuple[str, str]] = {
+    exp.LT: ("lt", "ge"),
+    exp.LTE: ("le", "gt"),
+    exp.GT: ("gt", "le"),
+    exp.GTE: ("ge", "lt"),
+    exp.EQ: ("eq", "ne"),
+    exp.NEQ: ("ne", "eq"),
+}
+_CONDITIONS = (*_COMPARISONS, exp.And, exp.Or, exp.Not, exp.In, exp.Between, exp.Is, exp.Like, exp.ILike)
+_ON_TEXT: dict[type[exp.Expr], str] = {exp.Lower: "lower", exp.Upper: "upper", exp.Trim: "trim"}
+_EPOCH = date(1970, 1, 1)
+
+
+class Translator:
+    """`levels` holds each category column's values. `absent` gathers the values that were looked for in vain."""
+
+    def __init__(self, columns: Sequence[Column], levels: Mapping[str, Sequence[str]]) -> None:
+        self._columns, self._levels = {column.name: column for column in columns}, levels
+        self.absent: dict[tuple[str, str], None] = {}
+
+    def condition(self, node: exp.Expr, wanted: bool = True) -> Term:
+        """Where it is true or, if not `wanted`, where it is false. With a blank it may be neither, as in SQL."""
+        match node:
+            case exp.Paren():
+                return self.condition(node.this, wanted)
+            case exp.Not():
+                return self.condition(node.this, not wanted)
+            case exp.And() | exp.Or():
+                join = all_of if isinstance(node, exp.And) == wanted else any_of
+                return join(*(self.condition(part, wanted) for part in node.flatten()))
+            case exp.Is(expression=exp.Null()):
+                return truth(
+                    "is_blank" if wanted != bool(node.args.get("negate")) else "is_filled", self.value(node.this)
+                )
+            case exp.Is(expression=exp.Boolean()):
+                holds = self.condition(node.this, node.expression.this)
+                return truth("eq", case([(holds, 1)], 0), int(wanted != bool(node.args.get("negate"))))
+            case exp.In() if node.expressions:
+                return self._equals(node.this, node.expressions, wanted)
+            case exp.Between():
+                low, high = node.args["low"], node.args["high"]
+                return self.condition(exp.and_(node.this >= low, node.this <= high), wanted)
+            case exp.Like() | exp.ILike() if node.expression.is_string:
+                operation = "like" if wanted != bool(node.args.get("negate")) else "not_like"
+                return truth(
+                    operation, Term("lower", "text", (self._text(node.this),)), value=node.expression.name.lower()
+                )
+            case exp.EQ() | exp.NEQ():
+                return self._equals(node.this, [node.expression], wanted == isinstance(node, exp.EQ))
+            case exp.LT() | exp.LTE() | exp.GT() | exp.GTE():
+                return truth(
+                    _COMPARISONS[type(node)][not wanted], self._number(node.this), self._number(node.expression)
+                )
+            case _ if isinstance(node, _CONDITIONS):
+                raise _refusal(node, "is not a form that an expression may take")
+        return self._as_yes_or_no(node, wanted)
+
+    def value(self, node: exp.Expr) -> Term:
+        """A number or a text. A condition is 1 or 0, and a date is its number of days."""
+        match node:
+            case exp.Paren():
+                return self.value(node.this)
+            case exp.Column() if not node.table:
+                return self._column(node)
+            case exp.Literal():
+                return constant(node.name if node.is_string else self._finite(node))
+            case exp.Boolean():
+                return constant(node.this)
+            case exp.Null():
+                return blank()
+            case exp.Add() | exp.Sub():
+                return number("add" if isinstance(node, exp.Add) else "subtract", *map(self._number, _operands(node)))
+            case exp.Log() if not node.expression:
+                raise _refusal(node, "is ambiguous: write LN or LOG10")
+            case _ if type(node) in ON_NUMBERS:
+                return ON_NUMBERS[type(node)](*map(self._number, _operands(node)))
+            case _ if isinstance(node, _CONDITIONS):
+                return case([(self.condition(node), 1), (self.condition(node, False), 0)], blank())
+            case exp.Alias():
+                raise _refusal(node.this, f"is followed by {node.alias!r}. Put a name with spaces in double quotes")
+        found = self._choice(node) or self._of_dates(node) or self._of_text(node)
+        if found is None:
+            raise _refusal(node, f"is not allowed. The functions are {ALLOWED}")
+        return found
+
+    def _choice(self, node: exp.Expr) -> Term | None:
+        match node:
+            case exp.Coalesce():
+                return terms.first_filled(*self._alike(node, _operands(node)))
+            case exp.Nullif():
+                own = self.value(node.this)
+                return case([(self._equals(node.this, [node.expression], True), blank(own.kind))], own)
+            case exp.If():
+                tests, results = [node.this], [node.args["true"], node.args.get("false") or exp.null()]
+            case exp.Case():
+                tests = [node.this.eq(each.this) if node.this else each.this for each in node.args["ifs"]]
+                results = [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default") or exp.null()]
+            case _:
+                return None
+        *values, otherwise = self._alike(node, results)
+        return case(zip(map(self.condition, tests), values, strict=True), otherwise)
+
+    def _of_dates(self, node: exp.Expr) -> Term | None:
+        match node:
+            case exp.Year() | exp.Month():
+                return self._date_part(node.key, node.this)
+            case exp.Extract() if node.name.lower() in ("year", "month"):
+                return self._date_part(node.name.lower(), node.expression)
+            case exp.DateDiff() if node.args.get("unit"):
+                raise _refusal(node, "has a unit. Write DATEDIFF(later, earlier), which counts days")
+            case exp.DateDiff():
+                return number("subtract", self._number(node.this), self._number(node.expression))
+            case exp.Date() if not node.expressions and not node.args.get("zone"):
+                return self._number(node.this)
+            case exp.Cast() if node.to.is_type("date", *exp.DataType.REAL_TYPES):
+                return self._number(node.this)
+        return None
+
+    def _of_text(self, node: exp.Expr) -> Term | None:
+        match node:
+            case exp.Lower() | exp.Upper() | exp.Trim() if not node.args.get("expression"):
+                return Term(_ON_TEXT[type(node)], "text", (self._text(node.this),))
+            case exp.Length():
+                return number("length", self._text(node.this))
+            case exp.Left():
+                start, length = exp.Literal.number(1), node.expression
+            case exp.Substring():
+                start, length = node.args["start"], node.args.get("length") or exp.Literal.number(10_000)
+            case _:
+                return None
+        if not all(isinstance(each, exp.Literal) and each.is_int and int(each.name) > 0 for each in (start, length)):
+            raise _refusal(node, "needs whole numbers from 1 for its start and length")
+        return Term("substring", "text", (self._text(node.this),), (int(start.name), int(length.name)))
+
+    def _column(self, node: exp.Column) -> Term:
+        try:
+            column = self._columns[require_name(node.name, self._columns)]
+        except InputError as error:
+            raise InputError(
+                f"{error} A text goes in single quotes, and a name with spaces in double quotes."
+            ) from None
+        if column.kind == "date":
+            return Term("days", "number", value=column.name)
+        return terms.column(column.name, "number" if column.kind == "number" else "text")
+
+    def _date_part(self, part: str, node: exp.Expr) -> Term:
+        if (days := self.value(node)).operation != "days":
+            raise _refusal(node, "is no column of dates")
+        return Term(part, "number", value=days.value)
+
+    def _finite(self, node: exp.Expr) -> float:
+        if abs(value := float(node.name)) < float("inf"):
+            return value
+        raise _refusal(node, "is no usable number")
+
+    def _number(self, node: exp.Expr) -> Term:
+        term = self.value(node)
+        if term.kind == "number":
+            return term
+        if term.operation != "constant":
+            raise _refusal(node, "holds text, where a number is needed")
+        try:
+            if term.value.count("-") == 2:
+                return constant((date.fromisoformat(term.value) - _EPOCH).days)
+            return constant(self._finite(node))
+        except ValueError:
+            raise _refusal(node, "is neither a number nor a date such as '2024-12-31'") from None
+
+    def _text(self, node: exp.Expr) -> Term:
+        if (term := self.value(node)).kind != "text":
+            raise _refusal(node, "holds numbers, where text is needed")
+        return term
+
+    def _alike(self, node: exp.Expr, results: Sequence[exp.Expr]) -> list[Term]:
+        values = [self.value(result) for result in results]
+        kind, *others = {term.kind for term in values if term.operation != "blank"} or {values[0].kind}
+        if others:
+            raise _refusal(node, "mixes numbers and text")
+        return [blank(kind) if term.operation == "blank" else term for term in values]
+
+    def _equals(self, node: exp.Expr, others: Sequence[exp.Expr], wanted: bool) -> Term:
+        if any(isinstance(other, exp.Null) for other in others):
+            raise _refusal(node, "is compared with NULL, which is never true. Write IS NULL or IS NOT NULL")
+        own = self.value(node)
+        if own.operation == "constant" and len(others) == 1 and self.value(others[0]).operation != "constant":
+            return self._equals(others[0], [node], wanted)
+        if own.kind == "number":
+            values = [self._number(other) for other in others]
+        else:
+            values = [each for other in others for each in self._spellings(own, other)]
+        if all(term.operation == "constant" for term in values):
+            return among(own, [term.value for term in values], wanted)
+        join, comparison = (any_of, "eq") if wanted else (all_of, "ne")
+        return join(*(truth(comparison, own, term) for term in values))
+
+    def _spellings(self, own: Term, node: exp.Expr) -> list[Term]:
+        """A category is found in any letter case, by its code, or as another word for yes or no."""
+        typed = self.value(node)
+        if typed.operation != "constant":
+            return [self._text(node)]
+        text = typed.value if typed.kind == "text" else f"{typed.value:.15g}"
+        if own.operation != "column" or own.value not in self._levels:
+            return [constant(text)]
+        meanings = {match_key(code): meaning for code, meaning in self._columns[own.value].codes.items()}
+        key = match_key(meanings.get(match_key(text), text))
+        keys = {level: match_key(level) for level in self._levels[own.value]}
+        synonyms = yes_no_keys(keys.values())
+        found = [level for level, own_key in keys.items() if synonyms.get(own_key, own_key) == synonyms.get(key, key)]
+        if not found:
+            self.absent[own.value, text] = None
+        return [constant(level) for level in found or [text]]
+
+    def _as_yes_or_no(self, node: exp.Expr, wanted: bool) -> Term:
+        term = self.value(node)
+        if term.kind == "number":
+            return truth("ne" if wanted else "eq", term, 0)
+        if term.operation == "column" and yes_no_keys(map(match_key, self._levels.get(term.value, ()))):
+            return self._equals(node, [exp.true()], wanted)
+        raise _refusal(node, "is no condition. Compare it with something")
+
+
+def _operands(node: exp.Expr) -> list[exp.Expr]:
+    return [
+        part for part in (node.this, node.args.get("expression"), node.args.get("decimals"), *node.expressions) if part
+    ]
+
+
+def _refusal(node: exp.Expr, fault: str) -> InputError:
+    return InputError(f"`{node.sql(DIALECT)[:80]}` {fault}.")
