@@ -58,7 +58,7 @@ def _why_outcome_like(column: Column, present: pd.Series) -> Message | None:
 def _counts_loans(name: str, present: pd.Series) -> bool:
     """A `loan number` from 1 to 8 counts a borrower's loans."""
     is_numbering = re.search(r"(number|no|nr|num)$", words(name)) and not name_suggests(name, "borrower")
-    is_small = present.min() <= 1 and present.max() <= _MOST_LOANS
+    is_small = present.min() in (0, 1) and present.max() <= _MOST_LOANS
     return bool(is_numbering and is_small and present.nunique() <= len(present) / 4)
 
 
