@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import creditbench
 from creditbench import InputError
@@ -57,7 +58,9 @@ def test_a_code_that_meant_good_in_training_is_not_guessed_at():
     run = creditbench.run(portfolio_of(loans().assign(default=lambda t: t["default"] + 1), bad="2"), scorers="logistic")
     with pytest.raises(InputError, match="Say which value is bad"):
         run.monitor(loans(200, 1), "logistic")
-    assert run.monitor(loans(200, 1), "logistic", bad=1)["performance"]["auc"] > 0.7
+    scored = run.score(loans(200, 1), "logistic", reasons=False)
+    expected = roc_auc_score(loans(200, 1)["default"], scored["pd"])
+    assert run.monitor(loans(200, 1), "logistic", bad=1)["performance"]["auc"] == pytest.approx(expected)
 
 
 def test_months_are_those_of_the_application_and_not_of_birth(run):
