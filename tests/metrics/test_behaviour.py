@@ -30,12 +30,14 @@ def population(random, size):
     return (random.random(size) < expit(risk)).astype(int), risk
 
 
+def covers(estimate, value):
+    return estimate.interval is not None and estimate.low <= value <= estimate.high
+
+
 def coverage(simulate, truth, rounds):
     random = np.random.default_rng(1)
     found = [simulate(random) for _ in range(rounds)]
-    return {
-        name: np.mean([each[name].low <= value <= each[name].high for each in found]) for name, value in truth.items()
-    }
+    return {name: np.mean([covers(each[name], value) for each in found]) for name, value in truth.items()}
 
 
 def test_headline_intervals_cover_the_truth():
