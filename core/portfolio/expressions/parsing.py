@@ -1,17 +1,18 @@
 """From an expression's text to sqlglot's tree, with messages that point at a fault."""
 
 from collections.abc import Collection
+from itertools import accumulate
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from creditbench.errors import InputError
 from creditbench.portfolio.values.text import find_name
 
 # This dialect takes names in "quotes", `backticks` and [brackets] alike.
 DIALECT = "sqlite"
-_LONGEST = 4000
+_LONGEST, _DEEPEST = 4000, 20
 _GRAMMAR = {"and", "or", "not", "in", "is", "null", "like", "between", "case", "when", "then", "else", "end", "as"}
 
 
@@ -26,6 +27,9 @@ def parse(text: str, names: Collection[str]) -> exp.Expr:
         raise InputError("a quote or a bracket is never closed.") from None
     if any(token.token_type in (TokenType.SEMICOLON, TokenType.SELECT) for token in tokens):
         raise InputError("it must be a single expression, with no statement or query.")
+    depths = accumulate({TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}.get(token.token_type, 0) for token in tokens)
+    if max(depths, default=0) > _DEEPEST:
+        raise InputError("it is nested too deeply. Split it into derived columns.")
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
         if _is_a_column(token, following, names):
             token.token_type = TokenType.IDENTIFIER

@@ -23,9 +23,10 @@ class Scope:
     warnings: list[Message] = field(default_factory=list)
 
     @classmethod
-    def of(cls, columns: Sequence[Column], table: pd.DataFrame) -> "Scope":
+    def of(cls, columns: Sequence[Column], table: pd.DataFrame, warnings: list[Message] | None = None) -> "Scope":
         """With the categories that the table has."""
-        return cls(columns, {c.name: table[c.name].cat.categories.tolist() for c in columns if c.kind == "category"})
+        levels = {c.name: table[c.name].cat.categories.tolist() for c in columns if c.kind == "category"}
+        return cls(columns, levels, [] if warnings is None else warnings)
 
     def value(self, text: str, purpose: str) -> Term:
         """A number or a text for each row. `purpose` names the expression in a message, such as "the rule 'age'"."""
