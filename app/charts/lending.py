@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from creditbench.app.charts.style import GUIDE, THEME, laid_out, texts
-from creditbench.lending.monitoring import PSI_AMBER, PSI_RED
+from creditbench.lending.drift import PSI_AMBER, PSI_RED
 
 
 def strategy(table: pd.DataFrame, cutoff: float) -> go.Figure:

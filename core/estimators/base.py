@@ -54,6 +54,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     explains: ClassVar[bool] = True
     """Whether it has contributions."""
     random_state: int | None = 1
+    stand_ins_: StandIns
 
     def fit(
         self,
@@ -189,7 +190,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(columns)
         self.classes_ = np.array([0, 1])
         self.params_: Params = {}
-        self.stand_ins_: StandIns = {}
+        self.stand_ins_ = {}
 
     def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:
         if has_names(X):
