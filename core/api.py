@@ -105,7 +105,8 @@ def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:
     >>> inspect(load("sample:german"))["target"]["bad"]
     300
     """
-    return inspection(prepare_book(portfolio, SplitSettings(**options)))
+    split = SplitSettings(**options)
+    return inspection(prepare_book(portfolio, split), split.time_column)
 
 
 def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str, str]]:

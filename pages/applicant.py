@@ -68,9 +68,9 @@ if explainers := explaining_scorers(study):
 left, right = st.columns(2)
 with left:
     st.subheader("If one value changed", anchor=False)
-    labels = {column.name: column.label for column in desk.model.inputs.scored}
+    labels = {column.name: column.label for column in desk.model.inputs.asked if column.kind in ("number", "category")}
     likely = None
-    if scorer != "llm":
+    if scorer != "llm" and labels:
         likely = list(labels).index(what_if.levers(desk.model, desk.policy)[0] or next(iter(labels)))
     if name := st.selectbox("Value", list(labels), likely, labels.__getitem__):
         with progress_bar(study):

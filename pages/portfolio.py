@@ -4,9 +4,10 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import deletion, dictionary, intake, state, tables, text
+from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
 from creditbench.portfolio.groups import all_groupings
-from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.portfolio.portfolio import Setup
 from creditbench.portfolio.profile import portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.studies.results.distributions import distribution

@@ -19,7 +19,7 @@ def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
     from creditbench.portfolio.split import SplitSettings
 
     split = SplitSettings(**take(options, flags.names(flags.SPLIT)))
-    emit(inspection(prepare_book(load_portfolio(data, options), split)), as_json, _show_inspection)
+    emit(inspection(prepare_book(load_portfolio(data, options), split), split.time_column), as_json, _show_inspection)
 
 
 def _show_inspection(found: dict[str, Any]) -> None:
@@ -33,7 +33,11 @@ def _show_inspection(found: dict[str, Any]) -> None:
     )
     say(", ".join([f"Read as {layout['format']}", *decided]))
     show_table(layout["skipped"][:50], "line", "reason", "text")
+    show_table(found["waterfall"], "step", "removed", "rows")
+    show_table(found["vintages"], "vintage", "loans", "n", "bad", "default_rate")
     show_table(found["columns"], "name", "kind", "role", "missing", "mean", "reason")
+    if "definition" in target:
+        say(f"{target['definition']} The bad rate, with any weights, is {target['weighted_bad_rate'] or 0:.2%}.")
     say(target.get("caveat", "No target column is given."))
     show_warnings(found)
 

@@ -58,6 +58,11 @@ DATA = [
     flag("target", str, "The outcome column.", "COL"),
     flag("bad", list[str], "A value that counts as bad. Repeatable.", "VALUE"),
     flag("good", list[str], "A value that counts as good. Repeatable.", "VALUE"),
+    flag("bad_when", str, "In place of a target: a SQL expression, such as 'days_late >= 90'.", "EXPR"),
+    flag("good_when", str, "Default: where --bad-when is false. The rest is indeterminate.", "EXPR"),
+    flag("exclude", list[str], "Leave out the rows for which this is true. Repeatable.", "REASON=EXPR"),
+    flag("derive", list[str], "Add a column, such as 'burden=instalment/income'. Repeatable.", "NAME=EXPR"),
+    flag("weight_column", str, "How many loans each row stands for.", "COL"),
     flag("target_means", str, "What a bad outcome is. Default: default.", "default|refusal"),
     flag("dictionary", str, "A data dictionary.", "FILE"),
     flag("include_protected", bool, "Score protected columns too."),
@@ -70,6 +75,9 @@ SPLIT = [
     flag("test_rows", int, "Cap the test rows, for every scorer alike."),
     flag("stratify_by", str, "Stratify by this column as well as by outcome.", "COL"),
     flag("time_column", str, "Test on the latest loans by this column.", "COL"),
+    flag("test_from", str, "Test on the loans from this day on, by --time-column.", "YYYY-MM-DD"),
+    flag("window_months", int, "Exclude loans that are younger than this on the day --as-of.", "N"),
+    flag("as_of", str, "The day on which the outcomes were observed.", "YYYY-MM-DD"),
     flag("borrower_column", str, "Keep each borrower on one side.", "COL"),
 ]
 PACE = [

@@ -26,7 +26,7 @@ def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[Des
         "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.__getitem__, placeholder="Detect"
     )
     if not (
-        uploaded := intake.upload("A file with the run's columns, in any order", purpose, list(desk.model.inputs.seen))
+        uploaded := intake.upload("A file with the run's columns, in any order", purpose, desk.model.inputs.asked_names)
     ):
         return None
     file = read_applicants(desk.model.inputs, *uploaded, Conventions(decimal=decimal, date_order=order))

@@ -8,8 +8,9 @@ import streamlit as st
 from creditbench.app.widgets import state, tables, text
 from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
+from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.dictionary import Kind, Role, dictionary_frame, entries_from_rows, read_dictionary
-from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.portfolio.portfolio import Setup
 from creditbench.store.portfolios import PortfolioRecord
 
 _HELP = {

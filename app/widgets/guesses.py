@@ -4,7 +4,8 @@ import streamlit as st
 
 from creditbench.app.widgets import runs, state, tables, text
 from creditbench.portfolio.book import Book
-from creditbench.portfolio.portfolio import Setup, build_portfolio
+from creditbench.portfolio.building import build_portfolio
+from creditbench.portfolio.portfolio import Setup
 from creditbench.studies.jobs import checked_book
 from creditbench.studies.results.guesses import DIRECTIONS, confirmed, guess_table
 from creditbench.studies.settings import RunSettings

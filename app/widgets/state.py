@@ -9,7 +9,8 @@ import streamlit as st
 from creditbench.app.widgets import text
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import Book, prepare_book
-from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
+from creditbench.portfolio.building import build_portfolio
+from creditbench.portfolio.portfolio import Portfolio, Setup
 from creditbench.portfolio.split import SplitSettings
 from creditbench.store.database import default_home
 from creditbench.store.portfolios import PortfolioRecord

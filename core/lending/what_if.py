@@ -33,11 +33,11 @@ def pd_curve(model: CreditModel, policy: Policy, applicant: pd.DataFrame, seen: 
 
 
 def levers(model: CreditModel, policy: Policy) -> tuple[str | None, str | None]:
-    """The scored columns that hold the amount and the term."""
+    """The applicant's columns that hold the amount and the term."""
     amount = policy.amount_column
-    if amount not in model.inputs.seen:
-        amount = column_about(model.inputs.scored, "amount")
-    return amount, column_about(model.inputs.scored, "term")
+    if amount not in model.inputs.asked_names:
+        amount = column_about(model.inputs.asked, "amount")
+    return amount, column_about(model.inputs.asked, "term")
 
 
 def counter_offers(

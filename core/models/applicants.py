@@ -13,6 +13,7 @@ from creditbench.models.units import in_training_unit
 from creditbench.options import Flat, Options, given, take
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
+from creditbench.portfolio.derived import with_derived
 from creditbench.portfolio.dictionary import Column, Entry
 from creditbench.portfolio.files.layout import RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source
@@ -29,7 +30,7 @@ from creditbench.portfolio.values.text import find_name
 
 @dataclass(frozen=True)
 class Applicants:
-    """Typed values of the scored columns, and what is wrong with them."""
+    """Typed values of the columns that a model needs, and what is wrong with them."""
 
     X: pd.DataFrame
     flags: Flags
@@ -37,7 +38,8 @@ class Applicants:
     @classmethod
     def of(cls, rules: InputRules, table: pd.DataFrame) -> "Applicants":
         """From values that are typed already."""
-        return cls(table[list(rules.seen)], rules.flags(table))
+        X = with_derived(rules.columns, table[rules.asked_names])[list(rules.seen)]
+        return cls(X, rules.flags(X))
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,19 @@ def load_applicants(rules: InputRules, source: Source, flat: Flat) -> ApplicantF
     """From a path, bytes or a data frame. `flat` holds the fields of `ReadOptions` and of `Conventions`."""
     options = given(flat)
     reading, stated = ReadOptions(**take(options, ReadOptions.model_fields)), Conventions(**options)
-    name, raw, _ = open_source(source, reading, list(rules.seen))
+    name, raw, _ = open_source(source, reading, rules.asked_names)
     return read_applicants(rules, name, raw, stated)
 
 
 def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Conventions) -> ApplicantFile:
     """Type a file's cells as the training file's were."""
     file_names = _match_names(rules, list(raw.cells))
-    if missing := [name for name in rules.seen if name not in file_names]:
+    if missing := [name for name in rules.asked_names if name not in file_names]:
         raise InputError(f"The file lacks the column {listing(missing, 20)}, which the scorer needs.")
     columns = [column.replace(**dict(stated)) for column in rules.columns if column.name in file_names]
     cells = {column.name: Cells(raw.cells[file_names[column.name]], column.written_unit) for column in columns}
-    for extra in [name for name in raw.cells if name not in {*file_names, *file_names.values()}]:
+    known = {*file_names.values(), *(column.name for column in rules.columns if column.term), *file_names}
+    for extra in [name for name in raw.cells if name not in known]:
         cells[extra], file_names[extra] = Cells(raw.cells[extra]), extra
         kind = infer_kind(cells[extra], Entry(column=extra))
         columns.append(Column(name=extra, label=extra, kind=kind, role="ignore", **dict(stated)))
@@ -90,14 +93,15 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
 
     outcomes = np.full(len(raw.cells), UNLABELLED, np.int8)
     schema = Schema(setup=Setup(), columns=columns, target=None, findings=layout_findings(raw.layout) + findings)
-    portfolio = Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), outcomes)
+    typed = with_derived(rules.columns, pd.DataFrame(table))
+    portfolio = Portfolio(name, raw.layout, schema, raw.cells, typed, outcomes, np.zeros(len(outcomes), dtype=bool))
     X = portfolio.table[list(rules.seen)]
     return ApplicantFile(Applicants(X, rules.flags(X, unreadable)), portfolio, file_names)
 
 
 def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
     """No column of the file serves twice, and an exact name comes first."""
-    names = [column.name for column in rules.columns]
+    names = [column.name for column in rules.columns if not column.term]
     matched = {name: name for name in names if name in available}
     for name in names:
         free = (other for other in available if other not in matched.values())
@@ -109,11 +113,13 @@ def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
 def _settle(
     rules: InputRules, columns: list[Column], cells: dict[str, Cells], separator: str | None
 ) -> tuple[list[Column], list[Finding]]:
-    """A scored number is never left to a guess. The findings are about the other columns."""
+    """A needed value is never left to a guess. The findings are about the other columns."""
     columns, findings = settle_conventions(columns, cells, separator)
     doubts = {finding.column: finding for finding in findings if finding.column in rules.seen}
     for position, column in enumerate(columns):
         if doubt := doubts.get(column.name):
+            if column.kind == "date":
+                raise InputError(Message("unsettled-date", **doubt.params))
             columns[position] = _by_training_range(column, cells[column.name], rules.seen[column.name], doubt)
     return columns, [finding for finding in findings if finding.column not in doubts]
 

@@ -64,7 +64,7 @@ class CreditModel:
         elif self.estimator.uses_llm:
             values = replacement_effects(self.estimator, X, typical_applicant(peers))
         else:
-            values = pd.DataFrame(0.0, X.index, list(self.inputs.seen))
+            values = pd.DataFrame(0.0, X.index, self.estimator.columns_)
         if self.calibrator and self.calibrator.reverses_ranking:
             return -values
         return values

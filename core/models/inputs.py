@@ -10,6 +10,7 @@ from creditbench.messages import Message
 from creditbench.models.flags import Flags
 from creditbench.options import Options
 from creditbench.portfolio.book import Book
+from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.target import Target
 from creditbench.portfolio.split import Rows
@@ -29,13 +30,17 @@ class Seen(Options):
     usual: tuple[float, float, float] | None = None
     """For numbers: the 5th, 50th and 95th percentiles."""
     is_whole: bool = False
+    is_open: bool = False
+    """It holds dates or free text, so every applicant may bring a new value."""
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> "Seen":
         """From the column's training values."""
         present, blanks = values.dropna(), int(values.isna().sum())
-        if column.kind != "number":
+        if column.kind == "category":
             return cls(blanks=blanks, levels=present.unique().tolist())
+        if column.kind != "number":
+            return cls(blanks=blanks, is_open=True)
         if present.empty:
             return cls(blanks=blanks)
         return cls(
@@ -49,7 +54,7 @@ class Seen(Options):
     def is_constant(self) -> bool:
         """Whether all training rows were alike, so that the model has learned nothing from the column."""
         if self.bounds is None:
-            return len(self.levels) + bool(self.blanks) <= 1
+            return len(self.levels) + bool(self.blanks) <= 1 and not self.is_open
         return not self.blanks and self.bounds[0] == self.bounds[1]
 
     def is_far_outside(self, values: pd.Series) -> pd.Series:
@@ -68,9 +73,9 @@ class InputRules(Options):
     columns: tuple[Column, ...]
     """All columns of the training file. Those that are not scored serve monitoring."""
     seen: dict[str, Seen]
-    """For each scored column, by name."""
+    """For each column that is scored, or that a scored one is derived from."""
     spellings: dict[str, tuple[str, ...]]
-    """The categories of the scored and the protected columns."""
+    """The categories of the columns that are needed or protected, or that define the outcome."""
     target: Target | None
     rows: int
     """The number of training rows."""
@@ -82,24 +87,29 @@ class InputRules(Options):
         """For a model that has learned these columns from the book."""
         schema, table = book.schema, book.portfolio.table
         rows = book.train if len(book.train) else book.reference
-        blanks_a_row = np.sort(table[scored].iloc[rows].isna().sum(axis=1))[::-1]
+        used = with_sources(scored, schema.columns)
+        blanks_a_row = np.sort(table[[column.name for column in used]].iloc[rows].isna().sum(axis=1))[::-1]
         needed = blanks_needed(len(rows))
-        categories = [
-            c.name for c in schema.columns if c.kind == "category" and (c.name in scored or c.role == "protected")
-        ]
+        defining = schema.target.rule.columns if schema.target and schema.target.rule else []
+        spelled = with_sources([*scored, *defining, *(column.name for column in schema.protected)], schema.columns)
         return cls(
             columns=schema.columns,
-            seen={name: Seen.of(schema.column(name), table[name].iloc[rows]) for name in scored},
-            spellings={name: table[name].cat.categories.tolist() for name in categories},
+            seen={column.name: Seen.of(column, table[column.name].iloc[rows]) for column in used},
+            spellings={c.name: table[c.name].cat.categories.tolist() for c in spelled if c.kind == "category"},
             target=schema.target,
             rows=len(rows),
             most_blanks=blanks_a_row[needed - 1] if needed <= len(rows) else 0,
         )
 
     @property
-    def scored(self) -> list[Column]:
-        """The columns that an applicant must bring."""
-        return [column for column in self.columns if column.name in self.seen]
+    def asked(self) -> list[Column]:
+        """The columns that an applicant must bring. The derived ones are worked out from them."""
+        return [column for column in self.columns if column.name in self.seen and not column.term]
+
+    @property
+    def asked_names(self) -> list[str]:
+        """The names of `asked`."""
+        return [column.name for column in self.asked]
 
     def column(self, name: str) -> Column:
         """By its exact name."""
@@ -108,7 +118,7 @@ class InputRules(Options):
     def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None) -> Flags:
         """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
         raised: list[tuple[Message, Rows]] = []
-        for column in self.scored:
+        for column in map(self.column, self.seen):
             if self.seen[column.name].is_constant:
                 continue
             values = X[column.name].reset_index(drop=True)
@@ -131,7 +141,7 @@ class InputRules(Options):
         if column.kind == "number":
             for value, rows in _by_value(values[seen.is_far_outside(values)]):
                 yield Message("far-outside", column=name, value=format_number(float(value))), rows
-        else:
+        elif not seen.is_open:
             for value, rows in _by_value(values[~values.isin(seen.levels)]):
                 yield Message("unseen-category", column=name, value=value), rows
 

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from creditbench.errors import InputError
 from creditbench.messages import Message, counted
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.leakage import audit_column
+from creditbench.portfolio.derived import with_inherited_roles
 from creditbench.portfolio.portfolio import Portfolio, Schema
 from creditbench.portfolio.sample.borrowers import Borrowers
 from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
-from creditbench.portfolio.split import Rows, SplitSettings, stratified_sample
+from creditbench.portfolio.split import Rows, SplitSettings, stratified_sample, within_the_window
 
 _MOST_ROWS_AUDITED = 50_000
 _FEW_DEFAULTS = 30
@@ -54,7 +56,7 @@ class Book:
         """The share of bad loans among the training rows; None without outcomes."""
         if not len(self.train):
             return None
-        return float(self.outcomes(self.train).mean())
+        return float(np.average(self.outcomes(self.train), weights=self.weights(self.train)))
 
     def features(self, rows: Rows) -> pd.DataFrame:
         """The scored columns of these rows, labelled by row number."""
@@ -64,10 +66,18 @@ class Book:
         """For these rows: 1 for bad, 0 for good and -1 for unlabelled."""
         return self.portfolio.outcomes[rows]
 
+    def weights(self, rows: Rows) -> NDArray[np.float64] | None:
+        """How many loans each of these rows stands for. None means one each."""
+        if self.portfolio.weights is None:
+            return None
+        return self.portfolio.weights[rows]
+
     def sample(self, rows: Rows, columns: list[str] | None = None) -> Sample:
         """These rows, ready to be learned from. The columns are the scored ones, unless others are named."""
         X = self.portfolio.table[columns or self.schema.feature_names]
-        whole = Sample(X, self.portfolio.outcomes, borrowers=self.partition.groups, periods=self.partition.periods)
+        whole = Sample(
+            X, self.portfolio.outcomes, self.portfolio.weights, self.partition.groups, self.partition.periods
+        )
         return whole.take(rows)
 
     def check_labelled(self) -> None:
@@ -91,6 +101,7 @@ class Book:
 
 def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Partition | None = None) -> Book:
     """Split the portfolio, unless a `partition` is given, and audit its training rows."""
+    portfolio = within_the_window(portfolio, settings)
     borrowers = Borrowers.of(portfolio, settings.borrower_column)
     partition = partition or Partition.draw(portfolio, settings, borrowers.groups)
     train = partition.train
@@ -101,7 +112,7 @@ def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Parti
         columns.append(column)
         findings += found
     findings += _split_findings(portfolio, settings, borrowers, partition)
-    return Book(portfolio.with_schema(columns=columns, findings=findings), partition)
+    return Book(portfolio.with_schema(columns=with_inherited_roles(columns), findings=findings), partition)
 
 
 def _split_findings(
@@ -115,9 +126,8 @@ def _split_findings(
     if left_out := len(partition.rows(Status.TRAINING_BORROWER)):
         messages.append(Message("training-borrowers", rows=left_out))
     if settings.time_column is not None:
-        dates = portfolio.table[portfolio.schema.column(settings.time_column).name]
-        if dates.isna().any():
-            messages.append(Message("undated-rows", rows=int(dates.isna().sum())))
+        if undated := len(partition.rows(Status.UNDATED)):
+            messages.append(Message("undated-rows", rows=undated))
         messages += _signs_of_youth(portfolio.outcomes, partition)
     if len(train) and (bad := int(portfolio.outcomes[train].sum())) < _FEW_DEFAULTS:
         messages.append(Message("few-defaults", bad=bad))

@@ -9,6 +9,7 @@ from pydantic import Field
 from creditbench.errors import InputError
 from creditbench.messages import listing
 from creditbench.options import Options
+from creditbench.portfolio.expressions.terms import Term
 from creditbench.portfolio.files.reader import Source, read_all_rows
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.numbers import Mark, Side
@@ -61,6 +62,15 @@ class Column(Options):
     """Which of a ledger's marks, DR or CR, makes a number negative."""
     markers: tuple[str, ...] = ()
     """Texts that stand in place of a number, such as `no turnover`. An empty one says that true blanks occur too."""
+    expression: str = ""
+    """For a derived column: as the analyst wrote it."""
+    term: Term | None = None
+    """For a derived column: as it is worked out."""
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns that a derived one is made from. A column of the file has none."""
+        return self.term.columns() if self.term else []
 
 
 def plain_label(name: str) -> str:

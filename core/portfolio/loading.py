@@ -4,11 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from creditbench.options import Flat, as_texts, given, take
+from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.layout import RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source, read_table
-from creditbench.portfolio.portfolio import Portfolio, Setup, build_portfolio
+from creditbench.portfolio.portfolio import Portfolio, Setup
 
 
 def open_source(source: Source, reading: ReadOptions, expected: Collection[str] = ()) -> tuple[str, RawTable, Setup]:
@@ -29,7 +30,7 @@ def load_portfolio(source: Source, flat: Flat) -> Portfolio:
         options["dictionary"] = read_dictionary(options["dictionary"])
     for side in options.keys() & {"bad", "good"}:
         options[side] = as_texts(options[side])
-    if options.get("target", setup.target) != setup.target or "good" in options:
+    if options.get("target", setup.target) != setup.target or options.keys() & {"good", "bad_when"}:
         # A sample's bad value belongs to its own target.
         setup = setup.replace(bad=())
     return build_portfolio(name, raw, setup.replace(**options))

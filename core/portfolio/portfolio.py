@@ -5,21 +5,17 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field
 
 from creditbench.errors import InputError
-from creditbench.messages import Message
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
-from creditbench.portfolio.audit.protected import unchecked_names
-from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
-from creditbench.portfolio.audit.roles import infer_role
-from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
+from creditbench.portfolio.dictionary import Column, Entry
 from creditbench.portfolio.files.layout import Layout, RawTable
-from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes, Target, resolve_target
-from creditbench.portfolio.values.cells import Cells
-from creditbench.portfolio.values.conventions import settle_conventions
+from creditbench.portfolio.sample.design import Exclusion, Marks, NamedExpressions
+from creditbench.portfolio.sample.target import UNLABELLED, Meaning, Outcomes, Target
 from creditbench.portfolio.values.dates import DateOrder
-from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import require_name
 
@@ -30,7 +26,14 @@ class Setup(Options):
     target: str | None = None
     bad: tuple[str, ...] = ()
     good: tuple[str, ...] = ()
+    bad_when: str | None = None
+    good_when: str | None = None
     target_means: Meaning | None = None
+    exclude: NamedExpressions = Field(default_factory=dict)
+    """By reason, in the order of the waterfall."""
+    derive: NamedExpressions = Field(default_factory=dict)
+    """By the new column's name. One may use those before it."""
+    weight_column: str | None = None
     dictionary: tuple[Entry, ...] = ()
     include_protected: bool = False
     decimal: Mark | None = None
@@ -59,6 +62,7 @@ class Schema(Options):
     columns: tuple[Column, ...]
     target: Target | None
     findings: tuple[Finding, ...]
+    exclusions: tuple[Exclusion, ...] = ()
 
     @property
     def features(self) -> list[Column]:
@@ -102,6 +106,8 @@ class Portfolio:
     """The text of the file, for showing and exporting exactly."""
     table: pd.DataFrame
     outcomes: Outcomes
+    """An excluded row has none."""
+    excluded: Marks
 
     def __repr__(self) -> str:
         return f"<Portfolio {self.name!r}: {len(self.cells):,} rows>"
@@ -111,104 +117,27 @@ class Portfolio:
         """The cells, as they are stored."""
         return RawTable(self.cells, self.layout)
 
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """How many loans each row stands for, if a column says so."""
+        if self.schema.setup.weight_column is None:
+            return None
+        return self.table[self.schema.setup.weight_column].to_numpy()
+
+    def text(self, name: str) -> pd.Series:
+        """A column as the file has it, or a derived one's values as text."""
+        if name in self.cells:
+            return self.cells[name]
+        return self.table[name].astype("str").fillna("")
+
+    def without(self, reason: str, rows: Marks) -> "Portfolio":
+        """A copy in which these rows are excluded, as one more step of the waterfall."""
+        step = Exclusion(reason=reason, rows=int((rows & ~self.excluded).sum()))
+        if (excluded := self.excluded | rows).all():
+            raise InputError(f"No row is left after the exclusion {reason!r}.")
+        left = replace(self, outcomes=np.where(rows, np.int8(UNLABELLED), self.outcomes), excluded=excluded)
+        return left.with_schema(exclusions=(*self.schema.exclusions, step))
+
     def with_schema(self, **changes: Any) -> "Portfolio":
         """A copy with these fields of its schema changed."""
         return replace(self, schema=self.schema.replace(**changes))
-
-
-def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
-    """Settle each column's kind and role, and each row's outcome. What the setup states comes first."""
-    entries = entries_by_column(setup.dictionary, list(raw.cells))
-    setup = setup.replace(dictionary=tuple(entries.values()))
-    entries = {name: _with_the_files_labels(entry, raw.layout) for name, entry in entries.items()}
-    findings = layout_findings(raw.layout)
-    target = None
-    if setup.target is not None:
-        text = raw.cells[require_name(setup.target, raw.cells, "target column")]
-        codes = {meaning: code for code, meaning in raw.layout.codes.get(text.name, {}).items()}
-        bad, good = (tuple(codes.get(value, value) for value in side) for side in (setup.bad, setup.good))
-        target, target_findings = resolve_target(text, bad, good, setup.target_means)
-        findings += target_findings
-    elif setup.bad or setup.good:
-        raise InputError("Bad or good values were given, but no target column (--target).")
-
-    cells = {name: Cells(raw.cells[name]) for name in entries}
-    drafts = [_draft(entry, cells[name], setup) for name, entry in entries.items()]
-    drafts, ambiguities = settle_conventions(drafts, cells, raw.layout.separator)
-    findings += ambiguities
-    columns, table = [], {}
-    for column in drafts:
-        values, unreadable = cells[column.name].read(column)
-        if target and column.name == target.column:
-            column = column.replace(role="target", reason=str(Message("role-target")))
-        elif not column.role_is_stated:
-            role, reason = infer_role(column, values)
-            column = column.replace(role=role, reason=str(reason or ""))
-        findings += misread_numbers(column, cells[column.name])
-        if column.role == "id":
-            # As a number, a long id would lose its last digits.
-            column = column.replace(kind="text")
-            values, unreadable = cells[column.name].read(column)
-        findings += value_findings(column, cells[column.name], values, unreadable)
-        columns.append(column)
-        table[column.name] = values
-    findings += unchecked_names(columns)
-    schema = Schema(setup=setup, columns=columns, target=target, findings=findings)
-    return Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), _outcomes(raw, target))
-
-
-def restore_portfolio(name: str, raw: RawTable, schema: Schema) -> Portfolio:
-    """Read the cells by a stored schema, inferring nothing."""
-    table = {c.name: Cells(raw.cells[c.name], c.written_unit).read(c)[0] for c in schema.columns}
-    return Portfolio(name, raw.layout, schema, raw.cells, pd.DataFrame(table), _outcomes(raw, schema.target))
-
-
-def _outcomes(raw: RawTable, target: Target | None) -> Outcomes:
-    if target is None:
-        return np.full(len(raw.cells), UNLABELLED, dtype=np.int8)
-    return target.outcomes(raw.cells[target.column])
-
-
-def _with_the_files_labels(entry: Entry, layout: Layout) -> Entry:
-    """What the analyst states comes first."""
-    entry = entry.replace(label=entry.label or layout.labels.get(entry.column, ""))
-    if entry.codes or entry.kind == "number":
-        return entry
-    return entry.replace(codes=layout.codes.get(entry.column, {}))
-
-
-def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
-    kind = infer_kind(cells, entry)
-    if entry.role == "feature" and kind == "date":
-        raise InputError(
-            f"{entry.column!r} holds dates, which cannot be scored. Add a column such as months since that "
-            "date, or give it the kind 'category'."
-        )
-    if entry.role == "feature" and kind == "text":
-        kind = "category"
-    column = Column(
-        **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
-        name=entry.column,
-        label=entry.label or plain_label(entry.column),
-        label_is_guessed=not entry.label,
-        kind=kind,
-        role=entry.role or "feature",
-        role_is_stated=entry.role is not None,
-        reason=str(Message("role-stated")) if entry.role else "",
-        unit=entry.unit,
-    )
-    if kind == "date":
-        return column.replace(date_order=entry.date_order or setup.date_order)
-    if kind != "number":
-        return column
-    numbers = cells.numbers
-    markers = [marker for marker in cells.markers if marker not in map(str.lower, entry.missing)]
-    if markers and numbers.blank.any():
-        markers.append("")
-    return column.replace(
-        unit=entry.unit or numbers.unit,
-        written_unit=numbers.unit,
-        decimal=entry.decimal or setup.decimal,
-        negative_side=numbers.negative_side,
-        markers=markers,
-    )

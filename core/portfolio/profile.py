@@ -2,23 +2,34 @@
 
 from typing import Any
 
+import numpy as np
+
 from creditbench.jsonable import versioned
 from creditbench.messages import Message, paragraph
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.target import CAVEATS, OUTCOME_NAMES
+from creditbench.portfolio.sample.waterfall import vintages, waterfall
 
 
 def outcome_counts(portfolio: Portfolio) -> dict[str, int]:
-    """The numbers of bad, good and unlabelled rows."""
-    return {name: int((portfolio.outcomes == label).sum()) for label, name in OUTCOME_NAMES.items()}
+    """The numbers of bad, good and unlabelled rows that are not excluded."""
+    outcomes = portfolio.outcomes[~portfolio.excluded]
+    return {name: int((outcomes == label).sum()) for label, name in OUTCOME_NAMES.items()}
+
+
+def bad_rate(book: Book) -> float | None:
+    """Among all labelled rows, by their weights if they have any."""
+    if not len(labelled := np.flatnonzero(book.portfolio.outcomes >= 0)):
+        return None
+    return float(np.average(book.outcomes(labelled), weights=book.weights(labelled)))
 
 
 def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
     """Each column's kind, role, blanks and mean."""
     return [
         {
-            **column.model_dump(include={"name", "label", "kind", "role", "reason"}),
+            **column.model_dump(include={"name", "label", "kind", "role", "reason", "expression"}),
             "missing": int(portfolio.table[column.name].isna().sum()),
             "mean": portfolio.table[column.name].mean() if column.kind == "number" else None,
         }
@@ -26,20 +37,20 @@ def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
     ]
 
 
-def inspection(book: Book) -> dict[str, Any]:
+def inspection(book: Book, time_column: str | None = None) -> dict[str, Any]:
     """What `inspect` prints."""
     portfolio, target = book.portfolio, book.schema.target
-    described = {}
+    described: dict[str, Any] = {"excluded": portfolio.excluded.sum(), "weighted_bad_rate": bad_rate(book)}
     if target:
-        described = {"column": target.column, "bad_values": target.bad, "good_values": target.good}
-    meaning = {}
-    if target:
-        meaning = {"meaning": target.meaning, "caveat": CAVEATS[target.meaning]}
+        described |= {"column": target.column, "bad_values": target.bad, "good_values": target.good}
+        described |= {"definition": target.definition, "meaning": target.meaning, "caveat": CAVEATS[target.meaning]}
     return versioned(
         {
             "name": portfolio.name,
             "rows": len(portfolio.cells),
-            "target": outcome_counts(portfolio) | described | meaning,
+            "target": outcome_counts(portfolio) | described,
+            "waterfall": waterfall(book).to_dict("records"),
+            "vintages": vintages(book, time_column).to_dict("records"),
             "columns": column_summaries(portfolio),
             "warnings": [finding.message for finding in book.schema.findings],
             "findings": [finding.model_dump(include={"code", "column", "message"}) for finding in book.schema.findings],
@@ -52,7 +63,13 @@ def portfolio_verdict(book: Book) -> Message:
     """The headline of a portfolio: its outcomes, and how many columns are scored."""
     counts, schema, loans = outcome_counts(book.portfolio), book.schema, len(book.portfolio.cells)
     columns = Message("portfolio-columns", scored=len(schema.features), columns=len(schema.columns))
-    if schema.target is None:
-        return paragraph([Message("portfolio-without-outcomes", loans=loans), columns])
-    rate = counts["bad"] / (counts["bad"] + counts["good"])
-    return paragraph([Message("portfolio-outcomes", loans=loans, rate=rate, **counts), columns])
+    if not counts["bad"] + counts["good"]:
+        sentences = [Message("portfolio-without-outcomes", loans=loans)]
+    else:
+        rate = counts["bad"] / (counts["bad"] + counts["good"])
+        sentences = [Message("portfolio-outcomes", loans=loans, rate=rate, **counts)]
+    if excluded := int(book.portfolio.excluded.sum()):
+        sentences.append(Message("portfolio-excluded", rows=excluded))
+    if schema.target and schema.setup.weight_column:
+        sentences.append(Message("portfolio-weighted", name=schema.setup.weight_column, rate=bad_rate(book) or 0))
+    return paragraph([*sentences, columns])

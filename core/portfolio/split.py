@@ -1,9 +1,12 @@
 """Which rows train and which test."""
 
+from datetime import date
+from typing import Annotated, Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from creditbench.errors import InputError
 from creditbench.messages import Message
@@ -15,6 +18,18 @@ from creditbench.portfolio.sample.target import UNLABELLED
 Rows = NDArray[np.int64]
 
 
+def _iso_day(value: object) -> str:
+    """A month or a year stands for its first day. Other forms are refused, because 03/04 can be read in two ways."""
+    text = str(value).strip().removesuffix(" 00:00:00")
+    try:
+        return date.fromisoformat(text + {4: "-01-01", 7: "-01"}.get(len(text), "")).isoformat()
+    except ValueError:
+        raise ValueError(f"{text!r} is not a day written as year, month and day, such as 2024-07-01.") from None
+
+
+Day = Annotated[str, BeforeValidator(_iso_day)]
+
+
 class SplitSettings(Options):
     """`test_size` is a share of the labelled rows, and `test_rows` caps their number."""
 
@@ -24,6 +39,19 @@ class SplitSettings(Options):
     stratify_by: str | None = None
     time_column: str | None = None
     borrower_column: str | None = None
+    test_from: Day | None = None
+    """The first day of the test period, in place of a share."""
+    window_months: int | None = Field(default=None, ge=1, le=1200)
+    """A loan that is younger than this on the day `as_of` is excluded, whether it has gone bad or not."""
+    as_of: Day | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.window_months is None) != (self.as_of is None):
+            raise InputError("A performance window needs both its months (--window-months) and its day (--as-of).")
+        if (self.test_from or self.as_of) and self.time_column is None:
+            raise InputError("A test period or a performance window needs the loans' dates (--time-column).")
+        return self
 
 
 def stratified_order(strata: NDArray[np.integer], seed: int, each_first: bool = False) -> Rows:
@@ -60,7 +88,7 @@ def split_rows(portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> t
     outcomes = portfolio.outcomes
     labelled = np.flatnonzero(outcomes != UNLABELLED)
     if not len(labelled):
-        return labelled, np.arange(len(outcomes))
+        return labelled, np.flatnonzero(~portfolio.excluded)
     if settings.time_column is not None:
         return _out_of_time(portfolio, settings, labelled, groups)
     strata = outcomes.astype(np.int64)
@@ -88,16 +116,38 @@ def _stratified(strata: Rows, groups: Rows, settings: SplitSettings) -> NDArray[
 
 def _out_of_time(portfolio: Portfolio, settings: SplitSettings, labelled: Rows, groups: Rows) -> tuple[Rows, Rows]:
     """The latest loans test. Undated loans, and later loans of a training borrower, are on neither side."""
-    column = portfolio.schema.column(settings.time_column or "")
-    if column.kind not in ("date", "number"):
-        raise InputError(f"{column.name!r} holds no dates, so the loans cannot be ordered by it.")
-    require_settled_dates(portfolio, column.name)
-    times = portfolio.table[column.name].iloc[labelled].dropna()
+    times = loan_dates(portfolio, settings).iloc[labelled].dropna()
     if times.nunique() < 2:
-        raise InputError(f"{column.name!r} needs at least two different dates for an out-of-time split.")
-    first_test = max(times.quantile(1 - settings.test_size, interpolation="higher"), times[times > times.min()].min())
+        raise InputError(f"{times.name!r} needs at least two different dates for an out-of-time split.")
+    if settings.test_from is None:
+        latest_share = times.quantile(1 - settings.test_size, interpolation="higher")
+        first_test = max(latest_share, times[times > times.min()].min())
+    elif not times.min() < (first_test := pd.Timestamp(settings.test_from)) <= times.max():
+        raise InputError(
+            f"A test period from {settings.test_from} leaves one side empty: the loans with an outcome run from "
+            f"{times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}."
+        )
     train, later = times.index[times < first_test].to_numpy(), times.index[times >= first_test].to_numpy()
     return train, later[~np.isin(groups[later], groups[train])]
+
+
+def loan_dates(portfolio: Portfolio, settings: SplitSettings) -> pd.Series:
+    """The time column. It may hold numbers, unless the settings name a day."""
+    column = portfolio.schema.column(settings.time_column or "")
+    names_a_day = settings.test_from or settings.as_of
+    if column.kind != "date" and (names_a_day or column.kind != "number"):
+        raise InputError(f"{column.name!r} holds no dates, so the loans cannot be placed in time by it.")
+    require_settled_dates(portfolio, column.name)
+    return portfolio.table[column.name]
+
+
+def within_the_window(portfolio: Portfolio, settings: SplitSettings) -> Portfolio:
+    """Without the loans that are too young to judge. Keeping only the bad ones among them would bias the sample."""
+    if settings.as_of is None:
+        return portfolio
+    window_ends = loan_dates(portfolio, settings) + pd.DateOffset(months=settings.window_months)
+    reason = Message("step-window", months=settings.window_months, as_of=settings.as_of)
+    return portfolio.without(str(reason), (window_ends > pd.Timestamp(settings.as_of)).to_numpy())
 
 
 def periods_of(portfolio: Portfolio, time_column: str) -> Rows:

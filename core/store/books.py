@@ -7,8 +7,10 @@ from sqlalchemy import Connection, insert, select
 from sqlalchemy.dialects import sqlite
 
 from creditbench.portfolio.book import Book
+from creditbench.portfolio.building import restore_portfolio
 from creditbench.portfolio.files.layout import RawTable
-from creditbench.portfolio.portfolio import Portfolio, Schema, restore_portfolio
+from creditbench.portfolio.portfolio import Portfolio, Schema
+from creditbench.portfolio.sample.partition import Status
 from creditbench.store import parts
 from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
 from creditbench.store.partitions import partition_arrays, read_partition
@@ -35,7 +37,8 @@ def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Boo
         portfolio = restore_portfolio(name, raw, schema)
     else:
         table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
-        portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"])
+        excluded = arrays["status"] == Status.EXCLUDED
+        portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
     return Book(portfolio, read_partition(arrays, portfolio.outcomes, stored["settings"]["split"]["seed"]))
 
 

@@ -35,14 +35,15 @@ def input_rules(study: Study) -> InputRules:
 def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]:
     """A row's values or else the typical applicant's, and a sentence on where they come from."""
     book = study.book
+    asked = book.portfolio.table[input_rules(study).asked_names]
     if row is None:
-        return typical_applicant(book.features(book.reference)), "The form opens with the typical applicant's values."
-    ids = [f"{c.name} {book.portfolio.cells[c.name].iloc[row]}" for c in book.schema.columns if c.role == "id"]
+        return typical_applicant(asked.iloc[book.reference]), "The form opens with the typical applicant's values."
+    ids = [f"{c.name} {book.portfolio.text(c.name).iloc[row]}" for c in book.schema.columns if c.role == "id"]
     side = "not a training row"
     if row in book.train:
         side = "a training row, whose outcome the models have seen"
     origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[book.portfolio.outcomes[row]]}."
-    return book.features(np.array([row])).iloc[0].to_dict(), origin
+    return asked.iloc[row].to_dict(), origin
 
 
 def reference(values: dict[str, Any], row: int | None) -> str:
@@ -57,7 +58,7 @@ def reference(values: dict[str, Any], row: int | None) -> str:
 def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> ApplicantFile:
     """Through the same reader as a file, so that both get the same flags and the same PD."""
     cells = dict(values)
-    for column in rules.scored:
+    for column in rules.asked:
         if cells[column.name] is None and column.markers:
             cells[column.name] = column.markers[0]
         elif column.written_unit == "%" and cells[column.name] is not None:
@@ -95,15 +96,19 @@ def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
     return lines
 
 
+def _training_rows(desk: Desk) -> pd.DataFrame:
+    return desk.study.book.portfolio.table.iloc[desk.study.book.reference]
+
+
 def pd_curve(desk: Desk, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
-    seen = desk.study.book.features(desk.study.book.reference)[name]
+    seen = _training_rows(desk)[name]
     return what_if.pd_curve(desk.model_for_new_applicants(), desk.policy, applicant, seen)
 
 
 def offers(desk: Desk, applicant: pd.DataFrame) -> list[Message]:
     """The nearest amount and term at which the applicant would be approved."""
-    model, training = desk.model_for_new_applicants(), desk.study.book.features(desk.study.book.reference)
+    model, training = desk.model_for_new_applicants(), _training_rows(desk)
     return what_if.offer_messages(model, what_if.counter_offers(model, desk.policy, applicant, training))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.messages import Message
+from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.protected import why_protected
 from creditbench.portfolio.dictionary import Column, Role
 from creditbench.portfolio.values.text import words
@@ -25,6 +26,8 @@ def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]
         return "ignore", Message("role-empty")
     if why := why_protected(column, present):
         return "protected", why
+    if column.kind == "number" and name_suggests(column.name, "sample_weight") and present.min() >= 0:
+        return "ignore", Message("role-weight-name")
     if found := _identifying(column, present):
         return found
     if why := _why_outcome_like(column, present):
@@ -36,6 +39,13 @@ def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]
             return "ignore", Message("role-free-text")
         return "id", Message("role-own-code")
     return "feature", None
+
+
+def unused_weights(column: Column, reason: Message | None) -> list[Finding]:
+    """Says so if that reason for the column's role is that it seems to hold sample weights."""
+    if reason and reason.code == "role-weight-name":
+        return [Finding.of(Message("unused-weights", column=column.name))]
+    return []
 
 
 def _why_outcome_like(column: Column, present: pd.Series) -> Message | None:

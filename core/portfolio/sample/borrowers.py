@@ -60,7 +60,7 @@ def _most_rows(rows: int) -> float:
 
 def _keys(portfolio: Portfolio, names: list[str]) -> pd.Series:
     """A number for each combination of these cells, and NaN where one is blank."""
-    cells = pd.DataFrame({name: portfolio.cells[name].str.lower() for name in names})
+    cells = pd.DataFrame({name: portfolio.text(name).str.lower() for name in names})
     return cells.groupby(names, sort=False).ngroup().mask(cells.isin(BLANK_MARKERS).any(axis=1))
 
 
@@ -85,14 +85,14 @@ def _telling_columns(portfolio: Portfolio) -> list[list[str]]:
             continue
         is_named = column.role_is_stated or name_suggests(column.name, "personal_id", "id", "person", "contact")
         # Bare digits under any other name number the rows.
-        if is_named or not portfolio.cells[column.name].head(100).str.isdigit().all():
+        if is_named or not portfolio.text(column.name).head(100).str.isdigit().all():
             ids.append([column.name])
     return ids + _fingerprint(portfolio)
 
 
 def _fingerprint(portfolio: Portfolio) -> list[list[str]]:
     """Two detailed columns, such as income and debt ratio, whose values come back together far more than by chance."""
-    names = [column.name for column in portfolio.schema.columns if column.role in ("feature", "protected")]
+    names = [c.name for c in portfolio.schema.columns if c.role in ("feature", "protected") and not c.term]
     table = portfolio.table[names].head(_ROWS_LOOKED_AT)
     shares = {name: values.value_counts(normalize=True) for name, values in table.items()}
     detailed = [name for name in names if len(shares[name]) > 2 * _MOST_LOANS_OF_A_BORROWER]
@@ -118,7 +118,7 @@ def _move_together(pair: pd.DataFrame) -> bool:
 
 def _duplicate_groups(portfolio: Portfolio) -> Rows:
     """One number for rows that are the same application, whatever their id or outcome."""
-    columns = [column for column in portfolio.schema.columns if column.role != "target"]
+    columns = [column for column in portfolio.schema.columns if column.role != "target" and not column.term]
     table = portfolio.table[[column.name for column in columns]].copy()
     for column in columns:
         if column.kind == "date":

@@ -32,6 +32,8 @@ class Status(IntEnum):
     """It has no outcome and dates from the test period, so nothing may be learned from it."""
     LEFT_OUT = 8
     """For a reason that the first release did not record."""
+    EXCLUDED = 9
+    """By the sample's design. The schema's exclusions say why."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,7 @@ class Partition:
         status = cls.of_rows(train, test, groups, outcomes, settings.seed).status
         left_out = status == Status.LEFT_OUT
         status[left_out] = Status.BEYOND_THE_CAP
+        status[portfolio.excluded] = Status.EXCLUDED
         if settings.time_column is None or not len(train):
             return cls(status, groups)
         periods = periods_of(portfolio, settings.time_column)
@@ -60,6 +63,7 @@ class Partition:
         status[left_out & np.isin(groups, groups[train])] = Status.TRAINING_BORROWER
         status[is_later & (outcomes == UNLABELLED)] = Status.LATER_UNLABELLED
         status[periods < 0] = Status.UNDATED
+        status[portfolio.excluded] = Status.EXCLUDED
         return cls(status, groups, periods)
 
     @classmethod
@@ -92,7 +96,7 @@ class Partition:
 
     @cached_property
     def reference(self) -> Rows:
-        """The rows that scorers may learn the columns' spread from. Where nothing is trained, those are all rows."""
+        """The rows that scorers may learn the columns' spread from. Without training, those are all that are left."""
         if not len(self.train):
-            return np.arange(len(self.status))
+            return np.flatnonzero(self.status != Status.EXCLUDED)
         return self.rows(Status.TRAIN, Status.VALIDATION, Status.UNLABELLED)

@@ -10,6 +10,9 @@ from creditbench.errors import InputError
 from creditbench.messages import Message, listing
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.expressions.evaluation import evaluate
+from creditbench.portfolio.expressions.scope import Scope
+from creditbench.portfolio.expressions.terms import Term, all_of
 from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.text import BLANK_MARKERS, find_name, match_key, require_name, words, yes_no_keys
 from creditbench.portfolio.values.vocabulary import name_suggests, value_words
@@ -27,13 +30,66 @@ CAVEATS: dict[Meaning, str] = {
 }
 
 
-class Target(Options):
-    """The outcome column, with the values that count as bad and as good."""
+class OutcomeRule(Options):
+    """Bad and good as expressions. A row that is both is bad, and one that is neither is indeterminate."""
 
-    column: str
-    bad: tuple[str, ...]
-    good: tuple[str, ...]
+    bad_when: str
+    good_when: str | None
+    is_bad: Term
+    is_good: Term
+
+    @classmethod
+    def of(cls, bad_when: str, good_when: str | None, scope: Scope) -> "OutcomeRule":
+        """Without `good_when`, a row is good where `bad_when` is false."""
+        is_bad = scope.condition(bad_when, "the definition of bad")
+        if good_when:
+            is_good = scope.condition(good_when, "the definition of good")
+        else:
+            is_good = scope.condition(bad_when, "the definition of bad", wanted=False)
+        return cls(bad_when=bad_when, good_when=good_when, is_bad=is_bad, is_good=is_good)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it reads."""
+        return all_of(self.is_bad, self.is_good).columns()
+
+    def outcomes(self, table: pd.DataFrame) -> Outcomes:
+        """For typed rows: 1 for bad, 0 for good and -1 for indeterminate."""
+        truths = [evaluate(self.is_bad, table), evaluate(self.is_good, table)]
+        return np.select(truths, [BAD, GOOD], UNLABELLED).astype(np.int8)
+
+    def findings(self, table: pd.DataFrame) -> list[Finding]:
+        """About rows that are both or neither. Raises if no row is bad, or none is good."""
+        outcomes, messages = self.outcomes(table), []
+        for outcome in (BAD, GOOD):
+            if outcome not in outcomes:
+                raise InputError(
+                    f"With `{self.bad_when}` as the definition of bad, no row is {OUTCOME_NAMES[outcome]}."
+                )
+        if both := int(evaluate(all_of(self.is_bad, self.is_good), table).sum()):
+            messages.append(Message("bad-and-good", rows=both))
+        if neither := int((outcomes == UNLABELLED).sum()):
+            messages.append(Message("indeterminate-rows", rows=neither))
+        return [Finding.of(message) for message in messages]
+
+
+class Target(Options):
+    """The outcome column, with the values that count as bad and as good; or else a rule."""
+
+    column: str | None = None
+    bad: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()
     meaning: Meaning = "default"
+    rule: OutcomeRule | None = None
+
+    @property
+    def definition(self) -> Message:
+        """What counts as bad and as good, in words."""
+        if self.rule is None:
+            return Message("target-by-values", name=self.column, bad=self.bad, good=self.good)
+        if self.rule.good_when:
+            return Message("target-by-two-rules", bad=self.rule.bad_when, good=self.rule.good_when)
+        return Message("target-by-rule", bad=self.rule.bad_when)
 
     def outcomes(self, text: pd.Series) -> Outcomes:
         """For the column's cells: 1 for bad, 0 for good and -1 for any other."""
@@ -90,12 +146,16 @@ def resolve_target(
 
 
 def later_outcomes(
-    cells: pd.DataFrame, trained: Target | None, column: str | None, bad: tuple[str, ...]
+    cells: pd.DataFrame, table: pd.DataFrame, trained: Target | None, column: str | None, bad: tuple[str, ...]
 ) -> tuple[Outcomes, list[Finding]]:
     """A later file's outcomes, which may be written otherwise than in training. `column` and `bad` say how."""
+    if trained and trained.rule:
+        if not column and set(trained.rule.columns) <= set(table):
+            return trained.rule.outcomes(table), []
+        trained = None
     if column:
         column = require_name(column, cells, "target column")
-    elif trained:
+    elif trained and trained.column:
         column = find_name(trained.column, cells)
     if column is None or not (counts := target_values(cells[column])):
         return np.full(len(cells), UNLABELLED, np.int8), []

@@ -8,7 +8,7 @@ from creditbench.metrics.summary import is_probability
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.sample.partition import Partition
+from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.values.cells import Cells
 from creditbench.studies.payloads import OutsideScores
 from creditbench.studies.settings import EvaluationSettings
@@ -20,13 +20,15 @@ def whole_book(portfolio: Portfolio) -> Book:
     """Nothing is fitted, so every labelled row is a test row."""
     labelled = np.flatnonzero(portfolio.outcomes >= 0)
     groups = np.arange(len(portfolio.outcomes))
-    return Book(portfolio, Partition.of_rows(labelled[:0], labelled, groups, portfolio.outcomes, seed=0))
+    partition = Partition.of_rows(labelled[:0], labelled, groups, portfolio.outcomes, seed=0)
+    partition.status[portfolio.excluded] = Status.EXCLUDED
+    return Book(portfolio, partition)
 
 
 def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floats:
     """Turned so that higher is riskier. Percentages become probabilities."""
     column = portfolio.schema.column(name)
-    cells = Cells(portfolio.cells[column.name])
+    cells = Cells(portfolio.text(column.name))
     values, unreadable = cells.read(column.replace(kind="number"))
     scores = values.to_numpy() / (100 if cells.numbers.unit == "%" else 1)
     if np.isnan(scores).all() or cells.counts[unreadable].sum() > 0.1 * len(scores):

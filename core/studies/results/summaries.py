@@ -57,11 +57,11 @@ def predictions(study: Study) -> pd.DataFrame:
     table["bad"] = table["bad"].mask(table["bad"] < 0)
     added = KINDS[study.record.kind].scores(study)
     added |= {
-        c.name: book.portfolio.cells[c.name].iloc[book.test].to_numpy()
+        c.name: book.portfolio.text(c.name).iloc[book.test].to_numpy()
         for c in book.schema.columns
         if c.role == "id" and c.name not in added
     }
     added = {(f"{name}_input" if name in ("row", "bad", "flags") else name): values for name, values in added.items()}
     if study.record.kind == "run":
-        added["flags"] = InputRules.of(book, study.columns).flags(book.features(book.test)).texts()
+        added["flags"] = InputRules.of(book, study.columns).flags(book.portfolio.table.iloc[book.test]).texts()
     return pd.concat([table, pd.DataFrame(added)], axis=1)

@@ -1,0 +1,183 @@
+"""From a file's cells and what the analyst states, to a portfolio."""
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.messages import Message
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.protected import unchecked_names
+from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
+from creditbench.portfolio.audit.roles import infer_role, unused_weights
+from creditbench.portfolio.derived import check_new_names, derive, with_inherited_roles, with_sources
+from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
+from creditbench.portfolio.expressions.scope import Scope
+from creditbench.portfolio.files.layout import Layout, RawTable
+from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
+from creditbench.portfolio.sample.design import exclusions, weightless_rows
+from creditbench.portfolio.sample.target import UNLABELLED, OutcomeRule, Target, resolve_target
+from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.conventions import settle_conventions
+from creditbench.portfolio.values.kinds import infer_kind
+from creditbench.portfolio.values.text import require_name
+
+
+def build_portfolio(name: str, raw: RawTable, setup: Setup) -> Portfolio:
+    """Settle each column's kind and role, and each row's outcome. What the setup states comes first."""
+    check_new_names(setup.derive, raw.cells)
+    entries = entries_by_column(setup.dictionary, [*raw.cells, *setup.derive])
+    setup = _with_exact_names(setup, raw).replace(dictionary=tuple(entries.values()))
+    target, target_findings = _target_by_values(raw, setup)
+    columns, table, column_findings = _read_columns(raw, setup, [entries[name] for name in raw.cells])
+    findings = layout_findings(raw.layout) + target_findings + column_findings
+
+    doubts: list[Message] = []
+    for new_name, expression in setup.derive.items():
+        column, table[new_name] = derive(entries[new_name], expression, Scope.of(columns, table, doubts), table)
+        columns.append(column)
+    scope = Scope.of(columns, table, doubts)
+    if setup.bad_when:
+        rule = OutcomeRule.of(setup.bad_when, setup.good_when, scope)
+        target = Target(column=setup.target, rule=rule, meaning=setup.target_means or "default")
+        findings += rule.findings(table)
+        columns = _with_the_outcomes_sources(columns, rule)
+    steps = list(exclusions(setup.exclude, scope, table))
+    findings += map(Finding.of, doubts)
+
+    schema = Schema(setup=setup, columns=with_inherited_roles(columns), target=target, findings=findings)
+    portfolio = _whole_portfolio(name, raw, schema, table)
+    for reason, rows in steps:
+        portfolio = portfolio.without(reason, rows)
+    return _without_weightless_rows(portfolio)
+
+
+def restore_portfolio(name: str, raw: RawTable, schema: Schema) -> Portfolio:
+    """Read the cells by a schema that the first release stored, inferring nothing."""
+    table = {c.name: Cells(raw.cells[c.name], c.written_unit).read(c)[0] for c in schema.columns}
+    return _whole_portfolio(name, raw, schema, pd.DataFrame(table))
+
+
+def _whole_portfolio(name: str, raw: RawTable, schema: Schema, table: pd.DataFrame) -> Portfolio:
+    if schema.target is None:
+        outcomes = np.full(len(table), UNLABELLED, dtype=np.int8)
+    elif schema.target.rule:
+        outcomes = schema.target.rule.outcomes(table)
+    else:
+        outcomes = schema.target.outcomes(raw.cells[schema.target.column])
+    return Portfolio(name, raw.layout, schema, raw.cells, table, outcomes, np.zeros(len(table), dtype=bool))
+
+
+def _with_exact_names(setup: Setup, raw: RawTable) -> Setup:
+    if setup.target is not None:
+        setup = setup.replace(target=require_name(setup.target, raw.cells, "target column"))
+    if setup.weight_column is not None:
+        setup = setup.replace(weight_column=require_name(setup.weight_column, raw.cells, "weight column"))
+    return setup
+
+
+def _target_by_values(raw: RawTable, setup: Setup) -> tuple[Target | None, list[Finding]]:
+    if setup.good_when and not setup.bad_when:
+        raise InputError("A definition of good was given, but none of bad (--bad-when).")
+    if setup.bad_when and (setup.bad or setup.good):
+        raise InputError("Define bad by values (--bad) or by an expression (--bad-when), and not by both.")
+    if setup.target is None and (setup.bad or setup.good):
+        raise InputError("Bad or good values were given, but no target column (--target).")
+    if setup.target is None or setup.bad_when:
+        return None, []
+    codes = {meaning: code for code, meaning in raw.layout.codes.get(setup.target, {}).items()}
+    bad, good = (tuple(codes.get(value, value) for value in side) for side in (setup.bad, setup.good))
+    return resolve_target(raw.cells[setup.target], bad, good, setup.target_means)
+
+
+def _read_columns(
+    raw: RawTable, setup: Setup, entries: list[Entry]
+) -> tuple[list[Column], pd.DataFrame, list[Finding]]:
+    cells = {name: Cells(text) for name, text in raw.cells.items()}
+    drafts = [_draft(_with_the_files_labels(entry, raw.layout), cells[entry.column], setup) for entry in entries]
+    drafts, findings = settle_conventions(drafts, cells, raw.layout.separator)
+    columns, table = [], {}
+    for column in drafts:
+        values, unreadable = cells[column.name].read(column)
+        if column.name == setup.target:
+            column = column.replace(role="target", reason=str(Message("role-target")))
+        elif column.name == setup.weight_column:
+            column = column.replace(role="ignore", reason=str(Message("role-weight")))
+        elif not column.role_is_stated:
+            role, reason = infer_role(column, values)
+            column = column.replace(role=role, reason=str(reason or ""))
+            findings += unused_weights(column, reason)
+        findings += misread_numbers(column, cells[column.name])
+        if column.role == "id":
+            # As a number, a long id would lose its last digits.
+            column = column.replace(kind="text")
+            values, unreadable = cells[column.name].read(column)
+        findings += value_findings(column, cells[column.name], values, unreadable)
+        columns.append(column)
+        table[column.name] = values
+    return columns, pd.DataFrame(table), findings + unchecked_names(columns)
+
+
+def _with_the_outcomes_sources(columns: list[Column], rule: OutcomeRule) -> list[Column]:
+    """A column that defines the outcome would give it away."""
+    used = {column.name for column in with_sources(rule.columns, columns)}
+    marked = []
+    for column in columns:
+        if column.name in used and column.role == "feature" and not column.role_is_stated:
+            column = column.replace(role="outcome-adjacent", reason=str(Message("role-defines-outcome")))
+        marked.append(column)
+    return marked
+
+
+def _without_weightless_rows(portfolio: Portfolio) -> Portfolio:
+    if (name := portfolio.schema.setup.weight_column) is None:
+        return portfolio
+    is_used = portfolio.outcomes != UNLABELLED if portfolio.schema.target else ~portfolio.excluded
+    reason, rows = weightless_rows(portfolio.table[name], is_used)
+    if not (rows & ~portfolio.excluded).any():
+        return portfolio
+    return portfolio.without(reason, rows)
+
+
+def _with_the_files_labels(entry: Entry, layout: Layout) -> Entry:
+    """What the analyst states comes first."""
+    entry = entry.replace(label=entry.label or layout.labels.get(entry.column, ""))
+    if entry.codes or entry.kind == "number":
+        return entry
+    return entry.replace(codes=layout.codes.get(entry.column, {}))
+
+
+def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
+    kind = "number" if entry.column == setup.weight_column else infer_kind(cells, entry)
+    if entry.role == "feature" and kind == "date":
+        raise InputError(
+            f"{entry.column!r} holds dates, which cannot be scored. Add a column such as months since that "
+            "date, or give it the kind 'category'."
+        )
+    if entry.role == "feature" and kind == "text":
+        kind = "category"
+    column = Column(
+        **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
+        name=entry.column,
+        label=entry.label or plain_label(entry.column),
+        label_is_guessed=not entry.label,
+        kind=kind,
+        role=entry.role or "feature",
+        role_is_stated=entry.role is not None,
+        reason=str(Message("role-stated")) if entry.role else "",
+        unit=entry.unit,
+    )
+    if kind == "date":
+        return column.replace(date_order=entry.date_order or setup.date_order)
+    if kind != "number":
+        return column
+    numbers = cells.numbers
+    markers = [marker for marker in cells.markers if marker not in map(str.lower, entry.missing)]
+    if markers and numbers.blank.any():
+        markers.append("")
+    return column.replace(
+        unit=entry.unit or numbers.unit,
+        written_unit=numbers.unit,
+        decimal=entry.decimal or setup.decimal,
+        negative_side=numbers.negative_side,
+        markers=markers,
+    )
