@@ -132,12 +132,13 @@ def _with_early_results(study: Study, show: Progress) -> Progress:
     if not study.settings.models or study.book.schema.target is None:
         return show
     told: set[str] = set()
+    outcomes, weights = study.book.outcomes(study.book.test), study.book.weights(study.book.test)
 
     def report(stage: str, done: int, total: int) -> None:
         for name in study.model_names:
             if name not in told and name != "llm":
                 told.add(name)
-                note(f"{name}: AUC {auc(study.book.outcomes(study.book.test), study.scored(name).test)}")
+                note(f"{name}: AUC {auc(outcomes, study.scored(name).test, weights)}")
         show(stage, done, total)
 
     return report

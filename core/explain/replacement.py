@@ -8,9 +8,10 @@ import pandas as pd
 
 from creditbench.estimators.base import Scorer
 from creditbench.metrics.calibration import log_odds
-from creditbench.metrics.estimate import Estimate, Floats
+from creditbench.metrics.estimate import Estimate, Floats, Weights
 from creditbench.metrics.paired import delong
-from creditbench.metrics.ranking import placements, standard_error
+from creditbench.metrics.ranking import area_of, placements, standard_error
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.values.text import words
 from creditbench.portfolio.values.vocabulary import sex_of
@@ -25,26 +26,29 @@ def shuffled(X: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
 
 
 def permutation_importance(
-    scorer: Scorer, X: pd.DataFrame, y: Outcomes, units: Mapping[str, list[str]], repeats: int, seed: int
+    scorer: Scorer, sample: Sample, units: Mapping[str, list[str]], repeats: int, seed: int
 ) -> pd.DataFrame:
     """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
-    intact = placements(y, scorer.predict_pd(X))
+    X, y, weights = sample.X, sample.y, sample.weights
+    intact = placements(y, scorer.predict_pd(X), weights)
     rows: list[dict[str, Any]] = []
     for unit, names in units.items():
         copies = pd.concat([shuffled(X, names, seed + repeat) for repeat in range(repeats)])
-        lost = intact - np.mean([placements(y, pds) for pds in scorer.predict_pd(copies).reshape(repeats, -1)], axis=0)
-        rows.append({"unit": unit, "auc_loss": Estimate.normal(lost[y == 1].mean(), standard_error(y, lost))})
+        by_repeat = scorer.predict_pd(copies).reshape(repeats, -1)
+        lost = intact - np.mean([placements(y, pds, weights) for pds in by_repeat], axis=0)
+        loss = Estimate.normal(area_of(y, lost, weights), standard_error(y, lost, weights))
+        rows.append({"unit": unit, "auc_loss": loss})
     return pd.DataFrame(sorted(rows, key=lambda row: -row["auc_loss"].value))
 
 
-def reliance(y: Outcomes, before: Floats, after: Floats) -> dict[str, Estimate]:
-    """How far PDs moved, and how much AUC was lost, when something was replaced."""
+def reliance(y: Outcomes, before: Floats, after: Floats, weights: Weights = None) -> dict[str, Estimate]:
+    """How far the probed rows' PDs moved, and how much AUC was lost, when something was replaced."""
     moved = pd.Series(np.abs(after - before)).dropna()
     if len(moved):
         change = Estimate.normal(moved.mean(), moved.sem(), 0)
     else:
         change = Estimate.undefined("no scored rows")
-    return {"pd_change": change, "auc_loss": delong(y, before, after).difference}
+    return {"pd_change": change, "auc_loss": delong(y, before, after, weights).difference}
 
 
 def typical_applicant(training: pd.DataFrame) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from scipy.special import chdtri
 
 from creditbench.estimators.encoding import common_levels, level_codes
 from creditbench.metrics.calibration import calibration_gap
-from creditbench.metrics.estimate import Estimate, Floats, difference, proportion
+from creditbench.metrics.estimate import Estimate, Floats, Weights, difference, proportion
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import band_edges
@@ -28,7 +28,7 @@ THRESHOLDS = (
 _BINS = 10
 
 
-def _bin_counts(reference: pd.Series, later: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _bin_counts(reference: pd.Series, later: pd.Series, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
     """The bins come from the reference alone, with one for blanks and one for unseen categories."""
     if pd.api.types.is_float_dtype(reference):
         edges = band_edges(reference.to_numpy(), _BINS)
@@ -39,12 +39,12 @@ def _bin_counts(reference: pd.Series, later: pd.Series) -> tuple[np.ndarray, np.
     else:
         levels = common_levels(reference, 2 * _BINS)
         codes, size = [level_codes(side, levels) for side in (reference, later)], len(levels) + 2
-    return np.bincount(codes[0], minlength=size), np.bincount(codes[1], minlength=size)
+    return np.bincount(codes[0], weights, size), np.bincount(codes[1], minlength=size)
 
 
-def shift(reference: pd.Series, later: pd.Series) -> dict[str, Any]:
-    """One column's PSI, the PSI that chance would give, and its light."""
-    before, after = _bin_counts(reference, later)
+def shift(reference: pd.Series, later: pd.Series, weights: Weights = None) -> dict[str, Any]:
+    """One column's PSI, the PSI that chance would give, and its light. The weights are the reference's."""
+    before, after = _bin_counts(reference, later, weights)
     index = psi(before, after)
     by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / len(reference) + 1 / len(later))
     limits = {"green": PSI_AMBER, "unclear": by_chance, "amber": PSI_RED}

@@ -12,7 +12,7 @@ from creditbench.lending.decisions import decide
 from creditbench.lending.drift import performance, shift
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message, paragraph
-from creditbench.metrics.estimate import Estimate, Floats, proportion
+from creditbench.metrics.estimate import Estimate, Floats, Weights, proportion
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.credit_model import CreditModel
 from creditbench.options import Options, as_texts
@@ -88,6 +88,9 @@ class Baseline:
     time_column: str | None
     pds: Floats
     """Of rows that the model had not learned from."""
+    weights: Weights
+    """For the rows of `X`."""
+    pd_weights: Weights
     auc: Estimate
     trained_on: pd.DataFrame
     out_of_fold: Floats
@@ -98,14 +101,16 @@ def _honest_pds(model: CreditModel, baseline: Baseline, X: pd.DataFrame) -> tupl
     """A model is overconfident on its own training rows, so those take their out-of-fold scores."""
     trained = pd.Series(baseline.out_of_fold, pd.util.hash_pandas_object(baseline.trained_on, index=False))
     # A record that several training rows share may just as well be a new applicant's.
-    held = trained[~trained.index.duplicated(keep=False)].reindex(pd.util.hash_pandas_object(X, index=False))
+    held = trained[~trained.index.duplicated(keep=False)].reindex(
+        pd.util.hash_pandas_object(X[list(baseline.trained_on)], index=False)
+    )
     return np.where(held.isna(), model.pds(X), held), int(held.notna().sum())
 
 
 def monitor(model: CreditModel, policy: Policy, baseline: Baseline, file: ApplicantFile, watch: Watch) -> Monitoring:
     """Drift and approval rates; with outcomes also performance; with a date also month by month."""
     later, X = file.portfolio, file.applicants.X
-    outcomes, findings = later_outcomes(later.cells, model.inputs.target, watch.target, watch.bad)
+    outcomes, findings = later_outcomes(later.cells, later.table, model.inputs.target, watch.target, watch.bad)
     model_pds, seen = _honest_pds(model, baseline, X)
     scored = ~np.isnan(model_pds)
     if not scored.any():
@@ -115,7 +120,11 @@ def monitor(model: CreditModel, policy: Policy, baseline: Baseline, file: Applic
     time_column, months = watch.time_column or _date_of_application(later, baseline), []
     for month, rows in _months(later, time_column).items():
         if len(rows := rows[scored[rows]]):
-            figures = {"month": month, "n": len(rows), **shift(pd.Series(baseline.pds), pd.Series(model_pds[rows]))}
+            figures = {
+                "month": month,
+                "n": len(rows),
+                **shift(pd.Series(baseline.pds), pd.Series(model_pds[rows]), baseline.pd_weights),
+            }
             figures["approval_rate"] = proportion(decided.approved[rows].sum(), len(rows))
             if is_labelled:
                 figures |= performance(outcomes[rows], decided.pds[rows], baseline.auc)
@@ -123,12 +132,13 @@ def monitor(model: CreditModel, policy: Policy, baseline: Baseline, file: Applic
     overall = {"run_auc": baseline.auc, **performance(outcomes, decided.pds, baseline.auc)}
     watched = [name for name in baseline.X if name in later.table]
     features = pd.DataFrame(
-        {"name": name, "scored": name in X, **shift(baseline.X[name], later.table[name])} for name in watched
+        {"name": name, "scored": name in X, **shift(baseline.X[name], later.table[name], baseline.weights)}
+        for name in watched
     )
     return Monitoring(
         n=len(X),
         training_rows=seen,
-        score=shift(pd.Series(baseline.pds), pd.Series(model_pds[scored])),
+        score=shift(pd.Series(baseline.pds), pd.Series(model_pds[scored]), baseline.pd_weights),
         features=features.sort_values("psi", ascending=False),
         approvals=_approvals(later, baseline, pd.Series(decided.approved)[scored]),
         performance=overall if is_labelled else None,

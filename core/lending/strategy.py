@@ -9,8 +9,9 @@ from creditbench.errors import InputError
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
-from creditbench.metrics.estimate import Estimate, Floats, proportion
+from creditbench.metrics.estimate import Estimate, Floats, share
 from creditbench.metrics.fairness import subgroups
+from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.values.vocabulary import name_suggests
@@ -47,7 +48,7 @@ def strategy_table(scored: pd.DataFrame) -> pd.DataFrame:
     if ordered.empty:
         raise InputError("Every training row has a flag or no score, so no cut-off can be chosen on them.")
     pds, weights = ordered["pd"].to_numpy(), ordered["weight"].to_numpy()
-    cutoffs = np.unique(np.append(np.quantile(pds, np.linspace(0, 1, _GRID + 1)), 1.0).round(4))
+    cutoffs = np.unique(np.append(Weighted.of(pds, weights).quantiles(np.linspace(0, 1, _GRID + 1)), 1.0).round(4))
     approved = np.searchsorted(pds, cutoffs)
 
     def total(values: Floats) -> Floats:
@@ -84,11 +85,7 @@ def meeting_the_goal(policy: Policy, training: pd.DataFrame) -> Policy:
 
 
 def _share(hit: pd.Series, weights: pd.Series, reason: str = "no rows") -> Estimate:
-    """A weighted share, with Wilson's interval at Kish's effective size."""
-    size = 0
-    if len(weights):
-        size = weights.sum() ** 2 / (weights**2).sum()
-    return proportion(min(size, size * weights[hit].sum() / weights.sum()) if size else 0, size, reason)
+    return share(hit.to_numpy(), weights.to_numpy(), reason)
 
 
 def outcome(scored: pd.DataFrame) -> dict[str, Any]:
@@ -108,7 +105,8 @@ def outcome(scored: pd.DataFrame) -> dict[str, Any]:
 def by_group(scored: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     """Errors and approvals for each group of judged loans. `groups` is by the portfolio's rows."""
     declined = (scored["decision"] != "approve").to_numpy()
-    return subgroups(scored["bad"].to_numpy(), scored["pd"].to_numpy(), groups.iloc[scored.index], declined)
+    outcomes, pds, weights = (scored[name].to_numpy() for name in ("bad", "pd", "weight"))
+    return subgroups(outcomes, pds, groups.iloc[scored.index], declined, weights if np.ptp(weights) else None)
 
 
 def swap_sets(scored: pd.DataFrame, rival: Floats) -> pd.Series:

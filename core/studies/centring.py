@@ -22,7 +22,7 @@ def centring_rows(bench: Bench, prompt: PromptSettings) -> Rows:
 
 def centring_map(bench: Bench, prompt: PromptSettings, rows: Rows, raw_pds: Floats) -> Calibrator | None:
     """What removes the bias, from the raw PDs of `rows`, which hold the centring rows."""
-    pds = raw_pds[np.isin(rows, centring_rows(bench, prompt)) & ~np.isnan(raw_pds)]
-    if not len(pds) or bench.default_rate is None:
+    is_used = np.isin(rows, centring_rows(bench, prompt)) & ~np.isnan(raw_pds)
+    if not is_used.any() or bench.default_rate is None:
         return None
-    return Calibrator.centring(pds, bench.default_rate)
+    return Calibrator.centring(raw_pds[is_used], bench.default_rate, bench.book.weights(rows[is_used]))

@@ -12,7 +12,7 @@ from creditbench.lending import strategy
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
-from creditbench.metrics.estimate import Floats
+from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.models.applicants import Applicants
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by, protected_groupings
@@ -37,8 +37,8 @@ def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.Data
     sample = book.sample(rows)
     if true_rate := policy.true_default_rate:
         weights = np.where(sample.y, true_rate / book.training_rate, (1 - true_rate) / (1 - book.training_rate))
-        sample = replace(sample, weights=weights)
-    applicants = Applicants.of(desk.model.inputs, sample.X)
+        sample = replace(sample, weights=weights * each_weight(sample.weights, len(sample)))
+    applicants = Applicants.of(desk.model.inputs, book.portfolio.table.iloc[rows])
     decisions = decide(desk.model, policy, applicants, with_reasons=False, known_pds=pds)
     return strategy.judged_loans(decisions, sample, policy, _amounts(book, policy, rows))
 

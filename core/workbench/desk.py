@@ -93,18 +93,21 @@ class Desk:
         return monitor(self.model_for_new_applicants(), self.policy, self._baseline(), file, watch)
 
     def _baseline(self) -> Baseline:
-        book, result, columns = self.study.book, self.study.scored(self.scorer), list(self.model.inputs.seen)
+        book, result, columns = self.study.book, self.study.scored(self.scorer), self.model.estimator.columns_
         if len(book.train) >= _FEW_TRAINING_ROWS:
             rows = book.train
         else:
             rows = book.reference
         protected = [column.name for column in book.schema.protected if column.kind in ("number", "category")]
-        pds = max(result.train, result.test, key=len)
+        scored, pds = max((result.train_rows, result.train), (book.test, result.test), key=lambda side: len(side[0]))
+        is_scored = ~np.isnan(pds)
         return Baseline(
             X=book.sample(rows, list(dict.fromkeys(columns + protected))).X,
             time_column=self.study.settings.split.time_column,
-            pds=pds[~np.isnan(pds)],
-            auc=auc(book.outcomes(book.test), result.test),
+            pds=pds[is_scored],
+            weights=book.weights(rows),
+            pd_weights=book.weights(scored[is_scored]),
+            auc=auc(book.outcomes(book.test), result.test, book.weights(book.test)),
             trained_on=book.sample(result.train_rows, columns).X,
             out_of_fold=result.train,
         )
@@ -112,7 +115,7 @@ class Desk:
     def cautions(self) -> list[Message]:
         """What someone who lends by this scorer must know."""
         book, result, cautions = self.study.book, self.study.scored(self.scorer), []
-        area = auc(book.outcomes(book.test), result.test)
+        area = auc(book.outcomes(book.test), result.test, book.weights(book.test))
         if book.schema.target is None:
             cautions.append(Message("not-validated"))
         elif not area.above(0.5):

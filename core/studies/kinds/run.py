@@ -90,7 +90,7 @@ def fit_scorer(study: Study[RunSettings], name: str) -> None:
     if len(book.train):
         training = out_of_fold(scorer, sample, seed)
         seen = study.some_of(book.train, _ROWS_FOR_THE_GAP)
-        train_auc = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen))).value
+        train_auc = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen)), book.weights(seen)).value
     result = scorer_result(study, name, scorer.predict_pd(book.features(book.test)), rows, training)
     described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
     study.save(name, described, scorer.dump())

@@ -16,6 +16,7 @@ from creditbench.metrics.paired import delong, holm
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import flip_rate, majority_vote
 from creditbench.metrics.summary import summarize
+from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
@@ -34,7 +35,7 @@ class AblationResults:
 
     def __init__(self, study: Study[AblationSettings]) -> None:
         self.study = study
-        self.outcomes = study.book.outcomes(study.book.test)
+        self.outcomes, self.weights = study.book.outcomes(study.book.test), study.book.weights(study.book.test)
         grid = cells(study.settings)
         self.factors = [factor for factor in FACTORS if len({cell.levels[factor] for cell in grid}) > 1]
         self.cells = {self._label(cell): cell for cell in grid if cell.key in study.results}
@@ -79,10 +80,10 @@ class AblationResults:
         return groups_by(book.portfolio, self.grouping).iloc[book.test]
 
     def _figures(self, pds: Floats) -> dict[str, Any]:
-        summary = summarize(self.outcomes, pds, _THRESHOLD)
+        summary = summarize(self.outcomes, pds, _THRESHOLD, self.weights)
         fairness = dict.fromkeys(("statistical_parity", "equal_opportunity"), Estimate.undefined("no protected column"))
         if self._groups is not None:
-            found = disparities(subgroups(self.outcomes, pds, self._groups, _THRESHOLD))
+            found = disparities(subgroups(self.outcomes, pds, self._groups, _THRESHOLD, self.weights))
             fairness = {name: found[name] for name in fairness}
         return {
             "n": summary.n,
@@ -95,18 +96,21 @@ class AblationResults:
         result, pds = self._stored(label), self._test(label)
         repeats, totals = result.test, result.totals
         held = cell.vote(result.validation)
-        held_y, held = study.book.outcomes(self._validation_rows(label))[~np.isnan(held)], held[~np.isnan(held)]
+        held_rows, held = self._validation_rows(label)[~np.isnan(held)], held[~np.isnan(held)]
+        held_y, held_weights = study.book.outcomes(held_rows), study.book.weights(held_rows)
         calibrated = Estimate.undefined("too few validation rows")
         if len(np.unique(held_y)) == 2:
-            calibrated = summarize(self.outcomes, Calibrator.fit("platt", held_y, held).apply(pds)).figures["ece"]
-        areas = pd.Series([auc(self.outcomes, own).value for own in repeats], dtype=float)
-        versus = delong(self.outcomes, pds, self._test(self.baseline))
+            calibrator = Calibrator.fit("platt", held_y, held, held_weights)
+            calibrated = summarize(self.outcomes, calibrator.apply(pds), weights=self.weights).figures["ece"]
+        areas = pd.Series([auc(self.outcomes, own, self.weights).value for own in repeats], dtype=float)
+        versus = delong(self.outcomes, pds, self._test(self.baseline), self.weights)
+        majority = summarize(self.outcomes, majority_vote(repeats), weights=self.weights)
         is_baseline = label == self.baseline
         return {
             "cell": label,
             **cell.levels,
             **self._figures(pds),
-            "validation_auc": auc(held_y, held),
+            "validation_auc": auc(held_y, held, held_weights),
             "ece_calibrated": calibrated,
             "auc_difference": Estimate.undefined("the baseline") if is_baseline else versus.difference,
             "delong_p": None if is_baseline else versus.p,
@@ -114,9 +118,9 @@ class AblationResults:
             "auc_mean": areas.mean(),
             "auc_sd": areas.std(),
             "flip_rate": flip_rate(repeats, _THRESHOLD),
-            "majority_weighted_f1": summarize(self.outcomes, majority_vote(repeats)).figures["weighted_f1"],
+            "majority_weighted_f1": majority.figures["weighted_f1"],
             "rationale_consistency": self._consistency(result.rationales),
-            "mean_pd": pd.Series(pds).mean(),
+            "mean_pd": Weighted.of(pds, self.weights).mean(),
             "failed": totals.failed,
             "tokens": totals.prompt_tokens + totals.completion_tokens,
             "cost": cell.llm.cost(totals.prompt_tokens, totals.completion_tokens),

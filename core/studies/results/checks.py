@@ -20,9 +20,11 @@ def cross_validation_table(study: Study) -> pd.DataFrame:
     rows = []
     for name in SCORERS:
         if stored := study.read(f"folds/{name}", FoldScores):
-            y, areas = study.book.outcomes(stored.rows), []
+            areas = []
             for pds, folds in zip(stored.pds, stored.folds, strict=True):
-                areas += [auc(y[folds == fold], pds[folds == fold]).value for fold in range(FOLDS)]
+                for fold in range(FOLDS):
+                    held = stored.rows[folds == fold]
+                    areas.append(auc(study.book.outcomes(held), pds[folds == fold], study.book.weights(held)).value)
             found = pd.Series(areas, dtype=float).dropna()
             spread = {"auc_sd": found.std(), "auc_min": found.min(), "auc_max": found.max()}
             rows.append({"scorer": name, "folds": len(found), "auc_mean": found.mean(), **spread})
@@ -31,11 +33,11 @@ def cross_validation_table(study: Study) -> pd.DataFrame:
 
 def sensitivity_table(study: Study) -> pd.DataFrame:
     """Each refitted scorer's test AUC with and without the chosen columns."""
-    y, rows = study.book.outcomes(study.book.test), []
+    y, weights, rows = study.book.outcomes(study.book.test), study.book.weights(study.book.test), []
     for name in SCORERS:
         if stored := study.read(f"sensitivity/{name}", Sensitivity):
-            test = delong(y, stored.with_them, stored.without_them)
-            areas = {"auc_with": auc(y, stored.with_them), "auc_without": auc(y, stored.without_them)}
+            test = delong(y, stored.with_them, stored.without_them, weights)
+            areas = {"auc_with": auc(y, stored.with_them, weights), "auc_without": auc(y, stored.without_them, weights)}
             described = {"scorer": name, "columns": ", ".join(stored.columns), "n": test.n}
             rows.append(described | areas | {"auc_difference": test.difference, "delong_p": test.p})
     return pd.DataFrame(rows)
@@ -53,9 +55,14 @@ def reliance_table(study: Study) -> pd.DataFrame:
     """How far the LLM's PDs and AUC move when each column or block is replaced."""
     if not (probes := _probes(study)):
         return pd.DataFrame()
-    y, before = study.book.outcomes(probes.rows), probes.before
+    y, weights, before = study.book.outcomes(probes.rows), study.book.weights(probes.rows), probes.before
     return pd.DataFrame(
-        {"replaced": kind, "unit": unit, "n": int(np.isfinite(before + after).sum()), **reliance(y, before, after)}
+        {
+            "replaced": kind,
+            "unit": unit,
+            "n": int(np.isfinite(before + after).sum()),
+            **reliance(y, before, after, weights),
+        }
         for (kind, unit), after in zip(probes.changes, probes.after, strict=True)
         if kind != SEX_SWAP
     )

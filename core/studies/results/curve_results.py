@@ -9,7 +9,8 @@ import pandas as pd
 from creditbench.estimators.registry import BASELINES, MACHINE_LEARNING
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Z_95, Floats
-from creditbench.metrics.ranking import placements, standard_error
+from creditbench.metrics.ranking import area_of, placements, standard_error
+from creditbench.metrics.weighted import Weighted
 from creditbench.studies.kinds.curve import budgets, draws, stored_point
 from creditbench.studies.results.records import records
 from creditbench.studies.results.wording import in_sentence
@@ -34,13 +35,14 @@ def _placements(study: Study[CurveSettings], name: str, budget: int) -> np.ndarr
     for pds in result.test if result else []:
         if len(np.unique(y[scored := ~np.isnan(pds)])) == 2:
             rows.append(np.full(len(y), np.nan))
-            rows[-1][scored] = placements(y[scored], pds[scored])
+            rows[-1][scored] = placements(y[scored], pds[scored], study.book.weights(study.book.test[scored]))
     return np.array(rows) if rows else None
 
 
 def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
     """A row for each scorer and budget: the mean AUC over the draws, or why there is none."""
     bad = study.book.outcomes(study.book.test) == 1
+    weights = study.book.weights(study.book.test[bad])
     rows = []
     for name, budget in product(study.settings.scorers, budgets(study)):
         if not (result := stored_point(study, name, budget)):
@@ -48,7 +50,7 @@ def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
         failed = int(np.isnan(result.test).sum())
         row: dict[str, Any] = {"scorer": name, "labels": budget, "draws": 0, "failed": failed}
         if (components := _placements(study, name, budget)) is not None:
-            areas = np.nanmean(components[:, bad], axis=1)
+            areas = np.array([Weighted.of(own[bad], weights).mean() for own in components])
             all_draws_alike = draws(study, name, budget) < study.settings.repeats
             if len(areas) > 1:
                 spread = areas.std(ddof=1)
@@ -80,11 +82,14 @@ def _mean_and_margin(study: Study[CurveSettings], components: np.ndarray) -> tup
     y, components = study.book.outcomes(study.book.test)[whole], components[:, whole]
     if len(np.unique(y)) < 2:
         return None
-    by_draw = components[:, y == 1].mean(axis=1)
+    weights = study.book.weights(study.book.test[whole])
+    by_draw = np.array([area_of(y, own, weights) for own in components])
     draw_error = 0.0
     if len(by_draw) > 1:
         draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw))
-    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, standard_error(y, components.mean(axis=0))))
+    return float(by_draw.mean()), Z_95 * float(
+        np.hypot(draw_error, standard_error(y, components.mean(axis=0), weights))
+    )
 
 
 def crossovers(study: Study[CurveSettings]) -> list[Message]:

@@ -105,7 +105,10 @@ def fit_table(study: Study) -> pd.DataFrame:
     rows = []
     for name in (name for name in study.model_names if SCORERS[name].explains):
         result = study.scored(name)
-        seen, area = result.train_auc, auc(study.book.outcomes(study.book.test), result.test_raw)
+        seen, area = (
+            result.train_auc,
+            auc(study.book.outcomes(study.book.test), result.test_raw, study.book.weights(study.book.test)),
+        )
         shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
         if seen is None or area.value is None:
             gap = None
@@ -129,8 +132,7 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
     tables = {
         kind: permutation_importance(
             stored_scorer(study, name),
-            book.features(rows),
-            book.outcomes(rows),
+            book.sample(rows),
             own,
             _PERMUTATIONS,
             study.settings.split.seed,

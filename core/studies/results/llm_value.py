@@ -83,9 +83,9 @@ def llm_value(study: Study, curve: str | None) -> LLMValue | None:
     if "llm" not in study.model_names or not learners:
         return None
     scored = ~np.isnan(study.scored("llm").test)
-    y = study.book.outcomes(study.book.test[scored])
+    y, weights = study.book.outcomes(study.book.test[scored]), study.book.weights(study.book.test[scored])
     pds = {name: study.scored(name).test[scored] for name in ["llm", *learners]}
-    areas = {name: auc(y, own) for name, own in pds.items()}
+    areas = {name: auc(y, own, weights) for name, own in pds.items()}
     if areas["llm"].value is None:
         return None
     best = max(learners, key=lambda name: areas[name].value or 0)
@@ -96,8 +96,8 @@ def llm_value(study: Study, curve: str | None) -> LLMValue | None:
         auc=areas["llm"],
         best_ml=best,
         best_ml_auc=areas[best],
-        auc_difference=delong(y, pds["llm"], pds[best]).difference,
-        added_auc=delong(y, blend[scored], pds[best]).difference,
+        auc_difference=delong(y, pds["llm"], pds[best], weights).difference,
+        added_auc=delong(y, blend[scored], pds[best], weights).difference,
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
@@ -137,7 +137,8 @@ def _blend(study: Study, learner: str) -> tuple[Floats, int]:
     standard = ((held["llm"] - held["llm"].mean()) / spread).to_numpy()
     design = np.column_stack([standard, np.ones(len(y))])
     offset = held["ml"].to_numpy() + _PRIOR_WEIGHT * standard
-    move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]))[0]
+    evidence = study.book.sample(held.index.to_numpy(int)).evidence_weights
+    move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]), evidence)[0]
     return log_odds(ml.test) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
 
 

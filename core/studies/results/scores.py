@@ -10,7 +10,7 @@ import pandas as pd
 
 from creditbench.estimators.registry import BASELINES
 from creditbench.metrics.calibration import Binning, reliability, risk_grades
-from creditbench.metrics.estimate import Floats, why_no_ranking
+from creditbench.metrics.estimate import Floats, Weights, each_weight, weights_at, why_no_ranking
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm, mcnemar
 from creditbench.metrics.ranking import auc, overlapping_difference, roc_points
@@ -56,6 +56,11 @@ class Scores:
         """Of the test rows."""
         return self.book.outcomes(self.book.test)
 
+    @cached_property
+    def weights(self) -> Weights:
+        """Of the test rows."""
+        return self.book.weights(self.book.test)
+
     @property
     def is_labelled(self) -> bool:
         """Whether there are outcomes to judge by."""
@@ -68,8 +73,8 @@ class Scores:
             name for name, cut in self.thresholds.items() if cut is not None and self._scored(self.values[name])[0].size
         ]
 
-    def scored(self, name: str) -> tuple[Outcomes, Floats]:
-        """The outcomes and scores of the rows that this scorer scored."""
+    def scored(self, name: str) -> tuple[Outcomes, Floats, Weights]:
+        """The outcomes, scores and weights of the rows that this scorer scored."""
         return self._scored(self.values[name])
 
     @property
@@ -77,13 +82,17 @@ class Scores:
         """Best first, with the baselines last."""
         return sorted(self.leaderboard["scorer"], key=lambda name: name in BASELINES)
 
-    def _scored(self, scores: Floats) -> tuple[Outcomes, Floats]:
-        return self.outcomes[~np.isnan(scores)], scores[~np.isnan(scores)]
+    def _scored(self, scores: Floats) -> tuple[Outcomes, Floats, Weights]:
+        is_scored = ~np.isnan(scores)
+        return self.outcomes[is_scored], scores[is_scored], weights_at(self.weights, is_scored)
 
     @cached_property
     def summaries(self) -> dict[str, Summary]:
         """Each scorer's figures."""
-        return {name: summarize(self.outcomes, scores, self.thresholds[name]) for name, scores in self.values.items()}
+        return {
+            name: summarize(self.outcomes, scores, self.thresholds[name], self.weights)
+            for name, scores in self.values.items()
+        }
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
@@ -107,7 +116,7 @@ class Scores:
         for name in self.probabilities:
             stages = {}
             if name in self.raw:
-                stages = {"raw": summarize(self.outcomes, self.raw[name])}
+                stages = {"raw": summarize(self.outcomes, self.raw[name], weights=self.weights)}
             stages[self._stage(name)] = self.summaries[name]
             rows += [{"scorer": name, "stage": stage, "n": s.n, **s.figures} for stage, s in stages.items()]
         return pd.DataFrame(rows)
@@ -148,12 +157,12 @@ class Scores:
         return table
 
     def _pair(self, a: str, b: str) -> dict[str, Any]:
-        test = delong(self.outcomes, self.values[a], self.values[b])
+        test = delong(self.outcomes, self.values[a], self.values[b], self.weights)
         both, errors = ~np.isnan(self.values[a] + self.values[b]), None
         first, second = self.thresholds[a], self.thresholds[b]
         if first is not None and second is not None and both.any() and self.is_labelled:
             right = [(self.values[name] >= cut)[both] == self.outcomes[both] for name, cut in ((a, first), (b, second))]
-            errors = mcnemar(*right)
+            errors = mcnemar(right[0], right[1], weights_at(self.weights, both))
         row = {"a": a, "b": b, "n": test.n, "auc_difference": test.difference}
         return row | {"delong_z": test.z, "delong_p": test.p, "mcnemar_p": errors}
 
@@ -171,7 +180,7 @@ class Scores:
         else:
             column = grouping
         tables = {
-            (name, column): subgroups(self.outcomes, scores, groups, self.thresholds[name])
+            (name, column): subgroups(self.outcomes, scores, groups, self.thresholds[name], self.weights)
             for name, scores in self.values.items()
         }
         return pd.concat(tables, names=["scorer", "column"]).reset_index([0, 1]).reset_index(drop=True)
@@ -208,19 +217,24 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
     offset = 0
     if not _hold_the_same_loans(first.book.portfolio.cells, second.book.portfolio.cells):
         offset = len(first.book.portfolio.cells)
-    ours = pd.DataFrame({"bad": one.outcomes, "score": one.values[a], "weight": 1.0}, one.book.test).dropna()
-    theirs = pd.DataFrame(
-        {"bad": other.outcomes, "score": other.values[b], "weight": 1.0}, other.book.test + offset
-    ).dropna()
+    ours, theirs = _loans(one, a), _loans(other, b)
+    theirs.index += offset
     difference, p = overlapping_difference(ours, theirs)
     return {
-        "auc_a": auc(one.outcomes, one.values[a]),
-        "auc_b": auc(other.outcomes, other.values[b]),
+        "auc_a": auc(*one.scored(a)),
+        "auc_b": auc(*other.scored(b)),
         "n": len(ours.index.union(theirs.index)),
         "shared": len(ours.index.intersection(theirs.index)),
         "auc_difference": difference,
         "delong_p": p,
     }
+
+
+def _loans(scores: Scores, name: str) -> pd.DataFrame:
+    weights = each_weight(scores.weights, len(scores.outcomes))
+    return pd.DataFrame(
+        {"bad": scores.outcomes, "score": scores.values[name], "weight": weights}, scores.book.test
+    ).dropna()
 
 
 def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:

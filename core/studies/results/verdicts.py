@@ -84,9 +84,13 @@ def calibration_verdict(scores: Scores) -> Message:
 
 
 def _calibration_fault(scores: Scores, name: str) -> Message | None:
-    figures, (outcomes, pds) = scores.summaries[name].figures, scores.scored(name)
+    figures, (outcomes, pds, weights) = scores.summaries[name].figures, scores.scored(name)
     slope, intercept, scorer = figures["slope"], figures["intercept"], in_sentence(name)
-    level = {"scorer": scorer, "mean_pd": pds.mean(), "rate": outcomes.mean()}
+    level = {
+        "scorer": scorer,
+        "mean_pd": np.average(pds, weights=weights),
+        "rate": np.average(outcomes, weights=weights),
+    }
     if (figures["ece"].value or 0) > (figures["ece_by_chance"].high or 0):
         return Message("miscalibrated", ece=figures["ece"].value, **level)
     if slope.below(1):

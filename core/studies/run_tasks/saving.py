@@ -23,17 +23,17 @@ def scorer_result(
     """
     settings = study.settings
     rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
-    y = study.book.outcomes(rows)
+    y, weights = study.book.outcomes(rows), study.book.weights(rows)
     can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
     if settings.calibrate and can_learn:
-        result = _calibrated(result, Calibrator.fit(settings.calibrate, y, training))
+        result = _calibrated(result, Calibrator.fit(settings.calibrate, y, training, weights))
     elif centring:
         result = _calibrated(result, centring).replace(is_centred=True)
     if settings.threshold != "best-f1":
         result = result.replace(threshold=settings.threshold)
     elif can_learn:
-        result = result.replace(threshold=best_f1_threshold(y, result.train))
+        result = result.replace(threshold=best_f1_threshold(y, result.train, weights))
     was_to_learn = settings.calibrate or settings.threshold == "best-f1"
     if was_to_learn and not can_learn and name not in _CONSTANT:
         result = result.replace(warnings=[str(Message("too-few-to-calibrate"))])
