@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from creditbench.messages import Message
 from creditbench.metrics.calibration import fit_logistic, log_odds
@@ -82,8 +82,3 @@ class Calibrator(Options):
 def intercept_for_rate(scores: Floats, rate: float, weights: Floats | None = None) -> float:
     """The constant that makes the mean PD of these log-odds equal to the rate."""
     return float(brentq(lambda intercept: np.average(expit(scores + intercept), weights=weights) - rate, -60, 60))
-
-
-def shift_to_rate(pds: Floats, sample_rate: float, true_rate: float) -> Floats:
-    """Correct PDs learned on a file that over- or under-samples defaults."""
-    return expit(logit(pds) + logit(true_rate) - logit(sample_rate))

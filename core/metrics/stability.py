@@ -32,7 +32,7 @@ def majority_vote(repeats: Floats, threshold: float = 0.5) -> Floats:
     return np.where(np.isnan(share), np.nan, share >= 0.5)
 
 
-def psi(expected: NDArray[np.integer], actual: NDArray[np.integer]) -> float:
+def psi(expected: NDArray[np.number], actual: NDArray[np.number]) -> float:
     """The population stability index of two sets of bin counts.
 
     A bin that is empty on one side counts as half a row there, but never as more than the other side's share.

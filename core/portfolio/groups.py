@@ -25,13 +25,13 @@ def band_edges(values: NDArray[np.float64], bands: int) -> NDArray[np.float64]:
     return np.unique(np.minimum(edges, distinct[-2]))
 
 
-def band_labels(edges: NDArray[np.float64]) -> list[str]:
-    """Each band in words, from the upper ends of all but the last."""
+def band_labels(edges: NDArray[np.float64], exactly: bool = False) -> list[str]:
+    """Each band in words, from the upper ends of all but the last. With `exactly`, no end is rounded."""
     if not len(edges):
         return ["any value"]
     ends = [format_number(edge) for edge in edges]
-    if len(set(ends)) < len(ends):
-        ends = [repr(float(edge)) for edge in edges]
+    if len(set(ends)) < len(ends) or (exactly and list(map(float, ends)) != list(edges)):
+        ends = [np.format_float_positional(edge, trim="-") for edge in edges]
     return [f"up to {ends[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(ends)), f"over {ends[-1]}"]
 
 

@@ -11,7 +11,7 @@ from statsmodels.stats import contingency_tables, multitest
 from statsmodels.stats import proportion as sm_proportion
 
 from creditbench.metrics import calibration, estimate, paired, stability
-from creditbench.metrics.calibrators import Calibrator, shift_to_rate
+from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.summary import best_f1_threshold, summarize
 from creditbench.portfolio.groups import grouped
@@ -89,7 +89,6 @@ def test_calibrators():
         assert np.abs(calibrator.apply(bent) - pds).mean() < 0.03
         assert np.isnan(calibrator.apply(np.array([np.nan]))).all()
     assert Calibrator.fit("platt", y, 1 - pds).reverses_ranking
-    assert shift_to_rate(np.array([0.3, 0.5]), 0.3, 0.05) == pytest.approx([0.05, 7 / 64])
 
 
 def test_the_best_f1_threshold():

@@ -1,0 +1,86 @@
+"""One column's bins. The editor, the score, monitoring and the exports all go by this definition."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import model_validator
+
+from creditbench.options import Options
+from creditbench.portfolio.groups import band_labels
+from creditbench.portfolio.values.numbers import format_number
+from creditbench.prompts.serializations import NOT_PROVIDED
+
+OTHER = "any other value"
+
+
+class Bins(Options):
+    """In order: the ranges or groups, then each special code, then blanks and, for categories, any other value.
+
+    >>> Bins(edges=[10, 20], specials=[99]).labels
+    ['up to 10', 'over 10, up to 20', 'over 20', 'code 99', 'not provided']
+    """
+
+    edges: tuple[float, ...] | None = None
+    """For numbers: the upper ends of all ranges but the last. A number on an edge falls in the lower range."""
+    specials: tuple[float, ...] = ()
+    """Numbers that are codes, and belong to no range."""
+    groups: tuple[tuple[str, ...], ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        levels = [level for group in self.groups for level in group]
+        if any(low >= high for low, high in pairwise(self.edges or ())):
+            raise ValueError(f"The edges {self.edges} must rise.")
+        if len(set(levels)) < len(levels) or not all(self.groups) or len(set(self.specials)) < len(self.specials):
+            raise ValueError("Each category or code must be in one bin only, and no group may be empty.")
+        if self.groups if self.edges is not None else self.specials:
+            raise ValueError("Bins are either edges and special codes, or groups.")
+        return self
+
+    @property
+    def size(self) -> int:
+        """The number of ranges or groups."""
+        if self.edges is None:
+            return len(self.groups)
+        return len(self.edges) + 1
+
+    @property
+    def blank(self) -> int:
+        """The position of the bin for blanks."""
+        return self.size + len(self.specials)
+
+    def __len__(self) -> int:
+        return self.blank + (2 if self.edges is None else 1)
+
+    @property
+    def labels(self) -> list[str]:
+        """Each bin in words."""
+        if self.edges is None:
+            return [*("; ".join(group) for group in self.groups), NOT_PROVIDED, OTHER]
+        codes = [f"code {format_number(code)}" for code in self.specials]
+        return [*band_labels(np.array(self.edges), exactly=True), *codes, NOT_PROVIDED]
+
+    def positions(self, values: pd.Series) -> NDArray[np.intp]:
+        """Each value's bin."""
+        if self.edges is None:
+            by_level = {level: position for position, group in enumerate(self.groups) for level in group}
+            categories = values.astype("category").cat
+            found = [by_level.get(str(level), self.blank + 1) for level in categories.categories]
+            return np.array([*found, self.blank])[categories.codes.to_numpy()]
+        numbers = values.to_numpy(float)
+        positions = np.searchsorted(self.edges, numbers)
+        for position, code in enumerate(self.specials, self.size):
+            positions[numbers == code] = position
+        positions[np.isnan(numbers)] = self.blank
+        return positions
+
+    def merged(self, first: int, second: int) -> "Bins":
+        """With two groups as one, or with all ranges from the first to the second as one."""
+        if self.edges is not None:
+            return self.replace(edges=self.edges[:first] + self.edges[second:])
+        groups = list(self.groups)
+        groups[first] += groups.pop(second)
+        return self.replace(groups=groups)

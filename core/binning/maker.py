@@ -1,0 +1,87 @@
+"""From rows with outcomes to a plan of bins, and from any plan to its card."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import CardFactor, PointsCard
+from creditbench.binning.evidence import Tally
+from creditbench.binning.plan import BinPlan, FactorPlan
+from creditbench.binning.regression import Binned, whole_points
+from creditbench.binning.scaling import Scaling
+from creditbench.binning.search import BinRules, find_bins
+from creditbench.binning.selection import SelectionRules, select
+from creditbench.messages import Message
+from creditbench.portfolio.dictionary import Column, Direction
+
+
+@dataclass(frozen=True, eq=False)
+class CardMaker:
+    """`rows` has the outcomes of `X`, and `columns` describes it by name."""
+
+    X: pd.DataFrame
+    rows: Tally
+    columns: dict[str, Column]
+    scaling: Scaling
+    bin_rules: BinRules
+    selection_rules: SelectionRules
+    _binned: dict[str, Binned] = field(default_factory=dict, init=False)
+
+    def bins(self, name: str, direction: Direction | None = None) -> Bins:
+        """The best bins for a column, in this direction or else in any that the dictionary states."""
+        column = self.columns[name]
+        column = column.replace(direction=direction or column.direction)
+        return find_bins(column, self.X[name], self.rows, self.bin_rules)
+
+    def own_plan(self) -> BinPlan:
+        """With bins and factors that the rows justify."""
+        plan = select({name: self.bins(name) for name in self.columns}, self.X, self.rows, self.selection_rules)
+        for factor in self.card(plan).factors:
+            if np.ptp(factor.points):
+                plan = plan.with_factor(factor.name, bins=_without_idle_edges(factor))
+            else:
+                plan = plan.with_factor(factor.name, left_out=str(Message("left-out-redundant")))
+        return plan
+
+    def completed(self, plan: BinPlan) -> BinPlan:
+        """The plan for the columns at hand. Those that it does not list are binned, and left out."""
+        plan.check_kinds(self.columns)
+        factors = {name: factor for name, factor in plan.factors.items() if factor.suits(self.columns.get(name))}
+        for name in self.columns:
+            if name not in factors:
+                factors[name] = FactorPlan(bins=self.bins(name), left_out=str(Message("left-out-unplanned")))
+        return plan.replace(factors=factors)
+
+    def card(self, plan: BinPlan) -> PointsCard:
+        """Whole points for the factors that the plan keeps."""
+        binned = {name: self.binned(name, bins) for name, bins in plan.kept.items()}
+        return whole_points(binned, self.rows, {name: self.columns[name].label for name in binned}, self.scaling)
+
+    def warnings(self, card: PointsCard) -> list[Message]:
+        """About a card without factors, or a factor whose points run against its own bad rates."""
+        if not card.factors:
+            return [Message("card-is-empty")]
+        reversed_names = []
+        for factor in card.factors:
+            own = self.binned(factor.name, factor.bins)
+            if np.dot(factor.points, own.woe * own.tally.loans) < 0:
+                reversed_names.append(factor.name)
+        return [Message("card-reversed", name=name) for name in reversed_names]
+
+    def binned(self, name: str, bins: Bins) -> Binned:
+        """A column in these bins. The latest is kept, because an edit changes one column only."""
+        known = self._binned.get(name)
+        if known is None or known.bins != bins:
+            known = self._binned[name] = Binned.of(bins, self.X[name], self.rows)
+        return known
+
+
+def _without_idle_edges(factor: CardFactor) -> Bins:
+    """Neighbours with the same points become one bin."""
+    bins = factor.bins
+    for position in range(bins.size - 1, 0, -1):
+        if factor.points[position] == factor.points[position - 1]:
+            bins = bins.merged(position - 1, position)
+    return bins

@@ -1,0 +1,69 @@
+"""A card's bins and factors, without its points: what the analyst edits, and applies again to other data."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from creditbench.binning.bins import Bins
+from creditbench.errors import InputError
+from creditbench.options import Options
+from creditbench.portfolio.dictionary import Column
+
+
+class FactorPlan(Options):
+    """One column's bins. It is on the card unless there is a reason why it is `left_out`."""
+
+    bins: Bins
+    left_out: str = ""
+
+    def suits(self, column: Column | None) -> bool:
+        """Whether there is such a column, and its kind is the one that the bins are for."""
+        return column is not None and (column.kind == "number") == (self.bins.edges is not None)
+
+
+class EditRecord(Options):
+    """What the analyst changed, in words, and why."""
+
+    column: str
+    change: str
+    note: str = ""
+
+
+class BinPlan(Options):
+    """`factors` holds the result of all `edits`, by column."""
+
+    format: Literal["creditbench-bins-1"] = "creditbench-bins-1"
+    factors: dict[str, FactorPlan]
+    edits: tuple[EditRecord, ...] = ()
+
+    @property
+    def kept(self) -> dict[str, Bins]:
+        """The bins of the factors that are on the card."""
+        return {name: factor.bins for name, factor in self.factors.items() if not factor.left_out}
+
+    def check_kinds(self, columns: Mapping[str, Column]) -> None:
+        """Raise if a factor on the card has ranges for a column of categories, or groups for one of numbers."""
+        for name in self.kept:
+            if name in columns and not self.factors[name].suits(columns[name]):
+                raise InputError(f"The bins of {name!r} do not fit its kind here, which is {columns[name].kind}.")
+
+    def with_factor(self, name: str, **changes: object) -> "BinPlan":
+        """With these fields of one factor changed."""
+        return self.replace(factors=self.factors | {name: self.factors[name].replace(**changes)})
+
+    def as_json(self) -> str:
+        """The file that `read_plan` takes."""
+        return self.model_dump_json(indent=1)
+
+
+def read_plan(source: str | Path | bytes) -> BinPlan:
+    """From a JSON file or its bytes."""
+    try:
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+        return BinPlan.model_validate_json(data.decode("utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise InputError(f"Cannot read the bins file {source!r}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise InputError(f"This is no bins file, as `creditbench bins` writes: {error.errors()[0]['msg']}") from None

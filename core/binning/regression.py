@@ -1,0 +1,77 @@
+"""From bins to whole points: a logistic regression on each factor's weight of evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import CardFactor, PointsCard
+from creditbench.binning.evidence import Tally
+from creditbench.binning.scaling import Scaling
+from creditbench.metrics.calibration import fit_logistic
+from creditbench.metrics.calibrators import intercept_for_rate
+from creditbench.metrics.estimate import Floats
+
+# A special code, blanks or unseen categories are judged from this many loans on.
+_FEWEST_LOANS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """One column of the training rows, in its bins."""
+
+    bins: Bins
+    positions: NDArray[np.intp]
+    tally: Tally
+
+    @classmethod
+    def of(cls, bins: Bins, values: pd.Series, rows: Tally) -> "Binned":
+        """`rows` has the outcomes of the values."""
+        positions = bins.positions(values)
+        return cls(bins, positions, rows.summed(positions, len(bins)))
+
+    @cached_property
+    def is_judged(self) -> NDArray[np.bool_]:
+        """Which bins have the loans to be given points of their own."""
+        is_range_or_group = np.arange(len(self.bins)) < self.bins.size
+        return (self.tally.loans >= _FEWEST_LOANS) | (is_range_or_group & (self.tally.loans > 0))
+
+    @cached_property
+    def woe(self) -> Floats:
+        """Zero for a bin that is not judged."""
+        return np.where(self.is_judged, self.tally.woe, 0.0)
+
+    @property
+    def information_value(self) -> float:
+        """Of the bins that are judged."""
+        return float(self.tally.information[self.is_judged].sum())
+
+
+def coefficients(columns: Mapping[str, Binned], rows: Tally) -> dict[str, float]:
+    """How much of each factor's evidence counts, given the others. A negative one turns the evidence round."""
+    design = np.vstack([*(-own.woe[own.positions] for own in columns.values()), np.ones(len(rows.bad))]).T
+    # A mild ridge keeps the fit finite where a small sample can be separated.
+    precision = np.diag([1.0] * len(columns) + [0.0])
+    start = np.log(rows.bad.sum() / rows.good.sum())
+    fitted, _ = fit_logistic(design, rows.bad / rows.loans, start, precision, rows.loans)
+    return dict(zip(columns, fitted.tolist(), strict=False))
+
+
+def whole_points(columns: Mapping[str, Binned], rows: Tally, labels: Mapping[str, str], scaling: Scaling) -> PointsCard:
+    """A bin that is not judged gets its factor's lowest points. The base points meet the sample's bad rate."""
+    factors, totals = [], np.zeros(len(rows.bad))
+    for name, coefficient in coefficients(columns, rows).items():
+        own = columns[name]
+        points = np.round(-scaling.per_log_odds * coefficient * own.woe) + 0.0
+        points[~own.is_judged] = min(points[own.is_judged], default=0)
+        counts = np.bincount(own.positions, minlength=len(points)).tolist()
+        factors.append(CardFactor(name=name, label=labels[name], bins=own.bins, points=points.tolist(), rows=counts))
+        totals += points[own.positions]
+    distinct, positions = np.unique(totals, return_inverse=True)
+    rate, loans = rows.bad.sum() / rows.loans.sum(), np.bincount(positions, rows.loans)
+    intercept = intercept_for_rate(distinct / scaling.per_log_odds, rate, loans)
+    return PointsCard(base=round(float(scaling.score(intercept))), factors=factors, scaling=scaling)
