@@ -14,7 +14,20 @@ from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.llm import LLMScorer
 from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.trees.boosters import HistogramBoosting, LightGBM, XGBoost
 from creditbench.estimators.trees.forest import RandomForest
+from creditbench.estimators.woe import WoECard
 
-__all__ = ["HistogramBoosting", "Hybrid", "LLMScorer", "LightGBM", "Logistic", "RandomForest", "Scorecard", "XGBoost"]
+__all__ = [
+    "HistogramBoosting",
+    "Hybrid",
+    "LLMScorer",
+    "LightGBM",
+    "Logistic",
+    "RandomForest",
+    "Scorecard",
+    "ShortCard",
+    "WoECard",
+    "XGBoost",
+]

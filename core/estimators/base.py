@@ -16,7 +16,7 @@ from creditbench.errors import InputError
 from creditbench.estimators.blanks import StandIns, riskiest_values, with_stand_ins
 from creditbench.estimators.inputs import has_names, outcomes_of, typed, weights_of
 from creditbench.llm.questions import Question
-from creditbench.messages import listing
+from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.sample import Sample
 
@@ -100,6 +100,11 @@ class Scorer(ClassifierMixin, BaseEstimator):
             self.stand_ins_ = riskiest_values(self._pds, training[self.columns_])
         return self
 
+    @property
+    def needed_columns(self) -> list[str]:
+        """The columns that it scores by, among those that it was fitted on."""
+        return self.columns_
+
     def predict_pd(self, X: ArrayLike) -> Floats:
         """Each applicant's probability of the bad outcome, or NaN where there is no score."""
         return self._pds(self._table_to_score(X))
@@ -141,6 +146,10 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def settled_numbers(self) -> Params:
         """What the fit settled on, for people to read."""
         return self.params_
+
+    def fit_warnings(self) -> list[Message]:
+        """What the analyst must know about the fit that was just made."""
+        return []
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
@@ -204,7 +213,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         if not has_names(X):
             numbers = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
             return pd.DataFrame(numbers, columns=self.columns_)
-        if missing := [name for name in self.columns_ if name not in X]:
+        if missing := [name for name in self.needed_columns if name not in X]:
             raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
         return with_stand_ins(X, self.stand_ins_)
 

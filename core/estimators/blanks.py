@@ -21,11 +21,15 @@ def blanks_needed(rows: int) -> int:
     return int(np.clip(np.sqrt(rows), 10, 100))
 
 
+def rarely_blank(training: pd.DataFrame) -> list[str]:
+    """The columns with too few blanks to judge one by."""
+    return training.columns[training.isna().sum() < blanks_needed(len(training))].tolist()
+
+
 def riskiest_values(pds_of: Callable[[pd.DataFrame], Floats], training: pd.DataFrame) -> StandIns:
     """For each column whose blanks are rare, the training value that raises applicants' risk most."""
     applicants = training.sample(min(_APPLICANTS_TRIED, len(training)), random_state=0)
-    rare = training.columns[training.isna().sum() < blanks_needed(len(training))]
-    trials = [(name, value) for name in rare for value in _candidates(training[name].dropna())]
+    trials = [(name, value) for name in rarely_blank(training) for value in _candidates(training[name].dropna())]
     if not trials:
         return {}
     copies = applicants.iloc[np.tile(np.arange(len(applicants)), len(trials))].reset_index(drop=True)

@@ -2,18 +2,22 @@
 
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.baselines import ApproveAll, Baseline, DenyAll, RandomScore
-from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.llm import LLMScorer
 from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.trees.boosters import FixedLightGBM, HistogramBoosting, LightGBM, XGBoost
 from creditbench.estimators.trees.forest import RandomForest
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.estimators.woe import WoECard
 
 SCORERS: dict[str, type[Scorer]] = {
     "approve-all": ApproveAll,
     "deny-all": DenyAll,
     "random": RandomScore,
     "logistic": Logistic,
+    "woe": WoECard,
     "lightgbm": LightGBM,
     "lightgbm-fixed": FixedLightGBM,
     "xgboost": XGBoost,
@@ -21,7 +25,10 @@ SCORERS: dict[str, type[Scorer]] = {
     "random-forest": RandomForest,
     "scorecard": Scorecard,
     "hybrid": Hybrid,
+    "short-card": ShortCard,
     "llm": LLMScorer,
 }
 BASELINES = tuple(name for name, scorer in SCORERS.items() if issubclass(scorer, Baseline))
 MACHINE_LEARNING = tuple(name for name, scorer in SCORERS.items() if scorer.needs_labels)
+FROM_BELIEFS = tuple(name for name, scorer in SCORERS.items() if issubclass(scorer, StartsFromBeliefs))
+WHOLE_CARDS = tuple(name for name, scorer in SCORERS.items() if issubclass(scorer, WholePoints))

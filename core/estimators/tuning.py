@@ -8,12 +8,21 @@ from sklearn.base import clone
 from creditbench.estimators.base import Params, Scorer
 from creditbench.llm.questions import Progress
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.sample import Sample
 
 Objective = Literal["log_loss", "weighted_f1"]
 FOLDS = 5
 # Beyond this, one fold is plenty to calibrate on or to choose a cut-off from.
 _ROWS_FOR_ONE_FOLD = 20_000
+
+
+def training_folds(sample: Sample, seed: int) -> list[Fold]:
+    """Five, or one of them for a large book."""
+    folds = sample.folds(FOLDS, seed)
+    if (sample.y >= 0).sum() > _ROWS_FOR_ONE_FOLD:
+        return folds[:1]
+    return folds
 
 
 def out_of_fold(fitted: Scorer, sample: Sample, seed: int) -> Floats:
@@ -24,11 +33,8 @@ def out_of_fold(fitted: Scorer, sample: Sample, seed: int) -> Floats:
     """
     if (known := fitted.held_out_pds()) is not None:
         return known
-    folds = sample.folds(FOLDS, seed)
-    if (sample.y >= 0).sum() > _ROWS_FOR_ONE_FOLD:
-        folds = folds[:1]
     pds = np.full(len(sample), np.nan)
-    for fit, held in folds:
+    for fit, held in training_folds(sample, seed):
         pds[held] = fitted.copy_to_refit().fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
     return pds
 

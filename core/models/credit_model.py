@@ -4,14 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
+from creditbench.binning.scaling import Scaling
 from creditbench.estimators.base import Scorer
+from creditbench.estimators.whole_points import WholePoints
 from creditbench.explain.replacement import replacement_effects, typical_applicant
 from creditbench.metrics.calibration import log_odds
-from creditbench.metrics.calibrators import Calibrator, shift_to_rate
+from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.models.inputs import InputRules
-from creditbench.models.scaling import Scaling
 
 _ROWS_AT_A_TIME = 50_000
 
@@ -47,14 +49,30 @@ class CreditModel:
             return self.calibrator.apply(raw)
         return raw
 
-    def at_rate(self, pds: Floats, true_rate: float | None) -> Floats:
-        """Its PDs, moved from the rate that they rest on to the true one, if that is stated."""
+    @property
+    def has_whole_points(self) -> bool:
+        """Whether it is a card whose total, and so its PD, moves only in whole points."""
+        return isinstance(self.estimator, WholePoints)
+
+    def rate_shift(self, true_rate: float | None) -> float:
+        """The log-odds that move its PDs from the rate that they rest on to the true one, if that is stated."""
         if true_rate is None or self.base_rate is None:
-            return pds
-        return shift_to_rate(pds, self.base_rate, true_rate)
+            return 0.0
+        shift = float(logit(true_rate) - logit(self.base_rate))
+        if self.has_whole_points:
+            return round(shift * self.scaling.per_log_odds) / self.scaling.per_log_odds
+        return shift
+
+    def at_rate(self, pds: Floats, true_rate: float | None) -> Floats:
+        """Its PDs, with the `rate_shift`."""
+        if shift := self.rate_shift(true_rate):
+            return expit(logit(pds) + shift)
+        return pds
 
     def scores(self, pds: Floats) -> Floats:
         """The total points that stand for these PDs."""
+        if self.has_whole_points:
+            return np.round(self.scaling.score(logit(pds)))
         return np.asarray(self.scaling.score(log_odds(pds)))
 
     def shortfalls(self, X: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +82,7 @@ class CreditModel:
         elif self.estimator.uses_llm:
             values = replacement_effects(self.estimator, X, typical_applicant(peers))
         else:
-            values = pd.DataFrame(0.0, X.index, self.estimator.columns_)
+            values = pd.DataFrame(0.0, X.index, self.estimator.needed_columns)
         if self.calibrator and self.calibrator.reverses_ranking:
             return -values
         return values

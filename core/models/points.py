@@ -1,20 +1,21 @@
-"""A scorecard in points, where more is safer."""
+"""A model's card in points, where more is safer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import CardFactor, PointsCard
+from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
-from creditbench.estimators.card.factors import Factor
-from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.card.scorecard import StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.whole_points import WholePoints
 from creditbench.messages import Message
-from creditbench.metrics.estimate import Floats
 from creditbench.models.credit_model import CreditModel
 
-BASE_ROW = "(base points)"
 ADJUSTMENT_ROW = "(adjustment)"
 
 
@@ -24,16 +25,20 @@ class Points:
 
     model: CreditModel
     true_rate: float | None = None
+    scaling: Scaling | None = None
+    """In place of the model's own."""
 
-    @property
-    def card(self) -> Scorecard:
+    @cached_property
+    def card(self) -> PointsCard:
         """The model itself, or the card inside a hybrid."""
-        estimator = self.model.estimator
-        if isinstance(estimator, Hybrid):
-            return estimator.scorecard
-        if not isinstance(estimator, Scorecard):
+        estimator, scaling = self.model.estimator, self.scaling or self.model.scaling
+        if isinstance(estimator, WholePoints):
+            fitted = estimator.card_
+        elif isinstance(estimator, StartsFromBeliefs):
+            fitted = _in_points(estimator, scaling)
+        else:
             raise InputError(f"{estimator.title} has no points table. Choose a scorecard.")
-        return estimator
+        return fitted.rescaled(scaling, *self._line())
 
     @property
     def warnings(self) -> list[Message]:
@@ -47,36 +52,10 @@ class Points:
 
     def table(self) -> pd.DataFrame:
         """An applicant's score is the base points plus the points of their bin in each factor."""
-        slope, shift = self._line()
-        base = self.model.scaling.score(slope * self.card.intercept_ + shift)
-        rows = [{"factor": BASE_ROW, "bin": "every applicant", "points": base}]
-        for factor in self.card.factors_:
-            for label, count, value in zip(factor.bin_labels, factor.counts, self._points(factor), strict=False):
-                rows.append({"factor": factor.label, "bin": label, "points": value, "training_rows": count})
+        table = self.card.table(briefly=self.model.has_whole_points)
         if self.warnings:
-            rows.append({"factor": ADJUSTMENT_ROW, "bin": "differs by applicant"})
-        return pd.DataFrame(rows).astype({"training_rows": "Int64"})
-
-    def factors(self) -> pd.DataFrame:
-        """Each factor's prior in words and its range of points, the widest first."""
-        rows = [
-            {
-                "column": factor.name,
-                "factor": factor.label,
-                "prior": _prior_in_words(factor),
-                "points_range": float(np.ptp(self._points(factor))),
-                "objection": factor.objection,
-            }
-            for factor in self.card.factors_
-        ]
-        return pd.DataFrame(rows).sort_values("points_range", ascending=False)
-
-    def _points(self, factor: Factor) -> Floats:
-        values = np.array(factor.log_odds)
-        if factor.name in self.model.estimator.stand_ins_:
-            values[factor.size] = values[factor.bins(pd.Series([self.model.estimator.stand_ins_[factor.name]]))[0]]
-        # Adding zero turns -0.0 into 0.0.
-        return self.model.scaling.per_log_odds * self._line()[0] * values + 0.0
+            table = pd.concat([table, pd.DataFrame([{"factor": ADJUSTMENT_ROW, "bin": "differs by applicant"}])])
+        return table.reset_index(drop=True)
 
     def _line(self) -> tuple[float, float]:
         """The slope and the shift that lead from the card's log-odds to the model's, as far as a line can."""
@@ -86,20 +65,17 @@ class Points:
                 slope, shift = estimator.weights_["scorecard"], estimator.intercept_
             if calibrator:
                 slope, shift = calibrator.slope * slope, calibrator.slope * shift + calibrator.intercept
-        return slope, shift + float(logit(self.model.at_rate(np.array([0.5]), self.true_rate)[0]))
+        return slope, shift + self.model.rate_shift(self.true_rate)
 
 
-def _prior_in_words(factor: Factor) -> str:
-    if factor.belief is None:
-        if not np.ptp(factor.prior):
-            return "no view"
-        return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
-    if not factor.belief:
-        return "no view"
-    sureness = "enforced"
-    if not factor.enforced:
-        sureness = "sure" if abs(factor.belief) > 0.6 else "unsure"
-    subject = "yes"
-    if factor.edges is not None or factor.bands:
-        subject = "more"
-    return f"{subject} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"
+def _in_points(estimator: StartsFromBeliefs, scaling: Scaling) -> PointsCard:
+    """Its scorecard, in which a rare blank has the points of the value that it is scored as."""
+    factors = []
+    for factor in estimator.scorecard.factors_:
+        bins = Bins(edges=factor.edges, groups=[[level] for level in factor.levels])
+        points = scaling.per_log_odds * np.array(factor.log_odds[: len(bins)])
+        if factor.name in estimator.stand_ins_:
+            points[bins.blank] = points[bins.positions(pd.Series([estimator.stand_ins_[factor.name]]))[0]]
+        rows = factor.counts[: len(bins)]
+        factors.append(CardFactor(name=factor.name, label=factor.label, bins=bins, points=points.tolist(), rows=rows))
+    return PointsCard(base=scaling.score(estimator.scorecard.intercept_), factors=factors, scaling=scaling)

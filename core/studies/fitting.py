@@ -30,6 +30,7 @@ def new_scorer(bench: Bench, name: str, params: Params | None = None) -> Scorer:
         "guidance": schema.setup.guidance,
         "default_rate": settings.default_rate,
         "flip": [schema.column(column).name for column in settings.edited("flip")],
+        **settings.card_options,
     } | (params or {})
     taken = signature(SCORERS[name]).parameters
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})

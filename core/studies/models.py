@@ -9,6 +9,7 @@ from creditbench.models.credit_model import CreditModel, Peers
 from creditbench.models.inputs import InputRules
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.payloads import ScorerResult
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
 
 _CHECK_ROWS = 50
@@ -29,11 +30,12 @@ def credit_model(study: Study, name: str) -> CreditModel:
         base_rate = book.training_rate or study.default_rate
     return CreditModel(
         scorer=name,
-        inputs=InputRules.of(book, estimator.columns_),
+        inputs=InputRules.of(book, estimator.needed_columns),
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,
-        peers=_peers(study, result, estimator.columns_),
+        scaling=study.of_kind(RunSettings).settings.scaling,
+        peers=_peers(study, result, estimator.needed_columns),
     )
 
 

@@ -68,6 +68,8 @@ class ScorerResult(Payload):
     tuned: bool = False
     train_auc: float | None = None
     llm: LLMRecord | None = None
+    teacher_test: np.ndarray | None = None
+    """For the short card: the test rows' PDs from the model that it compresses."""
 
     @classmethod
     def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar
 
+from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
 from creditbench.options import Flat, given, take
@@ -55,6 +56,10 @@ def settings_from(kind: type[Settings], flat: Flat) -> Settings:
         wording.setdefault("examples", "balanced")
     if edits := {name: edit for edit in ("flip", "drop") for name in options.pop(edit, ())}:
         options["factor_edits"] = edits
+    if scale := take(options, Scaling.model_fields):
+        options["scaling"] = Scaling(**scale)
+    if "bins" in options:
+        options.setdefault("scorers", "woe")
     if more:
         options["more_llms"] = more
     settings = kind(split=split, llm=first, prompt=PromptSettings(**wording), **options)

@@ -1,12 +1,16 @@
 """What each kind of study is told. These are stored with the run, so fields are added and never removed."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from creditbench.binning.plan import BinPlan, read_plan
+from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.base import ClassWeight
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
+from creditbench.estimators.short_card import Teacher
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.calibrators import Method
 from creditbench.options import Options, check_choice
@@ -27,6 +31,11 @@ def _listed(value: Any) -> Any:
     if isinstance(items, list | tuple):
         return list(dict.fromkeys(items))
     return [items]
+
+
+def _planned(value: Any) -> Any:
+    """Bins may be given as their file."""
+    return read_plan(value) if isinstance(value, str | Path | bytes) else value
 
 
 Listed = BeforeValidator(_listed)
@@ -70,6 +79,11 @@ class StudySettings(Options):
         """How the ML scorers weigh the two outcomes."""
         return None
 
+    @property
+    def card_options(self) -> dict[str, Any]:
+        """What the cards of whole points are told."""
+        return {}
+
     def edited(self, edit: FactorEdit) -> list[str]:
         """The columns that the analyst has flipped, or dropped."""
         return []
@@ -102,12 +116,24 @@ class RunSettings(EditableSettings):
     rationales: Count = 0
     probe_rows: Count = 0
     group: Names = ()
+    scaling: Scaling = Scaling()
+    teacher: Teacher = "hybrid"
+    bins: Annotated[BinPlan | None, BeforeValidator(_planned)] = None
+    parent: str | None = None
+    """The run whose card was edited to give `bins`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.rationales or self.probe_rows) and "llm" not in self.scorers:
             raise InputError("Rationales and probes need the llm scorer.")
+        if self.bins and not set(WHOLE_CARDS) & set(self.scorers):
+            raise InputError("Bins were given, but no card that would use them. Add the scorer woe (--scorers).")
         return self
+
+    @property
+    def card_options(self) -> dict[str, Any]:
+        """What the cards of whole points are told."""
+        return {"scaling": self.scaling, "teacher": self.teacher, "bins": self.bins}
 
     @property
     def class_weight(self) -> ClassWeight:
@@ -179,4 +205,9 @@ class EvaluationSettings(StudySettings):
 
 
 # What a first visit runs: enough to fill every screen. The LLM's first scores come within a few minutes.
-FIRST_RUN = RunSettings(split=SplitSettings(test_rows=120), prompt=PromptSettings(serialization="words"), rationales=4)
+FIRST_RUN = RunSettings(
+    scorers=("logistic", "woe", "lightgbm", "hybrid", "llm"),
+    split=SplitSettings(test_rows=120),
+    prompt=PromptSettings(serialization="words"),
+    rationales=4,
+)

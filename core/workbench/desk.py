@@ -1,11 +1,12 @@
 """One of a run's scorers at work: its model, its policy, and its log."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from creditbench.binning.scaling import Scaling
+from creditbench.estimators.registry import FROM_BELIEFS
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.monitoring import Baseline, Monitoring, Watch, monitor
 from creditbench.lending.policy import Policy
@@ -14,7 +15,6 @@ from creditbench.metrics.ranking import auc
 from creditbench.models.applicants import ApplicantFile, Applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
-from creditbench.models.scaling import Scaling
 from creditbench.portfolio.files.export import csv_text
 from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.results.guesses import guess_warnings
@@ -65,7 +65,7 @@ class Desk:
 
     def points(self, scaling: Scaling | None = None) -> Points:
         """Its card as it decides, on the model's own scale unless another is given."""
-        return Points(replace(self.model, scaling=scaling or self.model.scaling), self.policy.true_default_rate)
+        return Points(self.model, self.policy.true_default_rate, scaling)
 
     def scale_warnings(self, scaling: Scaling) -> list[Message]:
         """Says so if that scale is not the one that applicants are scored on."""
@@ -93,7 +93,7 @@ class Desk:
         return monitor(self.model_for_new_applicants(), self.policy, self._baseline(), file, watch)
 
     def _baseline(self) -> Baseline:
-        book, result, columns = self.study.book, self.study.scored(self.scorer), self.model.estimator.columns_
+        book, result, columns = self.study.book, self.study.scored(self.scorer), self.model.estimator.needed_columns
         if len(book.train) >= _FEW_TRAINING_ROWS:
             rows = book.train
         else:
@@ -122,6 +122,6 @@ class Desk:
             cautions.append(Message("scorer-at-chance", scorer=in_sentence(self.scorer), auc=area))
         if self.saved_policy is None and result.threshold == 0.5:
             cautions.append(Message("no-cutoff-chosen"))
-        if self.scorer in ("scorecard", "hybrid"):
+        if self.scorer in FROM_BELIEFS:
             cautions += guess_warnings(self.study)
         return cautions

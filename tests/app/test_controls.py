@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 import creditbench
 from creditbench.store.store import Store
 from creditbench.studies.models import stored_llm
-from creditbench.studies.results.explanations import scorecard_of
+from creditbench.studies.results.cards import scorecard_of
 from creditbench.workbench.assessment import logged_applicant
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion

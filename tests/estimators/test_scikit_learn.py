@@ -20,6 +20,8 @@ from creditbench.estimators import (
     Logistic,
     RandomForest,
     Scorecard,
+    ShortCard,
+    WoECard,
     XGBoost,
 )
 from creditbench.metrics.weighted import Weighted
@@ -31,6 +33,7 @@ BOOSTING = {"rounds": 20, "learning_rate": 0.3, "column_share": 1.0}
 QUICK = [
     Logistic(),
     Scorecard(),
+    WoECard(),
     RandomForest(10),
     LightGBM(**BOOSTING),
     XGBoost(**BOOSTING),
@@ -40,7 +43,7 @@ QUICK = [
 
 def exceptions(estimator):
     reasons = {}
-    if not isinstance(estimator, Logistic):
+    if not isinstance(estimator, Logistic | WoECard):
         reasons["check_sample_weight_equivalence_on_dense_data"] = (
             "Bins and leaf sizes count rows, because a row is one observation however many loans it stands for."
         )
@@ -55,8 +58,8 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @pytest.mark.slow
-@parametrize_with_checks([Hybrid()], expected_failed_checks=exceptions)
-def test_scikit_learns_checks_of_the_hybrid(estimator, check):
+@parametrize_with_checks([Hybrid(), ShortCard(teacher="scorecard")], expected_failed_checks=exceptions)
+def test_scikit_learns_checks_of_the_slower_scorers(estimator, check):
     check(estimator)
 
 

@@ -8,15 +8,15 @@ from scipy.special import expit
 
 import creditbench
 from creditbench import InputError, StoppedError
+from creditbench.binning.scaling import Scaling
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.prior import settled, with_direction
 from creditbench.metrics.ranking import auc
-from creditbench.models.scaling import Scaling
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.models import credit_model
-from creditbench.studies.results.explanations import scorecard_of
+from creditbench.studies.results.cards import scorecard_of
 from creditbench.workbench.desk import Desk
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd

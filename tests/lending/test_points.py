@@ -1,11 +1,14 @@
 """There is one PD, and the points give it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import creditbench
-from tests.books import loans, portfolio_of
+from creditbench.studies.models import credit_model
+from tests.books import loans, portfolio_of, study_of
 
 APPLICANT = pd.DataFrame([{"income": 1.0, "amount": None, "term": 48, "previous_late": 0, "housing": "rent"}])
 
@@ -39,3 +42,8 @@ def test_a_table_that_cannot_add_up_says_so(scorer, calibrate, endpoint, cli, tm
     run = creditbench.run(portfolio_of(loans(120)), scorers=scorer, calibrate=calibrate, **endpoint.options)
     assert "does not give the score" in cli("points", run.id, "--out", tmp_path / "points.csv").stderr
     assert pd.read_csv(tmp_path / "points.csv")["bin"].iloc[-1] == "differs by applicant"
+
+
+def test_a_true_default_rate_moves_every_applicants_odds_alike():
+    model = credit_model(study_of(creditbench.run(portfolio_of(), scorers="logistic")), "logistic")
+    assert replace(model, base_rate=0.3).at_rate(np.array([0.3, 0.5]), 0.05) == pytest.approx([0.05, 7 / 64])

@@ -29,7 +29,7 @@ _STATED_RATE_ROWS = 20
 
 
 class StartsFromBeliefs(Scorer):
-    """The parameters that the scorecard and the hybrid share.
+    """The parameters that the scorecard, the hybrid and the short card share.
 
     `llm` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`, the last with an optional `base_url`. It is
     asked about the columns, and sees no applicant. With None, only the dictionary's directions are known in advance.
@@ -62,6 +62,11 @@ class StartsFromBeliefs(Scorer):
     @property
     def _holds_beliefs(self) -> bool:
         return any([self.llm, self.dictionary, self.default_rate, self.flip, self.views])
+
+    @property
+    def scorecard(self) -> "Scorecard":
+        """Once fitted: the card that holds its beliefs."""
+        raise NotImplementedError
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """About the columns of `X`."""
@@ -137,6 +142,11 @@ class Scorecard(StartsFromBeliefs):
             # Nobody can know which way codes run, so the belief counts only once the analyst has flipped it.
             return with_direction(factor, 0.0)
         return with_direction(factor, view.direction)
+
+    @property
+    def scorecard(self) -> "Scorecard":
+        """Itself."""
+        return self
 
     def settled_numbers(self) -> Params:
         """None: the card itself is what there is to read."""

@@ -7,10 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
-from creditbench.estimators.registry import MACHINE_LEARNING, SCORERS
+from creditbench.estimators.registry import FROM_BELIEFS, MACHINE_LEARNING, SCORERS
+from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
+from creditbench.messages import listing
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
@@ -35,6 +38,8 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("Every factor is dropped, so no scorecard is left.")
     for grouping in settings.group:
         groups_by(book.portfolio, grouping)
+    if settings.bins:
+        _check_bins(book, settings.bins)
     robustness.check(book, settings)
     if book.schema.target:
         return
@@ -43,10 +48,20 @@ def check(book: Book, settings: RunSettings) -> None:
             f"No target column is given (--target), and {needy[0]} needs outcomes to learn from. Without "
             "outcomes, use the scorecard and state a default rate."
         )
-    if settings.default_rate is None and {"scorecard", "hybrid"} & set(settings.scorers):
+    if settings.default_rate is None and set(FROM_BELIEFS) & set(settings.scorers):
         raise InputError("No target column is given (--target). Without one, state a default rate (--default-rate).")
     if settings.llm_scores_training or settings.cross_validate or settings.sensitivity:
         raise InputError("Calibration, a learned threshold and refits need a target column (--target).")
+
+
+def _check_bins(book: Book, plan: BinPlan) -> None:
+    columns = {column.name: column for column in book.schema.features}
+    if absent := [name for name in plan.kept if name not in columns]:
+        raise InputError(
+            f"The bins have the factor {listing(absent)}, which is not among the scored columns here. A derived one "
+            "must be derived again (--derive)."
+        )
+    plan.check_kinds(columns)
 
 
 def tasks(bench: Bench[RunSettings]) -> list[Task]:
@@ -93,4 +108,7 @@ def fit_scorer(study: Study[RunSettings], name: str) -> None:
         train_auc = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen)), book.weights(seen)).value
     result = scorer_result(study, name, scorer.predict_pd(book.features(book.test)), rows, training)
     described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
+    described = described.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
+    if isinstance(scorer, ShortCard):
+        described = described.replace(teacher_test=scorer.teacher_.predict_pd(book.features(book.test)))
     study.save(name, described, scorer.dump())

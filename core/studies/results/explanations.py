@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Contributions
-from creditbench.estimators.card.scorecard import Scorecard
-from creditbench.estimators.hybrid import Hybrid
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
 from creditbench.explain.drivers import blocks, importance
 from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
@@ -19,6 +17,7 @@ from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.rationales import checked, kept_texts
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
 
 _ROWS_EXPLAINED = 500
@@ -32,7 +31,9 @@ _PREFERRED = (
     "xgboost",
     "hist-gb",
     "logistic",
+    "woe",
     "scorecard",
+    "short-card",
     "random-forest",
     "lightgbm-fixed",
 )
@@ -46,23 +47,11 @@ def explaining_scorers(study: Study) -> list[str]:
 
 def leading_scorer(study: Study) -> str:
     """The one that screens and the report open with. It is fixed in advance, not chosen on the test rows."""
-    return next(iter(explaining_scorers(study)), study.model_names[-1])
-
-
-def card_scorers(study: Study) -> list[str]:
-    """Those that have a table of points, the one to show first."""
-    return [name for name in ("scorecard", "hybrid") if name in study.model_names]
-
-
-def scorecard_of(study: Study) -> Scorecard:
-    """The run's scorecard, or else the one inside its hybrid."""
-    scorer = stored_scorer(study, next(iter(card_scorers(study)), "scorecard"))
-    if isinstance(scorer, Hybrid):
-        card = scorer.scorecard
+    if study.of_kind(RunSettings).settings.bins:
+        edited = [name for name in WHOLE_CARDS if name in study.model_names]
     else:
-        card = scorer
-    assert isinstance(card, Scorecard)
-    return card
+        edited = []
+    return [*edited, *explaining_scorers(study), study.model_names[-1]][0]
 
 
 @dataclass(frozen=True)

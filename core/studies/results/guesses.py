@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.registry import FROM_BELIEFS
 from creditbench.messages import Message
 from creditbench.portfolio.portfolio import Setup
 from creditbench.studies.models import StaleModelError
-from creditbench.studies.results.explanations import scorecard_of
+from creditbench.studies.results.cards import scorecard_of
 from creditbench.studies.study import Study
 
 DIRECTIONS = {"+": "more is riskier", "-": "more is safer"}
@@ -67,7 +68,7 @@ def confirmed(setup: Setup, table: pd.DataFrame) -> Setup:
 
 def guess_warnings(study: Study) -> list[Message]:
     """Says that the score rests on guesses, while some are unconfirmed and few labels stand against them."""
-    if not {"scorecard", "hybrid"} & set(study.model_names):
+    if not set(FROM_BELIEFS) & set(study.model_names):
         return []
     outcomes = study.book.outcomes(study.book.train)
     if min((outcomes == 0).sum(), (outcomes == 1).sum()) >= _LOANS_THAT_OUTWEIGH_GUESSES:

@@ -5,6 +5,7 @@ from typing import Any
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.studies.results import checks
+from creditbench.studies.results.cards import compression
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.records import flat, records
 from creditbench.studies.results.scores import Scores, disparity_table
@@ -26,11 +27,13 @@ def run_summary(study: Study[RunSettings | EvaluationSettings]) -> dict[str, Any
             scorers[name]["calibrator_reverses_ranking"] = calibrator.reverses_ranking
     groupings = study.settings.group or protected_groupings(study.book.portfolio)
     tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
-    swap = checks.sex_swap(study)
+    swap, cost = checks.sex_swap(study), compression(study)
     value = llm_value(study, matching_curve(study))
     return {
         "verdict": ranking_verdict(scores),
         "llm_value": value and flat(vars(value)) | {"verdict": value.verdict},
+        "compression": cost and flat(cost),
+        "parent": study.record.settings.get("parent"),
         "scorers": scorers,
         "pairs": [flat(pair) | {"verdict": pair_verdict(pair)} for pair in scores.pairs.to_dict("records")],
         "groups": [row for table in tables for row in records(table)],

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from creditbench.estimators.registry import WHOLE_CARDS
 from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
@@ -26,7 +27,9 @@ def scorer_result(
     y, weights = study.book.outcomes(rows), study.book.weights(rows)
     can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
-    if settings.calibrate and can_learn:
+    if settings.calibrate and name in WHOLE_CARDS:
+        result = result.replace(warnings=[str(Message("card-not-recalibrated"))])
+    elif settings.calibrate and can_learn:
         result = _calibrated(result, Calibrator.fit(settings.calibrate, y, training, weights))
     elif centring:
         result = _calibrated(result, centring).replace(is_centred=True)

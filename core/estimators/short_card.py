@@ -1,0 +1,128 @@
+"""A short card of whole points that copies a smoother model. With few labels, its own bins would be mostly noise."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from creditbench.binning.card import PointsCard
+from creditbench.binning.evidence import Tally
+from creditbench.binning.maker import CardMaker
+from creditbench.binning.plan import BinPlan
+from creditbench.binning.scaling import Scaling
+from creditbench.binning.search import BinRules
+from creditbench.binning.selection import SelectionRules
+from creditbench.estimators.base import Params, State
+from creditbench.estimators.card.interview import ColumnView
+from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
+from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.inputs import Dictionary, described
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.llm.session import LLMSession
+from creditbench.metrics.calibrators import intercept_for_rate
+from creditbench.metrics.estimate import each_weight
+from creditbench.portfolio.sample.sample import Sample
+
+Teacher = Literal["scorecard", "hybrid"]
+_TEACHERS: dict[str, type[Scorecard | Hybrid]] = {"scorecard": Scorecard, "hybrid": Hybrid}
+_SYNTHETIC_ROWS = 10_000
+# The teacher's PDs carry no noise, so only the card's length limits its bins and factors.
+_BIN_RULES = BinRules(least_share=0.04, cut_cost=0.3)
+_SELECTION_RULES = SelectionRules(least_information=0.002, most_lines=45)
+
+
+class ShortCard(WholePoints, StartsFromBeliefs):
+    """The `teacher`, a `Hybrid` or a `Scorecard`, compressed to at most 45 lines. Its other parameters are theirs.
+
+    The card learns the teacher's PDs for synthetic applicants, each a mix of the training rows' values. `bins`
+    and `scaling` are for Creditbench's own runs.
+
+    >>> X = pd.DataFrame({"income": np.arange(1000.0, 5000.0, 100)})
+    >>> card = ShortCard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 40)
+    >>> pds = card.predict_pd(X)
+    >>> bool(pds[0] > pds[-1]), round(float(pds.mean()), 2)
+    (True, 0.1)
+    """
+
+    title = "Short card"
+
+    def __init__(
+        self,
+        llm: str | LLMSession | None = None,
+        base_url: str | None = None,
+        dictionary: Dictionary | None = None,
+        default_rate: float | None = None,
+        flip: Collection[str] = (),
+        views: Mapping[str, ColumnView] | None = None,
+        teacher: Teacher = "hybrid",
+        bins: BinPlan | None = None,
+        scaling: Scaling | None = None,
+        random_state: int | None = 1,
+    ) -> None:
+        super().__init__(llm, base_url, dictionary, default_rate, flip, views, random_state)
+        self.teacher = teacher
+        self.bins = bins
+        self.scaling = scaling
+
+    def maker(self, sample: Sample) -> CardMaker:
+        """It learns from the teacher, which is fitted here."""
+        shared = {name: getattr(self, name) for name in Scorecard().get_params()}
+        self.teacher_ = _TEACHERS[self.teacher](**shared).fit_sample(sample)
+        self.params_ = self.teacher_.params_
+        X = _mixed_rows(sample, np.random.default_rng(self._seed))
+        pds = self.teacher_.predict_pd(X)
+        columns = {column.name: column for column in described(sample.X, self.dictionary)}
+        rate = float(np.average(self.teacher_.predict_pd(sample.X), weights=sample.weights))
+        scaling = self.scaling or Scaling()
+        return _Copier(X, Tally(pds, 1 - pds), columns, scaling, _BIN_RULES, _SELECTION_RULES, sample, rate)
+
+    @property
+    def scorecard(self) -> Scorecard:
+        """The teacher's, which holds the beliefs that it started from."""
+        return self.teacher_.scorecard
+
+    def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
+        """The teacher doubts them too, so that the two can be compared."""
+        self.teacher_.doubt_rare_blanks(training)
+        return super().doubt_rare_blanks(training)
+
+    def settled_numbers(self) -> Params:
+        """None: the card itself is what there is to read."""
+        return {}
+
+    def _state(self) -> State:
+        return super()._state() | {"teacher": self.teacher, "teacher_state": self.teacher_.dump()}
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        self.teacher = state["teacher"]
+        self.teacher_ = _TEACHERS[self.teacher]().load(state["teacher_state"])
+
+
+@dataclass(frozen=True, eq=False)
+class _Copier(CardMaker):
+    """Its rows are synthetic. The card counts the `real` rows, and gives them the teacher's mean PD, `rate`."""
+
+    real: Sample
+    rate: float
+
+    def card(self, plan: BinPlan) -> PointsCard:
+        card, X = super().card(plan), self.real.X
+        shift = intercept_for_rate(card.scaling.log_odds(card.totals(X)), self.rate, self.real.weights)
+        factors = []
+        for factor in card.factors:
+            counts = np.bincount(factor.bins.positions(X[factor.name]), minlength=len(factor.bins))
+            factors.append(factor.replace(rows=counts.tolist()))
+        return card.replace(base=card.base + round(shift * card.scaling.per_log_odds), factors=factors)
+
+
+def _mixed_rows(sample: Sample, random: np.random.Generator) -> pd.DataFrame:
+    """Each takes about half of its values from one real row, and each of the rest from any other."""
+    weights = each_weight(sample.weights, len(sample))
+    own, *others = random.choice(len(sample), (sample.X.shape[1] + 1, _SYNTHETIC_ROWS), p=weights / weights.sum())
+    columns = {}
+    for (name, values), other in zip(sample.X.items(), others, strict=True):
+        columns[name] = values.array[np.where(random.random(_SYNTHETIC_ROWS) < 0.5, own, other)]
+    return pd.DataFrame(columns)

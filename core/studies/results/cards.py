@@ -1,0 +1,117 @@
+"""A run's cards: their factors, the columns that they leave out, and what compressing one costs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.binning.card import PointsCard
+from creditbench.binning.plan import BinPlan
+from creditbench.errors import InputError
+from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
+from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.messages import Message, paragraph
+from creditbench.metrics.paired import delong
+from creditbench.metrics.ranking import auc
+from creditbench.studies.models import stored_scorer
+from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.settings import RunSettings
+from creditbench.studies.study import Study
+
+
+def card_scorers(study: Study) -> list[str]:
+    """Those that have a table of points, the one to show first."""
+    return [name for name in dict.fromkeys(WHOLE_CARDS + FROM_BELIEFS) if name in study.model_names]
+
+
+def scorecard_of(study: Study) -> Scorecard:
+    """The run's scorecard, or else the one inside its hybrid or behind its short card."""
+    scorer = stored_scorer(study, next((name for name in FROM_BELIEFS if name in study.model_names), "scorecard"))
+    assert isinstance(scorer, StartsFromBeliefs)
+    return scorer.scorecard
+
+
+def whole_card(study: Study, name: str | None = None) -> WholePoints:
+    """The named card of whole points, or else the run's first."""
+    scorer = stored_scorer(study, name or next((each for each in WHOLE_CARDS if each in study.model_names), "woe"))
+    if not isinstance(scorer, WholePoints):
+        raise InputError(f"{scorer.title} has no bins to edit. Those of {' and '.join(WHOLE_CARDS)} can be.")
+    return scorer
+
+
+def card_verdict(study: Study[RunSettings], name: str) -> Message:
+    """The headline of a card of whole points."""
+    card, settings = whole_card(study, name).card_, study.settings
+    lines = len(card.table(briefly=True))
+    sentences = [Message("card-size", factors=len(card.factors), lines=lines, **dict(card.scaling))]
+    if study.book.schema.target:
+        test = study.book.test
+        area = auc(study.book.outcomes(test), study.scored(name).test, study.book.weights(test))
+        sentences.append(Message("card-auc", auc=area, n=len(test)))
+    if name == "short-card" and (cost := compression(study)):
+        sentences.append(cost["verdict"])
+    if settings.parent and settings.bins:
+        sentences.append(Message("card-edited", parent=settings.parent, edits=len(settings.bins.edits)))
+    return paragraph(sentences)
+
+
+def compression(study: Study) -> dict[str, Any] | None:
+    """The short card's test AUC against its teacher's. None without such a card, or without outcomes."""
+    if "short-card" not in study.model_names or study.book.schema.target is None:
+        return None
+    result, book = study.scored("short-card"), study.book
+    assert result.teacher_test is not None
+    teacher, y, weights = study.of_kind(RunSettings).settings.teacher, book.outcomes(book.test), book.weights(book.test)
+    figures = {
+        "teacher_auc": auc(y, result.teacher_test, weights),
+        "auc_cost": delong(y, result.teacher_test, result.test, weights).difference,
+    }
+    return {
+        "teacher": teacher,
+        **figures,
+        "verdict": Message("card-compression", teacher=in_sentence(teacher), **figures),
+    }
+
+
+def left_out_table(plan: BinPlan) -> pd.DataFrame:
+    """Each column that is not on the card, with the reason."""
+    reasons = [(name, factor.left_out) for name, factor in plan.factors.items() if factor.left_out]
+    return pd.DataFrame(reasons, columns=["column", "why_left_out"])
+
+
+def edit_table(plan: BinPlan) -> pd.DataFrame:
+    """The analyst's edits, in order."""
+    return pd.DataFrame(map(dict, plan.edits), columns=["column", "change", "note"])
+
+
+def prior_table(study: Study, card: PointsCard) -> pd.DataFrame:
+    """Each factor of a scorecard with its prior in words and its range of points, the widest first."""
+    rows = [
+        {
+            "column": factor.name,
+            "factor": factor.label,
+            "prior": _prior_in_words(factor),
+            "points_range": float(np.ptp(scaled.points)),
+            "objection": factor.objection,
+        }
+        for factor, scaled in zip(scorecard_of(study).factors_, card.factors, strict=True)
+    ]
+    return pd.DataFrame(rows).sort_values("points_range", ascending=False)
+
+
+def _prior_in_words(factor: Factor) -> str:
+    if factor.belief is None:
+        if not np.ptp(factor.prior):
+            return "no view"
+        return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
+    if not factor.belief:
+        return "no view"
+    sureness = "enforced"
+    if not factor.enforced:
+        sureness = "sure" if abs(factor.belief) > 0.6 else "unsure"
+    subject = "yes"
+    if factor.edges is not None or factor.bands:
+        subject = "more"
+    return f"{subject} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"
