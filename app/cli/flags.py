@@ -120,8 +120,8 @@ SCORERS = [
     flag(
         "scorers",
         str,
-        "From approve-all, deny-all, random, logistic, random-forest, hist-gb, lightgbm, xgboost, "
-        "llm, scorecard, hybrid.",
+        "From approve-all, deny-all, random, logistic, woe, random-forest, hist-gb, lightgbm, xgboost, "
+        "llm, scorecard, hybrid, short-card.",
         "A,B",
     )
 ]

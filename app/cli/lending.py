@@ -161,16 +161,33 @@ def points(
     """Write a run's scorecard as a points table, with its calibration and any true default rate worked in."""
     from creditbench.options import given
     from creditbench.portfolio.files.export import csv_text, write_text
-    from creditbench.studies.results.explanations import card_scorers
+    from creditbench.studies.results.cards import card_scorers
     from creditbench.workbench.desk import Desk
 
     study = _open(run)
-    desk = Desk(study, scorer or next(iter(card_scorers(study)), "scorecard"))
+    # The first release knew only these two, and programs rely on getting them.
+    cards = sorted(card_scorers(study), key=lambda name: name not in ("scorecard", "hybrid"))
+    desk = Desk(study, scorer or next(iter(cards), "scorecard"))
     scaling = desk.model.scaling.replace(**given(options))
     card = desk.points(scaling)
     write_text(out, csv_text(card.table()))
     say(f"Wrote {out}.")
     show_warnings({"warnings": card.warnings + desk.scale_warnings(scaling)})
+
+
+def bins(
+    run: RunId,
+    out: Out,
+    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="woe or short-card. Default: the run's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a card's bins, factors and edits, which `run --bins` applies to other data."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.files.export import write_text
+    from creditbench.studies.results.cards import whole_card
+
+    write_text(out, whole_card(_open(run), scorer).plan_.as_json())
+    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
 
 
 def report(
@@ -189,4 +206,4 @@ def report(
     emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
 
 
-COMMANDS = (cutoff, guesses, points, score, monitor, report)
+COMMANDS = (cutoff, guesses, points, bins, score, monitor, report)

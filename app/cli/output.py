@@ -112,8 +112,8 @@ def show_study(summary: dict[str, Any]) -> None:
     if swap := summary.get("sex_swap"):
         say(f"Swapping sex changes {swap['changed']} of {swap['n']} decisions.")
     say(summary["verdict"])
-    if value := summary.get("llm_value"):
-        say(value["verdict"])
+    for part in filter(None, map(summary.get, ("llm_value", "compression"))):
+        say(part["verdict"])
     if (usage := summary["llm"])["calls"] or usage["cached"]:
         say(f"LLM: {usage['calls']} calls, {usage['cached']} from the cache, {usage['failed']} failed.")
     show_warnings(summary)

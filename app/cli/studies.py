@@ -16,6 +16,11 @@ _FITTING = [
     flag("protocol", str, "paper: 5% test rows, class weights, tuned for weighted F1.", "default|paper"),
     flag("training_rows", int, "Training rows that the LLM scores for calibration. Default and most: 200."),
 ]
+_CARDS = [
+    flag("bins", str, "A card's bins and factors, as `creditbench bins` writes them.", "FILE.json"),
+    flag("teacher", str, "What the short card compresses. Default: hybrid.", "hybrid|scorecard"),
+    *flags.SCALE,
+]
 _ABLATION = [
     flag("llm", list[str], "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Repeatable."),
     flag("validation_rows", int, "Training rows that pick the winner. Default: as many as test rows, up to 200."),
@@ -34,7 +39,7 @@ _EVALUATION = [
 _STUDY = [*flags.SCORERS, *flags.DATA, *flags.SPLIT, *flags.LLM, *flags.NAME, *flags.MANNER]
 
 
-@with_flags(flags.MODEL, flags.PROMPT, flags.OUT, _STUDY, _FITTING, flags.PRIOR, flags.ADDITIONS, flags.GROUPS)
+@with_flags(flags.MODEL, flags.PROMPT, flags.OUT, _STUDY, _FITTING, _CARDS, flags.PRIOR, flags.ADDITIONS, flags.GROUPS)
 def run(data: Data, **options: Any) -> None:
     """Fit scorers and compare them on test rows. Default scorers: logistic, lightgbm, hybrid, llm."""
     from creditbench.app.cli.working import start

@@ -31,7 +31,7 @@ _OUTPUT = "output"
 
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
     """Plan a new study, and carry it out once any consent is given."""
-    manner, name = _manner(options, data, options.get("dictionary")), options.pop("name")
+    manner, name = _manner(options, data, options.get("dictionary"), options.get("bins")), options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
     book = jobs.checked_book(load_portfolio(data, data_options), settings)
