@@ -54,6 +54,11 @@ class Setup(Options):
         entries[column] = entries.get(column, Entry(column=column)).replace(**fields)
         return self.replace(dictionary=tuple(entries.values()))
 
+    def with_derived(self, derive: dict[str, str]) -> "Setup":
+        """With these derived columns in place of its own, and without the dictionary's entries for those that go."""
+        gone = self.derive.keys() - derive.keys()
+        return self.replace(derive=derive, dictionary=[entry for entry in self.dictionary if entry.column not in gone])
+
 
 class Schema(Options):
     """All that was settled. A run keeps its own, so later edits do not change what it means."""
@@ -81,6 +86,11 @@ class Schema(Options):
     def protected(self) -> list[Column]:
         """The columns that fairness is audited by."""
         return [column for column in self.columns if column.role == "protected"]
+
+    @property
+    def first_date(self) -> str | None:
+        """The column that loans are placed in time by, where none is stated."""
+        return next((column.name for column in self.columns if column.kind == "date" and column.role == "date"), None)
 
     @property
     def meaning(self) -> Meaning:

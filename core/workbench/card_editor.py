@@ -1,0 +1,106 @@
+"""What an edited plan of bins would give, on a run's training rows. No test row is ever looked at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from creditbench.binning.card import PointsCard
+from creditbench.binning.evidence import Tally, bin_table
+from creditbench.binning.plan import BinPlan
+from creditbench.errors import InputError
+from creditbench.estimators.blanks import rarely_blank
+from creditbench.estimators.registry import WHOLE_CARDS
+from creditbench.estimators.tuning import training_folds
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.messages import Message
+from creditbench.metrics.ranking import auc
+from creditbench.metrics.stability import psi
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.groups import grouped
+from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.results.cards import whole_card
+from creditbench.studies.settings import RunSettings
+from creditbench.studies.study import Study
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A plan's card, fitted on all training rows, and how it compares with the saved one."""
+
+    card: PointsCard
+    verdict: Message
+    warnings: list[Message]
+
+
+class CardEditor:
+    """Holds the training rows and their folds, so that an edit costs no more than a few regressions."""
+
+    def __init__(self, study: Study[RunSettings], name: str) -> None:
+        book, stored = study.book, whole_card(study, name)
+        if not len(book.train):
+            raise InputError("Bins are edited by their bad rates, and this run has no outcomes.")
+        scorer = new_scorer(study, name)
+        assert isinstance(scorer, WholePoints)
+        sample = training_sample(study, book.train if scorer.needs_labels else book.reference)
+        self.saved, self.maker = stored.plan_, scorer.maker(sample)
+        self.labelled = sample.labelled()
+        self.time_column = study.settings.split.time_column or book.schema.first_date
+        self._periods = _periods(book, self.time_column) if self.time_column else None
+        self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
+        folds = training_folds(sample, study.settings.split.seed)
+        self._folds = [(scorer.maker(sample.take(fit)), sample.take(held)) for fit, held in folds]
+        self._saved_auc, self._saved_lines = self.held_out_auc(self.saved), len(stored.card_.table(briefly=True))
+
+    def held_out_auc(self, plan: BinPlan) -> float | None:
+        """The mean over the folds, with points that were fitted without the fold. None if no fold has both outcomes."""
+        areas = []
+        for maker, held in self._folds:
+            areas.append(auc(held.y, -maker.card(plan).totals(held.X), held.weights).value)
+        defined = [area for area in areas if area is not None]
+        return float(np.mean(defined)) if defined else None
+
+    def effect(self, plan: BinPlan) -> Effect:
+        """Its card is the one that saving the plan gives."""
+        card, area = self.maker.card(plan), self.held_out_auc(plan)
+        warnings, card = self.maker.warnings(card), card.doubting_blanks(self._rarely_blank)
+        lines = len(card.table(briefly=True))
+        if area is None or self._saved_auc is None:
+            verdict = Message("edit-unmeasured", lines=lines)
+        elif plan == self.saved:
+            verdict = Message("edit-baseline", auc=area, lines=lines)
+        else:
+            change = area - self._saved_auc
+            verdict = Message("edit-effect", auc=area, lines=lines, change=change, saved_lines=self._saved_lines)
+        return Effect(card, verdict, warnings)
+
+    def bin_table(self, plan: BinPlan, card: PointsCard, column: str) -> pd.DataFrame:
+        """Each bin's loans, bad rate and evidence, with its points if the column is on the card."""
+        table = bin_table(plan.factors[column].bins, self.labelled.X[column], self._rows)
+        for factor in card.factors:
+            if factor.name == column:
+                table["points"] = np.array(factor.points, dtype=int)
+        return table
+
+    def stability(self, plan: BinPlan, column: str) -> pd.DataFrame:
+        """Each period's share and bad rate in each bin, and its PSI against all training rows. Empty without dates."""
+        if self._periods is None:
+            return pd.DataFrame()
+        bins, values = plan.factors[column].bins, self.labelled.X[column]
+        whole, tables = bin_table(bins, values, self._rows), {}
+        for period, rows in self._periods.groupby(self._periods, observed=True).indices.items():
+            own = self._rows.at(rows).summed(bins.positions(values.iloc[rows]), len(bins))
+            table = pd.DataFrame({"bin": bins.labels, "loans": own.loans, "share": own.loans / own.loans.sum()})
+            table["bad_rate"] = own.bad / table["loans"]
+            tables[period] = table.assign(psi=psi(whole["loans"].to_numpy(), own.loans))[whole["loans"] > 0]
+        return pd.concat(tables, names=["period"]).reset_index(0)
+
+
+def _periods(book: Book, time_column: str) -> pd.Series:
+    return grouped(book.portfolio.table[book.schema.column(time_column).name].iloc[book.train], bands=6)
+
+
+def settings_with(study: Study[RunSettings], name: str, plan: BinPlan) -> RunSettings:
+    """For a new run in which this card has the plan. The run's other card of whole points stays behind."""
+    scorers = [each for each in study.settings.scorers if each == name or each not in WHOLE_CARDS]
+    return study.settings.replace(scorers=scorers, bins=plan, parent=study.id)
