@@ -1,12 +1,14 @@
 """Inputs for a study's split, prompt and scorers."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any
 
 import streamlit as st
 
 from creditbench.app.widgets import state
 from creditbench.app.widgets.llm_form import KEPT
+from creditbench.binning.scaling import Scaling
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings, protected_groupings
 from creditbench.portfolio.portfolio import Portfolio
@@ -92,9 +94,27 @@ def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0
     with third:
         seed = st.number_input("Seed", 0, 10**6, 1)
         borrowers = optional("Keep each borrower on one side, by", [c.name for c in columns if c.kind != "date"])
-    return SplitSettings(
+    split = SplitSettings(
         test_size=share, seed=seed, test_rows=cap, stratify_by=strata, time_column=dates, borrower_column=borrowers
     )
+    if dates is None:
+        return split
+    return _with_periods(split, portfolio.table[dates].max().date())
+
+
+def _with_periods(split: SplitSettings, latest: date) -> SplitSettings:
+    first, second, third = st.columns(3)
+    days: dict[str, Any] = {"min_value": date(1900, 1, 1), "max_value": date(2200, 1, 1), "format": "YYYY-MM-DD"}
+    test_from = first.date_input(
+        "Test from", None, help="The first day of the test period, in place of a share.", **days
+    )
+    months = second.number_input(
+        "Performance window, months", 1, 1200, None, placeholder="None", help="Younger loans are excluded, good or bad."
+    )
+    as_of = None
+    if months:
+        as_of = third.date_input("Outcomes as of", latest, help="It starts at the latest loan's date.", **days)
+    return split.replace(test_from=test_from, window_months=months, as_of=as_of)
 
 
 def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
@@ -136,3 +156,13 @@ def prompt_details(portfolio: Portfolio, **choices: Any) -> PromptSettings:
     )
     both = third.checkbox("Average over both answer orders", help="In likelihood mode. Twice the calls.")
     return PromptSettings(examples=examples, balance_by=balance_by, column_order=order, both_orders=both, **choices)
+
+
+def scaling_form(scaling: Scaling) -> Scaling:
+    """The inputs for a scale of points, starting at this one."""
+    first, second, third = st.columns(3)
+    return Scaling(
+        base_score=first.number_input("Base score", None, None, float(scaling.base_score), 1.0, "%g"),
+        base_odds=second.number_input("At odds of good to bad", 0.01, None, float(scaling.base_odds), 1.0, "%g"),
+        pdo=third.number_input("Points to double the odds", 0.01, None, float(scaling.pdo), 1.0, "%g"),
+    )
