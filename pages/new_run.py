@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from creditbench.app.widgets import forms, runs, state, text
+from creditbench.app.widgets import cards, design, forms, runs, state, text
 from creditbench.app.widgets.llm_form import llm_form
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import FROM_BELIEFS, SCORERS, WHOLE_CARDS
 from creditbench.llm.settings import LLMSettings
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.settings import FIRST_RUN, PAPER_TEST_SIZE, RunSettings
@@ -61,6 +61,9 @@ with st.expander("More options"):
         if llm.task == "likelihood":
             rationales = second.number_input("Rationales to write", 0, value=FIRST_RUN.rationales)
         prompt = forms.prompt_details(portfolio, paraphrase=paraphrase, **choices)
+    card_options = {}
+    if set(scorers) & set(WHOLE_CARDS + FROM_BELIEFS):
+        card_options = cards.card_form(scorers)
     name = st.text_input("Name", placeholder="The portfolio's")
 
 settings = RunSettings(
@@ -74,11 +77,14 @@ settings = RunSettings(
     tune=search.startswith("Tuned"),
     protocol="paper" if is_paper else "default",
     rationales=rationales,
+    **card_options,
 )
 book = state.book(record, split)
 text.aside(
     f"{len(book.train):,} training rows, {len(book.test):,} test rows and {len(book.schema.features)} scored columns."
 )
+if split.time_column:
+    design.sample_tables(book, split.time_column)
 runs.start_button(book, settings, "Start the run", name)
 
 if "llm" in scorers:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from creditbench.app.charts import validation
-from creditbench.app.widgets import deletion, dictionary, intake, state, tables, text
+from creditbench.app.widgets import deletion, design, dictionary, intake, state, tables, target, text
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
 from creditbench.portfolio.groups import all_groupings
@@ -26,16 +26,16 @@ with st.expander(
             setup = stored.setup
             text.note(f"These rows are stored already, as “{stored.name}”. Its target can be changed there.")
         else:
-            setup = intake.target_form(raw.cells, Setup(), name, suggest=True)
+            setup = target.target_form(raw.cells, Setup(), name, suggest=True)
         if st.button("Open the stored one" if stored else "Use this file", type="primary"):
             build_portfolio(name, raw, setup)
             intake.forget("portfolio")
             state.go_to("portfolio", portfolio=store.portfolios.add(name, raw, setup))
     else:
         with st.container(horizontal=True):
-            for sample, title in SAMPLES.items():
+            for key, title in SAMPLES.items():
                 if st.button(title):
-                    state.go_to("portfolio", portfolio=store.portfolios.add(*read_sample(sample)))
+                    state.go_to("portfolio", portfolio=store.portfolios.add(*read_sample(key)))
 if not has_any or uploaded:
     st.stop()
 
@@ -52,8 +52,8 @@ text.aside(" ".join([CAVEATS[book.schema.meaning] if book.schema.target else "",
 if st.button("Set up a run", type="primary", icon=":material/arrow_forward:"):
     state.go_to("new_run")
 
-audit, columns, spread, outcome, rows = st.tabs(
-    ["Findings", "Dictionary", "Distributions", "Target", "Rows"], key="portfolio tab"
+audit, columns, spread, outcome, sample, rows = st.tabs(
+    ["Findings", "Dictionary", "Distributions", "Target", "Sample", "Rows"], key="portfolio tab"
 )
 with audit:
     dictionary.findings(record, book)
@@ -65,13 +65,15 @@ with spread:
         table = distribution(book.portfolio, column)
         tables.chart(validation.distribution(table), table, "distribution")
 with outcome:
-    changed = intake.target_form(
+    changed = target.target_form(
         book.portfolio.cells,
         book.schema.setup.with_settled(book.schema.target),
         f"{record.id} {hash(record.setup.model_dump_json())}",
     )
     if st.button("Save the target"):
         dictionary.save(record, book, changed)
+with sample:
+    design.sample_form(record, book)
 with rows:
     text.aside(intake.describe(book.portfolio.layout))
     tables.rows(book.portfolio.cells, "portfolio rows")

@@ -11,10 +11,6 @@ from creditbench.errors import InputError
 from creditbench.portfolio.files.delimited import SEPARATORS
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import read_table
-from creditbench.portfolio.portfolio import Setup
-from creditbench.portfolio.sample.target import guess_bad, guess_meaning, guess_target, target_values
-
-_MOST_TARGET_VALUES = 100
 
 
 def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[str, RawTable] | None:
@@ -101,48 +97,3 @@ def skipped_lines(layout: Layout, name: str) -> None:
     """A table of them, if there are any."""
     if layout.skipped:
         tables.figures(pd.DataFrame(map(dict, layout.skipped)), f"skipped-lines-{name}")
-
-
-def target_form(cells: pd.DataFrame, setup: Setup, key: str, suggest: bool = False) -> Setup:
-    """The setup with the chosen target. With `suggest`, a likely column is chosen at first."""
-    names = list(cells)
-    if setup.target in names:
-        chosen = setup.target
-    else:
-        chosen = guess_target(cells) if suggest else None
-    first, second, third, fourth = st.columns(4)
-    target = first.selectbox(
-        "Target column",
-        names,
-        names.index(chosen) if chosen else None,
-        key=f"target {key}",
-        placeholder="None yet",
-        help="Clear it for a book without outcomes.",
-    )
-    if target is None:
-        return setup.replace(target=None, bad=(), good=())
-    counts = dict(list(target_values(cells[target]).items())[:_MOST_TARGET_VALUES])
-    is_stored = target == setup.target
-
-    def values(column: Any, caption: str, stated: Any, explanation: str) -> list[str]:
-        stated = [value for value in stated if value in counts]
-        return column.multiselect(
-            caption, list(counts), stated, lambda v: f"{v} ({counts[v]:,})", f"{caption} {key} {target}", explanation
-        )
-
-    bad = values(
-        second, "Counts as bad", setup.bad if is_stored else guess_bad(target, counts), "One value or several."
-    )
-    good = values(
-        third,
-        "Counts as good",
-        setup.good if is_stored else (),
-        "With two values, the other one. The rest are unlabelled.",
-    )
-    meanings = ["default", "refusal"]
-    if is_stored and setup.target_means:
-        likely = setup.target_means
-    else:
-        likely = guess_meaning(target)
-    meaning = fourth.selectbox("Bad means", meanings, meanings.index(likely), key=f"meaning {key} {target}")
-    return setup.replace(target=target, bad=bad, good=good, target_means=meaning)
