@@ -11,18 +11,21 @@ from creditbench.app.charts.style import marker
 from creditbench.app.figures import estimate_parts, figure, readable
 from creditbench.assets import FOLDER
 from creditbench.errors import InputError
+from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
 from creditbench.lending import strategy
 from creditbench.messages import Message
 from creditbench.metrics.fairness import disparities
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
+from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.studies.models import stored_llm, stored_scorer
-from creditbench.studies.results import checks, explanations, verdicts
+from creditbench.studies.results import cards, checks, explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, grade_table
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import title
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
 from creditbench.workbench import cutoffs
 from creditbench.workbench.desk import Desk
@@ -67,9 +70,14 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
         data=portfolio_verdict(book),
         caveat=CAVEATS[book.schema.meaning],
         columns=pd.DataFrame(column_summaries(book.portfolio)),
+        derived=pd.DataFrame(book.schema.setup.derive.items(), columns=["derived_column", "worked_out_as"]),
+        exclusions=pd.DataFrame(book.schema.setup.exclude.items(), columns=["exclusion", "applies_when"]),
+        waterfall=waterfall(book),
+        vintages=vintages(book, study.settings.split.time_column or book.schema.first_date),
         validation=_validation(desk, scores) if scores.is_labelled else None,
         drivers=explanations.drivers(study, scorer) if stored_scorer(study, scorer).explains else None,
-        points=desk.points().table() if scorer == "scorecard" else None,
+        card=_card(desk),
+        asks_about_columns=bool(set(study.settings.scorers) & set(FROM_BELIEFS)),
         prompt=stored_llm(study).prompt_ if "llm" in study.model_names else None,
         prompt_warnings=setup_warnings(study),
         policy=desk.policy,
@@ -100,6 +108,18 @@ def _validation(desk: Desk, scores: Scores) -> dict[str, Any]:
         "outcome": pd.DataFrame([strategy.outcome(tested)]),
         "group_effects": cutoffs.effect_on_groups(desk, tested),
     }
+
+
+def _card(desk: Desk) -> dict[str, Any] | None:
+    study, scorer = desk.study, desk.scorer
+    if scorer not in ("scorecard", *WHOLE_CARDS):
+        return None
+    card = {"scaling": desk.model.scaling, "points": desk.points().table(), "warnings": desk.points().warnings}
+    if scorer in WHOLE_CARDS:
+        plan = cards.whole_card(study, scorer).plan_
+        card["verdict"] = cards.card_verdict(study.of_kind(RunSettings), scorer)
+        card |= {"left_out": cards.left_out_table(plan), "edits": cards.edit_table(plan)}
+    return card
 
 
 def _recipe(study: Study) -> dict[str, str]:
