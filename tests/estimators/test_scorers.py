@@ -8,7 +8,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 import creditbench
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
 from creditbench.store.store import Store
@@ -46,7 +46,8 @@ def test_every_scorer_keeps_the_contract(bench, name):
     if scorer.explains:
         parts = scorer.contributions(X)
         total = parts.base + parts.values.sum(axis=1)
-        assert list(parts.values) == list(X)
+        # A card of whole points needs only the columns that it keeps.
+        assert list(parts.values) == (scorer.needed_columns if name in WHOLE_CARDS else list(X))
         np.testing.assert_allclose(expit(total) if parts.scale == "log-odds" else total, pds, atol=1e-5)
 
 

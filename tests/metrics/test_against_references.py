@@ -73,7 +73,7 @@ def test_headline_figures(seed):
 def test_reliability_and_ece(binning, strategy, name):
     y, pds = sample(0)
     rates, means = calibration_curve(y, pds, n_bins=10, strategy=strategy)
-    bins = calibration.reliability(y, pds, binning)
+    bins = calibration.reliability(y, pds, binning=binning)
     assert [rate.value for rate in bins["default_rate"]] == pytest.approx(rates)
     assert summarize(y, pds).figures[name].value == pytest.approx(np.average(abs(rates - means), weights=bins["n"]))
 
