@@ -36,7 +36,8 @@ class Tally:
 
     def summed(self, positions: NDArray[np.intp], size: int) -> "Tally":
         """By bin, given each row's."""
-        return Tally(np.bincount(positions, self.bad, size), np.bincount(positions, self.good, size))
+        bad, good = (np.bincount(positions, counts, size).astype(float) for counts in (self.bad, self.good))
+        return Tally(bad, good)
 
     @property
     def woe(self) -> Floats:

@@ -72,6 +72,6 @@ def whole_points(columns: Mapping[str, Binned], rows: Tally, labels: Mapping[str
         factors.append(CardFactor(name=name, label=labels[name], bins=own.bins, points=points.tolist(), rows=counts))
         totals += points[own.positions]
     distinct, positions = np.unique(totals, return_inverse=True)
-    rate, loans = rows.bad.sum() / rows.loans.sum(), np.bincount(positions, rows.loans)
+    rate, loans = rows.bad.sum() / rows.loans.sum(), rows.summed(positions, len(distinct)).loans
     intercept = intercept_for_rate(distinct / scaling.per_log_odds, rate, loans)
     return PointsCard(base=round(float(scaling.score(intercept))), factors=factors, scaling=scaling)
