@@ -34,7 +34,7 @@ def saved_card(study: Study[RunSettings], name: str) -> None:
     """A card of whole points, with the columns that it leaves out and the edits that led to it."""
     plan, points = whole_card(study, name).plan_, Desk(study, name).points()
     text.aside(_HOW_TO_ADD)
-    tables.figures(points.table(), "scorecard")
+    tables.figures(points.table(), "scorecard", unscrolled_rows=100)
     if len(left_out := left_out_table(plan)):
         st.subheader("Left out", anchor=False)
         tables.figures(left_out, "left-out")

@@ -64,14 +64,20 @@ def _grid(shown: pd.DataFrame, labels: pd.Index, pick: str | None, **options: An
     return labels[ticked[0]] if ticked else None
 
 
-def figures(table: pd.DataFrame, name: str | None, columns: Sequence[str] = (), pick: str | None = None) -> Any:
+def figures(
+    table: pd.DataFrame,
+    name: str | None,
+    columns: Sequence[str] = (),
+    pick: str | None = None,
+    unscrolled_rows: int = 15,
+) -> Any:
     """With titles, help and intervals. Given a name, the whole table can be downloaded under it.
 
     With `pick`, a key, one row can be ticked, and its label is returned.
     """
     shown = _page(table[[column for column in columns if column in table] or list(table)], name or "")
     config = {column: st.column_config.TextColumn(figure(column).title, help=figure(column).help) for column in shown}
-    height = "content" if len(shown) <= 15 else "auto"
+    height = "content" if len(shown) <= unscrolled_rows else "auto"
     ticked = _grid(readable(shown), shown.index, pick, hide_index=True, column_config=config, height=height)
     if name:
         download(table, name)

@@ -1,5 +1,6 @@
 """An analyst's walks, in real Chromium and with a real small LLM."""
 
+import io
 import os
 import re
 
@@ -103,3 +104,55 @@ def test_hostile_text_loads_and_runs_nothing(endpoint):
             assert not workbench.page.locator("[data-testid=stMain] :is(img, strong, .katex)").count()
         workbench.sees(re.escape("![x](http"))
         assert not alerts
+
+
+def test_from_a_raw_file_to_an_edited_card_that_adds_up(tmp_path):
+    table = loans(1500)
+    table["days_late"] = table.pop("default") * 120
+    table.to_csv(tmp_path / "raw.csv", index=False)
+    with open_workbench() as workbench:
+        workbench.click("Upload a file")
+        workbench.upload(tmp_path / "raw.csv")
+        workbench.page.get_by_text("Define bad by a rule").click()
+        workbench.fill("Bad when", "days_late >= 90")
+        workbench.click("Use this file")
+        workbench.click("Sample", "tab")
+        workbench.fill("Reason", "long loans")
+        workbench.fill("Exclude when", "term > 36")
+        workbench.click("Add the exclusion")
+        workbench.fill("New column", "burden")
+        workbench.fill("Worked out as", "amount / income")
+        workbench.click("Add the column")
+        workbench.click("Set up a run")
+        workbench.page.get_by_role("button", name="Clear all").first.click()
+        workbench.choose("Scorers", "WoE card")
+        workbench.click("Start the run")
+        workbench.wait_for_the_worker()
+
+        workbench.go("Scorecard")
+        workbench.click("Edit the bins", "tab")
+        workbench.choose("Factor", "burden")
+        workbench.choose("Bins to merge", "up to 0.75")
+        workbench.choose("Bins to merge", "over 0.75")
+        workbench.click("Apply")
+        workbench.sees("against the saved card")
+        workbench.choose("Factor", "amount")
+        workbench.click("Drop the factor")
+        workbench.click("Save as a new run")
+        workbench.wait_for_the_worker()
+        workbench.go("Scorecard")
+        workbench.page.reload()
+        workbench.sees("with 2 edits")
+        points = pd.read_csv(io.BytesIO(workbench.download("Table")))
+        assert "burden" in set(points["factor"]) and "amount" not in set(points["factor"])
+
+        workbench.go("Applicant")
+        workbench.choose("Applicant", "A new one")
+        for caption, value in {"income": 20000, "amount": 1000, "previous late": 0}.items():
+            workbench.fill(caption, value)
+        workbench.choose("housing", "rent")
+        workbench.click("Score")
+        by_factor = {name: rows.set_index("bin")["points"] for name, rows in points.groupby("factor")}
+        total = by_factor.pop("income").filter(like="over").iloc[-1] if "income" in by_factor else 0
+        total += by_factor.pop("housing").filter(like="rent").item() + sum(own.iloc[0] for own in by_factor.values())
+        workbench.sees(re.escape(f"{1 / (1 + 20 * 2 ** ((total - 600) / 20)):.1%}"))
