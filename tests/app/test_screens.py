@@ -17,6 +17,7 @@ FOLDED = {
     "comparison": [{"comparison tab": "Robustness"}, {"comparison tab": "Across runs"}],
     "rationales": [{"rationales tab": "What they mention"}, {"rationales tab": "What the LLM uses"}],
     "ablations": [{"ablation tab": "Prompts"}, {"ablation tab": "Grow the grid"}],
+    "scorecard": [{"card tab": "Edit the bins"}],
     "drivers": [{"permutation": True}],
     "fairness": [{"proxies": True}],
 }

@@ -75,6 +75,7 @@ def test_whole_points_add_up_to_the_score_and_the_pd(scorer, true_rate, endpoint
     assert "500 at odds of 10 to 1, and 40" in validation_report(study_of(run), scorer)
 
 
+@pytest.mark.slow
 def test_the_cost_of_compression_is_the_gap_between_the_two_aucs(endpoint):
     summary = creditbench.run(portfolio_of(), scorers="hybrid,short-card", **endpoint.options).summary()
     areas = {name: scorer["auc"] for name, scorer in summary["scorers"].items()}

@@ -72,6 +72,7 @@ def test_scikit_learns_checks_of_the_llms_interface(estimator, check, endpoint, 
     check(estimator.set_params(base_url=endpoint.url))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_each_works_in_a_pipeline_under_cross_validation(name, endpoint):
     estimator = getattr(estimators, name)()

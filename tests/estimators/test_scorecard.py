@@ -102,6 +102,7 @@ def test_the_points_in_the_table_add_up_to_the_score(endpoint):
         assert points == pytest.approx(500 + 40 * np.log2((1 - pd_value) / pd_value / 10))
 
 
+@pytest.mark.slow
 def test_the_hybrid_recovers_from_a_reversed_prior(endpoint):
     anchors = re.compile(r"missed|loan-to|debt pay|bankrupt|unemployed|court|salary|savings|years|collateral|on-time")
     answer_with(endpoint, lambda body: sensible_pd(body) if anchors.search(str(body)) else 1 - sensible_pd(body))
@@ -118,6 +119,7 @@ def test_failed_questions_give_no_scorecard(endpoint):
         card_of(endpoint, portfolio_of())
 
 
+@pytest.mark.slow
 def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
     portfolio = portfolio_of(loans(600), dictionary=b"column,direction\nincome,-\nterm,+")
     model = credit_model(study_of(creditbench.run(portfolio, scorers="hybrid", **endpoint.options)), "hybrid")

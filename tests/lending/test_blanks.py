@@ -19,7 +19,8 @@ def with_lucky_blanks():
     return table
 
 
-@pytest.mark.parametrize("scorer", [*ML, "scorecard", "hybrid", "llm"])
+@pytest.mark.slow
+@pytest.mark.parametrize("scorer", [*ML, "woe", "scorecard", "hybrid", "llm"])
 def test_blanking_any_field_is_referred_and_does_not_lower_the_risk(scorer, endpoint):
     run = creditbench.run(portfolio_of(with_lucky_blanks()), scorers=scorer, test_rows=5, **endpoint.options)
     applicants = loans(20, 1).dropna()
@@ -30,7 +31,7 @@ def test_blanking_any_field_is_referred_and_does_not_lower_the_risk(scorer, endp
     if scorer != "llm":
         whole, *by_field = scored["pd"].to_numpy().reshape(-1, len(applicants))
         assert all(pds.mean() > whole.mean() for pds in by_field)
-    if scorer in ("logistic", "scorecard"):
+    if scorer in ("logistic", "woe", "scorecard"):
         assert (np.array(by_field) >= whole - 1e-9).all()
 
 

@@ -40,6 +40,7 @@ def coverage(simulate, truth, rounds):
     return {name: np.mean([covers(each[name], value) for each in found]) for name, value in truth.items()}
 
 
+@pytest.mark.slow
 def test_headline_intervals_cover_the_truth():
     def simulate(random, size=300):
         y, risk = population(random, size)
@@ -50,6 +51,7 @@ def test_headline_intervals_cover_the_truth():
     assert all(0.92 <= rate <= 0.98 for rate in rates.values()), rates
 
 
+@pytest.mark.slow
 def test_subgroup_intervals_cover_the_truth():
     def simulate(random, size=600):
         y, risk = population(random, size)

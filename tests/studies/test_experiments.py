@@ -13,6 +13,7 @@ from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
 
 
+@pytest.mark.slow
 def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_json):
     arguments = [
         "ablate",
@@ -73,6 +74,7 @@ def test_a_curve_shares_its_draws_and_counts_every_label(endpoint, monkeypatch):
     assert any(all(f'"amount": {amount:.0f}' in system for amount in seen[0]["amount"]) for system in systems)
 
 
+@pytest.mark.slow
 def test_the_crossover_is_put_in_words(endpoint):
     table = loans(1500).assign(
         default=lambda t: ((t["previous_late"] > 0) & (np.arange(1500) % 3 > 0)) | (t["income"] < 2000)

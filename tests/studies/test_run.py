@@ -118,6 +118,7 @@ def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, c
     assert cli_json("resume", slow, "--concurrency", 32)["scorers"]["llm"]["n"] == 200
 
 
+@pytest.mark.slow
 def test_tuning_is_seeded():
     first, second = (
         study_of(creditbench.run(portfolio_of(), scorers=ML[:1] + ML[2:], tune=True, trials=2)) for _ in range(2)
@@ -177,6 +178,7 @@ def test_scores_made_elsewhere():
 @pytest.mark.parametrize(
     "addition", [["--sensitivity", "sex"], ["--cross-validate"], ["--score-training"]], ids=lambda flags: flags[0]
 )
+@pytest.mark.slow
 def test_the_plan_shows_every_call_that_is_then_made(endpoint, cli_json, tmp_path, scorers, addition):
     # Only a fit on more than the training rows meets this category twice, and asks about it.
     table = loans(60)
