@@ -37,9 +37,11 @@ def fetch_model(name: str, progress: Progress) -> Path:
 
 
 def _download(name: str, progress: Progress) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 
-    folder = Path(snapshot_download(name, allow_patterns=SMALL_FILES, ignore_patterns="*/*"))
+    # The folder is named after the commit. A mirror's model page may name another commit than its files have.
+    folder = Path(hf_hub_download(name, "config.json")).parent
+    snapshot_download(name, revision=folder.name, allow_patterns=SMALL_FILES, ignore_patterns="*/*")
     listed = snapshot_download(
         name, revision=folder.name, allow_patterns=WEIGHT_FILES, ignore_patterns="*/*", dry_run=True
     )
