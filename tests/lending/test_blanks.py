@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import creditbench
-from tests.books import FAULTS, ML, fault, loans, portfolio_of
+from creditbench.studies.models import stored_scorer
+from tests.books import FAULTS, ML, fault, loans, portfolio_of, study_of
 
 FIELDS = ["income", "amount", "term", "previous_late", "housing"]
 
@@ -24,7 +25,9 @@ def with_lucky_blanks():
 def test_blanking_any_field_is_referred_and_does_not_lower_the_risk(scorer, endpoint):
     run = creditbench.run(portfolio_of(with_lucky_blanks()), scorers=scorer, test_rows=5, **endpoint.options)
     applicants = loans(20, 1).dropna()
-    blanked = [applicants.assign(**{field: None}) for field in FIELDS]
+    needed = stored_scorer(study_of(run), scorer).needed_columns
+    blanked = [applicants.assign(**{field: None}) for field in FIELDS if field in needed]
+    assert len(blanked) >= (4 if scorer == "woe" else 5)
     scored = run.score(pd.concat([applicants, *blanked]), scorer, reasons=False)
     assert set(scored["decision"][len(applicants) :]) == {"refer"}
     assert scored["flags"][len(applicants)].startswith("income: blank, which only")
