@@ -22,8 +22,8 @@ _GENERAL_WORDS = re.compile(
     r"|bank|payment|type|share|good|none|known|existing|present|recent|major|member"
 )
 _PROTECTED = re.compile(
-    r"\b((?<!credit )(?<!account )age(?! of (the |their |his |her )?(oldest|credit|account|loan))|aged|years?.old"
-    r"|young\w*|elderly|sex|gender|(fe)?male|(wo)?m[ae]n|(un)?married|marital|divorced|widow\w*|pregnan\w+"
+    r"\b((?<!credit )(?<!account )age(?! (of|for|on) (the |their |his |her )?(oldest|credit|account|loan))"
+    r"|aged|years?.old|young\w*|elderly|sex|gender|(fe)?male|(wo)?m[ae]n|(un)?married|marital|divorced|widow\w*|pregnan\w+"
     r"|single (parent|mother|father)|race|ethnic\w*|religio\w+|nationality|foreign\w*|immigra\w+|disab\w+)\b",
     re.IGNORECASE,
 )

@@ -18,6 +18,7 @@ RECORD = pd.Series({"income": 2450.0, "amount": 12000.0, "term": 36.0, "previous
     [
         ("An income of 2,450 for 12k over 36 months gives a 30% chance.", 0.3, None),
         ("Not likely to default, and the credit age is fine.", 0.1, None),
+        ("They have a low age for their oldest credit line.", 0.3, None),
         ("An income of 5,000 is ample.", 0.3, "not in the record (5,000)"),
         ("As a married woman she is reliable.", 0.3, "protected attribute (married)"),
         ("A low risk applicant.", 0.8, "contradicts"),
