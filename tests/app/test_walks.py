@@ -66,7 +66,7 @@ def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
         assert workbench.charts() == 5
         assert creditbench.Run(run).summary()["scorers"]["llm"]["n"] == 40
         workbench.go("Fairness")
-        workbench.sees("Approvals are lowest for “.+”")
+        workbench.sees("[Aa]pprovals are lowest for “.+”")
 
         workbench.go("Applicant")
         workbench.choose("Applicant", "A new one")

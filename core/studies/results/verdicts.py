@@ -109,8 +109,12 @@ def fairness_verdict(scorer: str, table: pd.DataFrame) -> Message:
     if ratio.value is not None:
         rated = [row for row in compared.to_dict("records") if row["approval_rate"].value is not None]
         worst, *_, best = sorted(rated, key=lambda row: row["approval_rate"].value)
-        sentences.insert(0, Message("approved-least", worst=_approved(worst), best=_approved(best)))
-        if len(left_out := table.drop(compared.index)):
+        extremes = {"worst": _approved(worst), "best": _approved(best)}
+        left_out = table.drop(compared.index)
+        if left_out.empty:
+            sentences.insert(0, Message("approved-least", **extremes))
+        else:
+            sentences.insert(0, Message("approved-least-of-the-large", fewest=FEWEST_TO_COMPARE, **extremes))
             groups = [_approved(row) for row in left_out.to_dict("records")]
             sentences.append(Message("too-small-to-compare", fewest=FEWEST_TO_COMPARE, groups=groups[:_GROUPS_NAMED]))
     ranked = [row for row in table.to_dict("records") if row["auc"].value is not None]
