@@ -18,6 +18,8 @@ from creditbench.metrics.estimate import Floats
 
 # A special code, blanks or unseen categories are judged from this many loans on.
 _FEWEST_LOANS = 10
+# Factors overlap, so each one's evidence usually counts for about half. Small samples are drawn towards that.
+_USUAL_COEFFICIENT, _PRIOR_PRECISION = 0.5, 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +56,10 @@ class Binned:
 def coefficients(columns: Mapping[str, Binned], rows: Tally) -> dict[str, float]:
     """How much of each factor's evidence counts, given the others. A negative one turns the evidence round."""
     design = np.vstack([*(-own.woe[own.positions] for own in columns.values()), np.ones(len(rows.bad))]).T
-    # A mild ridge keeps the fit finite where a small sample can be separated.
-    precision = np.diag([1.0] * len(columns) + [0.0])
-    start = np.log(rows.bad.sum() / rows.good.sum())
-    fitted, _ = fit_logistic(design, rows.bad / rows.loans, start, precision, rows.loans)
-    return dict(zip(columns, fitted.tolist(), strict=False))
+    usual = np.array([_USUAL_COEFFICIENT] * len(columns) + [np.log(rows.bad.sum() / rows.good.sum())])
+    precision = np.diag([_PRIOR_PRECISION] * len(columns) + [0.0])
+    departures, _ = fit_logistic(design, rows.bad / rows.loans, design @ usual, precision, rows.loans)
+    return dict(zip(columns, (usual + departures).tolist(), strict=False))
 
 
 def whole_points(columns: Mapping[str, Binned], rows: Tally, labels: Mapping[str, str], scaling: Scaling) -> PointsCard:

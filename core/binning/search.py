@@ -26,9 +26,9 @@ class BinRules:
     """A bin holds `least_share` of the loans, and `fewest_loans` unless that is over a fifth of them."""
 
     least_share: float = 0.02
-    fewest_loans: float = 40
-    cut_cost: float = 1.0
-    """The log-likelihood that a further bin must gain. One is Akaike's criterion."""
+    fewest_loans: float = 20
+    cut_cost: float = 0.25
+    """The log-likelihood that a further bin must gain. It is low, since the monotone order already curbs noise."""
 
     def smallest_bin(self, loans: float) -> float:
         """For a sample of so many loans."""
