@@ -30,8 +30,8 @@ own_card.write("A CSV or Excel file as you keep it, with many outcomes, a few or
 if own_card.button("Upload a file", icon=":material/upload:"):
     state.go_to("portfolio")
 text.aside(
-    "A sample run compares logistic regression, LightGBM, the hybrid and a small LLM, all on this machine. ML "
-    f"results come in seconds, and the LLM's fill in over a few minutes. It is downloaded once: {DEFAULT_MODEL_SIZE}."
+    "A sample run compares ML scorers with a small LLM, all on this machine. ML results come in seconds, and "
+    f"the LLM's fill in over a few minutes. It is downloaded once: {DEFAULT_MODEL_SIZE}."
 )
 
 STEPS = {
