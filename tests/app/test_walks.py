@@ -56,7 +56,8 @@ def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
         workbench.click("Set up a run")
         use_the_small_model(workbench, 40)
         workbench.fill("Rationales to write", 2)
-        workbench.sees(r"Row \d+: \d+ tokens")
+        # Until the model has been downloaded, its tokens are estimated.
+        workbench.sees(r"Row \d+: (about )?\d+ tokens")
         workbench.click("Start the run")
         workbench.sees("has the highest AUC|No scorer is shown")
         run = re.search(r"run=(\w+)", workbench.page.url)[1]
