@@ -9,6 +9,7 @@ import creditbench
 from tests.books import loans
 
 
+@pytest.mark.slow
 def test_printed_aucs_equal_those_of_the_written_scores(cli, cli_json, endpoint, tmp_path):
     arguments = [
         "run",

@@ -55,6 +55,7 @@ def test_a_book_with_no_signal_gets_its_default_rate_and_a_warning():
     assert "every applicant gets the same PD" in str(card.fit_warnings()[0])
 
 
+@pytest.mark.slow
 def test_with_few_labels_a_short_card_beats_bins_from_those_labels():
     directions = {"income": {"direction": "-"}, "amount": {"direction": "+"}, "previous_late": {"direction": "+"}}
     short = ShortCard(dictionary=directions).fit(X[:50], Y[:50])
@@ -63,6 +64,7 @@ def test_with_few_labels_a_short_card_beats_bins_from_those_labels():
     assert areas[0] < areas[1] == pytest.approx(areas[2], abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scorer", "true_rate"), [("woe", None), ("woe", 0.04), ("short-card", 0.04)])
 def test_whole_points_add_up_to_the_score_and_the_pd(scorer, true_rate, endpoint, cli, tmp_path):
     scale = {"base_score": 500, "base_odds": 10, "pdo": 40}

@@ -60,6 +60,7 @@ def test_without_outcomes_a_rate_is_required():
         creditbench.run(creditbench.load(loans()), scorers="scorecard")
 
 
+@pytest.mark.slow
 def test_a_bias_towards_one_answer_cancels(endpoint):
     fair = card_of(endpoint, portfolio_of())[0]
     answer_with(endpoint, lambda body: expit(np.log(sensible_pd(body) / (1 - sensible_pd(body))) + 2))
@@ -75,6 +76,7 @@ def test_a_stated_direction_is_enforced_and_the_objection_is_told(endpoint):
     assert [factor.name for factor in card.factors_ if factor.objection] == ["income"]
 
 
+@pytest.mark.slow
 def test_factors_can_be_flipped_and_dropped(endpoint):
     unlabelled = creditbench.load(loans().drop(columns="default"))
     card, _ = card_of(endpoint, unlabelled, default_rate=0.1, flip=["income"], drop=["term"])
@@ -130,6 +132,7 @@ def test_the_hybrids_trees_obey_a_stated_direction(endpoint):
         assert (np.diff(model.pds(copies.assign(term=np.linspace(12, 48, 50)))) >= -1e-12).all()
 
 
+@pytest.mark.slow
 def test_a_raw_name_gets_a_drafted_meaning_that_the_analyst_can_confirm(endpoint, cli_json, tmp_path):
     loans().drop(columns="default").rename(columns={"income": "INC"}).to_csv(file := tmp_path / "raw.csv", index=False)
     command = ["run", file, "--scorers", "scorecard", "--default-rate", 0.1, *endpoint.flags]

@@ -42,6 +42,7 @@ def test_swapping_sex_keeps_the_rest_of_a_combined_value():
     assert swapped_sex(values, values).tolist() == ["female single", "male div/dep/mar", "female mar/wid"]
 
 
+@pytest.mark.slow
 def test_probes_find_what_the_llm_uses(endpoint):
     portfolio = portfolio_of(include_protected=True, dictionary=b"column,block\nincome,means\nhousing,means")
     run = creditbench.run(portfolio, scorers="logistic,llm", test_rows=30, probe_rows=30, **endpoint.options)

@@ -37,6 +37,7 @@ def test_the_table_adds_up_to_the_score_and_the_score_gives_the_pd(calibrate, tr
     assert scored["pd"] == pytest.approx(1 / (1 + 20 * np.exp2((total - 600) / 20)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scorer", "calibrate"), [("hybrid", None), ("scorecard", "isotonic")])
 def test_a_table_that_cannot_add_up_says_so(scorer, calibrate, endpoint, cli, tmp_path):
     run = creditbench.run(portfolio_of(loans(120)), scorers=scorer, calibrate=calibrate, **endpoint.options)

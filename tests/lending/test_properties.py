@@ -38,6 +38,7 @@ def run(tmp_path_factory):
         yield creditbench.run(portfolio, scorers=list(SCORERS), test_rows=8, **server.options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scorer", SCORERS)
 def test_a_batch_is_decided_row_by_row_whatever_its_format(run, scorer):
     seed = list(SCORERS).index(scorer) + 1

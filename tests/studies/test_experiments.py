@@ -38,6 +38,7 @@ def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_
     assert cli_json("refit", first["run"])["llm"]["calls"] == 0
 
 
+@pytest.mark.slow
 def test_the_winner_is_picked_on_validation_rows(endpoint):
     portfolio, options = portfolio_of(loans(600)), {"test_rows": 60, **endpoint.options}
     test_records = {creditbench.prompt(portfolio, row, **options)[-1]["content"] for row in range(60)}
