@@ -45,6 +45,7 @@ def test_python(page, capsys):
 @pytest.mark.parametrize(
     "line", re.findall(r"\| `((?:run|ablate|curve) [^`]*)`", (ROOT / "docs/papers.md").read_text(encoding="utf-8"))
 )
+@pytest.mark.slow
 def test_the_papers_experiments_can_be_planned(line, cli_json, endpoint):
     command, *words = shlex.split(line)
     plan = cli_json(command, "sample:cooperative", *words, "--test-rows", 4, *endpoint.flags, "--dry-run")["plan"]

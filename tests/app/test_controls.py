@@ -1,6 +1,7 @@
 """Each screen's main control, with a figure that is checked against the library."""
 
 import numpy as np
+import pytest
 from sklearn.metrics import roc_auc_score
 
 import creditbench
@@ -60,6 +61,7 @@ def test_portfolio_stores_an_upload_and_counts_its_outcomes():
     assert f"300 loans: {loans()['default'].sum()} bad" in shown_text(workbench)
 
 
+@pytest.mark.slow
 def test_new_run_gives_the_librarys_auc(stocked, work_at_once):
     enter(workbench := opened_at("new_run"), "Scorers", ["logistic"])
     press(workbench, "Start the run")

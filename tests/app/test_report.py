@@ -8,6 +8,7 @@ from tests.books import HOSTILE, loans, portfolio_of, study_of
 
 
 @pytest.mark.parametrize("scorer", ["logistic", "scorecard", "llm", "deny-all"])
+@pytest.mark.slow
 def test_the_report_is_whole_offline_and_inert(endpoint, scorer):
     table = loans().rename(columns={"amount": "<script>"}).assign(sex=HOSTILE * 50)
     run = creditbench.run(

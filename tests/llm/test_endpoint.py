@@ -49,6 +49,7 @@ def test_a_passing_fault_loses_no_score(endpoint, fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_a_lasting_fault_invents_none_and_is_tried_again(endpoint, fault):
     endpoint.behave = lambda body, tries: FAULTS[fault]() if '"rent"' in body["messages"][-1]["content"] else None
     run = score(endpoint, timeout=1, retries=1)

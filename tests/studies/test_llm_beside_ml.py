@@ -83,6 +83,7 @@ def test_a_rationale_must_cite_the_record_as_it_is(text, flag):
     assert [flag in str(found) for found in flags] == ([True] if flag else [])
 
 
+@pytest.mark.slow
 def test_the_advice_follows_from_its_figures(endpoint):
     endpoint.delay = 0.01
     options = {"price_in": 1, "price_out": 10, "score_training": True, **endpoint.options}
