@@ -11,10 +11,8 @@ from creditbench.estimators.encoding import common_levels, level_codes
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column, Direction
-from creditbench.portfolio.groups import band_labels
 from creditbench.portfolio.values.bands import band_starts
 from creditbench.portfolio.values.text import match_key, yes_no_keys
-from creditbench.prompts.serializations import NOT_PROVIDED
 
 # Finer in the tails, where a few late payments or a very high debt ratio carry most of the risk.
 _CUTS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
@@ -79,13 +77,6 @@ class Factor(Options):
     def has_direction(self) -> bool:
         """Whether "more" means anything for it."""
         return self.is_ordered or bool(self.bands)
-
-    @property
-    def bin_labels(self) -> list[str]:
-        """Each bin in words."""
-        if self.edges is None:
-            return [*self.levels, NOT_PROVIDED, "any other value"]
-        return [*band_labels(np.array(self.edges)), NOT_PROVIDED]
 
     def bins(self, values: pd.Series) -> NDArray[np.intp]:
         """The position of each value's bin. A number on an edge falls in the lower one."""
