@@ -73,7 +73,7 @@ def validation_report(study: Study, scorer: str | None = None) -> str:
         derived=pd.DataFrame(book.schema.setup.derive.items(), columns=["derived_column", "worked_out_as"]),
         exclusions=pd.DataFrame(book.schema.setup.exclude.items(), columns=["exclusion", "applies_when"]),
         waterfall=waterfall(book),
-        vintages=vintages(book, study.settings.split.time_column or book.schema.first_date),
+        vintages=vintages(book, book.schema.time_column(study.settings.split.time_column)),
         validation=_validation(desk, scores) if scores.is_labelled else None,
         drivers=explanations.drivers(study, scorer) if stored_scorer(study, scorer).explains else None,
         card=_card(desk),

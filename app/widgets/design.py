@@ -24,7 +24,7 @@ def sample_form(record: PortfolioRecord, book: Book) -> None:
     """Each change is stored at once, if the file can be read with it."""
     setup = book.schema.setup
     version = f"{record.id} {hash(setup.model_dump_json())}"
-    sample_tables(book, book.schema.first_date)
+    sample_tables(book, book.schema.time_column())
     text.aside("A performance window and a test period belong to a run, and are set under New run, More options.")
 
     st.subheader("Exclusions", anchor=False)

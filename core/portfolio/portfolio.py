@@ -88,16 +88,16 @@ class Schema(Options):
         return [column for column in self.columns if column.role == "protected"]
 
     @property
-    def first_date(self) -> str | None:
-        """The column that loans are placed in time by, where none is stated."""
-        return next((column.name for column in self.columns if column.kind == "date" and column.role == "date"), None)
-
-    @property
     def meaning(self) -> Meaning:
         """What the bad outcome is: a default or a refusal."""
         if self.target:
             return self.target.meaning
         return self.setup.target_means or "default"
+
+    def time_column(self, stated: str | None = None) -> str | None:
+        """The column that loans are shown over time by: the stated one, or else the first of dates."""
+        dates = (column.name for column in self.columns if column.kind == "date" and column.role == "date")
+        return stated or next(dates, None)
 
     def column(self, name: str) -> Column:
         """By its name, in any letter case or spacing. Raises if there is none."""

@@ -45,7 +45,7 @@ class CardEditor:
         sample = training_sample(study, book.train if scorer.needs_labels else book.reference)
         self.saved, self.maker = stored.plan_, scorer.maker(sample)
         self.labelled = sample.labelled()
-        self.time_column = study.settings.split.time_column or book.schema.first_date
+        self.time_column = book.schema.time_column(study.settings.split.time_column)
         self._periods = _periods(book, self.time_column) if self.time_column else None
         self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
         folds = training_folds(sample, study.settings.split.seed)
