@@ -33,6 +33,8 @@ def _by_rule(setup: Setup, key: str) -> Setup:
         "Write SQL conditions, with text in single quotes and a name that has spaces in double quotes. "
         "A loan that is neither bad nor good is indeterminate, and is left out."
     )
+    if not bad.strip():
+        text.warn("Until “Bad when” is filled in, this portfolio has no outcomes.")
     rule = {"bad_when": bad.strip() or None, "good_when": good.strip() or None}
     return setup.replace(target=None, bad=(), good=(), target_means=meaning, **rule)
 
