@@ -15,13 +15,14 @@ from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
 from creditbench.lending import strategy
 from creditbench.messages import Message
 from creditbench.metrics.fairness import disparities
+from creditbench.metrics.grades import risk_grades
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results import cards, checks, explanations, verdicts
 from creditbench.studies.results.llm_value import llm_value, matching_curve
-from creditbench.studies.results.scores import Scores, grade_table
+from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import title
@@ -97,7 +98,7 @@ def _validation(desk: Desk, scores: Scores) -> dict[str, Any]:
         "roc": scores.roc,
         "calibration": scores.calibration,
         "bins": bins.assign(rate=estimate_parts(bins["default_rate"])["value"]) if len(bins) else bins,
-        "grades": grade_table(study, scorer),
+        "grades": risk_grades(*scores.scored(scorer)),
         "fit": explanations.fit_table(study),
         "folds": checks.cross_validation_table(study),
         "sensitivity": checks.sensitivity_table(study),

@@ -4,7 +4,8 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, runs, state, tables, text
-from creditbench.studies.results.scores import Scores, grade_table
+from creditbench.metrics.grades import risk_grades
+from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import calibration_verdict
 from creditbench.studies.settings import RunSettings
 
@@ -28,7 +29,7 @@ with left:
 with right:
     st.subheader("Risk grades", anchor=False)
     tables.figures(
-        state.derived(grade_table, study, name),
+        risk_grades(*scores.scored(name)),
         "grades",
         ["grade", "pd_up_to", "n", "mean_pd", "default_rate", "jeffreys_p"],
     )

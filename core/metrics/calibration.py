@@ -5,14 +5,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betainc, expit, logit
+from scipy.special import expit, logit
 
 from creditbench.metrics.estimate import (
     Estimate,
     Floats,
     Labels,
     Weights,
-    effective_rows,
     share,
     weights_at,
     why_no_ranking,
@@ -21,13 +20,12 @@ from creditbench.metrics.weighted import Weighted
 
 Binning = Literal["width", "count"]
 BINS = 10
-GRADES = {"A": 0.02, "B": 0.05, "C": 0.10, "D": 0.20, "E": 0.35, "F": 0.50, "G": 1.0}
-_EDGE = 1e-6
+NEAREST_TO_CERTAIN = 1e-6
 
 
 def log_odds(pds: Floats) -> Floats:
     """Of PDs that are first kept a millionth away from 0 and 1."""
-    return logit(np.clip(pds, _EDGE, 1 - _EDGE))
+    return logit(np.clip(pds, NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))
 
 
 def bin_index(pds: Floats, binning: Binning, weights: Weights = None) -> NDArray[np.intp]:
@@ -75,22 +73,6 @@ def _bin_row(outcomes: Labels, pds: Floats, weights: Weights, members: Labels) -
     weights = weights_at(weights, members)
     mean_pd = np.average(pds[members], weights=weights)
     return {"n": int(members.sum()), "mean_pd": mean_pd, "default_rate": share(outcomes[members], weights)}
-
-
-def risk_grades(outcomes: Labels, pds: Floats, weights: Weights = None) -> pd.DataFrame:
-    """Jeffreys' test of each grade: a small p says that its PD is too low."""
-    grade = np.searchsorted(list(GRADES.values()), pds)
-    rows = []
-    for index, (name, highest) in enumerate(GRADES.items()):
-        if (members := grade == index).any():
-            row = _bin_row(outcomes, pds, weights, members)
-            n = effective_rows(outcomes[members], weights_at(weights, members))
-            bad = n * row["default_rate"].value
-            p_value = float(betainc(bad + 0.5, n - bad + 0.5, row["mean_pd"]))
-            rows.append(
-                {"grade": name, "pd_up_to": highest, "bad": int(outcomes[members].sum()), **row, "jeffreys_p": p_value}
-            )
-    return pd.DataFrame(rows)
 
 
 def calibration_gap(outcomes: Labels, pds: Floats, weights: Weights = None) -> Estimate:

@@ -13,6 +13,7 @@ from statsmodels.stats import proportion as sm_proportion
 from creditbench.metrics import calibration, estimate, paired, stability
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.fairness import disparities, subgroups
+from creditbench.metrics.grades import risk_grades
 from creditbench.metrics.summary import best_f1_threshold, summarize
 from creditbench.portfolio.groups import grouped
 from tests.books import public_file
@@ -135,7 +136,7 @@ def test_fairness():
 
 
 def test_jeffreys_test():
-    grades = calibration.risk_grades(np.array([1] * 9 + [0] * 91 + [1] * 3), np.array([0.04] * 100 + [0.9] * 3))
+    grades = risk_grades(np.array([1] * 9 + [0] * 91 + [1] * 3), np.array([0.04] * 100 + [0.9] * 3))
     assert grades["jeffreys_p"].tolist() == pytest.approx([beta.cdf(0.04, 9.5, 91.5), beta.cdf(0.9, 3.5, 0.5)])
 
 

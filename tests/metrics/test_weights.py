@@ -6,10 +6,11 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from creditbench.metrics.calibration import reliability, risk_grades, slope_and_intercept
+from creditbench.metrics.calibration import reliability, slope_and_intercept
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Estimate, share
 from creditbench.metrics.fairness import subgroups
+from creditbench.metrics.grades import risk_grades
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.summary import best_f1_threshold, summarize

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.registry import BASELINES
-from creditbench.metrics.calibration import Binning, reliability, risk_grades
+from creditbench.metrics.calibration import Binning, reliability
 from creditbench.metrics.estimate import Floats, Weights, each_weight, weights_at, why_no_ranking
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm, mcnemar
@@ -246,8 +246,3 @@ def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:
 def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
     """A row of figures for each scorer and group."""
     return Scores.of(study).subgroups(grouping, crossed_with)
-
-
-def grade_table(study: Study, name: str) -> pd.DataFrame:
-    """One scorer's risk grades on the test rows."""
-    return risk_grades(*Scores.of(study).scored(name))
