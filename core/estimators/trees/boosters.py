@@ -1,14 +1,12 @@
 """LightGBM, XGBoost and scikit-learn's histogram boosting."""
 
-from typing import Any
-
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from creditbench.estimators.base import Params
 from creditbench.estimators.trees.boosting import PATIENCE, Booster, Encoded
 from creditbench.estimators.trees.ensemble import Matrix
-from creditbench.estimators.trees.tree_format import Tree, model_text
+from creditbench.estimators.trees.tree_format import Tree, model_text, xgboost_trees
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.sample import Sample
 
@@ -126,18 +124,16 @@ class XGBoost(Booster):
         self._keep(booster.save_raw("json").decode())
         return booster.num_boosted_rounds()
 
-    def _read(self, model_text: str) -> Any:
-        import xgboost
-
-        return xgboost.Booster(model_file=bytearray(model_text.encode()))
-
-    def _raw(self, matrix: Matrix) -> Floats:
-        return self.booster_.inplace_predict(matrix, predict_type="margin").astype(float)
+    def _lightgbm_text(self) -> str:
+        """XGBoost adds its leaves up in single precision, which no export could match."""
+        return model_text(*xgboost_trees(self.model_text_))
 
     def _shap_values(self, matrix: Matrix) -> tuple[Floats, float]:
         import shap
+        import xgboost
 
-        explanation = shap.TreeExplainer(self.booster_)(matrix)
+        booster = xgboost.Booster(model_file=bytearray(self.model_text_.encode()))
+        explanation = shap.TreeExplainer(booster)(matrix)
         return explanation.values.astype(float), float(explanation.base_values[0])
 
 

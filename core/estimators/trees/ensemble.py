@@ -1,6 +1,6 @@
 """What all tree ensembles share: encoding, and scoring and explaining from a stored text model."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from creditbench.estimators.base import Contributions, Scorer, State
 from creditbench.estimators.encoding import Encoder
+from creditbench.estimators.trees.tree_format import Tree, read_trees
 from creditbench.metrics.estimate import Floats
 
 Matrix = NDArray[np.float32]
@@ -20,17 +21,18 @@ class TreeScorer(Scorer):
     scale: ClassVar[Literal["log-odds", "probability"]] = "log-odds"
     encoder_: Encoder
 
-    def _keep(self, model_text: str) -> None:
-        self.model_text_ = model_text
-        self.booster_ = self._read(model_text)
+    def trees(self) -> list[Tree]:
+        """Over the encoder's columns."""
+        return read_trees(self._lightgbm_text())
 
-    def _read(self, model_text: str) -> Any:
+    def _keep(self, model_text: str) -> None:
         import lightgbm
 
-        return lightgbm.Booster(model_str=model_text)
+        self.model_text_ = model_text
+        self.booster_ = lightgbm.Booster(model_str=self._lightgbm_text())
 
-    def _raw(self, matrix: Matrix) -> Floats:
-        return self.booster_.predict(matrix, raw_score=True)
+    def _lightgbm_text(self) -> str:
+        return self.model_text_
 
     def _shap_values(self, matrix: Matrix) -> tuple[Floats, float]:
         """The values of the encoded columns, and the score that they start from."""
@@ -39,7 +41,7 @@ class TreeScorer(Scorer):
         return terms[:, :-1], float(terms[0, -1])
 
     def _pds(self, X: pd.DataFrame) -> Floats:
-        raw = self._raw(self.encoder_.transform(X))
+        raw = self.booster_.predict(self.encoder_.transform(X), raw_score=True)
         if self.scale == "probability":
             return raw
         return expit(raw)

@@ -1,9 +1,11 @@
-"""scikit-learn's trees in LightGBM's text format.
+"""Trees as plain arrays, to and from LightGBM's text format.
 
 Pickles of scikit-learn models break across its versions. This format is stable, and LightGBM predicts and
 computes exact tree SHAP values from it.
 """
 
+import json
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,3 +57,65 @@ def model_text(trees: list[Tree], width: int) -> str:
         fields = (f"{name}={' '.join(map(repr, values.tolist()))}" for name, values in tree.fields().items())
         lines += [f"Tree={index}", *fields, "", ""]
     return "\n".join([*lines, "end of trees", ""])
+
+
+def read_trees(text: str) -> list[Tree]:
+    """The reverse of `model_text`, also for LightGBM's own models. A split's value is the mean of its leaves."""
+    blocks = text.partition("end of trees")[0].split("\nTree=")[1:]
+    return [_read_tree(dict(line.split("=", 1) for line in block.splitlines() if "=" in line)) for block in blocks]
+
+
+def _read_tree(fields: dict[str, str]) -> Tree:
+    def numbers(name: str, kind: type = int) -> NDArray[Any]:
+        return np.array(fields.get(name, "").split(), dtype=kind)
+
+    leaves, threshold, kinds = numbers("leaf_value", float), numbers("threshold", float), numbers("decision_type")
+    splits = len(threshold)
+
+    def for_all_nodes(of_splits: NDArray[Any]) -> NDArray[Any]:
+        return np.append(of_splits, np.zeros(len(leaves), of_splits.dtype))
+
+    left, right = (np.where(child < 0, splits + ~child, child) for child in map(numbers, ("left_child", "right_child")))
+    # Where a column had no blank in training, LightGBM takes one for a zero.
+    missing_left = np.where(kinds & _NAN_IS_MISSING, kinds & _MISSING_GOES_LEFT, threshold >= 0).astype(bool)
+    value, rows = [0.0] * splits + leaves.tolist(), [1] * (splits + len(leaves))
+    if splits:
+        rows[splits:] = np.maximum(numbers("leaf_count"), 1).tolist()
+    # A node's children always come after it.
+    for node, first, second in reversed(list(zip(range(splits), left.tolist(), right.tolist(), strict=True))):
+        rows[node] = rows[first] + rows[second]
+        value[node] = (value[first] * rows[first] + value[second] * rows[second]) / rows[node]
+    return Tree(
+        is_leaf=np.arange(len(value)) >= splits,
+        feature=for_all_nodes(numbers("split_feature")),
+        threshold=for_all_nodes(threshold),
+        missing_left=for_all_nodes(missing_left),
+        left=for_all_nodes(left),
+        right=for_all_nodes(right),
+        value=np.array(value),
+        rows=np.array(rows),
+    )
+
+
+def xgboost_trees(model_json: str) -> tuple[list[Tree], int]:
+    """A binary XGBoost model's trees, with its starting score in the first, and its number of columns."""
+    learner = json.loads(model_json)["learner"]
+    settings = learner["learner_model_param"]
+    rate = float(np.float32(settings["base_score"].strip("[]")))
+    trees, start = [], math.log(rate / (1 - rate))
+    for nodes in learner["gradient_booster"]["model"]["trees"]:
+        # A leaf's value stands in the place of a split's threshold, and a row goes left if it is below that.
+        conditions, left = np.array(nodes["split_conditions"], np.float32), np.array(nodes["left_children"])
+        tree = Tree(
+            is_leaf=left < 0,
+            feature=np.array(nodes["split_indices"]),
+            threshold=np.nextafter(conditions, np.float32(-np.inf)).astype(float),
+            missing_left=np.array(nodes["default_left"]),
+            left=left,
+            right=np.array(nodes["right_children"]),
+            value=conditions.astype(float) + start,
+            rows=np.ones(len(left)),
+        )
+        trees.append(tree)
+        start = 0.0
+    return trees, int(settings["num_feature"])
