@@ -95,10 +95,17 @@ class Hybrid(StartsFromBeliefs):
     def _contributions(self, X: pd.DataFrame) -> Contributions:
         values, base = pd.DataFrame(0.0, X.index, self.columns_), self.intercept_
         for name, weight in self.weights_.items():
-            part = _in_log_odds(self.members_[name].contributions(X))
+            part = _in_log_odds(self._member_contributions(name, X))
             values += weight * part.values
             base += weight * part.base
         return Contributions(values, base)
+
+    def _member_contributions(self, name: str, X: pd.DataFrame) -> Contributions:
+        """A forest's SHAP values would take ten times as long as all the rest."""
+        member = self.members_[name]
+        if isinstance(member, RandomForest):
+            return member.paths.of(X)
+        return member.contributions(X)
 
     def _state(self) -> State:
         members = {name: member.dump() for name, member in self.members_.items()}

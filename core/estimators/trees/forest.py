@@ -1,12 +1,14 @@
 """Random forest."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
 from creditbench.estimators.base import ClassWeight, Params
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.trees.ensemble import TreeScorer
+from creditbench.estimators.trees.paths import PathContributions
 from creditbench.estimators.trees.tree_format import Tree, model_text
 from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.sample.sample import Sample
@@ -77,6 +79,15 @@ class RandomForest(TreeScorer):
             for tree in (estimator.tree_ for estimator in forest)
         ]
         self._keep(model_text(trees, matrix.shape[1]))
+
+    @cached_property
+    def paths(self) -> PathContributions:
+        """Once fitted: a quick stand-in for its SHAP values."""
+        return PathContributions(self)
+
+    def _keep(self, model_text: str) -> None:
+        super()._keep(model_text)
+        vars(self).pop("paths", None)
 
     def search_space(self, rows: int) -> Params:
         """The leaf size, and the share of columns that a split may use."""
