@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditbench.portfolio.expressions.terms import Term, branches_of
+from creditbench.portfolio.expressions.terms import COMPARISONS, Term, branches_of
 
+_COMPARE = {name: getattr(operator, name) for name in COMPARISONS}
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     "add": lambda *parts: sum(parts),
     "subtract": np.subtract,
@@ -86,4 +87,4 @@ def _truth(term: Term, parts: list[pd.Series], index: pd.Index) -> pd.Series:
             return parts[0].notna() & (parts[0].isin(term.value) == (term.operation == "in"))
         case "like" | "not_like":
             return parts[0].notna() & (parts[0].str.fullmatch(like_pattern(term.value)) == (term.operation == "like"))
-    return parts[0].notna() & parts[1].notna() & getattr(operator, term.operation)(*parts)
+    return parts[0].notna() & parts[1].notna() & _COMPARE[term.operation](*parts)

@@ -24,6 +24,11 @@ class Term:
     parts: tuple["Term", ...] = ()
     value: Any = None
 
+    def __post_init__(self) -> None:
+        # JSON has only lists, and a term must be the same once it has been stored.
+        if isinstance(self.value, list):
+            object.__setattr__(self, "value", tuple(self.value))
+
     def walk(self) -> Iterator["Term"]:
         """This term and all below it."""
         pending = [self]
