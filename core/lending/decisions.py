@@ -1,21 +1,24 @@
 """The one way from applicants to decisions. The screens, a batch, monitoring and the report all take it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.lending.policy import Policy
-from creditbench.lending.reasons import MOST_REASONS, reasons
+from creditbench.lending.reasons import MOST_REASONS, Reason, reasons, rule_reason
 from creditbench.llm.questions import Progress, no_progress
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
+from creditbench.metrics.grades import grades_of
 from creditbench.models.applicants import Applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.flags import Flags
+from creditbench.portfolio.split import Rows
 
 REASON_COLUMNS = [f"reason_{number + 1}" for number in range(MOST_REASONS)]
+CODE_COLUMNS = [f"code_{number + 1}" for number in range(MOST_REASONS)]
 _REASONS_AT_A_TIME = 2_000
 
 
@@ -26,11 +29,12 @@ class Decisions:
     pds: Floats
     scores: Floats
     """The same PDs as total points."""
+    grades: NDArray[np.str_]
     decisions: NDArray[np.str_]
     """`approve`, `refer` or `decline`."""
     flags: Flags
-    reasons: dict[int, list[Message]]
-    """By position, for those whose PD reaches the cut-off."""
+    reasons: dict[int, list[Reason]]
+    """By position, for those whose PD reaches the cut-off or whom a rule declines."""
 
     @property
     def approved(self) -> NDArray[np.bool_]:
@@ -47,11 +51,17 @@ class Decisions:
 
     def table(self) -> pd.DataFrame:
         """In words, with the columns that a scored file gains."""
-        given = np.full((len(self.pds), MOST_REASONS), "", dtype=object)
+        words, codes = np.full((2, len(self.pds), MOST_REASONS), "", dtype=object)
         for position, own in self.reasons.items():
-            given[position, : len(own)] = list(map(str, own))
-        results = pd.DataFrame({"pd": self.pds, "decision": self.decisions, "flags": self.flags.texts()})
-        return results.join(pd.DataFrame(given, columns=REASON_COLUMNS, dtype="str")).assign(score=self.scores)
+            words[position, : len(own)] = [reason.words for reason in own]
+            codes[position, : len(own)] = [reason.code for reason in own]
+        parts = [
+            pd.DataFrame({"pd": self.pds, "decision": self.decisions, "flags": self.flags.texts()}),
+            pd.DataFrame(words, columns=REASON_COLUMNS, dtype="str"),
+            pd.DataFrame({"score": self.scores, "grade": self.grades}),
+            pd.DataFrame(codes, columns=CODE_COLUMNS, dtype="str"),
+        ]
+        return pd.concat(parts, axis=1)
 
 
 def decide(
@@ -70,15 +80,40 @@ def decide(
         calibrated = known_pds
     pds = model.at_rate(calibrated, policy.true_default_rate)
     flags = applicants.flags.plus(Message("no-score"), np.isnan(pds))
-    is_owed = pds >= policy.cutoff
-    owed = np.flatnonzero(is_owed & with_reasons)
-    given: dict[int, list[Message]] = {}
+    owed = np.flatnonzero((pds >= policy.approves_below) & with_reasons)
+    given = _reasons(model, policy, applicants.X, owed, progress)
+    # Nobody is declined on reasons that a failed call left incomplete.
+    flags = flags.plus(Message("no-reasons"), np.isin(np.arange(len(pds)), np.setdiff1d(owed, list(given))))
+    by_pd = Decisions(
+        pds, model.scores(pds), grades_of(pds, policy.grades), policy.decide(pds, flags.any()), flags, given
+    )
+    return _with_rules(by_pd, policy, applicants.X)
+
+
+def _reasons(
+    model: CreditModel, policy: Policy, X: pd.DataFrame, owed: Rows, progress: Progress
+) -> dict[int, list[Reason]]:
+    given: dict[int, list[Reason]] = {}
     for start in range(0, len(owed), _REASONS_AT_A_TIME):
         progress("Finding reasons", start, len(owed))
         positions = owed[start : start + _REASONS_AT_A_TIME]
-        found = zip(positions.tolist(), reasons(model, policy, applicants.X.iloc[positions]), strict=True)
+        found = zip(positions.tolist(), reasons(model, policy, X.iloc[positions]), strict=True)
         given |= {position: own for position, own in found if own is not None}
-    # Nobody is declined on reasons that a failed call left incomplete.
-    is_unexplained = is_owed & with_reasons & ~np.isin(np.arange(len(pds)), list(given))
-    flags = flags.plus(Message("no-reasons"), is_unexplained)
-    return Decisions(pds, model.scores(pds), policy.decide(pds, flags.any()), flags, given)
+    return given
+
+
+def _with_rules(by_pd: Decisions, policy: Policy, X: pd.DataFrame) -> Decisions:
+    """A rule can only make a decision stricter. The first that declines an applicant is their first reason."""
+    flags, given = by_pd.flags, dict(by_pd.reasons)
+    declined, doubted = np.zeros((2, len(X)), dtype=bool)
+    for rule in policy.rules:
+        holds, is_unknown = rule.check(X)
+        flags = flags.plus(rule.when_it_holds, holds).plus(rule.when_unknown, is_unknown)
+        doubted |= holds | is_unknown
+        if rule.action == "decline":
+            reason = rule_reason(policy, rule)
+            for position in np.flatnonzero(holds & ~declined).tolist():
+                given[position] = [reason, *given.get(position, [])][:MOST_REASONS]
+            declined |= holds
+    decisions = np.select([declined, doubted & by_pd.approved], ["decline", "refer"], by_pd.decisions)
+    return replace(by_pd, decisions=decisions, flags=flags, reasons=given)

@@ -11,6 +11,7 @@ from creditbench.lending.policy import Policy
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Estimate, Floats, share
 from creditbench.metrics.fairness import subgroups
+from creditbench.metrics.grades import ON_THE_LIMIT
 from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
@@ -49,7 +50,7 @@ def strategy_table(scored: pd.DataFrame) -> pd.DataFrame:
         raise InputError("Every training row has a flag or no score, so no cut-off can be chosen on them.")
     pds, weights = ordered["pd"].to_numpy(), ordered["weight"].to_numpy()
     cutoffs = np.unique(np.append(Weighted.of(pds, weights).quantiles(np.linspace(0, 1, _GRID + 1)), 1.0).round(4))
-    approved = np.searchsorted(pds, cutoffs)
+    approved = np.searchsorted(pds, cutoffs - ON_THE_LIMIT)
 
     def total(values: Floats) -> Floats:
         return np.append(0, np.cumsum(values))[approved]

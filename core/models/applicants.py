@@ -1,6 +1,8 @@
 """New applicants, read by a model's input rules."""
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.derived import with_derived
 from creditbench.portfolio.dictionary import Column, Entry
-from creditbench.portfolio.files.layout import RawTable, ReadOptions
+from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
 from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
@@ -65,6 +67,27 @@ def load_applicants(rules: InputRules, source: Source, flat: Flat) -> ApplicantF
     reading, stated = ReadOptions(**take(options, ReadOptions.model_fields)), Conventions(**options)
     name, raw, _ = open_source(source, reading, rules.asked_names)
     return read_applicants(rules, name, raw, stated)
+
+
+def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> ApplicantFile:
+    """From numbers, texts, dates and blanks, through the same reader as a file, so that both get the same PD.
+
+    In a column of percentages, 13.5 stands for 13.5%.
+    """
+    columns = {column.name: column for column in rules.asked}
+    cells = {key: [_as_cell(columns.get(key), value) for value in values] for key, values in records.items()}
+    raw = RawTable(pd.DataFrame(cells, dtype="str"), Layout(format="table"))
+    return read_applicants(rules, name, raw, Conventions(decimal="."))
+
+
+def _as_cell(column: Column | None, value: Any) -> str:
+    if pd.isna(value):
+        # Where the training file had a word for each gap, a blank can only mean that.
+        return column.markers[0] if column and column.markers else ""
+    if isinstance(value, str | bool | np.bool_) or not isinstance(value, Real):
+        return str(value).strip()
+    digits = np.format_float_positional(float(value), trim="-")
+    return f"{digits}%" if column and column.written_unit == "%" else digits
 
 
 def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Conventions) -> ApplicantFile:

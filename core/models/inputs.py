@@ -1,9 +1,11 @@
 """What a model expects of an applicant, and which values it never met in training."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from creditbench.estimators.blanks import blanks_needed
 from creditbench.messages import Message
@@ -57,14 +59,22 @@ class Seen(Options):
             return len(self.levels) + bool(self.blanks) <= 1 and not self.is_open
         return not self.blanks and self.bounds[0] == self.bounds[1]
 
-    def is_far_outside(self, values: pd.Series) -> pd.Series:
-        """Beyond the range by over half its width, or negative where nothing was."""
+    @property
+    def plausible(self) -> tuple[float, float] | None:
+        """For numbers: the range, widened by half its width on each side, but not below zero where nothing was."""
         if self.bounds is None:
-            return values.notna()
+            return None
         low, high = self.bounds
         margin = _MARGIN * (high - low)
         floor = low - margin if low < 0 else max(low - margin, 0)
-        return (values < floor) | (values > high + margin)
+        return floor, high + margin
+
+    def is_far_outside(self, values: pd.Series) -> pd.Series:
+        """Which numbers are not `plausible`."""
+        if self.plausible is None:
+            return values.notna()
+        low, high = self.plausible
+        return (values < low) | (values > high)
 
 
 class InputRules(Options):
@@ -73,9 +83,13 @@ class InputRules(Options):
     columns: tuple[Column, ...]
     """All columns of the training file. Those that are not scored serve monitoring."""
     seen: dict[str, Seen]
-    """For each column that is scored, or that a scored one is derived from."""
+    """For each column that is scored or that a rule reads, and each that one of those is derived from."""
+    for_rules_only: tuple[str, ...] = ()
+    """Those of them on which no PD depends. A strange value in one raises no flag."""
     spellings: dict[str, tuple[str, ...]]
     """The categories of the columns that are needed or protected, or that define the outcome."""
+    other_spellings: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """How else the training file wrote the categories of a needed column."""
     target: Target | None
     rows: int
     """The number of training rows."""
@@ -83,18 +97,23 @@ class InputRules(Options):
     """The most blanks in one row that enough training rows had."""
 
     @classmethod
-    def of(cls, book: Book, scored: list[str]) -> "InputRules":
-        """For a model that has learned these columns from the book."""
+    def of(cls, book: Book, scored: list[str], for_rules: Sequence[str] = ()) -> "InputRules":
+        """For a model that has learned the `scored` columns from the book."""
         schema, table = book.schema, book.portfolio.table
         rows = book.train if len(book.train) else book.reference
-        used = with_sources(scored, schema.columns)
-        blanks_a_row = np.sort(table[[column.name for column in used]].iloc[rows].isna().sum(axis=1))[::-1]
+        learned = [column.name for column in with_sources(scored, schema.columns)]
+        used = with_sources([*scored, *for_rules], schema.columns)
+        blanks_a_row = np.sort(table[learned].iloc[rows].isna().sum(axis=1))[::-1]
         needed = blanks_needed(len(rows))
         defining = schema.target.rule.columns if schema.target and schema.target.rule else []
-        spelled = with_sources([*scored, *defining, *(column.name for column in schema.protected)], schema.columns)
+        spelled = with_sources(
+            [*scored, *for_rules, *defining, *(column.name for column in schema.protected)], schema.columns
+        )
         return cls(
             columns=schema.columns,
             seen={column.name: Seen.of(column, table[column.name].iloc[rows]) for column in used},
+            for_rules_only=[column.name for column in used if column.name not in learned],
+            other_spellings={c.name: _other_spellings(book, c) for c in used if c.kind == "category" and not c.term},
             spellings={c.name: table[c.name].cat.categories.tolist() for c in spelled if c.kind == "category"},
             target=schema.target,
             rows=len(rows),
@@ -113,20 +132,40 @@ class InputRules(Options):
 
     def column(self, name: str) -> Column:
         """By its exact name."""
-        return next(column for column in self.columns if column.name == name)
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def watched(self) -> list[str]:
+        """The columns whose values can raise a flag: the model has learned something from them."""
+        return [name for name, seen in self.seen.items() if not seen.is_constant and name not in self.for_rules_only]
+
+    @property
+    def counted_for_blanks(self) -> list[str]:
+        """The columns among which an applicant's blanks are counted."""
+        return self.watched or [name for name in self.seen if name not in self.for_rules_only]
+
+    @property
+    def too_many_blanks(self) -> int:
+        """So many blanks refer an applicant: all, or over half and more than training rows had."""
+        columns = len(self.counted_for_blanks)
+        return min(columns, max(self.most_blanks, columns // 2) + 1)
+
+    def is_rarely_blank(self, name: str) -> bool:
+        """Whether too few training rows had a blank in this column to judge one by."""
+        return self.seen[name].blanks < blanks_needed(self.rows)
 
     def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None) -> Flags:
         """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
         raised: list[tuple[Message, Rows]] = []
-        for column in map(self.column, self.seen):
-            if self.seen[column.name].is_constant:
-                continue
+        for column in map(self.column, self.watched):
             values = X[column.name].reset_index(drop=True)
             garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
             raised += self._column_flags(column, values, garbled)
-        informative = [name for name, seen in self.seen.items() if not seen.is_constant] or list(self.seen)
-        blanks, columns = X[informative].isna().sum(axis=1).to_numpy(), len(informative)
-        is_mostly_blank = (blanks == columns) | (blanks > max(self.most_blanks, columns / 2))
+        is_mostly_blank = X[self.counted_for_blanks].isna().sum(axis=1).to_numpy() >= self.too_many_blanks
         return Flags(len(X), tuple(raised)).plus(Message("mostly-blank"), is_mostly_blank)
 
     def _column_flags(self, column: Column, values: pd.Series, garbled: pd.Series) -> Iterator[tuple[Message, Rows]]:
@@ -136,7 +175,7 @@ class InputRules(Options):
         blank = np.flatnonzero(values.isna() & garbled.isna())
         if not seen.blanks:
             yield Message("unseen-blank", column=name), blank
-        elif seen.blanks < blanks_needed(self.rows):
+        elif self.is_rarely_blank(name):
             yield Message("rare-blank", column=name, rows=seen.blanks), blank
         if column.kind == "number":
             for value, rows in _by_value(values[seen.is_far_outside(values)]):
@@ -144,6 +183,11 @@ class InputRules(Options):
         elif not seen.is_open:
             for value, rows in _by_value(values[~values.isin(seen.levels)]):
                 yield Message("unseen-category", column=name, value=value), rows
+
+
+def _other_spellings(book: Book, column: Column) -> list[str]:
+    written = set(book.portfolio.cells[column.name].unique())
+    return sorted(written - set(book.portfolio.table[column.name].cat.categories))
 
 
 def _by_value(values: pd.Series) -> Iterator[tuple[str | float, Rows]]:

@@ -1,5 +1,7 @@
 """A run's stored models, loaded and checked."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from creditbench.errors import InputError
@@ -20,8 +22,8 @@ class StaleModelError(InputError):
     """A stored model no longer loads, or no longer gives its own scores."""
 
 
-def credit_model(study: Study, name: str) -> CreditModel:
-    """One of a run's scorers, ready for new applicants."""
+def credit_model(study: Study, name: str, for_rules: Sequence[str] = ()) -> CreditModel:
+    """One of a run's scorers, ready for new applicants. They must also bring the columns `for_rules`."""
     book, estimator, result = study.book, stored_scorer(study, name), study.scored(name)
     # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
     if result.is_centred:
@@ -30,7 +32,7 @@ def credit_model(study: Study, name: str) -> CreditModel:
         base_rate = book.training_rate or study.default_rate
     return CreditModel(
         scorer=name,
-        inputs=InputRules.of(book, estimator.needed_columns),
+        inputs=InputRules.of(book, estimator.needed_columns, for_rules),
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,

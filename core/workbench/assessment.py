@@ -12,7 +12,7 @@ from creditbench.lending import what_if
 from creditbench.lending.decisions import Decisions
 from creditbench.llm.questions import Messages
 from creditbench.messages import Message
-from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
+from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants, typed_applicants
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
@@ -56,14 +56,8 @@ def reference(values: dict[str, Any], row: int | None) -> str:
 
 
 def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> ApplicantFile:
-    """Through the same reader as a file, so that both get the same flags and the same PD."""
-    cells = dict(values)
-    for column in rules.asked:
-        if cells[column.name] is None and column.markers:
-            cells[column.name] = column.markers[0]
-        elif column.written_unit == "%" and cells[column.name] is not None:
-            cells[column.name] = f"{cells[column.name]:.10f}%"
-    return read_applicants(rules, source, read_table(pd.DataFrame([cells], dtype=object)), Conventions(decimal="."))
+    """A form's values as a file of one row."""
+    return typed_applicants(rules, pd.DataFrame([values], dtype=object), source)
 
 
 def logged_applicant(study: Study, decided: pd.DataFrame, position: int) -> pd.DataFrame:
@@ -87,10 +81,10 @@ def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
     scorer, own_pd = in_sentence(desk.scorer), decided.pds[0]
     if np.isnan(own_pd):
         return [Message("decided-without-score", scorer=scorer)]
-    figures = {"pd": own_pd, "score": decided.scores[0], "cutoff": desk.policy.cutoff}
+    figures = {"pd": own_pd, "score": decided.scores[0], "grade": decided.grades[0], "cutoff": desk.policy.cutoff}
     lines = [Message("decided", decision=decided.decisions[0], scorer=scorer, **figures)]
     if flags := decided.flags.of_row(0):
-        lines.append(Message("referred-because", flags=flags))
+        lines.append(Message("flagged", flags=flags))
     for number, reason in enumerate(decided.reasons.get(0, []), 1):
         lines.append(Message("numbered-reason", number=number, reason=reason))
     return lines

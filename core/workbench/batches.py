@@ -3,6 +3,7 @@
 import pandas as pd
 
 from creditbench.lending.decisions import REASON_COLUMNS, Decisions
+from creditbench.lending.policy import DECISIONS
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.portfolio.values.cells import Cells
@@ -21,12 +22,12 @@ def scored_file(file: ApplicantFile, decisions: Decisions) -> pd.DataFrame:
 
 def decision_counts(table: pd.DataFrame) -> dict[str, int]:
     """Of a scored file."""
-    return {decision: int((table["decision"] == decision).sum()) for decision in ("approve", "refer", "decline")}
+    return {decision: int((table["decision"] == decision).sum()) for decision in DECISIONS}
 
 
 def batch_verdict(table: pd.DataFrame, cutoff: float) -> Message:
     """The headline of a scored file."""
-    flagged = int((table["flags"] != "").sum())
+    flagged = int(((table["flags"] != "") & (table["decision"] == "refer")).sum())
     return Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **decision_counts(table))
 
 

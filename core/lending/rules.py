@@ -1,0 +1,62 @@
+"""The lender's own rules, which decline or refer an applicant whatever the PD."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from creditbench.errors import InputError
+from creditbench.messages import Message
+from creditbench.options import Options
+from creditbench.portfolio.expressions.evaluation import evaluate
+from creditbench.portfolio.expressions.scope import Scope
+from creditbench.portfolio.expressions.terms import Term
+
+Action = Literal["decline", "refer"]
+Marks = NDArray[np.bool_]
+
+
+class Rule(Options):
+    """Where a blank leaves it neither true nor false, the applicant is referred."""
+
+    action: Action
+    reason: str
+    """What the applicant is told."""
+    expression: str
+    holds: Term
+    fails: Term
+
+    @classmethod
+    def of(cls, action: Action, reason: str, expression: str, scope: Scope) -> "Rule":
+        """Raises if the expression is faulty, or needs what nobody knows at application."""
+        purpose = f"the rule {reason!r}"
+        holds, fails = scope.condition(expression, purpose), scope.condition(expression, purpose, wanted=False)
+        if not holds.columns():
+            raise InputError(f"The rule {reason!r} uses no column. Put names in double quotes.")
+        for column in scope.columns:
+            if column.name in holds.columns() and column.role in ("target", "outcome-adjacent"):
+                raise InputError(f"The rule {reason!r} uses {column.name!r}, which is known only after lending.")
+        return cls(action=action, reason=reason, expression=expression, holds=holds, fails=fails)
+
+    @property
+    def when_it_holds(self) -> Message:
+        """The applicant's flag."""
+        return Message("rule-applies", action=self.action, reason=self.reason)
+
+    @property
+    def when_unknown(self) -> Message:
+        """The flag of an applicant whose blank leaves it open."""
+        return Message("rule-unchecked", reason=self.reason)
+
+    def check(self, X: pd.DataFrame) -> tuple[Marks, Marks]:
+        """The rows for which it holds, and those for which it cannot be checked."""
+        holds, fails = evaluate(self.holds, X).to_numpy(), evaluate(self.fails, X).to_numpy()
+        return holds, ~holds & ~fails
+
+
+def rule_table(rules: Sequence[Rule]) -> pd.DataFrame:
+    """As the analyst wrote them."""
+    fields = ["action", "reason", "expression"]
+    return pd.DataFrame([rule.model_dump(include=set(fields)) for rule in rules], columns=fields, dtype="str")
