@@ -2,19 +2,22 @@
 
 import time
 import uuid
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
+from creditbench.errors import InputError
 from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database, upsert
-from creditbench.store.tables import decisions, policies
+from creditbench.store.tables import decisions, overrides, policies
+from creditbench.store.versions import is_version
 
 
 class Lending:
-    """Policies and logged batches, by run."""
+    """Policies by run, and logged batches with their overrides."""
 
     def __init__(self, database: Database) -> None:
         self._engine = database.engine
@@ -29,22 +32,43 @@ class Lending:
         with self._engine.begin() as connection:
             connection.execute(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
 
-    def log(self, run: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> None:
-        """Keep a scored file with the policy that decided it."""
-        row = {"run_id": run, "created": time.time(), "scorer": scorer, "source": source, "policy": policy}
+    def log(self, owner: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> int:
+        """Keep a scored file with the policy that decided it, and return its number. `owner` is a run or a version."""
+        row = {"created": time.time(), "scorer": scorer, "source": source, "policy": policy, "rows": len(table)}
         packed = pack_table(table)
         with self._engine.begin() as connection:
-            stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", run_id=run)
-            connection.execute(insert(decisions), row | {"rows": len(table), "parquet": stored})
+            added = insert(decisions).values(**row, **_owned_by(owner), parquet=b"").returning(decisions.c.id)
+            key = connection.execute(added).scalar_one()
+            stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", decision_id=key)
+            connection.execute(update(decisions).filter_by(id=key).values(parquet=stored))
+        return key
 
-    def batches(self, run: str) -> list[dict[str, Any]]:
+    def batches(self, owner: str) -> list[dict[str, Any]]:
         """Newest first, without their rows."""
-        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(run_id=run)
+        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**_owned_by(owner))
         with self._engine.connect() as connection:
             return [dict(row) for row in connection.execute(query.order_by(decisions.c.id.desc())).mappings()]
 
     def batch(self, key: int) -> pd.DataFrame:
         """A logged batch's rows."""
         with self._engine.connect() as connection:
-            stored = connection.execute(select(decisions.c.parquet).filter_by(id=key)).scalar_one()
+            stored = connection.scalar(select(decisions.c.parquet).filter_by(id=key))
+            if stored is None:
+                raise InputError(f"There is no batch {key}. `creditbench log MODEL` lists them.")
             return unpack_table(parts.whole(connection, stored))
+
+    def override(self, key: int, row: int, **fields: str) -> None:
+        """Add a person's decision to a batch. Earlier ones stay."""
+        with self._engine.begin() as connection:
+            connection.execute(insert(overrides), {"decision_id": key, "row": row, "created": time.time(), **fields})
+
+    def overrides(self, keys: Collection[int]) -> pd.DataFrame:
+        """All that were made in these batches, oldest first."""
+        with self._engine.connect() as connection:
+            rows = connection.execute(select(overrides).order_by(overrides.c.id)).all()
+        table = pd.DataFrame(rows, columns=overrides.c.keys()).rename(columns={"decision_id": "batch"})
+        return table[table["batch"].isin(keys)].drop(columns="id")
+
+
+def _owned_by(owner: str) -> dict[str, str]:
+    return {"version_id" if is_version(owner) else "run_id": owner}

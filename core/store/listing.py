@@ -26,4 +26,4 @@ def run_list(store: Store) -> dict[str, Any]:
         for record in records
     ]
     held = [{"portfolio": each.id, "name": each.name, "rows": each.rows, "runs": counts[each.id]} for each in stored]
-    return versioned({"runs": listed, "portfolios": held})
+    return versioned({"runs": listed, "portfolios": held, "versions": store.versions.all()})

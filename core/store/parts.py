@@ -8,8 +8,8 @@ PART_BYTES = 200_000_000
 _IN_PARTS = b"in parts: "
 
 
-def put(connection: Connection, blob: bytes, name: str, **owner: str) -> bytes:
-    """What to store in the blob's place. `owner` is the `run_id` or `portfolio_id` that its parts are deleted with."""
+def put(connection: Connection, blob: bytes, name: str, **owner: str | int) -> bytes:
+    """What to store in the blob's place. `owner` is the key, such as a `run_id`, that its parts are deleted with."""
     connection.execute(delete(blob_parts).filter_by(name=name))
     if len(blob) <= PART_BYTES:
         return blob

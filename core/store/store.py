@@ -10,6 +10,7 @@ from creditbench.store.lending import Lending
 from creditbench.store.portfolios import Portfolios
 from creditbench.store.runs import Runs
 from creditbench.store.variants import Variants
+from creditbench.store.versions import Versions
 
 
 class Store:
@@ -20,6 +21,7 @@ class Store:
         self.portfolios = Portfolios(self.database)
         self.runs = Runs(self.database)
         self.lending = Lending(self.database)
+        self.versions = Versions(self.database)
         self.variants = Variants(self.database)
 
     def calls(self, portfolio_id: str | None) -> Calls:

@@ -79,6 +79,27 @@ results = Table(
     Column("model", LargeBinary),
 )
 
+# A deleted version keeps its row without a document, so that its number is never given again.
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("document", LargeBinary),
+)
+
+monitoring_packs = Table(
+    "monitoring_packs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("version"),
+    Column("created", Float, nullable=False),
+    Column("pack", JSON, nullable=False),
+)
+
 blob_parts = Table(
     "blob_parts",
     metadata,
@@ -86,6 +107,7 @@ blob_parts = Table(
     Column("number", Integer, primary_key=True),
     Column("portfolio_id", String, ForeignKey("portfolios.id", ondelete="CASCADE")),
     Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE")),
+    Column("decision_id", Integer, ForeignKey("decisions.id", ondelete="CASCADE")),
     Column("data", LargeBinary, nullable=False),
 )
 
@@ -112,13 +134,28 @@ decisions = Table(
     "decisions",
     metadata,
     Column("id", Integer, primary_key=True),
-    _owner("run"),
+    # A batch belongs to a run or to a version.
+    Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE")),
+    Column("version_id", String, ForeignKey("versions.id", ondelete="CASCADE")),
     Column("created", Float, nullable=False),
     Column("scorer", String, nullable=False),
     Column("source", String, nullable=False),
     Column("rows", Integer, nullable=False),
     Column("policy", JSON, nullable=False),
     Column("parquet", LargeBinary, nullable=False),
+)
+
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("decision_id", Integer, ForeignKey("decisions.id", ondelete="CASCADE"), nullable=False),
+    Column("row", Integer, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("model_decision", String, nullable=False),
+    Column("decision", String, nullable=False),
+    Column("reason", String, nullable=False),
+    Column("person", String, nullable=False),
 )
 
 policies = Table(

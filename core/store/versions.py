@@ -1,0 +1,83 @@
+"""Frozen versions, and their monitoring packs. A version's id is its name, an @ and its number."""
+
+import time
+from typing import Any
+
+from sqlalchemy import String, cast, delete, func, insert, literal, select, update
+
+from creditbench.errors import InputError
+from creditbench.store.blobs import pack_model, unpack_model
+from creditbench.store.database import Database
+from creditbench.store.tables import decisions, monitoring_packs, versions
+
+
+def is_version(model: str) -> bool:
+    """Whether the text names a version, and not a run."""
+    return "@" in model
+
+
+class Versions:
+    """Nothing here changes a version's document."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._engine = database, database.engine
+
+    def add(self, name: str, document: dict[str, Any], facts: dict[str, Any], number: int | None = None) -> str:
+        """Store it under that number, or else under the name's next. `facts` are what a list shows."""
+        # One statement finds the number and takes it, so two processes cannot get the same.
+        highest = select(func.coalesce(func.max(versions.c.number), 0)).filter_by(name=name).scalar_subquery()
+        own = literal(number) if number else highest + 1
+        row = {"name": name, "number": own, "created": time.time(), "facts": facts, "document": pack_model(document)}
+        added = insert(versions).values(id=literal(f"{name}@") + cast(own, String), **row)
+        with self._engine.begin() as connection:
+            return connection.execute(added.returning(versions.c.id)).scalar_one()
+
+    def all(self) -> list[dict[str, Any]]:
+        """The `model` and the facts of each, newest first."""
+        query = select(versions.c.id, versions.c.facts).where(versions.c.document.is_not(None))
+        with self._engine.connect() as connection:
+            rows = connection.execute(query.order_by(versions.c.created.desc())).all()
+        return [{"model": model, **facts} for model, facts in rows]
+
+    def facts(self, model: str) -> dict[str, Any] | None:
+        """Also of a deleted version. None if there never was one of that id."""
+        with self._engine.connect() as connection:
+            return connection.scalar(select(versions.c.facts).filter_by(id=model))
+
+    def document(self, model: str) -> dict[str, Any]:
+        """Raises if there is none of that id."""
+        with self._engine.connect() as connection:
+            blob = connection.scalar(select(versions.c.document).filter_by(id=model))
+        if blob is None:
+            held = ", ".join(version["model"] for version in self.all()[:20]) or "none"
+            raise InputError(f"There is no frozen version {model!r}. The store holds: {held}.")
+        return unpack_model(blob)
+
+    def restore(self, model: str, document: dict[str, Any]) -> None:
+        """Give a deleted version its own document back."""
+        with self._engine.begin() as connection:
+            connection.execute(
+                update(versions).filter_by(id=model, document=None).values(document=pack_model(document))
+            )
+
+    def delete(self, model: str) -> None:
+        """With its logged decisions and its packs."""
+        with self._engine.begin() as connection:
+            for table in (decisions, monitoring_packs):
+                connection.execute(delete(table).filter_by(version_id=model))
+            connection.execute(update(versions).filter_by(id=model).values(document=None))
+        self._database.erase_deleted()
+
+    def add_pack(self, model: str, pack: dict[str, Any]) -> None:
+        """Keep it, unless this very pack is kept already."""
+        if pack not in self.packs(model):
+            with self._engine.begin() as connection:
+                connection.execute(
+                    insert(monitoring_packs), {"version_id": model, "created": time.time(), "pack": pack}
+                )
+
+    def packs(self, model: str) -> list[dict[str, Any]]:
+        """In the order in which they were made."""
+        query = select(monitoring_packs.c.pack).filter_by(version_id=model).order_by(monitoring_packs.c.id)
+        with self._engine.connect() as connection:
+            return list(connection.scalars(query))
