@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import chdtri
 
-from creditbench.estimators.encoding import common_levels, level_codes
+from creditbench.binning.bins import Bins
+from creditbench.estimators.encoding import common_levels
 from creditbench.metrics.calibration import calibration_gap
 from creditbench.metrics.estimate import Estimate, Floats, Weights, difference, proportion
-from creditbench.metrics.ranking import auc
+from creditbench.metrics.grades import default_test
+from creditbench.metrics.ranking import auc, gini
 from creditbench.metrics.stability import psi
+from creditbench.options import Options
 from creditbench.portfolio.groups import band_edges
 from creditbench.portfolio.sample.target import Outcomes
 
@@ -28,28 +32,49 @@ THRESHOLDS = (
 _BINS = 10
 
 
-def _bin_counts(reference: pd.Series, later: pd.Series, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
-    """The bins come from the reference alone, with one for blanks and one for unseen categories."""
-    if pd.api.types.is_float_dtype(reference):
-        edges = band_edges(reference.to_numpy(), _BINS)
-        if not len(edges) and reference.notna().any():
-            edges = np.array([np.nextafter(reference.max(), -np.inf), reference.max()])
-        codes = [np.where(side.isna(), len(edges) + 1, np.searchsorted(edges, side)) for side in (reference, later)]
-        size = len(edges) + 2
-    else:
-        levels = common_levels(reference, 2 * _BINS)
-        codes, size = [level_codes(side, levels) for side in (reference, later)], len(levels) + 2
-    return np.bincount(codes[0], weights, size), np.bincount(codes[1], minlength=size)
+class Spread(Options):
+    """How the values of `rows` reference rows fell into bins. The counts follow any weights."""
+
+    bins: Bins
+    counts: tuple[float, ...]
+    rows: int
+
+    @classmethod
+    def of(cls, values: pd.Series, weights: Weights = None, bins: Bins | None = None) -> "Spread":
+        """In the given bins, or else in tenths or by the commonest categories."""
+        if bins is None:
+            bins = _usual_bins(values)
+        counts = np.bincount(bins.positions(values), weights, len(bins))
+        return cls(bins=bins, counts=counts.tolist(), rows=len(values))
+
+    def counts_of(self, later: pd.Series) -> NDArray[np.intp]:
+        """How other values fall into the same bins."""
+        return np.bincount(self.bins.positions(later), minlength=len(self.bins))
+
+    def shift(self, later: pd.Series) -> dict[str, Any]:
+        """The PSI of other values, the PSI that chance would give, and its light."""
+        before, after = np.array(self.counts), self.counts_of(later)
+        index = psi(before, after)
+        by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / self.rows + 1 / len(later))
+        limits = {"green": PSI_AMBER, "unclear": by_chance, "amber": PSI_RED}
+        light = next((light for light, limit in limits.items() if index < limit), "red")
+        return {"psi": index, "psi_by_chance": by_chance, "light": light}
+
+    def shares(self, later: pd.Series) -> pd.DataFrame:
+        """Each bin's share of the reference and of other values. Bins that neither fills are left out."""
+        before, after = np.array(self.counts), self.counts_of(later)
+        shares = {"bin": self.bins.labels, "share_then": before / before.sum(), "share_now": after / after.sum()}
+        return pd.DataFrame(shares)[before + after > 0]
 
 
-def shift(reference: pd.Series, later: pd.Series, weights: Weights = None) -> dict[str, Any]:
-    """One column's PSI, the PSI that chance would give, and its light. The weights are the reference's."""
-    before, after = _bin_counts(reference, later, weights)
-    index = psi(before, after)
-    by_chance = chdtri(max(((before + after) > 0).sum() - 1, 1), 0.01) * (1 / len(reference) + 1 / len(later))
-    limits = {"green": PSI_AMBER, "unclear": by_chance, "amber": PSI_RED}
-    light = next((light for light, limit in limits.items() if index < limit), "red")
-    return {"psi": index, "psi_by_chance": by_chance, "light": light}
+def _usual_bins(values: pd.Series) -> Bins:
+    if not pd.api.types.is_float_dtype(values):
+        return Bins(groups=[[level] for level in common_levels(values, 2 * _BINS)])
+    edges = band_edges(values.to_numpy(), _BINS)
+    if not len(edges) and values.notna().any():
+        # A constant gets a bin of its own, so that a move to either side shows.
+        edges = np.array([np.nextafter(values.max(), -np.inf), values.max()])
+    return Bins(edges=edges.tolist())
 
 
 def _light(change: Estimate, is_amber: bool, is_red: bool) -> str | None:
@@ -70,9 +95,13 @@ def performance(y: Outcomes, pds: Floats, run_auc: Estimate) -> dict[str, Any]:
     return {
         "labelled": len(y),
         "auc": area,
+        "gini": gini(area),
         "auc_change": change,
         "auc_light": _light(change, fall >= AUC_AMBER, fall >= AUC_RED),
         "default_rate": proportion(y.sum(), len(y)),
+        "bad": int(y.sum()),
+        "expected_bad": float(pds.sum()),
+        "jeffreys_p": default_test(y, pds)["jeffreys_p"] if len(y) else None,
         "mean_pd": pd.Series(pds).mean(),
         "calibration_gap": gap,
         "calibration_light": _light(

@@ -1,5 +1,6 @@
 """Rows in groups by any column: numbers in bands, and blanks as a group of their own."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from creditbench.portfolio.values.numbers import format_number
 from creditbench.portfolio.values.vocabulary import name_suggests, sex_of, states_sex
 
 BLANK = "(blank)"
+BANDS = 4
 _SEX_SUFFIX = " (sex)"
 _MOST_VALUES_SHOWN_SINGLY = 8
 
@@ -35,10 +37,10 @@ def band_labels(edges: NDArray[np.float64], exactly: bool = False) -> list[str]:
     return [f"up to {ends[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(ends)), f"over {ends[-1]}"]
 
 
-def grouped(values: pd.Series, bands: int = 4, like: pd.Series | None = None) -> pd.Series:
+def grouped(values: pd.Series, bands: int = BANDS, edges: Sequence[float] | None = None) -> pd.Series:
     """Each row's group: a category, a quarter or year, or one of about that many bands.
 
-    The bands are cut on the values that `like` holds, if any are given.
+    `edges` are the upper ends of the bands, in place of the values' own.
     """
     if pd.api.types.is_datetime64_any_dtype(values):
         years = values.dt.year
@@ -46,13 +48,12 @@ def grouped(values: pd.Series, bands: int = 4, like: pd.Series | None = None) ->
     if pd.api.types.is_float_dtype(values):
         numbers = values.to_numpy()
         distinct = np.unique(numbers[~np.isnan(numbers)])
-        edges = band_edges(numbers if like is None else like.to_numpy(), bands)
-        singly = np.array_equal(distinct[:-1], edges)
-        if singly:
+        ends = band_edges(numbers, bands) if edges is None else np.array(edges)
+        if np.array_equal(distinct[:-1], ends):
             labels = [f"{value:.15g}" for value in distinct]
         else:
-            labels = band_labels(edges)
-        codes = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
+            labels = band_labels(ends)
+        codes = np.where(np.isnan(numbers), -1, np.searchsorted(ends, numbers))
         values = pd.Series(pd.Categorical.from_codes(codes, labels), values.index)
     groups = values.astype("category")
     if BLANK not in groups.cat.categories:
@@ -80,12 +81,14 @@ def all_groupings(portfolio: Portfolio) -> list[str]:
     return list(dict.fromkeys(protected_groupings(portfolio) + others))
 
 
-def groups_by(portfolio: Portfolio, grouping: str, bands: int = 4, like: pd.Series | None = None) -> pd.Series:
-    """Every row's group. `grouping` is a column, or one of `protected_groupings`. `like` is as in `grouped`."""
+def groups_by(
+    portfolio: Portfolio, grouping: str, bands: int = BANDS, edges: Sequence[float] | None = None
+) -> pd.Series:
+    """Every row's group. `grouping` is a column, or one of `protected_groupings`. `edges` is as in `grouped`."""
     if grouping.endswith(_SEX_SUFFIX) and grouping not in portfolio.table:
         combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(_SEX_SUFFIX)).name]
         return grouped(combined.map(lambda value: sex_of(str(value)), na_action="ignore"))
-    return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands, like)
+    return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands, edges)
 
 
 def sex_column(portfolio: Portfolio) -> str | None:

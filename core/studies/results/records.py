@@ -24,3 +24,20 @@ def flat(row: dict[str, Any]) -> dict[str, Any]:
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """The table's rows, each made `flat`."""
     return [flat(row) for row in table.to_dict("records")]
+
+
+def unflat(plain: dict[str, Any]) -> dict[str, Any]:
+    """The reverse of `flat`."""
+    row = {}
+    for name, value in plain.items():
+        if f"{name}_ci" in plain:
+            low, high = plain[f"{name}_ci"] or (None, None)
+            row[name] = Estimate(value, low, high, plain["undefined"].get(name, ""))
+        elif name != "undefined" and not name.endswith("_ci"):
+            row[name] = value
+    return row
+
+
+def table_of(plain: list[dict[str, Any]]) -> pd.DataFrame:
+    """The reverse of `records`."""
+    return pd.DataFrame(map(unflat, plain))

@@ -9,13 +9,12 @@ from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.registry import BASELINES
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate
-from creditbench.metrics.fairness import FEWEST_TO_COMPARE, comparable, disparities
+from creditbench.metrics.fairness import FEWEST_TO_COMPARE, FOUR_FIFTHS, comparable, disparities
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 
 ALPHA = 0.05
-FOUR_FIFTHS = 0.8
 _GROUPS_NAMED = 8
 
 

@@ -1,0 +1,47 @@
+"""What a run's rows were like, for monitoring to compare later files with."""
+
+import numpy as np
+import pandas as pd
+
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.lending.drift import Spread
+from creditbench.lending.monitoring import Baseline
+from creditbench.metrics.estimate import Floats
+from creditbench.metrics.ranking import auc
+from creditbench.models.credit_model import CreditModel
+from creditbench.portfolio.groups import BANDS, band_edges
+from creditbench.studies.study import Study
+
+# With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
+_FEW_TRAINING_ROWS = 200
+
+
+def baseline_of(study: Study, model: CreditModel) -> Baseline:
+    """A card of whole points is monitored on its own bins."""
+    book, result, estimator = study.book, study.scored(model.scorer), model.estimator
+    rows = book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference
+    protected = [column for column in book.schema.protected if column.kind in ("number", "category")]
+    X = book.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
+    own_bins = {}
+    if isinstance(estimator, WholePoints):
+        own_bins = {factor.name: factor.bins for factor in estimator.card_.factors}
+    scored, pds = max((result.train_rows, result.train), (book.test, result.test), key=lambda side: len(side[0]))
+    is_scored = ~np.isnan(pds)
+    return Baseline(
+        columns={name: Spread.of(values, book.weights(rows), own_bins.get(name)) for name, values in X.items()},
+        score=Spread.of(pd.Series(pds[is_scored]), book.weights(scored[is_scored])),
+        bands={c.name: band_edges(X[c.name].to_numpy(), BANDS).tolist() for c in protected if c.kind == "number"},
+        auc=auc(book.outcomes(book.test), result.test, book.weights(book.test)),
+        time_column=study.settings.split.time_column,
+        window_months=study.settings.split.window_months,
+    )
+
+
+def honest_pds(study: Study, model: CreditModel, X: pd.DataFrame) -> tuple[Floats, int]:
+    """The PDs, and how many are out-of-fold scores, because a model is overconfident on its own training rows."""
+    result, columns = study.scored(model.scorer), model.estimator.needed_columns
+    trained_on = study.book.sample(result.train_rows, columns).X
+    trained = pd.Series(result.train, pd.util.hash_pandas_object(trained_on, index=False))
+    # A record that several training rows share may just as well be a new applicant's.
+    held = trained[~trained.index.duplicated(keep=False)].reindex(pd.util.hash_pandas_object(X[columns], index=False))
+    return np.where(held.isna(), model.pds(X), held), int(held.notna().sum())
