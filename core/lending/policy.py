@@ -1,5 +1,6 @@
 """How a PD becomes a decision."""
 
+import hashlib
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -72,6 +73,11 @@ class Policy(Options):
     def rule_columns(self) -> list[str]:
         """The columns that its rules read."""
         return list(dict.fromkeys(name for rule in self.rules for name in rule.holds.columns()))
+
+    @property
+    def code(self) -> str:
+        """Six characters that change whenever the policy does."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:6]
 
     def decide(self, pds: Floats, flagged: NDArray[np.bool_] | bool = False) -> NDArray[np.str_]:
         """Before any rule. A flagged row and a row with no score go to a person."""

@@ -39,6 +39,8 @@ class CreditModel:
     base_rate: float | None = None
     """The default rate that its PDs rest on."""
     scaling: Scaling = field(default_factory=Scaling)
+    benchmark: dict[str, float] | None = None
+    """A frozen model keeps no peers, only the mean contributions of those whom its policy just approved."""
     _means: dict[tuple[int, ...], pd.Series] = field(default_factory=dict, init=False, repr=False)
 
     def pds(self, X: pd.DataFrame) -> Floats:
@@ -78,7 +80,7 @@ class CreditModel:
     def shortfalls(self, X: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
         """How much each column raises each applicant's risk, against the mean of these peers."""
         if self.estimator.explains:
-            values = self.estimator.contributions(X).values - self._mean_contributions(peers)
+            values = self.estimator.contributions(X).values - self.mean_contributions(peers)
         elif self.estimator.uses_llm:
             values = replacement_effects(self.estimator, X, typical_applicant(peers))
         else:
@@ -87,7 +89,10 @@ class CreditModel:
             return -values
         return values
 
-    def _mean_contributions(self, peers: pd.DataFrame) -> pd.Series:
+    def mean_contributions(self, peers: pd.DataFrame) -> pd.Series:
+        """Of each column, over these peers; or the `benchmark`."""
+        if self.benchmark is not None:
+            return pd.Series(self.benchmark)
         key = tuple(peers.index)
         if key not in self._means:
             self._means[key] = self.estimator.contributions(peers).values.mean()

@@ -10,6 +10,7 @@ from creditbench.binning.bins import Bins
 from creditbench.binning.card import CardFactor, PointsCard
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
+from creditbench.estimators.base import Scorer
 from creditbench.estimators.card.scorecard import StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.whole_points import WholePoints
@@ -31,20 +32,14 @@ class Points:
     @cached_property
     def card(self) -> PointsCard:
         """The model itself, or the card inside a hybrid."""
-        estimator, scaling = self.model.estimator, self.scaling or self.model.scaling
-        if isinstance(estimator, WholePoints):
-            fitted = estimator.card_
-        elif isinstance(estimator, StartsFromBeliefs):
-            fitted = _in_points(estimator, scaling)
-        else:
-            raise InputError(f"{estimator.title} has no points table. Choose a scorecard.")
-        return fitted.rescaled(scaling, *self._line())
+        scaling = self.scaling or self.model.scaling
+        return fitted_card(self.model.estimator, scaling).rescaled(scaling, *self._line())
 
     @property
     def warnings(self) -> list[Message]:
         """Says so if the card's points alone do not add up to the score."""
         estimator, calibrator = self.model.estimator, self.model.calibrator
-        if isinstance(estimator, Hybrid) and len(estimator.weights_) > 1:
+        if not is_a_card(estimator):
             return [Message("points-without-trees")]
         if calibrator and calibrator.method == "isotonic":
             return [Message("points-without-steps")]
@@ -66,6 +61,22 @@ class Points:
             if calibrator:
                 slope, shift = calibrator.slope * slope, calibrator.slope * shift + calibrator.intercept
         return slope, shift + self.model.rate_shift(self.true_rate)
+
+
+def fitted_card(estimator: Scorer, scaling: Scaling) -> PointsCard:
+    """Before any calibration. A card of whole points keeps its own scale."""
+    if isinstance(estimator, WholePoints):
+        return estimator.card_
+    if isinstance(estimator, StartsFromBeliefs):
+        return _in_points(estimator, scaling)
+    raise InputError(f"{estimator.title} has no points table. Choose a scorecard.")
+
+
+def is_a_card(estimator: Scorer) -> bool:
+    """Whether its score is a sum of points, with no trees beside them."""
+    if isinstance(estimator, Hybrid):
+        return len(estimator.weights_) == 1
+    return isinstance(estimator, WholePoints | StartsFromBeliefs)
 
 
 def _in_points(estimator: StartsFromBeliefs, scaling: Scaling) -> PointsCard:

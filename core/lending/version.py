@@ -1,0 +1,162 @@
+"""A model and its policy, frozen. It is one JSON document, in the store as in an export."""
+
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from creditbench.binning.scaling import Scaling
+from creditbench.errors import InputError
+from creditbench.estimators.registry import SCORERS
+from creditbench.lending.monitoring import Baseline
+from creditbench.lending.policy import Policy
+from creditbench.lending.reasons import just_approved
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.estimate import Floats
+from creditbench.models.applicants import typed_applicants
+from creditbench.models.credit_model import CreditModel, Peers
+from creditbench.models.inputs import InputRules
+from creditbench.models.synthetic import Record, made_up_applicants
+from creditbench.options import Options, check_choice
+
+FORMAT = 1
+# A PD may differ by this much between machines and libraries, and no more.
+PD_TOLERANCE = 1e-6
+_CHECKS = 20
+_NAME = re.compile(r"\w[\w.-]{0,59}")
+
+
+class Origin(Options):
+    """Where a version came from. Its run may have been deleted since."""
+
+    run: str
+    portfolio: str
+    frozen: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    cautions: tuple[str, ...] = ()
+    """What someone who lends by it must know."""
+
+
+class Check(Options):
+    """A synthetic applicant, and the PD that the model gave them before any correction to a true default rate."""
+
+    applicant: Record
+    pd: float
+
+
+class Version(Options):
+    """All that it takes to score, decide, give reasons and monitor. It holds no borrower's row."""
+
+    format: Literal[1] = 1
+    origin: Origin
+    scorer: str
+    inputs: InputRules
+    estimator: dict[str, Any]
+    """The fitted state: coefficients, a card's bins and points, or trees in their booster's own text format."""
+    calibrator: Calibrator | None
+    base_rate: float | None
+    """The default rate that its PDs rest on."""
+    scaling: Scaling
+    benchmark: dict[str, float]
+    """Each column's mean contribution among those who are just approved. Reasons are measured against it."""
+    policy: Policy
+    baseline: Baseline
+    checks: tuple[Check, ...]
+
+    @classmethod
+    def of(cls, model: CreditModel, policy: Policy, baseline: Baseline, origin: Origin) -> "Version":
+        """Raises for a scorer that cannot stand on its own."""
+        if model.scorer == "llm":
+            raise InputError(
+                "The LLM cannot be frozen or exported, because each score needs the language model itself. The "
+                "scorecard, the short card and the hybrid hold its beliefs, and can."
+            )
+        if not model.estimator.explains:
+            raise InputError(f"{model.estimator.title} is a yardstick that reads no column. Choose another scorer.")
+        # The reason for a role may quote a cell.
+        inputs = model.inputs.replace(columns=[column.replace(reason="") for column in model.inputs.columns])
+        applicants = made_up_applicants(inputs, _CHECKS)
+        return cls(
+            origin=origin,
+            scorer=model.scorer,
+            inputs=inputs,
+            estimator=model.estimator.dump(),
+            calibrator=model.calibrator,
+            base_rate=model.base_rate,
+            scaling=model.scaling,
+            benchmark=model.mean_contributions(just_approved(model, policy)).to_dict(),
+            policy=policy,
+            baseline=baseline,
+            checks=[Check(applicant=a, pd=pd) for a, pd in zip(applicants, _pds(model, applicants), strict=True)],
+        )
+
+    @cached_property
+    def model(self) -> CreditModel:
+        """Raises unless it loads, and still gives the PDs of its `checks`."""
+        scorer = SCORERS[check_choice(self.scorer, [name for name in SCORERS if name != "llm"], "scorer")]
+        try:
+            estimator, no_peers = scorer().load(self.estimator), Peers(pd.DataFrame(), np.array([]))
+            parts = self.calibrator, self.base_rate, self.scaling, self.benchmark
+            model = CreditModel(self.scorer, self.inputs, estimator, no_peers, *parts)
+            pds = _pds(model, [check.applicant for check in self.checks])
+        except Exception as error:
+            raise InputError(f"This frozen model no longer loads ({error}). Its exports still work.") from error
+        if not np.allclose(pds, [check.pd for check in self.checks], rtol=0, atol=PD_TOLERANCE):
+            raise InputError("This frozen model no longer gives the PDs that it gave when it was frozen.")
+        return model
+
+    def document(self) -> dict[str, Any]:
+        """As JSON values."""
+        return self.model_dump(mode="json")
+
+
+class VersionFile(Options):
+    """What `creditbench export --format json` writes, and `creditbench import` reads."""
+
+    model: str
+    """Its name and number, such as personal@2. A model that was never frozen has no number."""
+    fingerprint: str
+    """The SHA-256 of `version` as compact JSON with sorted keys and ASCII escapes."""
+    version: Version
+
+
+def _pds(model: CreditModel, applicants: list[Record]) -> Floats:
+    return model.pds(typed_applicants(model.inputs, pd.DataFrame(applicants, dtype=object), "checks").applicants.X)
+
+
+def fingerprint(document: dict[str, Any]) -> str:
+    """Of the document as it was written, so that a field which a later release adds does not change it."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def version_file(model: str, document: dict[str, Any]) -> bytes:
+    """A `VersionFile`."""
+    whole = {"model": model, "fingerprint": fingerprint(document), "version": document}
+    return json.dumps(whole, indent=1, ensure_ascii=False).encode()
+
+
+def read_version_file(data: bytes) -> tuple[str, dict[str, Any]]:
+    """The reverse of `version_file`. Raises unless the model in it is whole, unchanged and works."""
+    try:
+        whole = json.loads(data)
+        model, document, stated = str(whole["model"]), dict(whole["version"]), whole["fingerprint"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError("This is not a model that `creditbench export --format json` wrote.") from None
+    if document.get("format") != FORMAT:
+        raise InputError("This model was exported by a newer Creditbench. Upgrade to import it.")
+    if fingerprint(document) != stated:
+        raise InputError("This model has been changed since it was exported: its fingerprint no longer fits.")
+    _ = Version(**document).model
+    return model, document
+
+
+def check_name(name: str) -> str:
+    """The name, if it can stand before the @ of a version."""
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a model. Use up to 60 letters, digits, dots, hyphens and underscores.")
+    return name

@@ -1,0 +1,118 @@
+"""Frozen versions: making one, importing one, and putting one to work."""
+
+from typing import Any
+
+from creditbench.errors import InputError
+from creditbench.lending.monitoring import Monitoring, Watch, monitor
+from creditbench.lending.policy import Policy
+from creditbench.lending.version import Version, check_name, fingerprint, read_version_file
+from creditbench.models.applicants import ApplicantFile
+from creditbench.models.credit_model import CreditModel
+from creditbench.store.store import Store
+from creditbench.store.versions import is_version
+from creditbench.studies.progress import Relay
+from creditbench.studies.study import Study
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
+
+
+class FrozenDesk(Lender):
+    """A version at work. It needs no run."""
+
+    def __init__(self, store: Store, model: str) -> None:
+        self._document = store.versions.document(model)
+        self.version = Version(**self._document)
+        self.store, self.progress, self.owner = store, Relay(), model
+        self.scorer, self.run = self.version.scorer, self.version.origin.run
+
+    @property
+    def name(self) -> str:
+        """Such as personal@2."""
+        return self.owner
+
+    @property
+    def model(self) -> CreditModel:
+        """As it was frozen."""
+        return self.version.model
+
+    @property
+    def policy(self) -> Policy:
+        """As it was frozen."""
+        return self.version.policy
+
+    def document(self) -> dict[str, Any]:
+        """Exactly as it was stored."""
+        return self._document
+
+    def monitor(self, file: ApplicantFile, watch: Watch) -> Monitoring:
+        """On the bins that were frozen with it."""
+        return monitor(self.model, self.policy, self.version.baseline, file, watch, self.model.pds(file.applicants.X))
+
+    def cautions(self) -> list[str]:
+        """Those that held when it was frozen."""
+        return list(self.version.origin.cautions)
+
+    def study(self) -> Study | None:
+        """Its run, if this store still has it."""
+        if self.run not in [record.id for record in self.store.runs.all()]:
+            return None
+        return Study(self.store, self.run)
+
+
+def open_lender(store: Store, model: str, scorer: str | None) -> Lender:
+    """`model` is a version such as personal@2, or a run, which needs a `scorer`."""
+    if is_version(model):
+        desk = FrozenDesk(store, model)
+        if scorer not in (None, desk.scorer):
+            raise InputError(f"{model} holds the scorer {desk.scorer}, and not {scorer}. Leave --scorer out.")
+        return desk
+    if numbered := [each["model"] for each in store.versions.all() if each["model"].startswith(f"{model}@")]:
+        raise InputError(f"Say which version of {model!r} you mean: {', '.join(numbered)}.")
+    study = Study(store, model)
+    if scorer is None:
+        raise InputError(f"Say which of the run's scorers you mean (--scorer): {', '.join(study.model_names)}.")
+    return Desk(study, scorer)
+
+
+def freeze(desk: Desk, name: str) -> str:
+    """Store the desk's model and policy as the name's next version, and return its id."""
+    check_name(name)
+    document = desk.document()
+    return desk.store.versions.add(name, document, _facts(document))
+
+
+def frozen_as(desk: Desk) -> list[str]:
+    """The versions that hold the desk's model with its present policy."""
+    own = [each for each in desk.store.versions.all() if (each["run"], each["scorer"]) == (desk.run, desk.scorer)]
+    return [each["model"] for each in own if each["policy_code"] == desk.policy.code]
+
+
+def import_version(store: Store, data: bytes, name: str | None = None) -> str:
+    """Store an exported version under its own name and number, or else as the next version of `name`."""
+    model, document = read_version_file(data)
+    facts = _facts(document)
+    if name is not None:
+        return store.versions.add(check_name(name), document, facts)
+    own_name, _, number = model.partition("@")
+    if not number.isdecimal() or not 0 < int(number) < 10**9:
+        return store.versions.add(document["scorer"], document, facts)
+    held = store.versions.facts(model)
+    if held is None:
+        return store.versions.add(check_name(own_name), document, facts, int(number))
+    if held["fingerprint"] != facts["fingerprint"]:
+        raise InputError(f"This store has given the name {model} to another model. Choose a new one (--name).")
+    store.versions.restore(model, document)
+    return model
+
+
+def _facts(document: dict[str, Any]) -> dict[str, Any]:
+    origin, policy = document["origin"], Policy(**document["policy"])
+    return {
+        "scorer": document["scorer"],
+        "cutoff": policy.cutoff,
+        "frozen": origin["frozen"],
+        "run": origin["run"],
+        "portfolio": origin["portfolio"],
+        "policy_code": policy.code,
+        "fingerprint": fingerprint(document),
+    }
