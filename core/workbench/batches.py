@@ -7,14 +7,13 @@ from creditbench.lending.policy import DECISIONS
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.portfolio.values.cells import Cells
-from creditbench.studies.study import Study
 
 _RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
 
 
-def scored_file(file: ApplicantFile, decisions: Decisions) -> pd.DataFrame:
-    """The file's rows and columns, followed by the results."""
-    inputs, results = _inputs(file), decisions.table()
+def scored_file(file: ApplicantFile, decisions: Decisions, model: str) -> pd.DataFrame:
+    """The file's rows and columns, followed by the results and the name of the model that gave them."""
+    inputs, results = _inputs(file), decisions.table().assign(model=model)
     # Programs know an input column such as `score` by its name from before there was a result of that name.
     results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in inputs})
     return pd.concat([inputs, results], axis=1)
@@ -47,23 +46,6 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
         while renamed[name] in cells:
             renamed[name] += "_input"
     return cells.rename(columns=renamed)
-
-
-def decision_log(study: Study) -> pd.DataFrame:
-    """A row for each logged batch, newest first."""
-    return pd.DataFrame(
-        {
-            "batch": batch["id"],
-            "time": pd.Timestamp(batch["created"], unit="s", tz="UTC").floor("s"),
-            "source": batch["source"],
-            "scorer": batch["scorer"],
-            "n": batch["rows"],
-            "cutoff": batch["policy"]["cutoff"],
-            "refer_band": batch["policy"]["refer_band"],
-            "true_default_rate": batch["policy"]["true_default_rate"],
-        }
-        for batch in study.store.lending.batches(study.id)
-    )
 
 
 def results_first(table: pd.DataFrame) -> pd.DataFrame:

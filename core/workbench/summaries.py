@@ -7,14 +7,20 @@ import pandas as pd
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.drift import THRESHOLDS
-from creditbench.lending.monitoring import Monitoring
+from creditbench.lending.monitoring import Watch
 from creditbench.lending.policy import Policy
 from creditbench.lending.strategy import outcome
 from creditbench.models.applicants import ApplicantFile
+from creditbench.store.store import Store
+from creditbench.store.versions import is_version
 from creditbench.studies.results.records import flat, records
 from creditbench.workbench.batches import batch_verdict, decision_counts
-from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, loans
+from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, grade_table, loans
+from creditbench.workbench.decision_log import decision_log, override_counts, override_table
 from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.packs import pack_history
+from creditbench.workbench.policies import rule_warnings
 
 
 def file_warnings(file: ApplicantFile) -> list[str]:
@@ -24,24 +30,34 @@ def file_warnings(file: ApplicantFile) -> list[str]:
 
 def cutoff_summary(desk: Desk, policy: Policy) -> dict[str, Any]:
     """What `cutoff` prints."""
-    found: dict[str, Any] = {"run": desk.study.id, "scorer": desk.scorer, "policy": policy, "test": None, "groups": []}
+    found: dict[str, Any] = {"run": desk.run, "scorer": desk.scorer, "policy": policy.as_stated()}
+    found |= {"test": None, "groups": [], "grades": []}
     if desk.study.book.schema.target:
         tested = loans(desk, policy, "test")
-        found |= {"test": flat(outcome(tested)), "groups": records(effect_on_groups(desk, tested))}
-    return versioned(found | {"warnings": cutoff_cautions(desk, policy)})
+        found["test"] = flat(outcome(tested))
+        found["groups"] = records(effect_on_groups(desk, tested))
+        found["grades"] = records(grade_table(policy, tested))
+    return versioned(found | {"warnings": cutoff_cautions(desk, policy) + rule_warnings(desk, policy)})
 
 
-def monitoring_summary(found: Monitoring, file: ApplicantFile) -> dict[str, Any]:
-    """What `monitor` prints."""
-    return versioned(
+def monitoring_pack(lender: Lender, file: ApplicantFile, watch: Watch) -> dict[str, Any]:
+    """What `monitor` prints. A frozen version keeps it."""
+    found = lender.monitor(file, watch)
+    pack = versioned(
         {
+            "model": lender.name,
+            "period": found.period,
+            "source": file.portfolio.name,
             "verdict": found.verdict,
             "n": found.n,
             "score_psi": found.score["psi"],
             "score_light": found.score["light"],
             "features": records(found.features),
+            "bins": records(found.bins),
             "approvals": records(found.approvals),
+            "overrides": override_counts(lender.store, lender.owner),
             "performance": found.performance and flat(found.performance),
+            "grades": records(found.grades),
             "time_column": found.time_column,
             "months": records(found.months),
             "thresholds": THRESHOLDS,
@@ -49,19 +65,37 @@ def monitoring_summary(found: Monitoring, file: ApplicantFile) -> dict[str, Any]
             "warnings": [*found.warnings, *file_warnings(file)],
         }
     )
+    if is_version(lender.owner):
+        lender.store.versions.add_pack(lender.owner, pack)
+    return pack
 
 
-def scoring_summary(desk: Desk, file: ApplicantFile, decisions: Decisions, table: pd.DataFrame) -> dict[str, Any]:
+def scoring_summary(lender: Lender, file: ApplicantFile, decisions: Decisions, table: pd.DataFrame) -> dict[str, Any]:
     """What `score` prints. `table` is the scored file."""
     return versioned(
         {
-            "run": desk.study.id,
-            "scorer": desk.scorer,
-            "verdict": batch_verdict(table, desk.policy.cutoff),
+            "run": lender.run,
+            "scorer": lender.scorer,
+            "model": lender.name,
+            "verdict": batch_verdict(table, lender.policy.cutoff),
             "rows": len(table),
             "scored": table["pd"].notna().sum(),
             "decisions": decision_counts(table),
-            "policy": desk.policy,
-            "warnings": [*decisions.warnings, *file_warnings(file), *desk.cautions()],
+            "policy": lender.policy.as_stated(),
+            "warnings": [*decisions.warnings, *file_warnings(file), *lender.cautions()],
         }
     )
+
+
+def log_summary(store: Store, owner: str) -> dict[str, Any]:
+    """What `log` prints, for a version or a run. Raises if there is no such thing."""
+    if is_version(owner):
+        store.versions.document(owner)
+    else:
+        store.runs.get(owner)
+    tables = {
+        "batches": decision_log(store, owner),
+        "overrides": override_table(store, owner),
+        "packs": pack_history(store.versions.packs(owner)),
+    }
+    return versioned({"model": owner} | {name: records(table) for name, table in tables.items()})

@@ -1,0 +1,101 @@
+"""The log of decisions, and the decisions that people put in their place."""
+
+import getpass
+from typing import Any
+
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.lending.policy import Policy
+from creditbench.options import check_choice
+from creditbench.store.store import Store
+
+_OVERRIDE_COLUMNS = {"decision": "final_decision", "reason": "override_reason", "person": "overridden_by"}
+
+
+def unfrozen_name(run: str, scorer: str, policy: Policy) -> str:
+    """What labels the decisions of a model that is not frozen."""
+    return f"{run}/{scorer}#{policy.code}"
+
+
+def decision_log(store: Store, owner: str) -> pd.DataFrame:
+    """A row for each batch that a run or a version has logged, newest first."""
+    batches = store.lending.batches(owner)
+    overridden = _standing(store, [batch["id"] for batch in batches])["batch"].value_counts()
+    return pd.DataFrame(
+        {
+            "batch": batch["id"],
+            "time": _time(batch["created"]),
+            "source": batch["source"],
+            "model": batch["version_id"] or unfrozen_name(owner, batch["scorer"], Policy(**batch["policy"])),
+            "scorer": batch["scorer"],
+            "n": batch["rows"],
+            "overridden": int(overridden.get(batch["id"], 0)),
+            "cutoff": batch["policy"]["cutoff"],
+            "refer_band": batch["policy"]["refer_band"],
+            "true_default_rate": batch["policy"]["true_default_rate"],
+        }
+        for batch in batches
+    )
+
+
+def logged_batch(store: Store, batch: int) -> pd.DataFrame:
+    """The scored file as it was logged. If a person has overridden any of it, their decisions stand beside it."""
+    table, standing = store.lending.batch(batch), _standing(store, [batch]).set_index("row")
+    if standing.empty:
+        return table
+    added = standing[list(_OVERRIDE_COLUMNS)].reindex(table.index).fillna({"decision": table["decision"]}).fillna("")
+    names = {field: f"creditbench_{name}" if name in table else name for field, name in _OVERRIDE_COLUMNS.items()}
+    return pd.concat([table, added.rename(columns=names)], axis=1)
+
+
+def override(
+    store: Store, batch: int, row: int, decision: str, reason: str, person: str | None = None
+) -> dict[str, Any]:
+    """Log a person's decision for a row of a batch, which counts from 0. The model's own decision stays."""
+    decided = store.lending.batch(batch)["decision"]
+    if not 0 <= row < len(decided):
+        raise InputError(f"Batch {batch} has the rows 0 to {len(decided) - 1}, and no row {row}.")
+    if not reason.strip():
+        raise InputError("An override needs a reason.")
+    fields = {
+        "model_decision": decided[row],
+        "decision": check_choice(decision.lower(), ("approve", "decline"), "decision"),
+        "reason": reason.strip(),
+        "person": (person or "").strip() or getpass.getuser(),
+    }
+    earlier = _standing(store, [batch]).set_index("row")
+    if row not in earlier.index and fields["decision"] == decided[row]:
+        raise InputError(f"The model's decision for row {row} is {decided[row]} already.")
+    if row not in earlier.index or earlier.loc[row, list(fields)].to_dict() != fields:
+        store.lending.override(batch, row, **fields)
+    return {"batch": batch, "row": row, **fields}
+
+
+def override_table(store: Store, owner: str) -> pd.DataFrame:
+    """Every override in the log of a run or a version, oldest first."""
+    table = store.lending.overrides([batch["id"] for batch in store.lending.batches(owner)])
+    return table.assign(created=table["created"].map(_time)).rename(columns={"created": "time"})
+
+
+def override_counts(store: Store, owner: str) -> dict[str, int]:
+    """How many decisions are logged, and how many of them a person has changed, by kind."""
+    batches = store.lending.batches(owner)
+    standing = _standing(store, [batch["id"] for batch in batches])
+    changed = standing.loc[standing["decision"] != standing["model_decision"], "model_decision"]
+    return {
+        "decisions": sum(batch["rows"] for batch in batches),
+        "overridden": len(changed),
+        "declines_approved": int((changed == "decline").sum()),
+        "approvals_declined": int((changed == "approve").sum()),
+        "referrals_settled": int((changed == "refer").sum()),
+    }
+
+
+def _standing(store: Store, batches: list[int]) -> pd.DataFrame:
+    """Each row's latest override."""
+    return store.lending.overrides(batches).drop_duplicates(["batch", "row"], keep="last")
+
+
+def _time(seconds: float) -> pd.Timestamp:
+    return pd.Timestamp(seconds, unit="s", tz="UTC").floor("s")
