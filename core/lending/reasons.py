@@ -51,6 +51,11 @@ def wordings(model: CreditModel, policy: Policy) -> dict[str, Wording]:
     return found
 
 
+def wording_table(model: CreditModel, policy: Policy) -> pd.DataFrame:
+    """A row for each of the `wordings`."""
+    return pd.DataFrame({"column": name, **dict(wording)} for name, wording in wordings(model, policy).items())
+
+
 def worded(wording: Wording, value: str) -> Reason:
     """With the applicant's value in its place."""
     return Reason(wording.code, wording.text.replace("{value}", value))

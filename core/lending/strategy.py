@@ -8,7 +8,7 @@ import pandas as pd
 from creditbench.errors import InputError
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
-from creditbench.messages import Message
+from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate, Floats, share
 from creditbench.metrics.fairness import subgroups
 from creditbench.metrics.grades import ON_THE_LIMIT
@@ -138,6 +138,20 @@ def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
     """`found` is the `outcome` of the test rows."""
     rates = {"approval_rate": found["approval_rate"], "bad_rate": found["bad_rate"]}
     return Message("policy", cutoff=policy.cutoff, n=found["n"], **rates)
+
+
+def how_it_was_chosen(policy: Policy) -> Message:
+    """The cut-off's goal, and any correction of the PDs."""
+    codes = {
+        "fixed": "cutoff-stated",
+        "profit": "cutoff-for-profit",
+        "approval-rate": "cutoff-for-approvals",
+        "bad-rate": "cutoff-for-bad-rate",
+    }
+    sentences = [Message(codes[policy.goal], cutoff=policy.cutoff, value=policy.goal_value)]
+    if policy.true_default_rate:
+        sentences.append(Message("pds-corrected", rate=policy.true_default_rate))
+    return paragraph(sentences)
 
 
 def profit_assumptions(policy: Policy) -> Message:

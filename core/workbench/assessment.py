@@ -29,7 +29,8 @@ _STEPS_SHOWN = 10
 def input_rules(study: Study) -> InputRules:
     """For a form that serves all of a run's scorers."""
     needed = {name for scorer in study.model_names for name in stored_scorer(study, scorer).needed_columns}
-    return InputRules.of(study.book, [name for name in study.book.schema.feature_names if name in needed])
+    for_rules = [name for scorer in study.model_names for name in Desk(study, scorer).policy.rule_columns]
+    return InputRules.of(study.book, [name for name in study.book.schema.feature_names if name in needed], for_rules)
 
 
 def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]:

@@ -1,6 +1,5 @@
 """Choosing a desk's cut-off on its run's training rows, and judging it on the test rows."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -13,6 +12,7 @@ from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats, each_weight
+from creditbench.metrics.grades import risk_grades
 from creditbench.models.applicants import Applicants
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by, protected_groupings
@@ -38,8 +38,9 @@ def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.Data
     if true_rate := policy.true_default_rate:
         weights = np.where(sample.y, true_rate / book.training_rate, (1 - true_rate) / (1 - book.training_rate))
         sample = replace(sample, weights=weights * each_weight(sample.weights, len(sample)))
-    applicants = Applicants.of(desk.model.inputs, book.portfolio.table.iloc[rows])
-    decisions = decide(desk.model, policy, applicants, with_reasons=False, known_pds=pds)
+    model = desk.model_for(policy)
+    applicants = Applicants.of(model.inputs, book.portfolio.table.iloc[rows])
+    decisions = decide(model, policy, applicants, with_reasons=False, known_pds=pds)
     return strategy.judged_loans(decisions, sample, policy, _amounts(book, policy, rows))
 
 
@@ -60,19 +61,10 @@ def with_cutoff(desk: Desk, policy: Policy) -> Policy:
     return strategy.meeting_the_goal(policy, loans(desk, policy, "train"))
 
 
-def adopt_policy(desk: Desk, changes: Mapping[str, object]) -> Policy:
-    """Change fields of the desk's policy, choose its cut-off by its goal, and store it if it can be applied."""
-    if "cutoff" in changes:
-        goal = "fixed"
-    elif desk.saved_policy:
-        goal = desk.saved_policy.goal
-    else:
-        goal = "profit"
-    policy = with_cutoff(desk, desk.policy.replace(**{"goal": goal, **changes}))
-    if desk.study.book.schema.target:
-        loans(desk, policy, "test")
-    desk.save_policy(policy)
-    return policy
+def grade_table(policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
+    """The policy's master scale on judged loans, with observed against expected defaults."""
+    scored = tested.dropna(subset="pd")
+    return risk_grades(*(scored[name].to_numpy() for name in ("bad", "pd", "weight")), policy.grades)
 
 
 def protected_groups(desk: Desk, tested: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -17,7 +17,7 @@ from creditbench.portfolio.expressions.scope import Scope
 Marks = NDArray[np.bool_]
 
 
-def _by_name(value: Any) -> Any:
+def by_name(value: Any) -> dict[str, str]:
     """From one text or several of the form `NAME=EXPRESSION`, as the command line gives them."""
     if isinstance(value, Mapping):
         pairs = list(value.items())
@@ -27,14 +27,14 @@ def _by_name(value: Any) -> Any:
     for name, expression in pairs:
         # In `age <= 18`, the sign belongs to the expression, and the name is missing.
         if not name.strip() or not expression.strip() or name[-1] in "<>!":
-            raise ValueError(f"{name!r} must be a name, then =, and then an expression, such as young=age < 21.")
+            raise ValueError(f"{name!r} must be a name, then =, and then what it stands for, such as young=age < 21.")
         if name.strip() in named:
             raise ValueError(f"The name {name.strip()!r} is given to two expressions.")
         named[name.strip()] = expression.strip()
     return named
 
 
-NamedExpressions = Annotated[dict[str, str], BeforeValidator(_by_name)]
+NamedExpressions = Annotated[dict[str, str], BeforeValidator(by_name)]
 
 
 class Exclusion(Options):

@@ -1,0 +1,97 @@
+"""Changing a desk's policy, as the command line, Python and the app state the changes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from creditbench.errors import InputError
+from creditbench.lending.policy import Policy, Wording
+from creditbench.lending.rules import Action, Rule
+from creditbench.messages import Message
+from creditbench.metrics.grades import GRADES
+from creditbench.options import Flat, as_texts, take
+from creditbench.portfolio.expressions.scope import Scope
+from creditbench.portfolio.sample.design import by_name
+from creditbench.portfolio.values.text import require_name
+from creditbench.workbench.cutoffs import loans, with_cutoff
+from creditbench.workbench.desk import Desk
+
+_RULE_OPTIONS: dict[str, Action] = {"decline_when": "decline", "refer_when": "refer"}
+_WORDING_OPTIONS = {"reason": "text", "reason_code": "code"}
+
+
+def proposed_policy(desk: Desk, changes: Flat) -> Policy:
+    """The desk's policy with these changes, and with the cut-off that its goal then asks for."""
+    fields, policy = dict(changes), desk.policy
+    if "grades" in fields:
+        fields["grades"] = _scale(fields["grades"])
+    fields["rules"] = _rules(desk, policy.rules, take(fields, _RULE_OPTIONS))
+    fields["reasons"] = _wordings(desk, policy.reasons, take(fields, _WORDING_OPTIONS))
+    if "cutoff" in changes:
+        fields.setdefault("goal", "fixed")
+    elif not desk.saved_policy:
+        fields.setdefault("goal", "profit")
+    return with_cutoff(desk, policy.replace(**fields))
+
+
+def adopt_policy(desk: Desk, changes: Flat) -> Policy:
+    """Store the `proposed_policy`, if it can be applied."""
+    policy = proposed_policy(desk, changes)
+    if desk.study.book.schema.target:
+        loans(desk, policy, "test")
+    desk.save_policy(policy)
+    return policy
+
+
+def rule_warnings(desk: Desk, policy: Policy) -> list[Message]:
+    """About a rule that reads a protected column, or names a category that no loan has."""
+    scope, warnings = _scope(desk), []
+    protected = {column.name for column in desk.study.book.schema.protected}
+    for rule in policy.rules:
+        Rule.of(rule.action, rule.reason, rule.expression, scope)
+        for name in protected.intersection(rule.holds.columns()):
+            warnings.append(Message("rule-on-protected", reason=rule.reason, column=name))
+    return warnings + scope.warnings
+
+
+def _scope(desk: Desk) -> Scope:
+    return Scope.of(desk.study.book.schema.columns, desk.study.book.portfolio.table)
+
+
+def _pairs(value: object) -> dict[str, str]:
+    """From a mapping or from texts of the form NAME=VALUE. The word `none` gives no pairs."""
+    if [text.lower() for text in as_texts(value)] == ["none"]:
+        return {}
+    try:
+        return by_name(value)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _scale(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, Mapping):
+        return value
+    return _pairs(",".join(as_texts(value)).split(",")) or GRADES
+
+
+def _rules(desk: Desk, rules: Sequence[Rule], stated: Flat) -> list[Rule]:
+    """The rules that are stated for an action take the place of all its earlier ones."""
+    found: list[Rule] = []
+    for option, action in _RULE_OPTIONS.items():
+        if option in stated:
+            written = _pairs(stated[option]).items()
+            found += [Rule.of(action, reason, expression, _scope(desk)) for reason, expression in written]
+        else:
+            found += [rule for rule in rules if rule.action == action]
+    return found
+
+
+def _wordings(desk: Desk, wordings: Mapping[str, Wording], stated: Flat) -> dict[str, Wording]:
+    found = dict(wordings)
+    for option, value in stated.items():
+        field, pairs = _WORDING_OPTIONS[option], _pairs(value)
+        if not pairs:
+            found = {name: wording.replace(**{field: ""}) for name, wording in found.items()}
+        for written, text in pairs.items():
+            name = require_name(written, desk.model.estimator.needed_columns, "scored column")
+            found[name] = found.get(name, Wording()).replace(**{field: text})
+    return {name: wording for name, wording in found.items() if wording != Wording()}
