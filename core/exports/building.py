@@ -1,0 +1,106 @@
+"""A model and its policy as one program. It follows `lending/decisions.py` step by step."""
+
+import numpy as np
+
+from creditbench.exports import scoring
+from creditbench.exports.program import Program, Steps, lookup, range_of
+from creditbench.exports.reading import Reading
+from creditbench.exports.reasons import CardReasons
+from creditbench.exports.scoring import clipped, expit, logit
+from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS
+from creditbench.lending.policy import Policy
+from creditbench.metrics.calibration import log_odds
+from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.grades import grade_limits
+from creditbench.models.credit_model import CreditModel
+from creditbench.models.points import Points, is_a_card
+from creditbench.portfolio.expressions.terms import Term, all_of, blank, case, constant, first_filled, number, truth
+
+# The log-odds of the PDs that are nearest to certain.
+_LOWEST, _HIGHEST = log_odds(np.array([0.0, 1.0]))
+
+
+def build(name: str, model: CreditModel, policy: Policy, with_values: bool = False) -> Program:
+    """`with_values` also keeps the steps of `Program.values` and `Program.reason_columns`."""
+    steps = Steps()
+    reading = Reading(steps, model.inputs)
+    risk = _risk(steps, model, policy, reading)
+    pd, flag = steps.named("pd", expit(risk)), reading.first_flag()
+    declining_rule, rule_flag = _rules(steps, policy, reading)
+    decision = case(
+        [
+            (truth("gt", declining_rule, 0), "decline"),
+            (truth("is_filled", flag), "refer"),
+            (all_of(truth("lt", pd, policy.approves_below), truth("is_blank", rule_flag)), "approve"),
+            (truth("lt", pd, policy.declines_from), "refer"),
+        ],
+        "decline",
+    )
+    results = {
+        "pd": pd,
+        "decision": decision,
+        "grade": lookup(steps.named("grade", range_of(pd, grade_limits(policy.grades))), list(policy.grades)),
+        "score": _score(model, risk),
+        "flag": first_filled(flag, rule_flag, ""),
+    }
+    card, reason_columns = None, []
+    if is_a_card(model.estimator):
+        card = Points(model, policy.true_default_rate).card
+        reasons = CardReasons(steps, model, policy, card)
+        positions = reasons.positions(reading.values, pd, declining_rule)
+        for words, code, position in zip(REASON_COLUMNS, CODE_COLUMNS, positions, strict=True):
+            results[words] = lookup(position, [reason.words for reason in reasons.table])
+            results[code] = lookup(position, [reason.code for reason in reasons.table])
+            reason_columns.append(steps.named("column", lookup(position, reasons.columns)))
+        for place, points in enumerate(scoring.factor_points(steps, card, reading.values), 1):
+            results[f"points_{place}"] = points
+    outputs = {output: steps.named(output, term) for output, term in results.items()}
+    kept = [*outputs.values(), *([*reading.values.values(), *reason_columns] if with_values else [])]
+    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, reason_columns)
+
+
+def _risk(steps: Steps, model: CreditModel, policy: Policy, reading: Reading) -> Term:
+    """The log-odds of the final PD."""
+    risk = steps.named("log_odds", scoring.log_odds(steps, model.estimator, reading.values, model.scaling))
+    if model.calibrator:
+        risk = steps.named("log_odds", _calibrated(steps, model.calibrator, risk))
+    if shift := model.rate_shift(policy.true_default_rate):
+        risk = steps.named("log_odds", number("add", risk, shift))
+    return risk
+
+
+def _calibrated(steps: Steps, calibrator: Calibrator, risk: Term) -> Term:
+    if calibrator.method == "platt":
+        return number(
+            "add", number("multiply", calibrator.slope, clipped(risk, _LOWEST, _HIGHEST)), calibrator.intercept
+        )
+    # A straight line between each two points, and a level one before the first and after the last.
+    raw, calibrated = calibrator.raw_points, calibrator.calibrated_points
+    raw_pd = steps.named("raw_pd", expit(risk))
+    line = steps.named("line", range_of(raw_pd, raw))
+    slope = lookup(line, [0, *(np.diff(calibrated) / np.diff(raw)), 0])
+    rise = number("multiply", slope, number("subtract", raw_pd, lookup(line, [0, *raw])))
+    return logit(steps.named("pd", number("add", lookup(line, [calibrated[0], *calibrated]), rise)))
+
+
+def _score(model: CreditModel, risk: Term) -> Term:
+    scaling = model.scaling
+    if not model.has_whole_points:
+        risk = clipped(risk, _LOWEST, _HIGHEST)
+    score = number("add", float(scaling.score(0.0)), number("multiply", scaling.per_log_odds, risk))
+    if model.has_whole_points:
+        return number("floor", number("add", score, 0.5))
+    return score
+
+
+def _rules(steps: Steps, policy: Policy, reading: Reading) -> tuple[Term, Term]:
+    """The number of the first rule that declines, or 0; and the flag of the first rule that is not cleared."""
+    declining, flags = [], []
+    for place, rule in enumerate(policy.rules, 1):
+        holds, fails = reading.resolved(rule.holds), reading.resolved(rule.fails)
+        if rule.action == "decline":
+            declining.append(steps.named("rule", case([(holds, place)], blank())))
+        flag = case([(holds, str(rule.when_it_holds)), (fails, blank("text"))], str(rule.when_unknown))
+        flags.append(steps.named("flag", flag))
+    first = steps.folded("coalesce", [*declining, constant(0)])
+    return steps.named("rule", first), steps.named("flag", steps.folded("coalesce", flags, blank("text")))

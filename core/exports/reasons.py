@@ -1,0 +1,95 @@
+"""A card's reasons as steps.
+
+A bin always falls short of those just approved by the same amount. So all bins are ranked once, here, and a target
+only has to pick an applicant's highest ranks.
+"""
+
+import numpy as np
+import pandas as pd
+
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import CardFactor, PointsCard
+from creditbench.exports.program import Steps, lookup
+from creditbench.exports.scoring import Values, bin_of
+from creditbench.lending import reasons
+from creditbench.lending.policy import Policy
+from creditbench.lending.reasons import MOST_REASONS, Reason
+from creditbench.models.credit_model import CreditModel
+from creditbench.portfolio.expressions.terms import Term, case, number, truth
+from creditbench.prompts.serializations import value_text
+
+
+class CardReasons:
+    """`table` lists every reason that can be given, after an empty one, and `columns` the column that each names."""
+
+    def __init__(self, steps: Steps, model: CreditModel, policy: Policy, card: PointsCard) -> None:
+        self._steps, self._policy, self._card = steps, policy, card
+        self._ranked = _ranked_bins(model, policy, card)
+        texts, self.table, self.columns = reasons.wordings(model, policy), [Reason("", "")], [""]
+        for _, factor, position in self._ranked:
+            label = factor.bins.labels[position]
+            if position == factor.bins.blank:
+                label = value_text(model.inputs.column(factor.name), None)
+            self.table.append(reasons.worded(texts[factor.name], label))
+            self.columns.append(factor.name)
+        self.table += [reasons.no_single_reason(), *(reasons.rule_reason(policy, rule) for rule in policy.rules)]
+        self.columns += [""] * (1 + len(policy.rules))
+
+    def positions(self, values: Values, pd: Term, declining_rule: Term) -> list[Term]:
+        """Each of an applicant's reasons, as its position in `table`. `declining_rule` counts from 1, or is 0."""
+        steps, no_single_reason = self._steps, len(self._ranked) + 1
+        weightiest = self._weightiest(values)
+        sizes = [size for size, _, _ in self._ranked]
+        least = [1, *(np.searchsorted(sizes, [reasons.smallest_named(size) for size in sizes]) + 1)]
+        lowest_named = steps.named("rank", lookup(weightiest[0], least))
+        own = []
+        for place, rank in enumerate(weightiest):
+            tests = [(truth("lt", pd, self._policy.approves_below), 0), (truth("ge", rank, lowest_named), rank)]
+            own.append(steps.named("reason", case(tests, 0 if place else no_single_reason)))
+        if not self._policy.rules:
+            return own
+        after_a_rule = [number("add", declining_rule, no_single_reason), *own]
+        is_declined = truth("gt", declining_rule, 0)
+        return [steps.named("reason", case([(is_declined, b)], a)) for a, b in zip(own, after_a_rule, strict=False)]
+
+    def _weightiest(self, values: Values) -> list[Term]:
+        """The applicant's highest ranks, in order. Where there are no more, they are 0."""
+        steps, ranks = self._steps, []
+        rank_of = {(factor.name, position): rank for rank, (_, factor, position) in enumerate(self._ranked, 1)}
+        for factor in self._card.factors:
+            by_bin = [rank_of.get((factor.name, position), 0) for position in range(len(factor.bins))]
+            own_bin = bin_of(steps, factor.bins, values[factor.name], factor.name)
+            ranks.append(steps.named("rank", lookup(own_bin, by_bin), factor.name))
+        found = [steps.named("rank", steps.folded("greatest", ranks))]
+        while len(found) < MOST_REASONS:
+            lower = [case([(truth("lt", rank, found[-1]), rank)], 0) for rank in ranks]
+            found.append(steps.named("rank", steps.folded("greatest", lower)))
+        return found
+
+
+def _ranked_bins(model: CreditModel, policy: Policy, card: PointsCard) -> list[tuple[float, CardFactor, int]]:
+    """Each bin that can be a reason, with its shortfall. The weightiest is last, and of equals the first column."""
+    if not card.factors:
+        return []
+    rows = max(len(factor.bins) for factor in card.factors)
+    X = pd.DataFrame({factor.name: _one_value_a_bin(factor.bins).reindex(range(rows)) for factor in card.factors})
+    shortfalls = model.shortfalls(X, reasons.just_approved(model, policy))
+    found = [
+        (float(size), -shortfalls.columns.get_loc(factor.name), position, factor)
+        for factor in card.factors
+        for position, size in enumerate(shortfalls[factor.name][: len(factor.bins)])
+        if size >= reasons.smallest_named(0)
+    ]
+    return [(size, factor, position) for size, _, position, factor in sorted(found, key=lambda each: each[:3])]
+
+
+def _one_value_a_bin(bins: Bins) -> pd.Series:
+    """By the bin's position."""
+    if bins.edges is None:
+        levels = [level for group in bins.groups for level in group]
+        tried = pd.Series([*levels, None, "".join(levels) + "?"], dtype="str")
+    else:
+        marks = np.array([*bins.edges, *bins.specials, 0.0])
+        tried = pd.Series([*marks, *np.nextafter(marks, np.inf), *np.nextafter(marks, -np.inf), np.nan])
+    tried.index = bins.positions(tried)
+    return tried[~tried.index.duplicated()]

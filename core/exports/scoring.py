@@ -1,0 +1,131 @@
+"""The steps from an applicant's values to a fitted estimator's log-odds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import PointsCard
+from creditbench.binning.scaling import Scaling
+from creditbench.errors import InputError
+from creditbench.estimators.base import Scorer
+from creditbench.estimators.card.scorecard import Scorecard
+from creditbench.estimators.encoding import Encoder
+from creditbench.estimators.hybrid import Hybrid
+from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.trees.ensemble import TreeScorer
+from creditbench.estimators.whole_points import WholePoints
+from creditbench.exports.program import Steps, lookup, mapped, range_of
+from creditbench.exports.trees import Splits, tree_sum
+from creditbench.models.points import fitted_card
+from creditbench.portfolio.expressions.terms import Term, case, first_filled, number, truth
+
+Values = Mapping[str, Term]
+# Multiplying by this and subtracting twice rounds a double to single precision: Veltkamp's split.
+_SPLITTER = 2**29 + 1
+
+
+def log_odds(steps: Steps, estimator: Scorer, values: Values, scaling: Scaling) -> Term:
+    """Of the bad outcome, before any calibration."""
+    if isinstance(estimator, WholePoints | Scorecard):
+        # A card's bin for blanks has the points of any stand-in already.
+        card = fitted_card(estimator, scaling)
+        return _from_points(total_points(steps, card, factor_points(steps, card, values)), card.scaling)
+    filled = dict(values)
+    for name, stand_in in estimator.stand_ins_.items():
+        filled[name] = steps.named("value", first_filled(values[name], stand_in), name)
+    if isinstance(estimator, Hybrid):
+        members = {name: log_odds(steps, member, filled, scaling) for name, member in estimator.members_.items()}
+        weighted = [number("multiply", weight, members[name]) for name, weight in estimator.weights_.items()]
+        return number("add", estimator.intercept_, *weighted)
+    if isinstance(estimator, Logistic):
+        return _logistic(steps, estimator, _encoded(steps, estimator.encoder_, filled))
+    if isinstance(estimator, TreeScorer):
+        splits = Splits(steps, estimator.encoder_, _encoded(steps, estimator.encoder_, filled))
+        total = steps.named("trees", tree_sum(steps, estimator.trees(), splits))
+        return logit(total) if estimator.scale == "probability" else total
+    raise InputError(f"{estimator.title} cannot be exported, because Creditbench cannot write its workings out.")
+
+
+def logit(pd: Term) -> Term:
+    """Of a step that lies between 0 and 1."""
+    return number("ln", number("divide", pd, number("subtract", 1, pd)))
+
+
+def expit(score: Term) -> Term:
+    """The reverse of `logit`."""
+    return number("divide", 1, number("add", 1, number("exp", number("subtract", 0, score))))
+
+
+def clipped(value: Term, low: float, high: float) -> Term:
+    """A step's number, held within the bounds. A blank stays blank."""
+    return case([(truth("lt", value, low), low), (truth("gt", value, high), high)], value)
+
+
+def bin_of(steps: Steps, bins: Bins, value: Term, name: str) -> Term:
+    """As `Bins.positions`."""
+    branches: list[tuple[Term, float]] = [(truth("is_blank", value), bins.blank)]
+    if bins.edges is None:
+        by_level = {level: position for position, group in enumerate(bins.groups) for level in group}
+        rest = first_filled(mapped(value, by_level, "number"), bins.blank + 1)
+    else:
+        branches += [(truth("eq", value, code), position) for position, code in enumerate(bins.specials, bins.size)]
+        rest = range_of(value, bins.edges)
+    return steps.named("bin", case(branches, rest), name)
+
+
+def factor_points(steps: Steps, card: PointsCard, values: Values) -> list[Term]:
+    """A step for each factor."""
+    return [
+        steps.named("points", lookup(bin_of(steps, f.bins, values[f.name], f.name), f.points), f.name)
+        for f in card.factors
+    ]
+
+
+def total_points(steps: Steps, card: PointsCard, points: list[Term]) -> Term:
+    """With the base points."""
+    return steps.named("total", number("add", card.base, steps.folded("add", points)))
+
+
+def _from_points(total: Term, scaling: Scaling) -> Term:
+    return number("add", float(scaling.log_odds(np.array(0.0))), number("divide", total, scaling.per_log_odds))
+
+
+def _encoded(steps: Steps, encoder: Encoder, values: Values) -> dict[str, Term]:
+    """Numbers as they are, and a category as the position of its level: after those, blank and then any other."""
+    encoded = {name: values[name] for name in encoder.names}
+    for name, levels in encoder.levels.items():
+        encoded[name] = bin_of(steps, Bins(groups=[[level] for level in levels]), values[name], name)
+    return encoded
+
+
+def _logistic(steps: Steps, model: Logistic, encoded: Values) -> Term:
+    encoder, arrays = model.encoder_, model.arrays_
+    *by_column, for_blanks = np.split(arrays["coefficients"], np.cumsum(encoder.widths))
+    numbers = [name for name in encoder.names if name not in encoder.levels]
+    effects = []
+    for name, coefficients in zip(encoder.names, by_column, strict=True):
+        if name in encoder.levels:
+            effect = lookup(encoded[name], [*coefficients, 0])
+        else:
+            at = numbers.index(name)
+            shaped = _shaped(steps, name, encoded[name], *(arrays[part][at] for part in ("low", "high", "knee")))
+            centred = number("subtract", shaped, arrays["mean"][at])
+            effect = first_filled(number("multiply", coefficients[0] / arrays["spread"][at], centred), for_blanks[at])
+        effects.append(steps.named("effect", effect, name))
+    return number("add", arrays["intercept"][0], steps.folded("add", effects))
+
+
+def _shaped(steps: Steps, name: str, value: Term, low: float, high: float, knee: float) -> Term:
+    """Capped, in single precision as the encoder holds it, and compressed."""
+    capped = steps.named("capped", clipped(value, low, high), name)
+    wide = steps.named("wide", number("multiply", capped, _SPLITTER), name)
+    single = number("subtract", wide, number("subtract", wide, capped))
+    if not knee:
+        return single
+    ratio = steps.named("ratio", number("divide", single, knee), name)
+    root = number("sqrt", number("add", number("multiply", ratio, ratio), 1))
+    # Not every target has asinh.
+    return number(
+        "multiply", case([(truth("lt", ratio, 0), -1)], 1), number("ln", number("add", number("abs", ratio), root))
+    )
