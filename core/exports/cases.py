@@ -1,0 +1,106 @@
+"""Synthetic test cases for an export, with the results that the app gives them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.exports.program import Program
+from creditbench.lending.decisions import CODE_COLUMNS, decide
+from creditbench.lending.policy import Policy
+from creditbench.models.applicants import typed_applicants
+from creditbench.models.credit_model import CreditModel
+from creditbench.models.inputs import InputRules
+from creditbench.models.synthetic import Record, made_up_applicants
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.expressions.terms import COMPARISONS
+
+UNSEEN = "a category that nobody has"
+_ORDINARY, _POOL = 50, 1_000
+# Trees can have thousands of edges in one column.
+_MOST_EDGES = 30
+# Wide enough for a spreadsheet, which compares 15 digits.
+_JUST = 1e-9
+_LARGEST = 1e30
+
+
+@dataclass(frozen=True)
+class Case:
+    """A made-up applicant, and what an export must give them."""
+
+    applicant: Record
+    expected: dict[str, Any]
+
+
+def synthetic_cases(program: Program, model: CreditModel, policy: Policy) -> list[Case]:
+    """Ordinary applicants; and others with one value on or beside an edge, in each category, blank or unseen."""
+    rules, edges = model.inputs, _edges(program)
+    pool = made_up_applicants(rules, _POOL)
+    changes = [(c.name, value) for c in rules.asked for value in _values_to_try(c, rules, edges[c.name])]
+    applicants = [*pool[:_ORDINARY], dict.fromkeys(rules.asked_names)]
+    applicants += [pool[place % _POOL] | {name: value} for place, (name, value) in enumerate(changes)]
+    applicants += _beside_derived_edges(rules, pool, edges)
+    return list(map(Case, applicants, expected_results(program, model, policy, applicants)))
+
+
+def expected_results(program: Program, model: CreditModel, policy: Policy, records: list[Record]) -> list[Record]:
+    """What the app gives these applicants, under the names of the program's outputs."""
+    applicants = typed_applicants(model.inputs, pd.DataFrame(records, dtype=object), "cases").applicants
+    table = decide(model, policy, applicants, with_reasons=program.card is not None).table()
+    expected = table[["pd", "decision", "grade", "score"]]
+    if program.card:
+        points = program.card.points(applicants.X)
+        points.columns = [f"points_{place + 1}" for place in range(points.shape[1])]
+        expected = pd.concat([expected, table[CODE_COLUMNS], points], axis=1)
+    return expected.to_dict("records")
+
+
+def _edges(program: Program) -> dict[str, set[float]]:
+    """For each column, every number that the program compares its value with."""
+    column_of = {step.name: step.about for step in program.steps if step.name.startswith(("value", "filled"))}
+    edges: dict[str, set[float]] = defaultdict(set)
+    for term in (term for step in program.steps for term in step.term.walk() if term.parts):
+        first = term.parts[0]
+        name = first.value if first.operation == "read_number" else column_of.get(first.value)
+        if name is None or first.kind != "number":
+            continue
+        if term.operation in ("range", "in", "not_in"):
+            edges[name].update(term.value)
+        elif term.operation in COMPARISONS and term.parts[1].operation == "constant":
+            edges[name].add(term.parts[1].value)
+    return edges
+
+
+def _some_of(edges: set[float]) -> list[float]:
+    ordered = sorted(edge for edge in edges if abs(edge) < _LARGEST)
+    return [
+        ordered[at] for at in np.unique(np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_EDGES)).astype(int))
+    ]
+
+
+def _values_to_try(column: Column, rules: InputRules, edges: set[float]) -> Iterator[Any]:
+    yield None
+    if column.kind == "number":
+        for edge in _some_of(edges):
+            step = _JUST * max(abs(edge), 1)
+            yield from (edge - step, edge, edge + step)
+    elif column.kind == "category":
+        levels = rules.spellings[column.name]
+        yield from (*levels, *rules.other_spellings.get(column.name, ()), UNSEEN)
+        yield from (f" {level.upper()} " for level in levels[:1])
+
+
+def _beside_derived_edges(rules: InputRules, pool: list[Record], edges: dict[str, set[float]]) -> list[Record]:
+    """An expression cannot be turned round, so these are the nearest in the pool on either side of each edge."""
+    derived = [name for name in rules.seen if rules.column(name).term and edges[name]]
+    if not derived:
+        return []
+    X, nearest = typed_applicants(rules, pd.DataFrame(pool, dtype=object), "cases").applicants.X, []
+    for name in derived:
+        values = X[name].dropna().sort_values()
+        above = np.searchsorted(values, _some_of(edges[name]), side="right")
+        nearest += [values.index[at] for at in np.concatenate([above - 1, above]) if 0 <= at < len(values)]
+    return [pool[at] for at in dict.fromkeys(nearest)]

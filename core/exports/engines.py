@@ -1,0 +1,64 @@
+"""Running an export on the engines that are at hand, and checking what it gives."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from importlib.util import find_spec
+from typing import Any
+
+from creditbench.errors import InputError
+from creditbench.exports.cases import Case
+from creditbench.exports.program import Program
+from creditbench.exports.sql import TABLE, quoted_name
+from creditbench.lending.version import PD_TOLERANCE
+from creditbench.models.synthetic import Record
+
+_SQL_TYPES = {"number": "DOUBLE PRECISION", "date": "DATE"}
+
+
+def has_engine(dialect: str) -> bool:
+    """SQLite comes with Python, and DuckDB may be installed."""
+    return dialect == "sqlite" or (dialect == "duckdb" and find_spec("duckdb") is not None)
+
+
+def table_definition(program: Program, dialect: str, keys: Sequence[str] = ()) -> str:
+    """The statement that creates a table which the query can read."""
+    types = dict.fromkeys(keys, "TEXT") | {c.name: _SQL_TYPES.get(c.kind, "TEXT") for c in program.inputs}
+    return f"CREATE TABLE {TABLE} ({', '.join(f'{quoted_name(n, dialect)} {kind}' for n, kind in types.items())})"
+
+
+def run_query(query: str, dialect: str, program: Program, keys: Sequence[str], records: list[Record]) -> list[Record]:
+    """On a database in memory. The results are under the program's own names for them."""
+    names = list(dict.fromkeys([*keys, *(column.name for column in program.inputs)]))
+    connect: Any = sqlite3.connect
+    if dialect == "duckdb":
+        import duckdb
+
+        connect = duckdb.connect
+    try:
+        with closing(connect(":memory:")) as connection:
+            connection.execute(table_definition(program, dialect, keys))
+            insert = f"INSERT INTO {TABLE} VALUES ({', '.join('?' * len(names))})"
+            connection.executemany(insert, [[record.get(name) for name in names] for record in records])
+            rows = connection.execute(query).fetchall()
+    except Exception as error:
+        raise InputError(f"This model cannot be exported as SQL. The database says: {str(error)[:300]}") from error
+    return [dict(zip(program.outputs, row[len(keys) :], strict=False)) for row in rows]
+
+
+def largest_gap(cases: list[Case], results: list[Record], engine: str) -> float:
+    """The largest difference in PD. Raises unless every result is the expected one."""
+    for case, result in zip(cases, results, strict=True):
+        for name, expected in case.expected.items():
+            if not _agrees(name, expected, result[name]):
+                raise InputError(
+                    f"Nothing was written, because the export does not equal the model: {engine} gives the {name} "
+                    f"{result[name]!r} and not {expected!r} for the synthetic applicant {case.applicant}."
+                )
+    return max(abs(case.expected["pd"] - result["pd"]) for case, result in zip(cases, results, strict=True))
+
+
+def _agrees(name: str, expected: float | str, found: Any) -> bool:
+    if isinstance(expected, str) or found is None:
+        return expected == found
+    return abs(expected - found) <= (PD_TOLERANCE if name == "pd" else 0.001)

@@ -1,0 +1,145 @@
+"""Exporting a lender's model: write it, run it on synthetic cases, and only then hand it over."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from creditbench.errors import InputError
+from creditbench.exports import engines, pmml, python, sql
+from creditbench.exports.building import build
+from creditbench.exports.cases import Case, expected_results, synthetic_cases
+from creditbench.exports.program import Program
+from creditbench.jsonable import versioned
+from creditbench.lending.version import Version, read_version_file, version_file
+from creditbench.messages import Message
+from creditbench.models.points import is_a_card
+from creditbench.options import Options, as_texts, check_choice
+from creditbench.portfolio.files.export import check_writable, write_bytes
+from creditbench.store.versions import is_version
+from creditbench.workbench.lender import Lender
+
+Format = Literal["sql", "python", "json", "pmml", "xlsx"]
+SUFFIXES: dict[Format, str] = {"sql": ".sql", "python": ".py", "json": ".json", "pmml": ".pmml", "xlsx": ".xlsx"}
+_DIALECT_NAMES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql"}
+
+
+def _dialect(name: str) -> str:
+    key = re.sub("[^a-z]", "", name.lower())
+    return check_choice(_DIALECT_NAMES.get(key, key), sql.DIALECTS, "dialect")
+
+
+class ExportOptions(Options):
+    """`dialect` and `key` are for SQL."""
+
+    format: Format
+    dialect: Annotated[str, BeforeValidator(_dialect)] = "sqlite"
+    key: Annotated[list[str] | None, BeforeValidator(as_texts)] = None
+    """The columns that pass through, so that a result can be joined to its applicant. By default, the ids."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """The file, its test cases, and how it was checked."""
+
+    model: str
+    data: bytes
+    cases: list[Case]
+    proof: Message
+    warnings: list[str]
+
+    @property
+    def cases_file(self) -> bytes:
+        """As JSON, for whoever installs the export."""
+        note = "Synthetic test cases. Each applicant is made up, and an export must give them what is expected."
+        whole = {"model": self.model, "note": note, "cases": list(map(asdict, self.cases))}
+        return json.dumps(whole, indent=1, ensure_ascii=False).encode()
+
+
+def export(lender: Lender, options: ExportOptions) -> Export:
+    """Raises if the model cannot be exported so, or if the export does not give the model's own results."""
+    document = lender.document()
+    if options.format in ("pmml", "xlsx") and not is_a_card(lender.model.estimator):
+        raise InputError(
+            f"Only a card can be exported as {options.format}, and {lender.scorer} is not a sum of points. "
+            "Export it as sql, python or json, or choose woe, scorecard or short-card."
+        )
+    program = build(lender.name, lender.model, lender.policy)
+    cases = synthetic_cases(program, lender.model, lender.policy)
+    if options.format == "sql":
+        data, proof = _as_sql(program, cases, options.dialect, _keys(lender, options.key))
+    elif options.format == "json":
+        data, proof = _as_json(program, cases, document)
+    else:
+        data, proof = _by_way_of_python(lender, program, cases, options.format)
+    warnings = lender.cautions()
+    if program.card:
+        warnings += map(str, lender.points().warnings)
+    if not is_version(lender.owner):
+        warnings.append(str(Message("export-not-frozen")))
+    return Export(lender.name, data, cases, proof, warnings)
+
+
+def write_export(lender: Lender, options: ExportOptions, out: Path) -> dict[str, Any]:
+    """Write the export, and its test cases beside it. It returns what `export` prints."""
+    cases_out = out.with_name(f"{out.name}.cases.json")
+    check_writable(out)
+    made = export(lender, options)
+    write_bytes(out, made.data)
+    write_bytes(cases_out, made.cases_file)
+    files = {"out": str(out), "cases_out": str(cases_out), "cases": len(made.cases)}
+    return versioned(
+        {"model": made.model, "format": options.format, **files, "verdict": made.proof, "warnings": made.warnings}
+    )
+
+
+def id_columns(lender: Lender) -> list[str]:
+    """The training file's ids. A name that Creditbench gave to a nameless column is in no database."""
+    ids = [column.name for column in lender.model.inputs.columns if column.role == "id"]
+    return [name for name in ids if not re.fullmatch(r"column_\d+", name)]
+
+
+def _keys(lender: Lender, stated: list[str] | None) -> list[str]:
+    if stated is None:
+        return id_columns(lender)
+    return [] if stated == ["none"] else list(dict.fromkeys(stated))
+
+
+def _as_sql(program: Program, cases: list[Case], dialect: str, keys: list[str]) -> tuple[bytes, Message]:
+    query, engine = sql.query(program, dialect, keys), dialect if engines.has_engine(dialect) else "sqlite"
+    to_run = query if engine == dialect else sql.query(program, engine, keys)
+    results = engines.run_query(to_run, engine, program, keys, [case.applicant for case in cases])
+    return query.encode(), _proof(cases, results, sql.DIALECTS[engine], sql.DIALECTS[dialect])
+
+
+def _as_json(program: Program, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
+    data = version_file(program.name, document)
+    again = Version(**read_version_file(data)[1])
+    results = expected_results(program, again.model, again.policy, [case.applicant for case in cases])
+    return data, _proof(cases, results, "a fresh import", "a fresh import")
+
+
+def _by_way_of_python(lender: Lender, program: Program, cases: list[Case], format: Format) -> tuple[bytes, Message]:
+    module = python.module_text(program)
+    score = python.loaded(module)
+    results = [score(case.applicant) for case in cases]
+    if format == "python":
+        return module.encode(), _proof(cases, results, "Python", "Python")
+    if format == "pmml":
+        return pmml.document(program), _proof(cases, results, "Python", "a PMML evaluator")
+    from creditbench.exports.workbook import MOST_CASES, workbook
+
+    some = [cases[at] for at in np.unique(np.linspace(0, len(cases) - 1, MOST_CASES).astype(int))]
+    engines.largest_gap(cases, results, "Python")
+    return workbook(program, lender.model.inputs, some), Message("export-in-workbook", cases=len(cases), live=len(some))
+
+
+def _proof(cases: list[Case], results: list[dict[str, Any]], engine: str, target: str) -> Message:
+    gap = engines.largest_gap(cases, results, engine)
+    if engine == target:
+        return Message("export-ran", cases=len(cases), engine=engine, gap=gap)
+    return Message("export-steps-ran", cases=len(cases), engine=engine, target=target)

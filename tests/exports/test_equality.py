@@ -1,0 +1,132 @@
+"""Every export against the app's own scored file: on real rows, and on the synthetic cases at every edge."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import creditbench
+from tests.books import HOSTILE, loans, portfolio_of, public_file
+from tests.exports import targets
+
+NAMES = {
+    "income": 'income "net"; DROP TABLE applicants; --',
+    "amount": "amount\\'); import os #",
+    "term": "score",
+    "previous_late": "=1+1 <b>&%s ${x} `late` [é]",
+    "housing": "{{ housing }} */ ?",
+}
+DERIVED = [
+    """burden=ROUND("amount\\'); import os #" / "income ""net""; DROP TABLE applicants; --", 2)""",
+    "seniority=opened - joined",
+    "season=CASE WHEN MONTH(opened) <= 6 THEN 'early' ELSE 'late' END",
+    "size=LN(score) + POWER(score, 0.5) + LENGTH(LEFT(job, 3))",
+]
+POLICY = {
+    "cutoff": 0.25,
+    "refer_band": 0.05,
+    "true_default_rate": 0.2,
+    "grades": "'A'=0.05,<B>+=0.2,@C=1",
+    "decline_when": ["Too long; it's \"out\"=score > 40 AND job LIKE '%ngineer%'", "Burden=burden > 6"],
+    "refer_when": "Zu jung ü=YEAR(joined) >= 2019 AND job NOT IN ('Médico')",
+    "reason": {"burden": "Carga alta: {value} =1+1"},
+}
+
+
+def hostile():
+    table, random = loans(1200), np.random.default_rng(3)
+    table["housing"] = table["housing"].map(dict(zip(["own", "rent", "None", "NA"], HOSTILE[2:], strict=True)))
+    table["job"] = random.choice(["Médico", "ÉLÈVE", "engineer", "Engineer ", "a*", "it's", None], len(table))
+    table["owner"] = np.where(random.random(len(table)) < 0.3 + 0.3 * table["default"], "no", "yes")
+    table["rate"] = [f"{rate:.1f}%" for rate in random.normal(12 + 2 * table["default"], 3)]
+    table["bureau"] = np.where(
+        random.random(len(table)) < 0.1, -9, random.normal(50 - 5 * table["default"], 9).round(3)
+    )
+    for name, start in (("joined", "2012-01-01"), ("opened", "2020-01-01")):
+        table[name] = (np.datetime64(start) + random.integers(2800, size=len(table))).astype(str)
+    table = table.rename(columns=NAMES)
+    dictionary = pd.DataFrame({"column": ["bureau", "score"], "missing": ["-9", ""], "role": "feature"})
+    records = table.assign(rate=table["rate"].str.rstrip("%").astype(float))
+    return portfolio_of(table, derive=DERIVED, dictionary=dictionary), table, records, POLICY
+
+
+def german():
+    table = pd.read_csv(creditbench.assets.FOLDER / "samples" / "german.csv")
+    return creditbench.load("sample:german"), "sample:german", table, {"goal": "profit", "refer_band": 0.03}
+
+
+def hmeq():
+    file = public_file("hmeq.csv")
+    return creditbench.load(file, target="BAD", bad="1"), file, pd.read_csv(file), {"goal": "profit"}
+
+
+def assert_equal(found, expected, is_a_card=False):
+    found = found.rename(columns={"creditbench_score": "score"})
+    assert np.abs(found["pd"].to_numpy(float) - expected["pd"]).max() < 1e-6
+    assert np.abs(found["score"].to_numpy(float) - expected["score"]).max() < 1e-3
+    for name in ["decision", "grade", *(f"code_{place}" for place in (1, 2, 3, 4) if is_a_card)]:
+        assert found[name].fillna("").tolist() == expected[name].tolist(), name
+
+
+class Trial:
+    """One frozen scorer, with the file's rows and the app's results for them."""
+
+    def __init__(self, run, book, scorer, folder):
+        portfolio, source, table, policy = book
+        run.choose_cutoff(scorer, **policy)
+        self.model, self.folder, self.is_a_card = run.freeze(scorer, "trial"), folder, scorer in CARDS
+        scored = self.model.score(source, reasons=self.is_a_card)
+        self.scored = scored.assign(score=scored.get("creditbench_score", scored["score"]))
+        self.kinds = {c["name"]: c["kind"] for c in creditbench.inspect(portfolio)["columns"] if c["name"] in table}
+        self.records = table.astype(object).where(table.notna(), None).to_dict("records")
+
+    def check(self, target, format, most=None, **options):
+        file = self.folder / f"model.{format}"
+        cases = json.loads(Path(self.model.export(file, format, **options)["cases_out"]).read_bytes())["cases"]
+        needed = list(cases[0]["applicant"])
+        records = [{name: record[name] for name in needed} for record in self.records[:most]] + [
+            case["applicant"] for case in cases
+        ]
+        expected = pd.concat([self.scored[:most], pd.DataFrame(case["expected"] for case in cases)], ignore_index=True)
+        assert_equal(target(file, records, self.kinds), expected, self.is_a_card and format != "xlsx")
+
+
+CARDS = ("woe", "scorecard", "short-card")
+OTHERS = ("logistic", "lightgbm", "xgboost", "hist-gb", "random-forest", "hybrid")
+
+
+@pytest.mark.parametrize("scorer", ["woe", "logistic", "lightgbm"])
+def test_sqlite_and_python_equal_the_app_on_hostile_names(scorer, tmp_path):
+    book = hostile()
+    trial = Trial(creditbench.run(book[0], scorers=scorer), book, scorer, tmp_path)
+    assert set(trial.scored["decision"]) == {"approve", "refer", "decline"}
+    trial.check(targets.in_sqlite, "sql")
+    trial.check(targets.in_python, "python")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "calibrate", "scorers"),
+    [
+        (hostile, "isotonic", (*CARDS, *OTHERS)),
+        (german, "platt", ("woe", "scorecard", "logistic", "xgboost", "hybrid")),
+        (hmeq, None, ("woe", "logistic", "lightgbm")),
+    ],
+)
+def test_every_export_equals_the_app(make, calibrate, scorers, endpoint, postgres, tmp_path):
+    book = make()
+    run = creditbench.run(book[0], scorers=list(scorers), calibrate=calibrate, **endpoint.options)
+    for scorer in scorers:
+        trial = Trial(run, book, scorer, tmp_path)
+        trial.check(targets.in_python, "python")
+        trial.check(targets.in_sqlite, "sql", dialect="sqlite")
+        trial.check(partial(targets.in_postgres, postgres), "sql", dialect="postgresql")
+        if scorer != "random-forest":
+            trial.check(targets.in_duckdb, "sql", dialect="duckdb")
+        if scorer in ("woe", "scorecard"):
+            trial.check(targets.in_jpmml, "pmml", most=1000)
+        if scorer == "woe":
+            trial.check(targets.in_libreoffice, "xlsx", most=100)
