@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from creditbench.errors import CreditbenchError, InputError, StoppedError
 
 if TYPE_CHECKING:
-    from creditbench.api import Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
+    from creditbench.api import Model, Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
 
 __all__ = [
     "CreditbenchError",
     "InputError",
+    "Model",
     "Run",
     "StoppedError",
     "ablate",

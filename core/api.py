@@ -1,5 +1,8 @@
 """The public Python surface. Keyword options are the command line's flags, with underscores."""
 
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -7,7 +10,7 @@ import pandas as pd
 from creditbench.errors import InputError, StoppedError
 from creditbench.lending.monitoring import Watch
 from creditbench.models.applicants import load_applicants
-from creditbench.options import take
+from creditbench.options import Flat, take
 from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
@@ -22,9 +25,13 @@ from creditbench.studies.requests import settings_from, settings_to_go_on
 from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import Bench, Study
-from creditbench.workbench.cutoffs import adopt_policy
 from creditbench.workbench.desk import Desk
-from creditbench.workbench.summaries import cutoff_summary, monitoring_summary
+from creditbench.workbench.exporting import ExportOptions, write_export
+from creditbench.workbench.frozen import FrozenDesk, freeze
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.policies import adopt_policy
+from creditbench.workbench.quick import QuickDecider
+from creditbench.workbench.summaries import cutoff_summary, monitoring_pack
 
 
 class Run:
@@ -74,18 +81,59 @@ class Run:
         return cutoff_summary(desk, adopt_policy(desk, options))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """The applicants' rows, with `pd`, `decision`, `flags`, `reason_1` to `reason_4` and `score`. It is logged."""
-        desk = Desk(self._study, scorer)
-        file = load_applicants(desk.model.inputs, applicants, options)
-        return desk.log(file, desk.decide(file.applicants, reasons))
+        """The applicants' rows, followed by their results, as `creditbench score` writes them. It is logged."""
+        return _score(Desk(self._study, scorer), applicants, reasons, options)
 
     def monitor(
         self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
         """What `monitor` prints: a later file's drift, approval rates and, with outcomes, performance."""
-        desk, watch = Desk(self._study, scorer), Watch(time_column=time_column, **take(options, Watch.model_fields))
-        file = load_applicants(desk.model.inputs, applicants, options)
-        return monitoring_summary(desk.monitor(file, watch), file)
+        return _monitor(Desk(self._study, scorer), applicants, options | {"time_column": time_column})
+
+    def freeze(self, scorer: str, name: str) -> "Model":
+        """Keep the scorer with its present policy as the name's next version, which never changes."""
+        return Model(freeze(Desk(self._study, scorer), name))
+
+
+class Model:
+    """A frozen version. `Model("personal@1")` opens one, and it needs no run.
+
+    >>> fitted = run(load("sample:german"), scorers="woe")
+    >>> model = fitted.freeze("woe", "personal")
+    >>> scored = model.score("sample:german")
+    >>> model.decide(scored.iloc[0].to_dict())["decision"] == scored["decision"][0]
+    True
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._desk = FrozenDesk(Store(), name)
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+    def decide(self, record: Mapping[str, Any], *, reasons: bool = True) -> dict[str, Any]:
+        """One applicant's results, under the names that `score` gives them. It is quick, and logs nothing.
+
+        The record holds numbers, texts and dates, with None for a blank.
+        """
+        return self._quick.decide(record, reasons)
+
+    def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
+        """As `Run.score`."""
+        return _score(self._desk, applicants, reasons, options)
+
+    def monitor(self, applicants: Source, **options: Any) -> dict[str, Any]:
+        """As `Run.monitor`. The pack is kept in the version's history."""
+        return _monitor(self._desk, applicants, options)
+
+    def export(self, out: str | Path, format: str, **options: Any) -> dict[str, Any]:
+        """Write it as `sql`, `python`, `json`, `pmml` or `xlsx`, and return what `creditbench export` prints."""
+        return write_export(self._desk, ExportOptions(format=format, **options), Path(out))
+
+    @cached_property
+    def _quick(self) -> QuickDecider:
+        return QuickDecider(self._desk)
 
 
 def load(source: Source, **options: Any) -> Portfolio:
@@ -161,6 +209,16 @@ def evaluate(portfolio: Portfolio, **options: Any) -> Run:
 def runs() -> list[dict[str, Any]]:
     """The stored studies, newest first, each with its `run`, `status`, `kind` and `name`."""
     return run_list(Store())["runs"]
+
+
+def _score(lender: Lender, applicants: Source, reasons: bool, options: Flat) -> pd.DataFrame:
+    file = load_applicants(lender.model.inputs, applicants, options)
+    return lender.log(file, lender.decide(file.applicants, reasons))[1]
+
+
+def _monitor(lender: Lender, applicants: Source, options: dict[str, Any]) -> dict[str, Any]:
+    watch = Watch(**take(options, Watch.model_fields))
+    return monitoring_pack(lender, load_applicants(lender.model.inputs, applicants, options), watch)
 
 
 def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, Any]) -> Run:
