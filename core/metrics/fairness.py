@@ -19,6 +19,7 @@ from creditbench.metrics.estimate import (
 )
 from creditbench.metrics.ranking import auc, auc_gap, placements
 
+FOUR_FIFTHS = 0.8
 SMALL_GROUP = 30
 # One applicant more or less would swing a smaller group's rate by over a tenth.
 FEWEST_TO_COMPARE = 10

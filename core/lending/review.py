@@ -1,0 +1,118 @@
+"""The checks that a committee asks for, and the recommendation that follows from them by fixed rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from creditbench.messages import Message
+from creditbench.metrics.estimate import Estimate, difference
+from creditbench.metrics.fairness import FOUR_FIFTHS
+from creditbench.metrics.paired import holm
+
+Result = Literal["passed", "condition", "failed"]
+FEWEST_BAD, ENOUGH_BAD = 10, 30
+WEAK_GINI, GINI_FALL = 0.3, 0.1
+GRADE_P, OVERALL_P, TOO_MANY_DEFAULTS = 0.05, 0.01, 1.25
+_BY_LIGHT: dict[str | None, Result] = {"red": "failed", "amber": "condition"}
+RULES = Message(
+    "review-rules",
+    fewest=FEWEST_BAD,
+    enough=ENOUGH_BAD,
+    weak=WEAK_GINI,
+    fall=GINI_FALL,
+    grade_p=GRADE_P,
+    overall_p=OVERALL_P,
+    times=TOO_MANY_DEFAULTS,
+    ratio=FOUR_FIFTHS,
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """`finding` says what was found and, unless it passed, what to do."""
+
+    topic: str
+    result: Result
+    finding: Message
+
+
+def evidence_check(bad_loans: int, meaning: str) -> Check:
+    """Whether the test rows hold enough defaults to judge by."""
+    if bad_loans < ENOUGH_BAD:
+        result: Result = "failed" if bad_loans < FEWEST_BAD else "condition"
+        return Check("Evidence", result, Message("review-few-bad", bad=bad_loans))
+    if meaning != "default":
+        return Check("Evidence", "condition", Message("review-refusals"))
+    return Check("Evidence", "passed", Message("review-enough-bad", bad=bad_loans))
+
+
+def ranking_check(training: Estimate, test: Estimate) -> Check:
+    """From the Gini on training rows, out of fold, and on test rows."""
+    change = difference(test, training)
+    if not test.above(0):
+        return Check("Ranking", "failed", Message("review-at-chance", gini=test))
+    if change.below(0) and -(change.value or 0) >= GINI_FALL:
+        return Check("Ranking", "condition", Message("review-gini-falls", training=training.value, test=test.value))
+    if (test.value or 0) < WEAK_GINI:
+        return Check("Ranking", "condition", Message("review-weak", gini=test))
+    return Check("Ranking", "passed", Message("review-ranks", gini=test))
+
+
+def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> Check:
+    """From the `default_test` of all test rows, and of each grade."""
+    rates = {"rate": overall["default_rate"].value, "mean_pd": overall["mean_pd"]}
+    if overall["jeffreys_p"] < OVERALL_P:
+        result: Result = "failed" if rates["rate"] >= TOO_MANY_DEFAULTS * rates["mean_pd"] else "condition"
+        return Check("Calibration", result, Message("review-pds-too-low", **rates))
+    if overall["jeffreys_p"] > 1 - OVERALL_P:
+        return Check("Calibration", "condition", Message("review-pds-too-high", **rates))
+    corrected = zip(grades["grade"], holm(grades["jeffreys_p"].tolist()), strict=True)
+    if too_low := [grade for grade, p in corrected if p is not None and p < GRADE_P]:
+        return Check("Calibration", "condition", Message("review-grades-too-low", grades=too_low))
+    return Check("Calibration", "passed", Message("review-calibrated", **rates))
+
+
+def stability_check(
+    test_shift: Mapping[str, Any] | None, is_out_of_time: bool, pack: Mapping[str, Any] | None
+) -> Check:
+    """By the latest monitoring pack, or else by the test rows if they are the latest loans."""
+    if pack:
+        performance = pack["performance"] or {}
+        lights = [pack["score_light"], performance.get("auc_light"), performance.get("calibration_light")]
+        if any(column["scored"] and column["light"] == "red" for column in pack["features"]):
+            lights.append("amber")
+        worst = next((light for light in _BY_LIGHT if light in lights), None)
+        finding = Message("review-pack", period=pack["period"], verdict=pack["verdict"])
+        return Check("Stability", _BY_LIGHT.get(worst, "passed"), finding)
+    if not is_out_of_time or not test_shift:
+        return Check("Stability", "condition", Message("review-no-later-loans"))
+    # That the applicants have changed is no fault of the model, as long as it still ranks them.
+    result: Result = "condition" if test_shift["light"] in _BY_LIGHT else "passed"
+    return Check("Stability", result, Message("review-shift", psi=test_shift["psi"], light=test_shift["light"]))
+
+
+def fairness_check(ratios: Mapping[str, Estimate]) -> Check:
+    """From each protected grouping's adverse-impact ratio."""
+    defined = {name: ratio.value for name, ratio in ratios.items() if ratio.value is not None}
+    if not defined:
+        return Check("Fairness", "condition", Message("review-fairness-unmeasured"))
+    if low := [name for name, ratio in defined.items() if ratio < FOUR_FIFTHS]:
+        return Check("Fairness", "condition", Message("review-impact", groupings=low))
+    return Check("Fairness", "passed", Message("review-no-impact", lowest=min(defined.values())))
+
+
+def policy_check(cautions: Sequence[str]) -> Check:
+    """Anything that the lender is warned of, such as a cut-off that nobody chose, is a condition."""
+    if cautions:
+        return Check("Policy", "condition", Message("paragraph", sentences=list(cautions)))
+    return Check("Policy", "passed", Message("review-policy-set"))
+
+
+def recommendation(checks: Sequence[Check]) -> Message:
+    """One failed check speaks against approval. Every other that has not passed is a condition."""
+    for result, code in (("failed", "recommend-against"), ("condition", "recommend-on-conditions")):
+        if topics := [check.topic.lower() for check in checks if check.result == result]:
+            return Message(code, topics=topics)
+    return Message("recommend-approval")

@@ -1,0 +1,174 @@
+"""What the validation report says about one scorer under one policy."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from creditbench.errors import InputError
+from creditbench.lending import review
+from creditbench.lending.drift import Spread
+from creditbench.lending.review import Check
+from creditbench.messages import Message
+from creditbench.metrics.estimate import Estimate, Floats
+from creditbench.metrics.fairness import disparities
+from creditbench.metrics.grades import default_test
+from creditbench.metrics.summary import summarize
+from creditbench.portfolio.split import Rows
+from creditbench.store.store import Store
+from creditbench.store.versions import is_version
+from creditbench.studies.results.explanations import leading_scorer
+from creditbench.studies.results.records import unflat
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.summaries import setup_warnings
+from creditbench.studies.results.warnings import failure_warnings, run_warnings
+from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.study import Study
+from creditbench.workbench import cutoffs
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.frozen import FrozenDesk, frozen_as, open_lender
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.policies import rule_warnings
+
+
+class Validation:
+    """`lender` gives the policy. `study` is the run that its model was fitted in."""
+
+    def __init__(self, study: Study, lender: Lender) -> None:
+        self.study, self.lender, self.policy = study, lender, lender.policy
+        self.desk, self.scores = Desk(study, lender.scorer), Scores.of(study)
+
+    @cached_property
+    def tested(self) -> pd.DataFrame:
+        """The test rows as the policy decides them. It needs outcomes."""
+        return cutoffs.loans(self.desk, self.policy, "test")
+
+    @cached_property
+    def packs(self) -> list[dict[str, Any]]:
+        """Of the version, or of the versions that equal a run's model and policy; by period."""
+        versions = [self.lender.owner] if is_version(self.lender.owner) else frozen_as(self.desk)
+        packs = [pack for version in versions for pack in self.study.store.versions.packs(version)]
+        return sorted(packs, key=lambda pack: pack["period"])
+
+    @property
+    def purpose(self) -> Message:
+        """What the model does, and how it decides."""
+        policy = self.policy
+        return Message(
+            "model-purpose",
+            scorer=in_sentence(self.lender.scorer),
+            meaning=self.study.book.schema.meaning,
+            columns=len(self.lender.model.estimator.needed_columns),
+            cutoff=policy.cutoff,
+            band=Message("refer-band", end=policy.cutoff + policy.refer_band) if policy.refer_band else "",
+            rules=len(policy.rules),
+        )
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Gini and KS on the training rows, out of fold; on the test rows; and on the latest pack with outcomes."""
+        book, result = self.study.book, self.study.scored(self.lender.scorer)
+        test = "Test: the latest loans" if self.study.settings.split.time_column else "Test"
+        rows = [
+            self._ranked("Training, out of fold", result.train_rows, result.train),
+            self._ranked(test, book.test, result.test),
+        ]
+        later = {"sample": "Later loans", "n": 0, "bad": 0} | dict.fromkeys(
+            ("gini", "ks"), Estimate.undefined("none yet")
+        )
+        for pack in self.packs:
+            if found := unflat(pack["performance"] or {}):
+                later = {"sample": f"Later loans: {pack['period']}", "n": found["labelled"]}
+                later |= {name: found[name] for name in ("bad", "gini", "ks")}
+        return pd.DataFrame([*rows, later])
+
+    def _ranked(self, sample: str, rows: Rows, pds: Floats) -> dict[str, Any]:
+        outcomes = self.study.book.outcomes(rows)
+        found = summarize(outcomes, pds, None, self.study.book.weights(rows))
+        bad = int(outcomes[~np.isnan(pds)].sum())
+        return {"sample": sample, "n": found.n, "bad": bad, "gini": found.figures["gini"], "ks": found.figures["ks"]}
+
+    @cached_property
+    def grades(self) -> pd.DataFrame:
+        """On the test rows."""
+        return cutoffs.grade_table(self.policy, self.tested)
+
+    @cached_property
+    def groups(self) -> dict[str, pd.DataFrame]:
+        """Each protected grouping's figures, for the decisions that the policy really makes."""
+        return cutoffs.protected_groups(self.desk, self.tested)
+
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """A row for each grouping."""
+        return pd.DataFrame({"column": name, **disparities(table)} for name, table in self.groups.items())
+
+    @cached_property
+    def test_shift(self) -> dict[str, Any] | None:
+        """How the test rows' scores differ from the training rows'. None if either has no scores."""
+        result = self.study.scored(self.lender.scorer)
+        training, test = pd.Series(result.train).dropna(), pd.Series(result.test).dropna()
+        return Spread.of(training).shift(test) if len(training) and len(test) else None
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """In the order of the report."""
+        if not self.scores.is_labelled:
+            return [Check("Evidence", "failed", Message("not-validated"))]
+        scored = self.tested.dropna(subset="pd")
+        evidence = review.evidence_check(int(scored["bad"].sum()), self.study.book.schema.meaning)
+        if scored.empty:
+            return [evidence]
+        overall = default_test(*(scored[name].to_numpy() for name in ("bad", "pd", "weight")))
+        is_out_of_time = self.study.settings.split.time_column is not None
+        about_policy = cutoffs.cutoff_cautions(self.desk, self.policy) + rule_warnings(self.desk, self.policy)
+        return [
+            evidence,
+            review.ranking_check(*self.ranking["gini"][:2]),
+            review.calibration_check(overall, self.grades),
+            review.stability_check(self.test_shift, is_out_of_time, self.packs[-1] if self.packs else None),
+            review.fairness_check({row.column: row.adverse_impact_ratio for row in self.gaps.itertuples()}),
+            review.policy_check([*self.lender.cautions(), *map(str, about_policy)]),
+        ]
+
+    @property
+    def check_table(self) -> pd.DataFrame:
+        """The `checks`, in words."""
+        return pd.DataFrame({"check": c.topic, "result": c.result, "finding": str(c.finding)} for c in self.checks)
+
+    @property
+    def recommendation(self) -> Message:
+        """It follows from the `checks`."""
+        return review.recommendation(self.checks)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What qualifies the run's figures."""
+        study = self.study
+        found = failure_warnings(study) + run_warnings(study, self.scores) + setup_warnings(study)
+        if study.record.status != "finished":
+            found.append(Message("run-unfinished", status=study.record.status, cause=study.record.message))
+        return list(dict.fromkeys(map(str, found)))
+
+
+def validation_of(store: Store, model: str, scorer: str | None) -> Validation:
+    """For a version, or for a run and by default its leading scorer."""
+    if scorer is None and model in [record.id for record in store.runs.all()]:
+        study = Study(store, model)
+        if not study.model_names:
+            raise InputError(
+                f"A report needs a run with a fitted scorer, and the {study.record.kind} {model} has none."
+            )
+        return Validation(study, Desk(study, leading_scorer(study)))
+    return validation_for(open_lender(store, model, scorer))
+
+
+def validation_for(lender: Lender) -> Validation:
+    """Raises for a version whose run is gone."""
+    if isinstance(lender, Desk):
+        return Validation(lender.study, lender)
+    assert isinstance(lender, FrozenDesk)
+    if study := lender.study():
+        return Validation(study, lender)
+    raise InputError(f"A report needs the loans of the run {lender.run}, which this store does not hold.")
