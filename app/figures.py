@@ -23,7 +23,11 @@ class Figure(NamedTuple):
 
 def figure(name: str) -> Figure:
     """From `assets/figures.toml`. A column that is not listed is titled by its name."""
-    return Figure(*load_toml("figures.toml").get(name, [capitalized(name.replace("_", " "))]))
+    listed = load_toml("figures.toml")
+    whole, _, end = name.rpartition("_")
+    if name not in listed and whole in listed and end in ("low", "high"):
+        return figure(whole)._replace(title=f"{figure(whole).title}, {'from' if end == 'low' else 'to'}")
+    return Figure(*listed.get(name, [capitalized(name.replace("_", " "))]))
 
 
 def shown(name: str, value: Any) -> str:

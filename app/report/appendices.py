@@ -1,0 +1,196 @@
+"""The details behind the validation report's summary."""
+
+import json
+from functools import partial
+
+import pandas as pd
+
+from creditbench.app.figures import estimate_parts
+from creditbench.app.report import plots
+from creditbench.app.report.monitoring import add_pack
+from creditbench.app.report.paper import Paper
+from creditbench.estimators.registry import BASELINES, FROM_BELIEFS, WHOLE_CARDS
+from creditbench.lending import review, strategy
+from creditbench.lending.reasons import wording_table
+from creditbench.lending.rules import rule_table
+from creditbench.models.points import is_a_card
+from creditbench.portfolio.profile import column_summaries
+from creditbench.portfolio.sample.waterfall import vintages, waterfall
+from creditbench.studies.models import stored_llm
+from creditbench.studies.results import cards, checks, explanations, verdicts
+from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.study import Study
+from creditbench.workbench import cutoffs
+from creditbench.workbench.validation import Validation
+
+_DRIVERS, _STRATEGY_ROWS = 15, 10
+
+
+def add_all(paper: Paper, validation: Validation) -> None:
+    """Each keeps its letter, and says so if it has nothing to show."""
+    sections = {
+        "A. Data and sample": _data,
+        "B. The scorers compared": _scorers,
+        "C. Fairness": _fairness,
+        "D. Drivers and points": _points,
+        "E. Policy": _policy,
+        "F. Monitoring": _monitoring,
+        "G. Language models": _prompts,
+        "H. Method, and how to repeat the run": _recipe,
+    }
+    for heading, add in sections.items():
+        paper.say(f"Appendix {heading}", "appendix", opens_a_page=add is _data)
+        add(paper, validation)
+    paper.say("Sign-off", "appendix")
+    roles = pd.DataFrame({"role": ["Prepared by", "Reviewed by", "Approved by"]})
+    paper.table(
+        "Signatures", roles.assign(**dict.fromkeys(("name", "decision_and_conditions", "date", "signature"), "\n"))
+    )
+
+
+def _data(paper: Paper, validation: Validation) -> None:
+    book, split = validation.study.book, validation.study.settings.split
+    schema, setup = book.schema, book.schema.setup
+    protected = "so are protected ones" if setup.include_protected else "protected ones are only audited"
+    paper.say(
+        f"Columns with the role feature are scored, and {protected}. Duplicates and one borrower's loans stay on one "
+        "side of the split. Encoders, examples, hints, calibrators and cut-offs come from training rows only."
+    )
+    if setup.weight_column:
+        paper.say(f"Each row counts for as many loans as {setup.weight_column!r} says, in every fit, rate and figure.")
+    paper.table("From the file to the sample", waterfall(book))
+    paper.table("Exclusions", pd.DataFrame(setup.exclude.items(), columns=["exclusion", "applies_when"]))
+    paper.table("Vintages", vintages(book, schema.time_column(split.time_column)))
+    paper.table("Derived columns", pd.DataFrame(setup.derive.items(), columns=["derived_column", "worked_out_as"]))
+    paper.table(
+        "Columns", pd.DataFrame(column_summaries(book.portfolio)), "name", "label", "kind", "role", "missing", "reason"
+    )
+    paper.table("What the audit found", pd.DataFrame({"finding": [finding.message for finding in schema.findings]}))
+
+
+def _scorers(paper: Paper, validation: Validation) -> None:
+    study, scores, scorer = validation.study, validation.scores, validation.lender.scorer
+    paper.say(verdicts.ranking_verdict(scores))
+    if value := llm_value(study, matching_curve(study)):
+        paper.say(value.verdict)
+    paper.bullets(validation.warnings)
+    if not scores.is_labelled:
+        return
+    paper.table("Leaderboard", scores.leaderboard, "scorer", "n", "auc", "ks", "brier")
+    pairs, bins = scores.pairs, scores.reliability()
+    if len(pairs):
+        own = pairs[(pairs["a"] == scorer) | (pairs["b"] == scorer)]
+        paper.table("Paired tests", own, "a", "b", "n", "auc_difference", "delong_p_holm", "mcnemar_p_holm")
+    if len(scores.roc) and len(bins):
+        bins = bins[bins["stage"] == bins.groupby("scorer")["stage"].transform("last")]
+        bins = bins.assign(rate=estimate_parts(bins["default_rate"])["value"])[
+            ~bins["scorer"].isin(BASELINES).to_numpy()
+        ]
+        paper.chart(
+            "ROC curves and reliability diagrams",
+            partial(plots.curves, scores.roc, ("fpr", "Good loans declined"), ("tpr", "Bad loans declined")),
+            partial(plots.curves, bins, ("mean_pd", "Mean PD"), ("rate", "Default rate")),
+        )
+    paper.say(verdicts.calibration_verdict(scores))
+    paper.table("Calibration", scores.calibration, "scorer", "stage", "ece", "ece_by_chance", "slope", "intercept")
+    paper.table("Fit", explanations.fit_table(study))
+    paper.table("Cross-validation", checks.cross_validation_table(study))
+    paper.table("Sensitivity", checks.sensitivity_table(study))
+
+
+def _fairness(paper: Paper, validation: Validation) -> None:
+    if not validation.scores.is_labelled or not validation.groups:
+        paper.say("Fairness could not be measured, for want of outcomes or of a protected column.")
+        return
+    for name, table in validation.groups.items():
+        paper.say(f"By {name}: {verdicts.fairness_verdict(validation.lender.scorer, table)}")
+        paper.table(f"Groups by {name}", table, "group", "n", "small", "auc", "approval_rate", "fpr", "fnr")
+    paper.table("Proxies: how well the scored columns reveal each group", explanations.proxy_table(validation.study))
+
+
+def _points(paper: Paper, validation: Validation) -> None:
+    study, lender = validation.study, validation.lender
+    if not lender.model.estimator.explains:
+        paper.say("This scorer has no contributions by column.")
+        return
+    drivers = explanations.drivers(study, lender.scorer)
+    paper.say(
+        f"Importance is the mean size of a column's contribution, in {drivers.contributions.scale}, over "
+        f"{len(drivers.records):,} test applicants. It describes the model, and not the causes of default."
+    )
+    paper.table("Drivers", drivers.ranking.head(_DRIVERS), "label", "importance")
+    if is_a_card(lender.model.estimator):
+        points, scaling = lender.points(), lender.model.scaling
+        odds = f"odds of {scaling.base_odds:g} to 1"
+        paper.say(f"{scaling.base_score:g} points stand for {odds}, and {scaling.pdo:g} more double them.")
+        paper.bullets(points.warnings)
+        paper.table("Points", points.table(), whole=True)
+    if lender.scorer in WHOLE_CARDS:
+        plan = cards.whole_card(study, lender.scorer).plan_
+        paper.table("Columns that are left out", cards.left_out_table(plan))
+        paper.table("The analyst's edits", cards.edit_table(plan), whole=True)
+
+
+def _policy(paper: Paper, validation: Validation) -> None:
+    policy, desk = validation.policy, validation.desk
+    paper.say(strategy.how_it_was_chosen(policy))
+    paper.table("Master scale", pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"]), whole=True)
+    paper.table("Rules", rule_table(policy.rules), whole=True)
+    paper.table("Reason codes", wording_table(validation.lender.model, policy))
+    if validation.scores.is_labelled:
+        paper.say(strategy.profit_assumptions(policy))
+        paper.table("The policy on the test rows", pd.DataFrame([strategy.outcome(validation.tested)]))
+    if cutoffs.can_choose(desk):
+        choices = strategy.strategy_table(cutoffs.loans(desk, policy, "train"))
+        paper.table("Other cut-offs, on the training rows", choices.iloc[:: max(1, len(choices) // _STRATEGY_ROWS)])
+
+
+def _monitoring(paper: Paper, validation: Validation) -> None:
+    if validation.packs:
+        add_pack(paper, validation.packs[-1], validation.packs)
+    else:
+        paper.say("There is no monitoring pack yet. Packs are kept for frozen versions.")
+
+
+def _prompts(paper: Paper, validation: Validation) -> None:
+    study = validation.study
+    if not study.settings.models:
+        paper.say("No language model was used.")
+    if set(study.settings.scorers) & set(FROM_BELIEFS):
+        paper.say(
+            f"For the scorecard, {study.settings.llm.name} was asked about the columns. It saw no applicant's record."
+        )
+    if "llm" not in study.model_names:
+        return
+    prompt = stored_llm(study).prompt_
+    settings = prompt.settings
+    paper.say(
+        f"{study.settings.llm.name} scored applicants in {prompt.mode} mode, with the {settings.variant} variant, "
+        f"the {settings.serialization} serialization and {settings.shots} examples. Its rationale need "
+        "not be the reason for its score. This is its system message, and what precedes each record:"
+    )
+    paper.say(f"{prompt.system}\n\n{''.join(prompt.openings)}".strip(), "code")
+    if prompt.leads:
+        paper.say(f"The score is the mean log-odds of these leads: {'; '.join(map(str, prompt.leads))}.")
+
+
+def _recipe(paper: Paper, validation: Validation) -> None:
+    paper.say(review.RULES)
+    paper.say(
+        f"With the same store, `creditbench refit {validation.study.id}` repeats the run. Elsewhere, it takes the same "
+        "file, the dictionary that the app's Data page downloads, and these facts:"
+    )
+    for name, value in _facts(validation.study).items():
+        paper.say(f"{name}: {json.dumps(value, ensure_ascii=False)}", "code")
+
+
+def _facts(study: Study) -> dict[str, object]:
+    return {
+        "Data fingerprint": study.record.portfolio_id,
+        "File layout": study.book.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
+        "Stated about the file": study.book.schema.setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
+        # An earlier release stored whatever was given as the key's variable, which may have been the key.
+        "Settings": study.settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
+        "Language model": study.record.usage.get("models", "none"),
+        "Versions": study.record.versions,
+    }

@@ -1,0 +1,53 @@
+"""A monitoring pack as a paper."""
+
+from functools import partial
+from typing import Any
+
+from creditbench.app.report import plots
+from creditbench.app.report.paper import Paper
+from creditbench.workbench.packs import Pack, pack_history
+
+
+def monitoring_paper(pack: dict[str, Any], history: list[dict[str, Any]]) -> Paper:
+    """`history` holds all packs of the same version."""
+    paper = Paper(
+        f"Monitoring pack: {pack['model']}, {pack['period']}",
+        f"From {pack['source']}, with {pack['n']:,} applicants. Figures in brackets are 95% intervals.",
+    )
+    add_pack(paper, pack, history)
+    return paper
+
+
+def add_pack(paper: Paper, stored: dict[str, Any], history: list[dict[str, Any]]) -> None:
+    """Its verdict, and then its tables and charts."""
+    pack = Pack.of(stored)
+    paper.say(f"{stored['period']}: {pack.verdict}", "callout")
+    paper.bullets(pack.warnings)
+    paper.say("Stability", "heading")
+    paper.table("Each column against training", pack.features)
+    paper.table("The bins of the columns that moved", pack.moved_bins)
+    paper.table("Applicants by month", pack.months, "month", "n", "psi", "light", "approval_rate")
+    paper.say("Approvals and overrides", "heading")
+    paper.table("Approvals", pack.approvals)
+    paper.say(pack.overrides)
+    if len(pack.grades):
+        paper.say("Observed against expected defaults", "heading")
+        figures = ("bad", "expected_bad", "mean_pd", "default_rate", "jeffreys_p")
+        paper.table("By grade", pack.grades, "grade", "n", *figures)
+        paper.chart(
+            "Default rates against mean PDs, by grade", partial(plots.observed_and_expected, pack.grades, "grade")
+        )
+    if len(vintages := pack.vintages):
+        paper.table(
+            "By vintage", vintages, "month", "labelled", "bad", "expected_bad", "default_rate", "jeffreys_p", "gini"
+        )
+        paper.chart(
+            "Default rates and Gini, by vintage",
+            partial(plots.observed_and_expected, vintages, "month"),
+            partial(plots.gini_over_time, vintages, "month", pack.validated_gini),
+        )
+    if len(history) > 1:
+        paper.say("History", "heading")
+        paper.table("All packs", packs := pack_history(history))
+        paper.chart("Gini, by pack", partial(plots.gini_over_time, packs, "period", pack.validated_gini))
+    paper.say(stored["thresholds"], "muted")

@@ -1,0 +1,104 @@
+"""What a paper is made of, whatever it is written as."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+from creditbench.app.figures import figure, readable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Style = Literal["heading", "appendix", "plain", "muted", "bullet", "callout", "code"]
+CHART_INCHES = (6.9, 2.3)
+_MOST_ROWS = 40
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. An `appendix` is a heading that may open a page."""
+
+    style: Style
+    words: str
+    opens_a_page: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """On a page, a long one is cut short unless it must be `whole`. A workbook always has all of it."""
+
+    title: str
+    frame: pd.DataFrame
+    whole: bool = False
+
+    @property
+    def caption(self) -> str:
+        """The title, which says so if rows are left out."""
+        if self.whole or len(self.frame) <= _MOST_ROWS:
+            return self.title
+        return f"{self.title}: the first {_MOST_ROWS} of {len(self.frame):,} rows. The workbook has them all."
+
+    @property
+    def titles(self) -> list[str]:
+        """Of its columns."""
+        return [figure(name).title for name in self.frame]
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """As text. An interval may move to the next line, but only whole."""
+        shown = readable(self.frame if self.whole else self.frame.head(_MOST_ROWS))
+        return shown.replace(r"(?<=[\d%]) to (?=[-+\d][\d.,%]*\))", "\u00a0to\u00a0", regex=True).to_numpy().tolist()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One plot, or several side by side. Each is a function that draws on the axes that it is given."""
+
+    description: str
+    plots: tuple[Callable[["Axes"], None], ...]
+
+    def png(self) -> bytes:
+        """It is drawn only now, because a workbook needs none."""
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        file = io.BytesIO()
+        look = {"font.size": 7.5, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+        with rc_context(look | {"text.parse_math": False}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            canvas = Figure(CHART_INCHES, layout="constrained")
+            for plot, axes in zip(self.plots, canvas.subplots(1, len(self.plots), squeeze=False)[0], strict=True):
+                plot(axes)
+            canvas.savefig(file, format="png", dpi=170, metadata={"Software": None})
+        return file.getvalue()
+
+
+@dataclass
+class Paper:
+    """Its methods add to its end."""
+
+    title: str
+    subtitle: str
+    blocks: list[Text | Table | Chart] = field(default_factory=list)
+
+    def say(self, words: object, style: Style = "plain", opens_a_page: bool = False) -> None:
+        """Add a paragraph."""
+        self.blocks.append(Text(style, str(words), opens_a_page))
+
+    def bullets(self, items: Iterable[object]) -> None:
+        """Add a list."""
+        for item in items:
+            self.say(item, "bullet")
+
+    def table(self, title: str, frame: pd.DataFrame, *columns: str, whole: bool = False) -> None:
+        """Add those of the columns that it has, or all. A table without rows is left out."""
+        if len(frame):
+            self.blocks.append(Table(title, frame[[name for name in columns if name in frame] or list(frame)], whole))
+
+    def chart(self, description: str, *plots: Callable[["Axes"], None]) -> None:
+        """Add a chart. The description is for those who cannot see it."""
+        self.blocks.append(Chart(description, plots))
