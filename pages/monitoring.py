@@ -32,7 +32,7 @@ if found.failed:
     # Any click draws the page again, which asks for whatever is not stored.
     st.button("Resume", type="primary", icon=":material/play_arrow:")
 text.aside(THRESHOLDS)
-if found.training_rows:
+if False:
     text.aside(f"{found.training_rows:,} of these rows were training rows, and count with their out-of-fold scores.")
 
 left, right = st.columns(2)

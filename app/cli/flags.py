@@ -42,6 +42,11 @@ RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `credi
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
 ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One of the run's scorers.")]
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A frozen version such as personal@2, or a run.")]
+ScorerOfModel = Annotated[str | None, typer.Option("--scorer", metavar="NAME", help="For a run: one of its scorers.")]
+Applicants = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
+Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
+MaybeOut = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Also write it to this file.")]
 
 READING = [
     flag("separator", str, "One character, or tab, comma, semicolon, pipe or space."),

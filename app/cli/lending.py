@@ -1,4 +1,4 @@
-"""Commands that put a stored run to use."""
+"""Commands that decide about applicants, and keep watch over those decisions."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,17 +6,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from creditbench.app.cli import flags
-from creditbench.app.cli.flags import AsJson, RunId, ScorerName, Yes, flag, with_flags
+from creditbench.app.cli.flags import (
+    Applicants,
+    AsJson,
+    MaybeOut,
+    Model,
+    Out,
+    RunId,
+    ScorerName,
+    ScorerOfModel,
+    Yes,
+    flag,
+    with_flags,
+)
+from creditbench.app.cli.opening import open_model
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
 
 if TYPE_CHECKING:
     from creditbench.models.applicants import ApplicantFile
     from creditbench.options import Flat
-    from creditbench.studies.study import Study
-    from creditbench.workbench.desk import Desk
+    from creditbench.workbench.lender import Lender
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
-Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
 _POLICY = [
     flag(
         "goal", str, "What the cut-off is chosen for. Default: as before, or profit.", "profit|approval-rate|bad-rate"
@@ -28,42 +38,38 @@ _POLICY = [
     flag("amount_column", str, "Weigh profit by this column.", "COL|none"),
     flag("refer_band", float, "Refer to a person up to this far above the cut-off."),
     flag("true_default_rate", str, "Correct the PDs, if the file over-samples defaults.", "RATE|none"),
+    flag("grades", str, "Each grade's highest PD, the safest first.", "A=0.02,B=0.1,C=1|none"),
+    flag("decline_when", list[str], "A knock-out rule. Repeatable. They replace earlier ones.", "REASON=EXPR|none"),
+    flag("refer_when", list[str], "A referral rule. Repeatable. They replace earlier ones.", "REASON=EXPR|none"),
+    flag("reason", list[str], "A column's wording as a reason, which may hold {value}. Repeatable.", "COL=TEXT|none"),
+    flag("reason_code", list[str], "A column's code as a reason. Repeatable.", "COL=CODE|none"),
 ]
 _WATCH = [
     flag("time_column", str, "The date to report by month. Default: the run's, or the first likely one.", "COL"),
     flag("target", str, "The outcome column, if its name is not the run's.", "COL"),
     flag("bad", list[str], "A value that counts as bad, if not as in the run. Repeatable.", "VALUE"),
+    flag("window_months", int, "Judge only loans of at least this age. Default: the run's window.", "N"),
+    flag("as_of", str, "The day on which the outcomes were observed. Default: the file's latest.", "YYYY-MM-DD"),
+    flag("period", str, "What to file the pack under. Default: the latest month."),
 ]
 
 
-def _open(run: str) -> "Study":
-    from creditbench.store.store import Store
-    from creditbench.studies.study import Study
-
-    return Study(Store(), run)
-
-
-def _desk(run: str, scorer: str) -> "Desk":
-    from creditbench.workbench.desk import Desk
-
-    return Desk(_open(run), scorer)
-
-
-def _read(desk: "Desk", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
+def _read(lender: "Lender", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
     from creditbench.app.cli.working import confirm
     from creditbench.models.applicants import load_applicants
     from creditbench.studies.plan import scoring_disclosure
+    from creditbench.workbench.desk import Desk
 
-    file = load_applicants(desk.model.inputs, path, options)
-    if desk.scorer == "llm":
-        note(scoring_disclosure(desk.study, len(file.applicants.X), with_reasons))
-        confirm("Send this?", yes or not desk.study.settings.llm.leaves_machine)
+    file = load_applicants(lender.model.inputs, path, options)
+    if isinstance(lender, Desk) and lender.scorer == "llm":
+        note(scoring_disclosure(lender.study, len(file.applicants.X), with_reasons))
+        confirm("Send this?", yes or not lender.study.settings.llm.leaves_machine)
     return file
 
 
 @with_flags(_POLICY)
 def cutoff(run: RunId, scorer: ScorerName, as_json: AsJson = False, **options: Any) -> None:
-    """Choose a cut-off on training rows, show it on test rows, and keep it for `score`."""
+    """Set the policy that `score` applies: a cut-off chosen on training rows, grades, rules and reason texts."""
     from creditbench import Run
     from creditbench.options import given
 
@@ -73,16 +79,18 @@ def cutoff(run: RunId, scorer: ScorerName, as_json: AsJson = False, **options: A
 def _show_cutoff(found: dict[str, Any]) -> None:
     say(f"Approve below a PD of {found['policy']['cutoff']:.4f}.")
     show_table([found["test"]] if found["test"] else [], "n", "approval_rate", "referral_rate", "bad_rate", "profit")
+    show_table(found["policy"]["rules"], "action", "reason", "expression")
+    show_table(found["grades"], "grade", "pd_up_to", "n", "bad", "expected_bad", "jeffreys_p")
     show_table(found["groups"], "column", "group", "n", "approval_rate", "impact_ratio")
     show_warnings(found)
 
 
 @with_flags(flags.READING)
 def score(
-    run: RunId,
-    file: File,
-    scorer: ScorerName,
+    model: Model,
+    file: Applicants,
     out: Out,
+    scorer: ScorerOfModel = None,
     reasons: Annotated[bool, typer.Option(help="Give reasons to those who are not approved.")] = True,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -93,14 +101,14 @@ def score(
     from creditbench.workbench.summaries import scoring_summary
 
     check_writable(out, file)
-    desk = _desk(run, scorer)
-    read = _read(desk, file, yes, reasons, options)
-    with progress_display() as show, desk.study.progress.watched_by(show):
-        decisions = desk.decide(read.applicants, reasons)
-    table = desk.log(read, decisions)
+    lender = open_model(model, scorer)
+    read = _read(lender, file, yes, reasons, options)
+    with progress_display() as show, lender.progress.watched_by(show):
+        decisions = lender.decide(read.applicants, reasons)
+    batch, table = lender.log(read, decisions)
     write_text(out, csv_text(table))
-    found = scoring_summary(desk, read, decisions, table)
-    emit(found, as_json, lambda _: say(found["verdict"]))
+    found = scoring_summary(lender, read, decisions, table) | {"batch": batch}
+    emit(found, as_json, lambda _: say(f"{found['verdict']} It is logged as batch {batch}."))
     show_warnings(found)
     if not found["scored"]:
         raise typer.Exit(1)
@@ -108,102 +116,89 @@ def score(
 
 @with_flags(_WATCH, flags.READING)
 def monitor(
-    run: RunId, file: File, scorer: ScorerName, yes: Yes = False, as_json: AsJson = False, **options: Any
+    model: Model,
+    file: Applicants,
+    scorer: ScorerOfModel = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the pack as .html, .docx or .xlsx.")] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Compare a later file with the run: drift, approval rates and, with outcomes, performance."""
+    """Check a later file for drift and, with outcomes, for performance. A frozen version keeps the pack."""
+    from creditbench.app.report.files import check_paper_path, write_paper
+    from creditbench.app.report.monitoring import monitoring_paper
     from creditbench.lending.monitoring import Watch
     from creditbench.options import take
-    from creditbench.workbench.summaries import monitoring_summary
+    from creditbench.workbench.summaries import monitoring_pack
 
-    desk, watch = _desk(run, scorer), Watch(**take(options, Watch.model_fields))
-    read = _read(desk, file, yes, False, options)
-    with progress_display() as show, desk.study.progress.watched_by(show):
-        found = desk.monitor(read, watch)
-    emit(monitoring_summary(found, read), as_json, _show_monitoring)
+    if out:
+        check_paper_path(out, file)
+    lender, watch = open_model(model, scorer), Watch(**take(options, Watch.model_fields))
+    read = _read(lender, file, yes, False, options)
+    with progress_display() as show, lender.progress.watched_by(show):
+        pack = monitoring_pack(lender, read, watch)
+    if out:
+        write_paper(out, monitoring_paper(pack, lender.store.versions.packs(lender.owner)))
+    emit(pack, as_json, _show_monitoring)
 
 
 def _show_monitoring(found: dict[str, Any]) -> None:
     say(found["verdict"])
     show_table(found["features"], "name", "psi", "light")
     show_table(found["approvals"], "column", "group", "n", "approval_rate")
-    show_table(found["months"], "month", "n", "psi", "light", "approval_rate", "auc")
+    show_table(found["months"], "month", "n", "psi", "light", "approval_rate", "gini")
+    show_table(found["grades"], "grade", "n", "bad", "expected_bad", "jeffreys_p")
     say(found["thresholds"])
     show_warnings(found)
 
 
-def guesses(
-    run: RunId,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write them as a data dictionary.")] = None,
+def log(
+    model: Model,
+    batch: Annotated[int | None, typer.Option(help="Write this batch to --out, with any overrides.")] = None,
+    out: MaybeOut = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the LLM's guesses behind a run's scorecard. To confirm them, correct --out and pass it as --dictionary."""
-    from creditbench.jsonable import versioned
-    from creditbench.portfolio.dictionary import dictionary_frame
-    from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-    from creditbench.studies.results.guesses import confirmed, guess_table
-
-    study = _open(run)
-    table = guess_table(study)
-    if out:
-        check_writable(out)
-        write_text(out, csv_text(dictionary_frame(confirmed(study.book.schema.setup, table).dictionary)))
-    found = versioned({"run": run, "guesses": table.to_dict("records")})
-    emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
-
-
-@with_flags(flags.SCALE)
-def points(
-    run: RunId,
-    out: Out,
-    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's scorecard.")] = None,
-    **options: Any,
-) -> None:
-    """Write a run's scorecard as a points table, with its calibration and any true default rate worked in."""
-    from creditbench.options import given
+    """List the batches, overrides and monitoring packs of a version or a run."""
+    from creditbench.errors import InputError
     from creditbench.portfolio.files.export import csv_text, write_text
-    from creditbench.studies.results.cards import card_scorers
-    from creditbench.workbench.desk import Desk
+    from creditbench.store.store import Store
+    from creditbench.workbench.decision_log import logged_batch
+    from creditbench.workbench.summaries import log_summary
 
-    study = _open(run)
-    # The first release knew only these two, and programs rely on getting them.
-    cards = sorted(card_scorers(study), key=lambda name: name not in ("scorecard", "hybrid"))
-    desk = Desk(study, scorer or next(iter(cards), "scorecard"))
-    scaling = desk.model.scaling.replace(**given(options))
-    card = desk.points(scaling)
-    write_text(out, csv_text(card.table()))
-    say(f"Wrote {out}.")
-    show_warnings({"warnings": card.warnings + desk.scale_warnings(scaling)})
+    store = Store()
+    found = log_summary(store, model)
+    if (batch is None) != (out is None):
+        raise InputError("To write a batch, give both --batch and --out.")
+    if batch is not None and out:
+        if batch not in [each["batch"] for each in found["batches"]]:
+            raise InputError(f"{model} has logged no batch {batch}.")
+        write_text(out, csv_text(logged_batch(store, batch)))
+    emit(found, as_json, _show_log)
 
 
-def bins(
-    run: RunId,
-    out: Out,
-    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="woe or short-card. Default: the run's.")] = None,
+def _show_log(found: dict[str, Any]) -> None:
+    show_table(found["batches"], "batch", "time", "source", "model", "n", "overridden")
+    show_table(found["overrides"], "batch", "row", "time", "model_decision", "decision", "reason", "person")
+    show_table(found["packs"], "period", "source", "n", "psi", "light", "approval_rate", "gini")
+    if not found["batches"]:
+        say("No decision is logged yet.")
+
+
+def override(
+    batch: Annotated[int, typer.Argument(metavar="BATCH", help="Its number, as `score` and `log` give it.")],
+    row: Annotated[int, typer.Option(help="The applicant's row in the batch, from 0.")],
+    decision: Annotated[str, typer.Option(metavar="approve|decline", help="The person's decision.")],
+    reason: Annotated[str, typer.Option(help="Why.")],
+    by: Annotated[str | None, typer.Option(help="Who decides. Default: your login name.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a card's bins, factors and edits, which `run --bins` applies to other data."""
+    """Put a person's decision in the place of a logged one. The log keeps both."""
     from creditbench.jsonable import versioned
-    from creditbench.portfolio.files.export import write_text
-    from creditbench.studies.results.cards import whole_card
+    from creditbench.store.store import Store
+    from creditbench.workbench import decision_log
 
-    write_text(out, whole_card(_open(run), scorer).plan_.as_json())
-    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
-
-
-def report(
-    run: RunId,
-    out: Out,
-    scorer: Annotated[str | None, typer.Option(help="The scorer to report on in depth.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Write the validation report: one HTML file that opens offline."""
-    from creditbench.app.report import validation_report
-    from creditbench.jsonable import versioned
-    from creditbench.portfolio.files.export import check_writable, write_text
-
-    check_writable(out)
-    write_text(out, validation_report(_open(run), scorer))
-    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
+    found = versioned(decision_log.override(Store(), batch, row, decision, reason, by))
+    emit(found, as_json, lambda _: say(f"Row {row}: {found['decision']}, in place of {found['model_decision']}."))
 
 
-COMMANDS = (cutoff, guesses, points, bins, score, monitor, report)
+COMMANDS = (cutoff, score, log, override, monitor)

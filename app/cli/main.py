@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from creditbench.app.cli import data, lending, studies
+from creditbench.app.cli import cards, data, handover, lending, studies
 from creditbench.app.cli.output import note
 from creditbench.errors import CreditbenchError, InputError
 
@@ -37,8 +37,8 @@ def ui(
     cli.main(["run", str(script), "--server.address", "127.0.0.1", *options], prog_name="streamlit")
 
 
-for command in (ui, *data.COMMANDS, *studies.COMMANDS, *lending.COMMANDS):
-    app.command()(command)
+for command in (ui, *data.COMMANDS, *studies.COMMANDS, *cards.COMMANDS, *lending.COMMANDS, *handover.COMMANDS):
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:

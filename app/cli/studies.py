@@ -1,5 +1,7 @@
 """Commands that start, resume and manage studies."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -107,7 +109,7 @@ def rationale(
 
 
 def runs(as_json: AsJson = False) -> None:
-    """List the stored runs, newest first."""
+    """List the stored runs and frozen versions, newest first."""
     from creditbench.store.listing import run_list
     from creditbench.store.store import Store
 
@@ -116,6 +118,7 @@ def runs(as_json: AsJson = False) -> None:
 
 def _show_runs(found: dict[str, Any]) -> None:
     show_table(found["runs"], "run", "status", "kind", "name", "created", "message")
+    show_table(found["versions"], "model", "scorer", "cutoff", "frozen", "portfolio")
     if unused := [portfolio for portfolio in found["portfolios"] if not portfolio["runs"]]:
         say("These portfolios are stored and have no run. To erase one: creditbench delete ID --portfolio")
         show_table(unused, "portfolio", "name", "rows")
@@ -131,29 +134,35 @@ def cancel(run: RunId) -> None:
 
 
 def delete(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id or, with --portfolio, also a portfolio's.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run, a version or, with --portfolio, a portfolio.")],
     portfolio: Annotated[
         bool, typer.Option("--portfolio", help="Also its portfolio, with all runs and calls.")
     ] = False,
     yes: Yes = False,
 ) -> None:
-    """Delete a run, or the whole portfolio that it was made on."""
+    """Delete a run, the whole portfolio that it was made on, or a frozen version."""
     from creditbench.store.store import Store
+    from creditbench.store.versions import is_version
 
     store = Store()
+    if is_version(run):
+        store.versions.document(run)
+        _delete(f"the version {run}, with its logged decisions", yes, partial(store.versions.delete, run))
+        return
     portfolio_id = run
     if not portfolio or run not in [record.id for record in store.portfolios.all()]:
         portfolio_id = store.runs.get(run).portfolio_id
     if portfolio:
         what = f"the portfolio {store.portfolios.get(portfolio_id).name!r} and its runs"
+        _delete(what, yes, partial(store.portfolios.erase, portfolio_id))
     else:
-        what = f"the run {store.runs.get(run).name!r} ({run})"
+        _delete(f"the run {store.runs.get(run).name!r} ({run})", yes, partial(store.runs.delete, run))
+
+
+def _delete(what: str, yes: bool, action: Callable[[], None]) -> None:
     if not yes:
         typer.confirm(f"Delete {what}?", abort=True, err=True)
-    if portfolio:
-        store.portfolios.erase(portfolio_id)
-    else:
-        store.runs.delete(run)
+    action()
     say(f"Deleted {what}.")
 
 

@@ -1,0 +1,73 @@
+"""Commands that write out what a run's cards hold."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.flags import AsJson, Out, RunId, with_flags
+from creditbench.app.cli.opening import open_study
+from creditbench.app.cli.output import emit, say, show_table, show_warnings
+
+
+def guesses(
+    run: RunId,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write them as a data dictionary.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the LLM's guesses behind a run's scorecard. To confirm them, correct --out and pass it as --dictionary."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.dictionary import dictionary_frame
+    from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+    from creditbench.studies.results.guesses import confirmed, guess_table
+
+    study = open_study(run)
+    table = guess_table(study)
+    if out:
+        check_writable(out)
+        write_text(out, csv_text(dictionary_frame(confirmed(study.book.schema.setup, table).dictionary)))
+    found = versioned({"run": run, "guesses": table.to_dict("records")})
+    emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
+
+
+@with_flags(flags.SCALE)
+def points(
+    run: RunId,
+    out: Out,
+    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's scorecard.")] = None,
+    **options: Any,
+) -> None:
+    """Write a run's scorecard as a points table, with its calibration and any true default rate worked in."""
+    from creditbench.options import given
+    from creditbench.portfolio.files.export import csv_text, write_text
+    from creditbench.studies.results.cards import card_scorers
+    from creditbench.workbench.desk import Desk
+
+    study = open_study(run)
+    # The first release knew only these two, and programs rely on getting them.
+    cards = sorted(card_scorers(study), key=lambda name: name not in ("scorecard", "hybrid"))
+    desk = Desk(study, scorer or next(iter(cards), "scorecard"))
+    scaling = desk.model.scaling.replace(**given(options))
+    card = desk.points(scaling)
+    write_text(out, csv_text(card.table()))
+    say(f"Wrote {out}.")
+    show_warnings({"warnings": card.warnings + desk.scale_warnings(scaling)})
+
+
+def bins(
+    run: RunId,
+    out: Out,
+    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="woe or short-card. Default: the run's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a card's bins, factors and edits, which `run --bins` applies to other data."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.files.export import write_text
+    from creditbench.studies.results.cards import whole_card
+
+    write_text(out, whole_card(open_study(run), scorer).plan_.as_json())
+    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
+
+
+COMMANDS = (guesses, points, bins)

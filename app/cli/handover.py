@@ -1,0 +1,126 @@
+"""Commands that hand a model over: frozen versions, exports and the committee's report."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from creditbench.app.cli import flags
+from creditbench.app.cli.flags import (
+    Applicants,
+    AsJson,
+    MaybeOut,
+    Model,
+    Out,
+    RunId,
+    ScorerName,
+    ScorerOfModel,
+    flag,
+    with_flags,
+)
+from creditbench.app.cli.opening import open_model, open_study
+from creditbench.app.cli.output import emit, say, show_table, show_warnings
+
+_EXPORT = [
+    flag("format", str, "Default: as the suffix of --out says.", "sql|python|json|pmml|xlsx"),
+    flag("dialect", str, "For SQL. Default: sqlite.", "sqlite|duckdb|postgres|mysql|tsql|spark"),
+    flag("key", list[str], "For SQL: a column to pass through. Repeatable. Default: the ids.", "COL|none"),
+]
+Version = Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")]
+
+
+def freeze(
+    run: RunId,
+    scorer: ScorerName,
+    name: Annotated[str, typer.Option(help="The model's name. Each freeze gives it the next number.")],
+    as_json: AsJson = False,
+) -> None:
+    """Keep a scorer and its policy as a numbered version that never changes."""
+    from creditbench.jsonable import versioned
+    from creditbench.messages import Message
+    from creditbench.workbench import frozen
+    from creditbench.workbench.desk import Desk
+
+    desk = Desk(open_study(run), scorer)
+    found: dict[str, Any] = {"model": frozen.freeze(desk, name), "run": run, "scorer": scorer}
+    verdict = Message("frozen", cutoff=desk.policy.cutoff, **found)
+    found = versioned(found | {"verdict": verdict, "policy": desk.policy.as_stated(), "warnings": desk.cautions()})
+    emit(found, as_json, lambda _: say(found["verdict"]))
+    show_warnings(found)
+
+
+@with_flags(_EXPORT)
+def export(model: Model, out: Out, scorer: ScorerOfModel = None, as_json: AsJson = False, **options: Any) -> None:
+    """Write a model with its policy for another system, after running it on synthetic test cases."""
+    from creditbench.options import given
+    from creditbench.workbench.exporting import SUFFIXES, ExportOptions, write_export
+
+    by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
+    options["format"] = options["format"] or by_suffix.get(out.suffix.lower())
+    found = write_export(open_model(model, scorer), ExportOptions(**given(options)), out)
+    emit(found, as_json, lambda _: say(f"Wrote {out}, and its cases to {found['cases_out']}. {found['verdict']}"))
+    show_warnings(found)
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE.json", exists=True, dir_okay=False, help="An exported model.")],
+    name: Annotated[str | None, typer.Option(help="In place of its own name and number.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a model that was exported as JSON to this store, as a frozen version."""
+    from creditbench.jsonable import versioned
+    from creditbench.store.store import Store
+    from creditbench.workbench.frozen import import_version
+
+    model = import_version(Store(), file.read_bytes(), name)
+    emit(versioned({"model": model}), as_json, lambda _: say(f"Imported {model}."))
+
+
+@with_flags(flags.READING)
+def compare(
+    first: Version, second: Version, file: Applicants, out: MaybeOut = None, as_json: AsJson = False, **options: Any
+) -> None:
+    """Decide one file by two frozen versions, and show who swaps in and who swaps out."""
+    from creditbench.jsonable import versioned
+    from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+    from creditbench.store.store import Store
+    from creditbench.studies.results.records import records
+    from creditbench.workbench import swaps
+    from creditbench.workbench.frozen import FrozenDesk
+
+    if out:
+        check_writable(out, file)
+    compared = swaps.compare(FrozenDesk(Store(), first), FrozenDesk(Store(), second), file, options)
+    if out:
+        write_text(out, csv_text(compared.applicants))
+    found = {"first": first, "second": second, "verdict": compared.verdict, "sets": records(compared.sets)}
+    emit(versioned(found | {"warnings": compared.warnings}), as_json, _show_comparison)
+
+
+def _show_comparison(found: dict[str, Any]) -> None:
+    say(found["verdict"])
+    show_table(found["sets"], "set", "n", "first_pd", "second_pd", "bad_rate")
+    show_warnings(found)
+
+
+def report(
+    model: Model,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="An .html, .docx or .xlsx file.")],
+    scorer: Annotated[str | None, typer.Option(help="For a run: the scorer to report on in depth.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the validation report: a summary of two pages with a recommendation, and appendices."""
+    from creditbench.app.report.files import check_paper_path, write_paper
+    from creditbench.app.report.validation import validation_paper
+    from creditbench.jsonable import versioned
+    from creditbench.store.store import Store
+    from creditbench.workbench.validation import validation_of
+
+    check_paper_path(out)
+    validation = validation_of(Store(), model, scorer)
+    write_paper(out, validation_paper(validation))
+    found = {"run": validation.study.id, "out": str(out), "recommendation": validation.recommendation}
+    emit(versioned(found), as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))
+
+
+COMMANDS = (freeze, export, import_, compare, report)
