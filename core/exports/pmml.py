@@ -165,8 +165,11 @@ class _Writer:
                 return found
             case "add":
                 return reduce(partial(_apply, "+"), parts)
-            case "floor" | "length":
-                # They give an integer, and a division of two integers would be rounded.
+            case "floor":
+                # PMML's own gives an integer, which overflows at 2.1 billion.
+                return _apply("-", parts[0], _apply("modulo", parts[0], _constant(1.0)))
+            case "length":
+                # A division of two integers would be rounded.
                 return _apply("*", _constant(1.0), _of_filled(term, parts))
             case "substring":
                 return _of_filled(term, [*parts, *(_constant(int(setting)) for setting in term.value)])

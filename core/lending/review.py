@@ -112,7 +112,8 @@ def policy_check(cautions: Sequence[str]) -> Check:
 
 def recommendation(checks: Sequence[Check]) -> Message:
     """One failed check speaks against approval. Every other that has not passed is a condition."""
-    for result, code in (("failed", "recommend-against"), ("condition", "recommend-on-conditions")):
-        if topics := [check.topic.lower() for check in checks if check.result == result]:
-            return Message(code, topics=topics)
+    if failed := [check.topic.lower() for check in checks if check.result == "failed"]:
+        return Message("recommend-against", topics=failed)
+    if doubtful := [check.topic.lower() for check in checks if check.result == "condition"]:
+        return Message("recommend-on-conditions", topics=doubtful)
     return Message("recommend-approval")

@@ -142,13 +142,13 @@ def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
 
 def how_it_was_chosen(policy: Policy) -> Message:
     """The cut-off's goal, and any correction of the PDs."""
-    codes = {
-        "fixed": "cutoff-stated",
-        "profit": "cutoff-for-profit",
-        "approval-rate": "cutoff-for-approvals",
-        "bad-rate": "cutoff-for-bad-rate",
+    by_goal = {
+        "fixed": Message("cutoff-stated", cutoff=policy.cutoff),
+        "profit": Message("cutoff-for-profit", cutoff=policy.cutoff),
+        "approval-rate": Message("cutoff-for-approvals", cutoff=policy.cutoff, value=policy.goal_value),
+        "bad-rate": Message("cutoff-for-bad-rate", cutoff=policy.cutoff, value=policy.goal_value),
     }
-    sentences = [Message(codes[policy.goal], cutoff=policy.cutoff, value=policy.goal_value)]
+    sentences = [by_goal[policy.goal]]
     if policy.true_default_rate:
         sentences.append(Message("pds-corrected", rate=policy.true_default_rate))
     return paragraph(sentences)
