@@ -7,6 +7,7 @@ from plotly.subplots import make_subplots
 
 from creditbench.app.charts.style import GUIDE, THEME, band, diagonal, laid_out, marker, series, text, texts
 from creditbench.app.figures import estimate_parts, figure, shown
+from creditbench.messages import counted
 from creditbench.studies.results.wording import title
 
 MOST_POINTS = 2_000
@@ -73,7 +74,9 @@ def reliability(table: pd.DataFrame, bands: bool) -> go.Figure:
         rates, x = estimate_parts(rows["default_rate"]), rows["mean_pd"].tolist()
         if bands:
             chart.add_trace(band(x, rates["low"].tolist(), rates["high"].tolist(), name, names.index(name)))
-        hover = [f"{n:,} applicants: {rate:.1%}" for n, rate in zip(rows["n"], rows["default_rate"], strict=True)]
+        hover = [
+            f"{counted(n, 'applicant')}: {rate:.1%}" for n, rate in zip(rows["n"], rows["default_rate"], strict=True)
+        ]
         chart.add_scatter(
             x=x, y=rates["value"], mode="lines+markers", hovertext=hover, opacity=0.6 if is_replaced else 1, **style
         )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from creditbench.app.widgets import tables, text
 from creditbench.errors import InputError
+from creditbench.messages import counted
 from creditbench.portfolio.files.delimited import SEPARATORS
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import read_table
@@ -41,7 +42,8 @@ def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[st
             text.error(f"{name}: {problem}")
         return None
     with summary:
-        text.aside(f"{name}: {len(raw.cells):,} rows, {raw.cells.shape[1]:,} columns. {describe(raw.layout)}")
+        size = f"{counted(len(raw.cells), 'row')}, {counted(raw.cells.shape[1], 'column')}"
+        text.aside(f"{name}: {size}. {describe(raw.layout)}")
     with details:
         skipped_lines(raw.layout, purpose)
         st.dataframe(raw.cells.head(5))
@@ -88,7 +90,7 @@ def describe(layout: Layout) -> str:
     if layout.separator or layout.sheet:
         parts += [
             f"header on line {layout.header_row}" if layout.header_row else "no header",
-            f"{len(layout.skipped):,} lines skipped",
+            f"{counted(len(layout.skipped), 'line')} skipped",
         ]
     return ", ".join(parts) + "."
 

@@ -40,7 +40,7 @@ def summary(study: Study) -> dict[str, Any]:
     body = KINDS[record.kind].summary(study)
     warnings = [finding.message for finding in study.book.schema.findings] + setup_warnings(study)
     warnings += failure_warnings(study) + body.pop("warnings", [])
-    return versioned(head | body | {"llm": counts | record.usage, "warnings": warnings})
+    return versioned(head | body | {"llm": counts | record.usage, "warnings": list(dict.fromkeys(map(str, warnings)))})
 
 
 def rationale_summary(study: Study, position: int) -> dict[str, Any]:

@@ -20,10 +20,11 @@ def failure_warnings(study: Study) -> list[Message]:
 
 def run_warnings(study: Study, scores: Scores) -> list[Message]:
     """For a run or an evaluation."""
-    warnings = []
+    scorers_by_note: dict[str, list[str]] = {}
     for name in study.model_names:
-        notes = study.scored(name).warnings
-        warnings += [Message("about-scorer", scorer=title(name), note=note) for note in notes]
+        for note in study.scored(name).warnings:
+            scorers_by_note.setdefault(note, []).append(title(name))
+    warnings = [Message("about-scorers", scorers=scorers, note=note) for note, scorers in scorers_by_note.items()]
     warnings += guess_warnings(study)
     if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
         sentences = [Message("few-bad-test-rows", bad=bad)]
