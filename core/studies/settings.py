@@ -1,5 +1,6 @@
 """What each kind of study is told. These are stored with the run, so fields are added and never removed."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -31,6 +32,22 @@ def _listed(value: Any) -> Any:
     if isinstance(items, list | tuple):
         return list(dict.fromkeys(items))
     return [items]
+
+
+def _budgets(value: Any) -> Any:
+    """In a text, a comma may part two budgets, as in 10,100, or the thousands of one, as in 1,000."""
+    if not isinstance(value, str):
+        return _listed(value)
+    words = [word.strip(",") for word in re.split(r"[\s;]+", value.strip())]
+    budgets = []
+    for word in words:
+        is_grouped = re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", word)
+        if is_grouped and (len(words) > 1 or "." in word):
+            budgets.append(re.sub("[,.]", "", word))
+        else:
+            # No budget starts with a zero, and a single label fits nothing.
+            budgets.append(re.sub(r"(?<=\d),(?=0\d\d\b)|(?<=\b1),(?=\d{3}\b)", "", word))
+    return _listed(",".join(budgets))
 
 
 def _planned(value: Any) -> Any:
@@ -186,7 +203,7 @@ class CurveSettings(EditableSettings):
 
     kind = "curve"
     scorers: Names = Field(default=("logistic", "lightgbm", "scorecard", "hybrid"), min_length=1)
-    budgets: Annotated[tuple[Count | Literal["all"], ...], Listed] = Field(
+    budgets: Annotated[tuple[Count | Literal["all"], ...], BeforeValidator(_budgets)] = Field(
         default=(0, 10, 20, 40, 80, 160, 320, 640, 1280, "all"), min_length=1
     )
     repeats: int = Field(default=5, ge=1)
