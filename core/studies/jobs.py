@@ -13,6 +13,7 @@ from creditbench.errors import CancelledError, InputError, StoppedError
 from creditbench.llm.questions import Progress, no_progress
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.store.runs import RunRecord
 from creditbench.store.store import Store
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
@@ -103,12 +104,20 @@ class _Reporter:
             raise CancelledError("Cancelled. Resume to go on from here.")
 
 
+def calls_made(record: RunRecord) -> dict[str, int]:
+    """A study's calls, failures and tokens, over all attempts. The first release kept only the latest's."""
+    counts = record.usage.get("all_attempts", record.usage)
+    return {name: counts.get(name, 0) for name in ("calls", "failed", "prompt_tokens", "completion_tokens")}
+
+
 def _usage(study: Study) -> dict[str, Any]:
-    """The counts are those of the latest attempt; the cost and the adjustments are those of all."""
+    """The counts are those of the latest attempt. `all_attempts`, the cost and the adjustments are those of all."""
+    latest, earlier = vars(study.llms.usage), calls_made(study.record)
     adjustments = [note for session in study.llms.sessions.values() for note in session.adjustments]
     models = [session.identity for session in study.llms.sessions.values() if session.has_been_used]
     priced = all(llm.prices is not None for llm in study.settings.models)
-    return vars(study.llms.usage) | {
+    return latest | {
+        "all_attempts": {name: count + latest[name] for name, count in earlier.items()},
         "models": models or study.record.usage.get("models", []),
         "cost": study.llms.budget.spent if priced else None,
         "adjustments": list(dict.fromkeys(study.record.usage.get("adjustments", []) + adjustments)),
@@ -140,5 +149,6 @@ def execute(study: Study, watcher: Progress = no_progress) -> None:
             ending = {"status": "failed", "message": cause}
             raise
         finally:
-            runs.update(study.id, usage=_usage(study), **ending)
-            study.record = replace(study.record, usage=_usage(study), **ending)
+            ending["usage"] = _usage(study)
+            runs.update(study.id, **ending)
+            study.record = replace(study.record, **ending)
