@@ -137,7 +137,14 @@ def cutoff_cautions(policy: Policy, bad_loans: int) -> list[Message]:
 def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
     """`found` is the `outcome` of the test rows."""
     rates = {"approval_rate": found["approval_rate"], "bad_rate": found["bad_rate"]}
-    return Message("policy", cutoff=policy.cutoff, n=found["n"], **rates)
+    return paragraph([Message("policy", cutoff=policy.cutoff, n=found["n"], **rates), *referred_range(policy)])
+
+
+def referred_range(policy: Policy) -> list[Message]:
+    """Says which PDs go to a person, if any do."""
+    if not policy.refer_band:
+        return []
+    return [Message("referred-range", cutoff=policy.cutoff, end=policy.cutoff + policy.refer_band)]
 
 
 def how_it_was_chosen(policy: Policy) -> Message:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from creditbench.jsonable import versioned
 from creditbench.messages import Message, paragraph
@@ -26,15 +27,21 @@ def bad_rate(book: Book) -> float | None:
 
 
 def column_summaries(portfolio: Portfolio) -> list[dict[str, Any]]:
-    """Each column's kind, role, blanks and mean."""
+    """Each column's kind, role, blanks, and the figures by which it can be checked against its source."""
     return [
         {
             **column.model_dump(include={"name", "label", "kind", "role", "reason", "expression"}),
             "missing": int(portfolio.table[column.name].isna().sum()),
-            "mean": portfolio.table[column.name].mean() if column.kind == "number" else None,
+            **_sizes(portfolio.table[column.name], column.kind),
         }
         for column in portfolio.schema.columns
     ]
+
+
+def _sizes(values: pd.Series, kind: str) -> dict[str, float | None]:
+    if kind != "number":
+        return dict.fromkeys(("mean", "total", "lowest", "highest"))
+    return {"mean": values.mean(), "total": values.sum(), "lowest": values.min(), "highest": values.max()}
 
 
 def inspection(book: Book, time_column: str | None = None) -> dict[str, Any]:
