@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from creditbench.app.cli import cards, data, handover, lending, studies
+from creditbench.app.cli.flags import GroupedHelp
 from creditbench.app.cli.output import note
 from creditbench.errors import CreditbenchError, InputError
 
@@ -38,7 +39,7 @@ def ui(
 
 
 for command in (ui, *data.COMMANDS, *studies.COMMANDS, *cards.COMMANDS, *lending.COMMANDS, *handover.COMMANDS):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(command)
 
 
 def main() -> None:
