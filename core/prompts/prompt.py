@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import Field
 
+from creditbench.llm.questions import Messages
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.examples import similar_examples
@@ -126,3 +127,9 @@ def _with_standing(fact: Fact) -> str:
     if fact.standing == fact.value:
         return fact.value
     return f"{fact.standing} ({fact.value})"
+
+
+def transcript(messages: Messages, leads: Sequence[Lead] = ()) -> str:
+    """A prompt for people to read."""
+    parts = [f"[{message['role']}]\n{message['content']}" for message in messages]
+    return "\n\n".join(parts + [f"[assistant] {lead}" for lead in leads])

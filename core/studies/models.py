@@ -24,6 +24,13 @@ class StaleModelError(InputError):
 
 def credit_model(study: Study, name: str, for_rules: Sequence[str] = ()) -> CreditModel:
     """One of a run's scorers, ready for new applicants. They must also bring the columns `for_rules`."""
+    key = (name, *for_rules)
+    if key not in study.models:
+        study.models[key] = _assembled(study, name, for_rules)
+    return study.models[key]
+
+
+def _assembled(study: Study, name: str, for_rules: Sequence[str]) -> CreditModel:
     book, estimator, result = study.book, stored_scorer(study, name), study.scored(name)
     # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
     if result.is_centred:

@@ -11,6 +11,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.llm.access import LLMAccess
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
+from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.prompts.variants import Hints
@@ -83,6 +84,8 @@ class Study(Bench[Settings]):
         self.results_stamp = (store.runs.last_saved(run), repr(self.record.settings))
         self.loaded: dict[str, Scorer] = {}
         """The fitted scorers that have been loaded and checked."""
+        self.models: dict[tuple[str, ...], CreditModel] = {}
+        """Those scorers, ready for new applicants: by name and the columns that rules add."""
 
     def of_kind(self, settings: type[OtherSettings]) -> "Study[OtherSettings]":
         """This study, for something that only one kind can do."""
@@ -114,6 +117,7 @@ class Study(Bench[Settings]):
         result = payload.to_result()
         self.store.runs.save_result(self.id, key, result, state)
         self.results[key] = result
+        self.models.clear()
 
     @property
     def model_names(self) -> list[str]:

@@ -1,6 +1,7 @@
 """One applicant, typed in or picked from the book, before every scorer."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,22 +22,29 @@ from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import Study
 from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
 
 REFERENCE = "application reference"
 _STEPS_SHOWN = 10
+_ROWS_FOR_A_RANGE = 5_000
 
 
-def input_rules(study: Study) -> InputRules:
+def rule_columns(study: Study, lender: Lender) -> tuple[str, ...]:
+    """The columns that the lender's rules read, and those of each scorer of the run."""
+    policies = [lender.policy, *(Desk(study, scorer).policy for scorer in study.model_names)]
+    return tuple(sorted({name for policy in policies for name in policy.rule_columns}))
+
+
+def input_rules(study: Study, for_rules: tuple[str, ...]) -> InputRules:
     """For a form that serves all of a run's scorers."""
     needed = {name for scorer in study.model_names for name in stored_scorer(study, scorer).needed_columns}
-    for_rules = [name for scorer in study.model_names for name in Desk(study, scorer).policy.rule_columns]
     return InputRules.of(study.book, [name for name in study.book.schema.feature_names if name in needed], for_rules)
 
 
-def starting_values(study: Study, row: int | None) -> tuple[dict[str, Any], str]:
+def starting_values(study: Study, row: int | None, for_rules: tuple[str, ...]) -> tuple[dict[str, Any], str]:
     """A row's values or else the typical applicant's, and a sentence on where they come from."""
     book = study.book
-    asked = book.portfolio.table[input_rules(study).asked_names]
+    asked = book.portfolio.table[input_rules(study, for_rules).asked_names]
     if row is None:
         return typical_applicant(asked.iloc[book.reference]), "The form opens with the typical applicant's values."
     ids = [f"{c.name} {book.portfolio.text(c.name).iloc[row]}" for c in book.schema.columns if c.role == "id"]
@@ -67,22 +75,22 @@ def logged_applicant(study: Study, decided: pd.DataFrame, position: int) -> pd.D
     return read_applicants(Desk(study, "llm").model.inputs, "the log", row, Conventions(decimal=".")).applicants.X
 
 
-def side_by_side(desks: list[Desk], values: dict[str, Any]) -> pd.DataFrame:
+def side_by_side(lenders: Sequence[Lender], values: dict[str, Any]) -> pd.DataFrame:
     """Each scorer's PD, cut-off and decision for the typed values."""
     rows = []
-    for desk in desks:
-        decided = desk.decide(typed_applicant(desk.model.inputs, values, "form").applicants, with_reasons=False)
-        found = {"pd": float(decided.pds[0]), "cutoff": desk.policy.cutoff, "decision": str(decided.decisions[0])}
-        rows.append({"scorer": desk.scorer, **found})
+    for lender in lenders:
+        decided = lender.decide(typed_applicant(lender.model.inputs, values, "form").applicants, with_reasons=False)
+        found = {"pd": float(decided.pds[0]), "cutoff": lender.policy.cutoff, "decision": str(decided.decisions[0])}
+        rows.append({"scorer": lender.scorer, **found})
     return pd.DataFrame(rows)
 
 
-def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
-    """The first applicant's decision, with any flags and reasons."""
-    scorer, own_pd = in_sentence(desk.scorer), decided.pds[0]
+def decision_lines(lender: Lender, decided: Decisions) -> list[Message]:
+    """The first applicant's decision, and then any flags and reasons."""
+    scorer, own_pd = in_sentence(lender.scorer), decided.pds[0]
     if np.isnan(own_pd):
         return [Message("decided-without-score", scorer=scorer)]
-    figures = {"pd": own_pd, "score": decided.scores[0], "grade": decided.grades[0], "cutoff": desk.policy.cutoff}
+    figures = {"pd": own_pd, "score": decided.scores[0], "grade": decided.grades[0], "cutoff": lender.policy.cutoff}
     lines = [Message("decided", decision=decided.decisions[0], scorer=scorer, **figures)]
     if flags := decided.flags.of_row(0):
         lines.append(Message("flagged", flags=flags))
@@ -91,20 +99,21 @@ def decision_lines(desk: Desk, decided: Decisions) -> list[Message]:
     return lines
 
 
-def _training_rows(desk: Desk) -> pd.DataFrame:
-    return desk.study.book.portfolio.table.iloc[desk.study.book.reference]
+def _training_rows(study: Study) -> pd.DataFrame:
+    """Enough of them to show each column's range."""
+    rows = study.book.reference
+    return study.book.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
 
 
-def pd_curve(desk: Desk, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
+def pd_curve(study: Study, lender: Lender, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
-    seen = _training_rows(desk)[name]
-    return what_if.pd_curve(desk.model_for_new_applicants(), desk.policy, applicant, seen)
+    return what_if.pd_curve(lender.model_for_new_applicants(), lender.policy, applicant, _training_rows(study)[name])
 
 
-def offers(desk: Desk, applicant: pd.DataFrame) -> list[Message]:
+def offers(study: Study, lender: Lender, applicant: pd.DataFrame) -> list[Message]:
     """The nearest amount and term at which the applicant would be approved."""
-    model, training = desk.model_for_new_applicants(), _training_rows(desk)
-    return what_if.offer_messages(model, what_if.counter_offers(model, desk.policy, applicant, training))
+    model = lender.model_for_new_applicants()
+    return what_if.offer_messages(model, what_if.counter_offers(model, lender.policy, applicant, _training_rows(study)))
 
 
 def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:

@@ -1,7 +1,7 @@
 """Choosing a desk's cut-off on its run's training rows, and judging it on the test rows."""
 
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -85,3 +85,24 @@ def cutoff_cautions(desk: Desk, policy: Policy) -> list[Message]:
     """Says so if the cut-off rests on few bad loans."""
     outcomes = desk.study.book.outcomes(desk.study.scored(desk.scorer).train_rows)
     return strategy.cutoff_cautions(policy, int((outcomes == 1).sum()))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A policy on a run's rows. `strategy` is empty if no training row is scored."""
+
+    tested: pd.DataFrame
+    outcome: dict[str, Any]
+    groups: pd.DataFrame
+    grades: pd.DataFrame
+    strategy: pd.DataFrame
+    cautions: list[Message]
+
+    @classmethod
+    def of(cls, desk: Desk, policy: Policy) -> "Trial":
+        """It needs outcomes."""
+        tested, choices = loans(desk, policy, "test"), pd.DataFrame()
+        if can_choose(desk):
+            choices = strategy.strategy_table(loans(desk, policy, "train"))
+        tables = effect_on_groups(desk, tested), grade_table(policy, tested), choices
+        return cls(tested, strategy.outcome(tested), *tables, cutoff_cautions(desk, policy))

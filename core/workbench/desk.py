@@ -27,7 +27,6 @@ class Desk(Lender):
     def __init__(self, study: Study, scorer: str) -> None:
         self.study, self.scorer = study, study.require_scorer(scorer)
         self.store, self.progress, self.run, self.owner = study.store, study.progress, study.id, study.id
-        self._models: dict[tuple[str, ...], CreditModel] = {}
 
     @property
     def name(self) -> str:
@@ -41,10 +40,7 @@ class Desk(Lender):
 
     def model_for(self, policy: Policy) -> CreditModel:
         """The model, which also asks applicants for the columns that the policy's rules read."""
-        columns = tuple(policy.rule_columns)
-        if columns not in self._models:
-            self._models[columns] = credit_model(self.study, self.scorer, columns)
-        return self._models[columns]
+        return credit_model(self.study, self.scorer, policy.rule_columns)
 
     @cached_property
     def saved_policy(self) -> Policy | None:

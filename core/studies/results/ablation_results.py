@@ -19,6 +19,7 @@ from creditbench.metrics.summary import summarize
 from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
+from creditbench.prompts.prompt import transcript
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.results.records import records
@@ -192,14 +193,16 @@ class AblationResults:
             for level, own in areas.groupby(self.table[factor], sort=False)
         )
 
+    def prompt(self, cell: str) -> str:
+        """A cell's messages for the first test row, with any leads that the score is read from."""
+        scorer = self.cells[cell].scorers(self.study)[0]
+        messages = scorer.questions(self.study.book.features(self.study.book.test[:1]))[0].messages
+        return transcript(messages, scorer.prompt_.leads)
+
     def prompt_diff(self, first: str, second: str) -> str:
-        """Of the two cells' messages for the first test row."""
-        texts = []
-        for cell in (self.cells[first], self.cells[second]):
-            applicant = self.study.book.features(self.study.book.test[:1])
-            messages = cell.scorers(self.study)[0].questions(applicant)[0].messages
-            texts.append([line for m in messages for line in [f"[{m['role']}]", *m["content"].splitlines()]])
-        return "\n".join(difflib.unified_diff(texts[0], texts[1], first, second, lineterm="", n=50))
+        """Of the two cells' prompts."""
+        before, after = self.prompt(first).splitlines(), self.prompt(second).splitlines()
+        return "\n".join(difflib.unified_diff(before, after, first, second, lineterm="", n=50))
 
 
 def ablation_summary(study: Study[AblationSettings]) -> dict[str, Any]:

@@ -56,10 +56,15 @@ class LLMValue:
     @property
     def verdict(self) -> Message:
         """The advice, and the figures that it follows from."""
+        return paragraph([self.advice, self.grounds])
+
+    @property
+    def grounds(self) -> Message:
+        """The figures."""
         ranking = Message(
             "llm-against-ml", n=self.n, auc=self.auc, ml=in_sentence(self.best_ml), ml_auc=self.best_ml_auc
         )
-        return paragraph([self.advice, ranking, self._blend, self.crossover or Message("llm-no-curve"), self._price])
+        return paragraph([ranking, self._blend, self.crossover or Message("llm-no-curve"), self._price])
 
     @property
     def _blend(self) -> Message:
