@@ -30,6 +30,11 @@ _COMPARISONS = {
     "eq": "equal",
     "ne": "notEqual",
 }
+_DATE_PARTS: dict[str, tuple[str, int | str]] = {
+    "days": ("dateDaysSinceYear", 1970),
+    "year": ("formatDatetime", "%Y"),
+    "month": ("formatDatetime", "%m"),
+}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -148,11 +153,10 @@ class _Writer:
             # A typed field holds no unreadable text: the evaluator refuses it.
             case "blank" | "read_text":
                 return _blank(term.kind)
-            case "days":
-                return _apply("dateDaysSinceYear", Element("FieldRef", field=term.value), _constant(1970))
-            case "year" | "month":
-                pattern = {"year": "%Y", "month": "%m"}[term.operation]
-                return _apply("formatDatetime", Element("FieldRef", field=term.value), _constant(pattern))
+            case "days" | "year" | "month":
+                day = Element("FieldRef", field=term.value)
+                function, setting = _DATE_PARTS[term.operation]
+                return _unless_blank([day], _blank("number"), _apply(function, day, _constant(setting)))
             case "case":
                 found = self.expression(term.parts[-1])
                 for test, value in reversed(branches_of(term)):

@@ -15,7 +15,7 @@ from creditbench.lending import reasons
 from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import MOST_REASONS, Reason
 from creditbench.models.credit_model import CreditModel
-from creditbench.portfolio.expressions.terms import Term, case, number, truth
+from creditbench.portfolio.expressions.terms import Term, case, constant, number, truth
 from creditbench.prompts.serializations import value_text
 
 
@@ -44,7 +44,8 @@ class CardReasons:
         lowest_named = steps.named("rank", lookup(weightiest[0], least))
         own = []
         for place, rank in enumerate(weightiest):
-            tests = [(truth("lt", pd, self._policy.approves_below), 0), (truth("ge", rank, lowest_named), rank)]
+            is_owed_none = truth("lt", pd, self._policy.approves_below)
+            tests = [(is_owed_none, constant(0)), (truth("ge", rank, lowest_named), rank)]
             own.append(steps.named("reason", case(tests, 0 if place else no_single_reason)))
         if not self._policy.rules:
             return own
