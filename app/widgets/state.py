@@ -1,12 +1,12 @@
-"""The store, the selected portfolio and run, and what is worth keeping between reruns."""
+"""The store, and what is worth keeping between reruns."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from creditbench.app.widgets import text
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.building import build_portfolio
@@ -16,29 +16,14 @@ from creditbench.store.database import default_home
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
 from creditbench.studies.plan import Plan, Preview, plan, preview
+from creditbench.studies.progress import Relay
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Bench, Study
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.frozen import FrozenDesk
 
 Value = TypeVar("Value")
 _MOST_OPEN_STUDIES = 3
-
-
-def page_file(name: str) -> Path:
-    """The script of a screen."""
-    return Path(__file__).resolve().parents[2] / "pages" / f"{name}.py"
-
-
-def go_to(page: str, **selection: str) -> NoReturn:
-    """Switch to a screen, with these selections made."""
-    st.session_state.update({f"selected {what}": key for what, key in selection.items()})
-    st.switch_page(page_file(page))
-
-
-def empty(message: str, page: str, caption: str) -> NoReturn:
-    """Nothing to show here yet: say why, and where to go."""
-    text.note(message)
-    st.page_link(page_file(page), label=caption, icon=":material/arrow_forward:")
-    st.stop()
 
 
 @st.cache_resource(show_spinner=False)
@@ -49,33 +34,6 @@ def _store(home: Path) -> Store:
 def store() -> Store:
     """The one that all tabs share."""
     return _store(default_home())
-
-
-def selector(what: str, caption: str, names: dict[str, str]) -> str:
-    """A choice that lives in the URL, and follows the user from screen to screen."""
-    slot = f"selected {what}"
-    wanted = st.session_state.get(slot) or st.query_params.get(what)
-    current = wanted if wanted in names else next(iter(names))
-    key = f"selector {what} {current} {hash(tuple(names.values()))}"
-
-    def remember() -> None:
-        st.session_state[slot] = st.session_state[key]
-
-    st.selectbox(caption, list(names), list(names).index(current), names.__getitem__, key, on_change=remember)
-    st.session_state[slot] = st.query_params[what] = current
-    return current
-
-
-def select_portfolio() -> PortfolioRecord:
-    """The selector. Stops the screen if there is no portfolio."""
-    records = {record.id: record for record in store().portfolios.all()}
-    if not records:
-        empty("There is no portfolio yet. Upload a loan file, or pick a sample.", "portfolio", "Portfolio")
-    return records[
-        selector(
-            "portfolio", "Portfolio", {key: f"{r.name} · {r.rows:,} rows · {key[:4]}" for key, r in records.items()}
-        )
-    ]
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the portfolio")
@@ -119,7 +77,36 @@ def study(run: str) -> Study:
     return opened
 
 
-@st.cache_resource(max_entries=64, show_spinner="Working it out")
+@st.cache_resource(max_entries=4, show_spinner="Opening the version")
+def _frozen(model: str, home: Path) -> FrozenDesk:
+    return FrozenDesk(store(), model)
+
+
+def frozen(model: str) -> FrozenDesk:
+    """A version never changes, so all tabs share it. Each has a progress bar of its own."""
+    desk = copy(_frozen(model, default_home()))
+    desk.progress = Relay()
+    return desk
+
+
+@st.cache_resource(max_entries=8, show_spinner="Working it out")
+def _of_book(book_id: int, name: str, arguments: str, _book: Book, _work: Callable[[], Any]) -> tuple[Any, Book]:
+    # Holding the book keeps its id from passing to another.
+    return _work(), _book
+
+
+def of_book(work: Callable[..., Value], own: Book, *arguments: Hashable) -> Value:
+    """`work(portfolio, *arguments)`, computed once for the book."""
+    return _of_book(id(own), work.__qualname__, repr(arguments), own, lambda: work(own.portfolio, *arguments))[0]
+
+
+def of_desk(work: Callable[..., Value], desk: Desk, *arguments: object) -> Value:
+    """`work(desk, *arguments)`, computed once for each state of the desk's results and policy."""
+    stamp = (desk.study.results_stamp, desk.name, desk.saved_policy is None)
+    return _derived(desk.run, stamp, work.__qualname__, repr(arguments), lambda: work(desk, *arguments))
+
+
+@st.cache_resource(max_entries=128, show_spinner="Working it out")
 def _derived(run: str, results: Hashable, name: str, arguments: str, _work: Callable[[], Any]) -> Any:
     return _work()
 

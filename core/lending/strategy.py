@@ -47,7 +47,9 @@ def strategy_table(scored: pd.DataFrame) -> pd.DataFrame:
     """Approval rate, bad rate among the approved, and profit for each applicant, at each cut-off."""
     ordered = scored[~scored["flagged"]].sort_values("pd")
     if ordered.empty:
-        raise InputError("Every training row has a flag or no score, so no cut-off can be chosen on them.")
+        raise InputError(
+            "Every training row has a flag, a rule against it or no score, so no cut-off can be chosen on them."
+        )
     pds, weights = ordered["pd"].to_numpy(), ordered["weight"].to_numpy()
     cutoffs = np.unique(np.append(Weighted.of(pds, weights).quantiles(np.linspace(0, 1, _GRID + 1)), 1.0).round(4))
     approved = np.searchsorted(pds, cutoffs - ON_THE_LIMIT)

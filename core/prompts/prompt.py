@@ -7,7 +7,6 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from creditbench.llm.questions import Messages
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.examples import similar_examples

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
-from creditbench.lending import strategy
+from creditbench.lending import review, strategy
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats, each_weight
-from creditbench.metrics.grades import risk_grades
+from creditbench.metrics.grades import default_test, risk_grades
 from creditbench.models.applicants import Applicants
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by, protected_groupings
@@ -64,7 +64,7 @@ def with_cutoff(desk: Desk, policy: Policy) -> Policy:
 def grade_table(policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
     """The policy's master scale on judged loans, with observed against expected defaults."""
     scored = tested.dropna(subset="pd")
-    return risk_grades(*(scored[name].to_numpy() for name in ("bad", "pd", "weight")), policy.grades)
+    return risk_grades(scored["bad"].to_numpy(), scored["pd"].to_numpy(), scored["weight"].to_numpy(), policy.grades)
 
 
 def protected_groups(desk: Desk, tested: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -87,9 +87,17 @@ def cutoff_cautions(desk: Desk, policy: Policy) -> list[Message]:
     return strategy.cutoff_cautions(policy, int((outcomes == 1).sum()))
 
 
+def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame) -> review.Check:
+    """Of judged loans, some of which are scored."""
+    scored = tested.dropna(subset="pd")
+    return review.calibration_check(
+        default_test(*(scored[name].to_numpy() for name in ("bad", "pd", "weight"))), grades
+    )
+
+
 @dataclass(frozen=True)
 class Trial:
-    """A policy on a run's rows. `strategy` is empty if no training row is scored."""
+    """A policy on a run's rows. `strategy` is empty if no training row is left for a cut-off to decide."""
 
     tested: pd.DataFrame
     outcome: dict[str, Any]
@@ -102,7 +110,12 @@ class Trial:
     def of(cls, desk: Desk, policy: Policy) -> "Trial":
         """It needs outcomes."""
         tested, choices = loans(desk, policy, "test"), pd.DataFrame()
-        if can_choose(desk):
-            choices = strategy.strategy_table(loans(desk, policy, "train"))
+        if can_choose(desk) and not (training := loans(desk, policy, "train"))["flagged"].all():
+            choices = strategy.strategy_table(training)
         tables = effect_on_groups(desk, tested), grade_table(policy, tested), choices
         return cls(tested, strategy.outcome(tested), *tables, cutoff_cautions(desk, policy))
+
+    @property
+    def calibration(self) -> Message:
+        """Whether the grades have had the defaults that they expected. It needs scored test rows."""
+        return calibration_check(self.tested, self.grades).finding

@@ -38,7 +38,7 @@ class ExportOptions(Options):
 
     format: Format
     dialect: Annotated[str, BeforeValidator(_dialect)] = "sqlite"
-    key: Annotated[list[str] | None, BeforeValidator(as_texts)] = None
+    key: Annotated[list[str], BeforeValidator(as_texts)] | None = None
     """The columns that pass through, so that a result can be joined to its applicant. By default, the ids."""
 
 

@@ -1,5 +1,6 @@
 """Frozen versions: making one, importing one, and putting one to work."""
 
+import threading
 from typing import Any
 
 from creditbench.errors import InputError
@@ -14,6 +15,8 @@ from creditbench.studies.progress import Relay
 from creditbench.studies.study import Study
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
+
+_freezing = threading.Lock()
 
 
 class FrozenDesk(Lender):
@@ -87,6 +90,12 @@ def freeze(desk: Desk, name: str) -> str:
     return desk.store.versions.add(name, document, _facts(document))
 
 
+def freeze_once(desk: Desk, name: str) -> str:
+    """As `freeze`, unless this model and policy have a version of that name already, as after a double click."""
+    with _freezing:
+        return next((model for model in frozen_as(desk) if model.startswith(f"{name}@")), None) or freeze(desk, name)
+
+
 def frozen_as(desk: Desk) -> list[str]:
     """The versions that hold the desk's model with its present policy."""
     own = [each for each in desk.store.versions.all() if (each["run"], each["scorer"]) == (desk.run, desk.scorer)]
@@ -94,14 +103,19 @@ def frozen_as(desk: Desk) -> list[str]:
 
 
 def import_version(store: Store, data: bytes, name: str | None = None) -> str:
-    """Store an exported version under its own name and number, or else as the next version of `name`."""
+    """Store an exported version under its own name and number, or else as the next version of `name`.
+
+    A model that was never frozen takes its scorer's name. Importing a file twice stores it once.
+    """
     model, document = read_version_file(data)
     facts = _facts(document)
-    if name is not None:
-        return store.versions.add(check_name(name), document, facts)
     own_name, _, number = model.partition("@")
-    if not number.isdecimal() or not 0 < int(number) < 10**9:
-        return store.versions.add(document["scorer"], document, facts)
+    if name is not None or not number.isdecimal() or not 0 < int(number) < 10**9:
+        name = check_name(name or document["scorer"])
+        same = (each["model"] for each in store.versions.all() if each["fingerprint"] == facts["fingerprint"])
+        return next((held for held in same if held.startswith(f"{name}@")), None) or store.versions.add(
+            name, document, facts
+        )
     held = store.versions.facts(model)
     if held is None:
         return store.versions.add(check_name(own_name), document, facts, int(number))

@@ -13,7 +13,6 @@ from creditbench.lending.review import Check
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Estimate, Floats
 from creditbench.metrics.fairness import disparities
-from creditbench.metrics.grades import default_test
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.split import Rows
 from creditbench.store.store import Store
@@ -35,9 +34,9 @@ from creditbench.workbench.policies import rule_warnings
 class Validation:
     """`lender` gives the policy. `study` is the run that its model was fitted in."""
 
-    def __init__(self, study: Study, lender: Lender) -> None:
+    def __init__(self, study: Study, lender: Lender, scores: Scores | None = None) -> None:
         self.study, self.lender, self.policy = study, lender, lender.policy
-        self.desk, self.scores = Desk(study, lender.scorer), Scores.of(study)
+        self.desk, self.scores = Desk(study, lender.scorer), scores or Scores.of(study)
 
     @cached_property
     def tested(self) -> pd.DataFrame:
@@ -120,13 +119,12 @@ class Validation:
         evidence = review.evidence_check(int(scored["bad"].sum()), self.study.book.schema.meaning)
         if scored.empty:
             return [evidence]
-        overall = default_test(*(scored[name].to_numpy() for name in ("bad", "pd", "weight")))
         is_out_of_time = self.study.settings.split.time_column is not None
         about_policy = cutoffs.cutoff_cautions(self.desk, self.policy) + rule_warnings(self.desk, self.policy)
         return [
             evidence,
             review.ranking_check(*self.ranking["gini"][:2]),
-            review.calibration_check(overall, self.grades),
+            cutoffs.calibration_check(self.tested, self.grades),
             review.stability_check(self.test_shift, is_out_of_time, self.packs[-1] if self.packs else None),
             review.fairness_check({row.column: row.adverse_impact_ratio for row in self.gaps.itertuples()}),
             review.policy_check([*self.lender.cautions(), *map(str, about_policy)]),
@@ -153,7 +151,7 @@ class Validation:
 
 
 def validation_of(store: Store, model: str, scorer: str | None) -> Validation:
-    """For a version, or for a run and by default its leading scorer."""
+    """For a version, or for a run and by default its leading scorer. Raises for a version whose run is gone."""
     if scorer is None and model in [record.id for record in store.runs.all()]:
         study = Study(store, model)
         if not study.model_names:
@@ -161,14 +159,10 @@ def validation_of(store: Store, model: str, scorer: str | None) -> Validation:
                 f"A report needs a run with a fitted scorer, and the {study.record.kind} {model} has none."
             )
         return Validation(study, Desk(study, leading_scorer(study)))
-    return validation_for(open_lender(store, model, scorer))
-
-
-def validation_for(lender: Lender) -> Validation:
-    """Raises for a version whose run is gone."""
+    lender = open_lender(store, model, scorer)
     if isinstance(lender, Desk):
         return Validation(lender.study, lender)
     assert isinstance(lender, FrozenDesk)
-    if study := lender.study():
-        return Validation(study, lender)
+    if own_run := lender.study():
+        return Validation(own_run, lender)
     raise InputError(f"A report needs the loans of the run {lender.run}, which this store does not hold.")

@@ -37,11 +37,11 @@ class TreeScorer(Scorer):
     def _shap_values(self, matrix: Matrix) -> tuple[Floats, float]:
         """The values of the encoded columns, and the score that they start from."""
         # LightGBM has the shap library's algorithm built in, which saves seconds of importing.
-        terms = self.booster_.predict(matrix, pred_contrib=True)
+        terms = np.asarray(self.booster_.predict(matrix, pred_contrib=True))
         return terms[:, :-1], float(terms[0, -1])
 
     def _pds(self, X: pd.DataFrame) -> Floats:
-        raw = self.booster_.predict(self.encoder_.transform(X), raw_score=True)
+        raw = np.asarray(self.booster_.predict(self.encoder_.transform(X), raw_score=True))
         if self.scale == "probability":
             return raw
         return expit(raw)

@@ -87,7 +87,7 @@ class RandomForest(TreeScorer):
 
     def _keep(self, model_text: str) -> None:
         super()._keep(model_text)
-        vars(self).pop("paths", None)
+        self.__dict__.pop("paths", None)
 
     def search_space(self, rows: int) -> Params:
         """The leaf size, and the share of columns that a split may use."""

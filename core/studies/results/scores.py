@@ -66,7 +66,7 @@ class Scores:
         """Whether there are outcomes to judge by."""
         return self.book.schema.target is not None
 
-    @property
+    @cached_property
     def probabilities(self) -> list[str]:
         """The scorers that give PDs, and have scored someone."""
         return [
@@ -246,3 +246,13 @@ def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:
 def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
     """A row of figures for each scorer and group."""
     return Scores.of(study).subgroups(grouping, crossed_with)
+
+
+def reliability_table(study: Study, binning: Binning) -> pd.DataFrame:
+    """The bins of each scorer's reliability diagram."""
+    return Scores.of(study).reliability(binning)
+
+
+def disagreement_table(study: Study, a: str, b: str) -> pd.DataFrame:
+    """As `Scores.disagreements`."""
+    return Scores.of(study).disagreements(a, b)

@@ -1,0 +1,104 @@
+"""The address: which page and view are open, and what has been chosen."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from creditbench.app.widgets import text
+
+PAGES = ("data", "runs", "compare", "prompts", "scorecard", "lend")
+# The first release's screens, each with the page and the view that took its place.
+OLD_ADDRESSES = {
+    "start": ("compare", ""),
+    "portfolio": ("data", ""),
+    "new_run": ("runs", "New run"),
+    "outside_scores": ("runs", "Outside scores"),
+    "dashboard": ("compare", ""),
+    "comparison": ("compare", "Ranking"),
+    "calibration": ("compare", "Reliability"),
+    "fairness": ("compare", "Subgroups"),
+    "drivers": ("compare", "Drivers"),
+    "rationales": ("compare", "Rationales"),
+    "ablations": ("prompts", ""),
+    "prompt_variants": ("prompts", "Variants"),
+    "learning_curve": ("prompts", "Learning curves"),
+    "applicant": ("lend", ""),
+    "new_applicants": ("lend", "A file"),
+    "cutoff": ("lend", "Policy"),
+    "monitoring": ("lend", "Monitoring"),
+    "report": ("lend", "Exports and papers"),
+}
+
+
+def page_file(name: str) -> Path:
+    """The script of a page."""
+    return Path(__file__).resolve().parents[2] / "pages" / f"{name}.py"
+
+
+def wanted(what: str) -> str | None:
+    """By the address or, since a change of page clears that, by what this tab last had."""
+    return st.query_params.get(what) or st.session_state.get(f"chosen {what}")
+
+
+def choose(**choices: str | None) -> None:
+    """Keep these in the address and in this tab. None forgets one."""
+    for what, key in choices.items():
+        st.session_state[f"chosen {what}"] = key
+        if key is None:
+            st.query_params.pop(what, None)
+        elif st.query_params.get(what) != key:
+            st.query_params[what] = key
+
+
+def go_to(page: str, view: str = "", **choices: str | None) -> NoReturn:
+    """Switch to a page, with these choices made."""
+    choose(**choices)
+    st.switch_page(page_file(page), query_params={"view": view} if view else {})
+
+
+def forward(page: str, view: str) -> None:
+    """From an old address, with all that it had chosen."""
+    st.switch_page(page_file(page), query_params=st.query_params.to_dict() | ({"view": view} if view else {}))
+
+
+def link(caption: str, page: str, view: str = "") -> None:
+    """To a page, and perhaps to one of its views."""
+    st.page_link(
+        page_file(page), label=caption, icon=":material/arrow_forward:", query_params={"view": view} if view else None
+    )
+
+
+def empty(message: str, caption: str, page: str, view: str = "") -> NoReturn:
+    """Nothing to show here yet: say why, and where to go."""
+    text.note(message)
+    link(caption, page, view)
+    st.stop()
+
+
+def selector(
+    what: str, caption: str, names: Mapping[str, str], usual: str | None = None, resets: str = "", **options: Any
+) -> str:
+    """A choice that lives in the address. Changing it forgets the choice that it `resets`."""
+    key, current = f"selector {what}", wanted(what)
+    if current not in names:
+        current = usual if usual in names else next(iter(names))
+
+    def changed() -> None:
+        choose(**{what: st.session_state[key]}, **({resets: None} if resets else {}))
+
+    st.session_state[key] = current
+    st.selectbox(caption, list(names), format_func=names.__getitem__, key=key, on_change=changed, **options)
+    return str(current)
+
+
+def views(page: str, panels: Mapping[str, Callable[[], object]]) -> None:
+    """A tab for each panel. Only the open one is drawn, and the address names it."""
+    key, current = f"view of {page}", st.query_params.get("view")
+    st.session_state[key] = current if current in panels else next(iter(panels))
+    tabs = st.tabs(list(panels), key=key, on_change=lambda: st.query_params.update(view=st.session_state[key]))
+    for tab, panel in zip(tabs, panels.values(), strict=True):
+        if tab.open:
+            with tab:
+                panel()
