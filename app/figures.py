@@ -50,9 +50,11 @@ def shown(name: str, value: Any) -> str:
             return "below 0.001" if value < 0.001 else f"{value:.3f}"
         return format(value, spec)
     if isinstance(value, int | np.integer):
-        if name in ("row", "line"):
+        if name in ("row", "line", "batch"):
             return str(value)
         return f"{value:,}"
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d %H:%M} {value.tzname() or ''}".strip()
     if name in _SCORER_COLUMNS:
         return title(value)
     return str(value)

@@ -29,7 +29,12 @@ def applicant_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[
 
 def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) -> Any:
     caption = text.label(f"{column.label} ({column.unit})" if column.unit else column.label)
-    options = {"key": key, "placeholder": _BLANK, "help": text.label(column.description) or None}
+    options = {
+        "key": key,
+        "persist_state": "session",
+        "placeholder": _BLANK,
+        "help": text.label(column.description) or None,
+    }
     if column.kind == "number":
         st.session_state.setdefault(key, None if pd.isna(value) else float(value))
         return place.number_input(

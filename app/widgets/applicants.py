@@ -5,49 +5,49 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from creditbench.app.widgets import forms, intake, runs, text
+from creditbench.app.widgets import intake, runs, state, text
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
 from creditbench.studies.plan import scoring_disclosure
-from creditbench.studies.results.explanations import leading_scorer
-from creditbench.studies.study import Study
+from creditbench.studies.progress import Relay
 from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
 from creditbench.workbench.summaries import file_warnings
 
+_MARKS, _ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Month first"}
 
-def scorer_and_file(study: Study, purpose: str, with_reasons: bool) -> tuple[Desk, ApplicantFile] | None:
+
+def applicant_file(lender: Lender, purpose: str, with_reasons: bool) -> ApplicantFile | None:
     """None until there is a file, and any consent that it needs."""
-    first, second, third = st.columns([2, 1, 1])
-    with first:
-        desk = Desk(study, forms.lending_scorer(study.model_names, leading_scorer(study)))
-    decimal = second.selectbox(
-        "Decimal mark", [".", ","], None, {".": "Point", ",": "Comma"}.__getitem__, placeholder="Detect"
-    )
-    order = third.selectbox(
-        "Dates", ["dmy", "mdy"], None, {"dmy": "Day first", "mdy": "Month first"}.__getitem__, placeholder="Detect"
-    )
-    if not (
-        uploaded := intake.upload("A file with the run's columns, in any order", purpose, desk.model.inputs.asked_names)
-    ):
+    rules = lender.model.inputs
+    if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, rules.asked_names)):
         return None
-    file = read_applicants(desk.model.inputs, *uploaded, Conventions(decimal=decimal, date_order=order))
+    with st.container(horizontal=True):
+        decimal = st.selectbox("Decimal mark", list(_MARKS), None, _MARKS.__getitem__, placeholder="Detect", width=200)
+        order = st.selectbox("Dates", list(_ORDERS), None, _ORDERS.__getitem__, placeholder="Detect", width=200)
+    file = read_applicants(rules, *uploaded, Conventions(decimal=decimal, date_order=order))
     text.warn(*file_warnings(file))
-    if desk.scorer == "llm":
-        message = scoring_disclosure(study, len(file.applicants.X), with_reasons)
-        if study.settings.llm.destination is None:
+    if isinstance(lender, Desk) and lender.scorer == "llm":
+        message = scoring_disclosure(lender.study, len(file.applicants.X), with_reasons)
+        if lender.study.settings.llm.destination is None:
             text.note(message)
-        if not runs.may_ask_llm(study, message):
+        if not runs.may_ask_llm(lender.study, message):
             return None
-    return desk, file
+    return file
+
+
+def warn_of_cautions(lender: Lender) -> None:
+    """What someone who lends by it must know."""
+    text.warn(*(state.of_desk(Desk.cautions, lender) if isinstance(lender, Desk) else lender.cautions()))
 
 
 @contextmanager
-def progress_bar(study: Study) -> Iterator[None]:
+def progress_bar(progress: Relay) -> Iterator[None]:
     """Each LLM call is stored as it ends, so a reload here loses none."""
     bar = st.empty()
 
     def show(stage: str, done: int, total: int) -> None:
         bar.progress(done / max(total, 1), text.label(f"{stage}: {done:,} of {total:,}"))
 
-    with study.progress.watched_by(show):
+    with progress.watched_by(show):
         yield
     bar.empty()

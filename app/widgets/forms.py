@@ -56,9 +56,9 @@ def scorer_select(names: Iterable[str], caption: str = "Scorer", first: str | No
     return st.selectbox(caption, options, options.index(first) if first in options else 0, title)
 
 
-def lending_scorer(names: list[str], usual: str, caption: str = "Scorer") -> str:
-    """The scorer that decides. The choice lives in the address, so that every lending screen uses the same one."""
-    return st.selectbox(caption, names, names.index(usual), title, key="scorer", bind="query-params")
+def kept(key: str) -> dict[str, Any]:
+    """The arguments with which an input keeps its value while another page or view is open."""
+    return {"key": key, **KEPT}
 
 
 def scorers_select(names: Iterable[str], chosen: Sequence[str], key: str, **options: Any) -> list[str]:
@@ -79,41 +79,57 @@ def percent(caption: str, value: float | None, lowest: float = 0.0, highest: flo
     return None if typed is None else round(typed / 100, 8)
 
 
-def split_form(portfolio: Portfolio, test_rows: int | None, test_size: float = 0.2) -> SplitSettings:
-    """The inputs for a split, starting at these values."""
+def split_form(portfolio: Portfolio, key: str, test_rows: int | None, test_size: float = 0.2) -> SplitSettings:
+    """The inputs for a split, starting at these values. `key` tells one form, and one portfolio, from another."""
     columns = [column for column in portfolio.schema.columns if column.role != "target"]
     first, second, third = st.columns(3)
     with first:
-        share = percent("Test share", test_size, 1.0, 90.0)
-        strata = optional("Stratify also by", protected_groupings(portfolio))
+        share = percent("Test share", test_size, 1.0, 90.0, **kept(f"{key} share {test_size}"))
+        strata = optional("Stratify also by", protected_groupings(portfolio), **kept(f"{key} strata"))
     with second:
-        cap = st.number_input(
-            "Most test rows", 1, value=test_rows, placeholder="All", help="Caps every scorer alike, to limit LLM calls."
-        )
-        dates = optional("Test on the latest, by", [column.name for column in columns if column.kind == "date"])
+        # Only an input that starts empty can be cleared.
+        st.session_state.setdefault(cap_key := f"{key} cap {test_rows}", test_rows)
+        explanation = "Caps every scorer alike, to limit LLM calls."
+        cap = st.number_input("Most test rows", 1, value=None, placeholder="All", help=explanation, **kept(cap_key))
+        of_dates = [column.name for column in columns if column.kind == "date"]
+        dates = optional("Test on the latest, by", of_dates, **kept(f"{key} dates"))
     with third:
-        seed = st.number_input("Seed", 0, 10**6, 1)
-        borrowers = optional("Keep each borrower on one side, by", [c.name for c in columns if c.kind != "date"])
+        seed = st.number_input("Seed", 0, 10**6, 1, **kept(f"{key} seed"))
+        others = [column.name for column in columns if column.kind != "date"]
+        borrowers = optional("Keep each borrower on one side, by", others, **kept(f"{key} borrowers"))
     split = SplitSettings(
         test_size=share, seed=seed, test_rows=cap, stratify_by=strata, time_column=dates, borrower_column=borrowers
     )
     if dates is None:
         return split
-    return _with_periods(split, portfolio.table[dates].max().date())
+    return _with_periods(split, key, portfolio.table[dates].max().date())
 
 
-def _with_periods(split: SplitSettings, latest: date) -> SplitSettings:
+def day(caption: str, value: date | None, explanation: str, key: str) -> date | None:
+    """Any day that a loan may have."""
+    return st.date_input(
+        caption, value, date(1900, 1, 1), date(2200, 1, 1), help=explanation, format="YYYY-MM-DD", **kept(key)
+    )
+
+
+def window_months(key: str, placeholder: str = "None") -> int | None:
+    """The age from which a loan is judged."""
+    explanation = "Younger loans are left out, good or bad."
+    return st.number_input(
+        "Performance window, months", 1, 1200, None, placeholder=placeholder, help=explanation, **kept(key)
+    )
+
+
+def _with_periods(split: SplitSettings, key: str, latest: date) -> SplitSettings:
     first, second, third = st.columns(3)
-    days: dict[str, Any] = {"min_value": date(1900, 1, 1), "max_value": date(2200, 1, 1), "format": "YYYY-MM-DD"}
-    test_from = first.date_input(
-        "Test from", None, help="The first day of the test period, in place of a share.", **days
-    )
-    months = second.number_input(
-        "Performance window, months", 1, 1200, None, placeholder="None", help="Younger loans are excluded, good or bad."
-    )
+    with first:
+        test_from = day("Test from", None, "The first day of the test period, in place of a share.", f"{key} from")
+    with second:
+        months = window_months(f"{key} window")
     as_of = None
     if months:
-        as_of = third.date_input("Outcomes as of", latest, help="It starts at the latest loan's date.", **days)
+        with third:
+            as_of = day("Outcomes as of", latest, "It starts at the latest loan's date.", f"{key} as of")
     return split.replace(test_from=test_from, window_months=months, as_of=as_of)
 
 
@@ -140,29 +156,35 @@ def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
     }
 
 
-def prompt_details(portfolio: Portfolio, **choices: Any) -> PromptSettings:
+def prompt_details(portfolio: Portfolio, key: str, **choices: Any) -> PromptSettings:
     """The remaining fields, joined with `choices`."""
     first, second, third = st.columns(3)
+    explanation = "By outcome, evenly over a group, or nearest to the applicant."
     examples = first.selectbox(
-        "Choose examples",
-        ["stratified", "balanced", "similar"],
-        help="By outcome, evenly over a group, or nearest to the applicant.",
+        "Choose examples", ["stratified", "balanced", "similar"], help=explanation, **kept(f"{key} examples")
     )
     balance_by = None
     if examples == "balanced":
-        balance_by = first.selectbox("Balance by", all_groupings(portfolio))
-    order = second.selectbox(
-        "Column order", ["low-variety", "file"], help="Low-variety columns first lets a local model share more work."
+        balance_by = first.selectbox("Balance by", all_groupings(portfolio), **kept(f"{key} balance"))
+    explanation = "Low-variety columns first lets a local model share more work."
+    order = second.selectbox("Column order", ["low-variety", "file"], help=explanation, **kept(f"{key} order"))
+    both = third.checkbox(
+        "Average over both answer orders", help="In likelihood mode. Twice the calls.", **kept(f"{key} both")
     )
-    both = third.checkbox("Average over both answer orders", help="In likelihood mode. Twice the calls.")
     return PromptSettings(examples=examples, balance_by=balance_by, column_order=order, both_orders=both, **choices)
 
 
-def scaling_form(scaling: Scaling) -> Scaling:
+def scaling_form(scaling: Scaling, key: str) -> Scaling:
     """The inputs for a scale of points, starting at this one."""
-    first, second, third = st.columns(3)
-    return Scaling(
-        base_score=first.number_input("Base score", None, None, float(scaling.base_score), 1.0, "%g"),
-        base_odds=second.number_input("At odds of good to bad", 0.01, None, float(scaling.base_odds), 1.0, "%g"),
-        pdo=third.number_input("Points to double the odds", 0.01, None, float(scaling.pdo), 1.0, "%g"),
-    )
+    captions = {"base_score": "Base score", "base_odds": "At odds of good to bad", "pdo": "Points to double the odds"}
+    typed = {}
+    for place, (field, caption) in zip(st.columns(3), captions.items(), strict=True):
+        lowest, start = None if field == "base_score" else 0.01, float(getattr(scaling, field))
+        typed[field] = place.number_input(caption, lowest, None, start, 1.0, "%g", **kept(f"{key} {field}"))
+    return Scaling(**typed)
+
+
+def comparison_threshold(key: str) -> float:
+    """The input for the PD at which scorers' decisions are compared."""
+    explanation = "For accuracy, F1 and subgroup errors only. The lending cut-off is set under Lend, Policy."
+    return percent("Comparison threshold", 0.5, 0.1, 99.9, help=explanation, **kept(key))

@@ -1,7 +1,7 @@
 """Uploading a file, and checking how it was read."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -14,24 +14,37 @@ from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import read_table
 
 
-def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[str, RawTable] | None:
-    """The file's name and table. It is kept when the user looks at another screen, until `forget`."""
-    slot, round_ = f"upload {purpose}", st.session_state.setdefault("upload round", 0)
-    key = f"{slot} {round_}"
+class File(NamedTuple):
+    """An upload. Its `identity` is new each time."""
+
+    identity: str
+    name: str
+    data: bytes
+
+
+def kept_file(caption: str, purpose: str, explanation: str | None = None) -> File | None:
+    """An upload, which is kept while another page is open, until `forget`."""
+    slot = f"upload {purpose}"
+    key = f"{slot} {st.session_state.get(f'round {purpose}', 0)}"
 
     def keep() -> None:
         file = st.session_state[key]
-        st.session_state[slot] = file and (file.file_id, file.name, file.getvalue())
+        st.session_state[slot] = file and File(file.file_id, file.name, file.getvalue())
 
-    st.file_uploader(
-        caption,
-        key=key,
-        on_change=keep,
-        help="CSV, TSV or other text, Excel, Parquet, ARFF, SPSS, Stata or SAS, also as .gz or .zip.",
-    )
-    if not (kept := st.session_state.get(slot)):
+    is_shown = st.file_uploader(caption, key=key, on_change=keep, help=explanation) is not None
+    file = st.session_state.get(slot)
+    if file and not is_shown:
+        discard = text.label(f"Discard {file.name}")
+        st.button(discard, on_click=forget, args=(purpose,), icon=":material/close:", key=f"discard {purpose}")
+    return file
+
+
+def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[str, RawTable] | None:
+    """A `kept_file` that holds a table: its name and its cells."""
+    formats = "CSV, TSV or other text, Excel, Parquet, ARFF, SPSS, Stata or SAS, also as .gz or .zip."
+    if not (file := kept_file(caption, purpose, formats)):
         return None
-    identity, name, data = kept
+    identity, name, data = file
     summary, details = st.container(), st.expander("How it is read")
     with details:
         options = _overrides(identity)
@@ -46,14 +59,14 @@ def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[st
         text.aside(f"{name}: {size}. {describe(raw.layout)}")
     with details:
         skipped_lines(raw.layout, purpose)
-        st.dataframe(raw.cells.head(5))
+        tables.rows(raw.cells.head(5), purpose)
     return name, raw
 
 
 def forget(purpose: str) -> None:
     """Drop the kept upload, and empty the uploader."""
     st.session_state[f"upload {purpose}"] = None
-    st.session_state["upload round"] += 1
+    st.session_state[f"round {purpose}"] = st.session_state.get(f"round {purpose}", 0) + 1
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the file")

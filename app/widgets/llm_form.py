@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from creditbench.app.widgets import state, text
-from creditbench.errors import CreditbenchError
 from creditbench.llm.runtimes.endpoint.connection import offered_models, try_connection
 from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, OPENAI_MODEL, LLMSettings
 from creditbench.messages import Message
@@ -90,8 +89,6 @@ def llm_form() -> LLMSettings:
         st.stop()
     settings = LLMSettings(model=f"openai:{name}", base_url=url, mode=how, **options)
     if st.button("Test connection", help="Sends one short question with no applicant's data."):
-        try:
+        with text.errors_shown_here():
             text.finding(try_connection(settings, state.api_key(settings)))
-        except CreditbenchError as problem:
-            text.error(str(problem))
     return settings

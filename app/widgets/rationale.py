@@ -31,7 +31,7 @@ def for_new_applicant(study: Study, applicant: pd.DataFrame, key: str) -> None:
     if not runs.may_ask_llm(study, f"The LLM scores this applicant, then explains. {disclosure(study)}", key):
         return
     check_same_llm(study)
-    with progress_bar(study):
+    with progress_bar(study.progress):
         (raw_pd,) = stored_llm(study).predict_pd(applicant)
     on_request(study, applicant, raw_pd, key)
 
@@ -45,7 +45,7 @@ def on_request(study: Study, applicant: pd.DataFrame, raw_pd: float, key: str) -
     written = next(rationales.stream(study, applicant, raw_pd, write=False), None)
     if written is None and place.button("Write the rationale", key=f"rationale {key}"):
         try:
-            with st.spinner("The LLM is writing"), progress_bar(study):
+            with st.spinner("The LLM is writing"), progress_bar(study.progress):
                 for written in rationales.stream(study, applicant, raw_pd, write=True):
                     with place:
                         text.note(written)

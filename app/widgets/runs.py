@@ -1,66 +1,45 @@
-"""Choosing a run, starting one, and following its worker."""
+"""Starting a study, adding to one, and following its worker."""
 
-from collections.abc import Callable
-from datetime import datetime
+import threading
+import time
 
 import streamlit as st
 
-from creditbench.app.widgets import state, text
+from creditbench.app.widgets import address, state, text
 from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.worker import launch
-from creditbench.messages import Message, duration
+from creditbench.jsonable import jsonable
+from creditbench.messages import counted, duration
 from creditbench.options import Flat
 from creditbench.portfolio.book import Book
+from creditbench.store.portfolios import fingerprint
 from creditbench.store.runs import RunRecord
+from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.plan import disclosure
 from creditbench.studies.requests import settings_to_go_on, with_test_rows
-from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings
 from creditbench.studies.settings import StudySettings
 from creditbench.studies.study import Bench, Study
 
-# For each kind of study, its screen and the URL parameter that selects it.
-SCREENS = {
-    "run": ("dashboard", "run"),
-    "evaluation": ("dashboard", "run"),
-    "ablation": ("ablations", "ablation"),
-    "curve": ("learning_curve", "curve"),
-}
+# A second click on a button that starts something arrives within this time.
+_SECONDS_OF_A_DOUBLE_CLICK = 5
+_starting = threading.Lock()
 
 
-def run_names(*kinds: str) -> dict[str, str]:
-    """A caption for each stored study of these kinds, by id."""
-    records = [record for record in state.store().runs.all() if record.kind in kinds]
-    return {r.id: f"{r.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id}" for r in records}
-
-
-def open_screen(record: RunRecord) -> None:
-    """Go to the screen that shows this study."""
-    page, parameter = SCREENS.get(record.kind, ("runs", "listed"))
-    state.go_to(page, **{parameter: record.id})
-
-
-def header(title: str, needs_models: bool = False, needs_outcomes: bool = False) -> Study:
-    """The screen's title, the run selector and the run's progress. Stops the screen if there is nothing to show."""
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    left.title(title, anchor=False)
-    if needs_models:
-        names = run_names("run")
-    else:
-        names = run_names("run", "evaluation")
-    if not names:
-        state.empty("There is no run yet. Start one on a sample, or on your own loans.", "start", "Start")
-    with right:
-        study = state.study(state.selector("run", "Run", names))
-    status(study)
-    if not state.derived(Scores.of, study).values:
-        st.stop()
-    if needs_outcomes and study.book.schema.target is None:
-        state.empty(f"This screen needs outcomes. {Message('not-validated')}", "portfolio", "Choose a target column")
-    return study
+def open_study(record: RunRecord) -> None:
+    """Go to where this study is shown."""
+    if record.kind in ("run", "evaluation"):
+        address.go_to("compare", run=record.id, portfolio=record.portfolio_id)
+    if record.portfolio_id != address.wanted("portfolio"):
+        address.choose(run=None)
+    view = {"ablation": "Ablations", "curve": "Learning curves"}.get(record.kind)
+    if view is None:
+        address.go_to("runs", listed=record.id)
+    st.session_state.pop(f"setting up {record.kind}", None)
+    address.go_to("prompts", view, portfolio=record.portfolio_id, **{record.kind: record.id})
 
 
 def status(study: Study) -> None:
@@ -106,20 +85,33 @@ def _progress(run: str, last_saved: float) -> None:
         runs.cancel(run)
 
 
-def _launch(study: Study) -> None:
-    launch(study.store.database.home, study.id, state.api_key(study.settings.llm))
-
-
 def start(book: Book, settings: StudySettings, name: str | None = None) -> None:
-    """Store a study, hand it to a worker, and go to its screen."""
-    study = jobs.create_study(state.store(), book, settings, name)
-    _launch(study)
-    open_screen(study.record)
+    """Store a study, hand it to a worker, and go to it. A double click starts only one."""
+    store, key = state.store(), state.api_key(settings.llm)
+    # Streamlit may break a script off at any of its own calls, so there is none in here.
+    with _starting:
+        record = _just_started(store, book, settings)
+        if record is None:
+            record = jobs.create_study(store, book, settings, name).record
+            launch(store.database.home, record.id, key)
+    open_study(record)
+
+
+def _just_started(store: Store, book: Book, settings: StudySettings) -> RunRecord | None:
+    for record in store.runs.all()[:1]:
+        is_recent = record.is_active or time.time() - record.created < _SECONDS_OF_A_DOUBLE_CLICK
+        if is_recent and record.settings == jsonable(settings) and store.runs.schema(record.id) == book.schema:
+            return record if record.portfolio_id == fingerprint(book.portfolio.cells) else None
+    return None
 
 
 def extend(study: Study, options: Flat) -> None:
     """Hand a stored study to a worker again, with whatever the options add."""
-    _launch(jobs.requeue(study, settings_to_go_on(study, options)))
+    key = state.api_key(study.settings.llm)
+    with _starting:
+        if not study.store.runs.get(study.id).is_active:
+            jobs.requeue(study, settings_to_go_on(study, options))
+            launch(study.store.database.home, study.id, key)
     st.rerun()
 
 
@@ -162,7 +154,9 @@ def more_rows_button(study: Study) -> None:
     with st.expander(f"Test on more applicants: {tested:,} of {most:,} so far"):
         rows = st.number_input("Test applicants in all", tested + 1, most, min(2 * tested, most), width=220)
         book, settings = state.derived(_capped, study, rows)
-        start_button(book, settings, "Score them, as a new run", f"{study.book.portfolio.name}: {rows:,} test rows")
+        start_button(
+            book, settings, "Score them, as a new run", f"{study.book.portfolio.name}: {counted(rows, 'test row')}"
+        )
 
 
 def _capped(study: Study, rows: int | None) -> tuple[Book, StudySettings]:
@@ -178,23 +172,3 @@ def may_ask_llm(study: Study, message: str, key: str = "ask") -> bool:
     key_input(llm.url, key)
     study.llms.use_key(state.api_key(llm))
     return not llm.leaves_machine or st.checkbox("I may send this data there", key=f"consent {study.id} {key}")
-
-
-def experiment_header(title: str, kind: str, new_form: Callable[[], None]) -> Study:
-    """Like `header`, for a screen that also sets its studies up."""
-    left, middle, right = st.columns([3, 5, 1], vertical_alignment="bottom")
-    left.title(title, anchor=False)
-    names, slot = run_names(kind), f"setting up {kind}"
-    if not names or st.session_state.get(slot) == len(names):
-        if names and right.button("Back", width="stretch"):
-            del st.session_state[slot]
-            st.rerun()
-        new_form()
-        st.stop()
-    if right.button("New", icon=":material/add:", width="stretch"):
-        st.session_state[slot] = len(names)
-        st.rerun()
-    with middle:
-        study = state.study(state.selector(kind, "Study", names))
-    status(study)
-    return study

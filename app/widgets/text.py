@@ -2,25 +2,46 @@
 
 import html
 import re
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
 
 import streamlit as st
 
+from creditbench.errors import CreditbenchError
 from creditbench.messages import Message
-from creditbench.prompts.prompt import Lead
 
 
-def _callout(kind: Literal["finding", "note", "warning", "error"], message: Message | str) -> None:
+def _safe(message: Message | str) -> str:
     # Messages name the command line's flags, which mean nothing on a screen.
-    words = re.sub(r" \(--[a-z][a-z0-9 ,-]*\)|, or with `creditbench [^`]*`", "", str(message))
+    return html.escape(re.sub(r" \(--[a-z][a-z0-9 ,-]*\)|, or with `creditbench [^`]*`", "", str(message)))
+
+
+def _callout(kind: Literal["note", "warning", "error"], message: Message | str) -> None:
+    """Its sign, and not only its colour, tells the kinds apart."""
     role = "alert" if kind == "error" else "note"
-    st.html(f'<div class="callout {kind}" role="{role}">{html.escape(words)}</div>')
+    st.html(f'<div class="callout {kind}" role="{role}">{_safe(message)}</div>')
 
 
-def finding(message: Message | str) -> None:
-    """The answer that a screen leads with."""
-    _callout("finding", message)
+def finding(message: Message | str, grounds: Message | str = "") -> None:
+    """The answer that a panel leads with, and in smaller type what it rests on."""
+    below = f'<span class="grounds"> {_safe(grounds)}</span>' if str(grounds) else ""
+    st.html(f'<div class="finding{" headline" if below else ""}" role="note">{_safe(message)}{below}</div>')
+
+
+def tiles(*figures: tuple[str, str, str]) -> None:
+    """A row of figures, each with its caption above it and its small print below."""
+    parts = (map(_safe, figure) for figure in figures)
+    boxes = "".join(f"<div><dt>{caption}</dt><dd>{value}</dd><dd>{small}</dd></div>" for caption, value, small in parts)
+    st.html(f'<dl class="tiles">{boxes}</dl>')
+
+
+@contextmanager
+def card(heading: str, explanation: str | None = None) -> Iterator[None]:
+    """A framed part of a panel."""
+    with st.container(border=True):
+        st.subheader(heading, anchor=False, help=explanation)
+        yield
 
 
 def note(message: Message | str) -> None:
@@ -41,7 +62,7 @@ def error(message: Message | str) -> None:
 
 def aside(message: Message | str) -> None:
     """Small print."""
-    st.html(f'<div class="aside">{html.escape(str(message))}</div>')
+    st.html(f'<div class="aside">{_safe(message)}</div>')
 
 
 def label(text: str) -> str:
@@ -50,8 +71,20 @@ def label(text: str) -> str:
     return re.sub(r"(www|https?|\\@)", "\\1\u2060", escaped)
 
 
-def messages(conversation: list[dict[str, str]], leads: Sequence[Lead] = ()) -> None:
-    """A prompt as it is sent, with any leads that the score is read from."""
-    parts = [f"[{message['role']}]\n{message['content']}" for message in conversation]
-    parts += [f"[assistant] {lead}" for lead in leads]
-    st.code("\n\n".join(parts), language=None, wrap_lines=True, height=360)
+def prompt(words: str) -> None:
+    """A `transcript`."""
+    st.code(words, language=None, wrap_lines=True, height=360)
+
+
+def folded(caption: str, key: str) -> Any:
+    """An expander for work that takes time. Do it only if the result's `open` is true."""
+    return st.expander(caption, key=key, on_change="rerun")
+
+
+@contextmanager
+def errors_shown_here() -> Iterator[None]:
+    """An error that the user should read appears in place, and the rest of the page is still drawn."""
+    try:
+        yield
+    except CreditbenchError as problem:
+        error(str(problem))
