@@ -39,8 +39,9 @@ def beeswarm(table: pd.DataFrame, scale: str) -> go.Figure:
     labels = table["label"].unique().tolist()
     y = table["label"].map(labels.index) + np.random.default_rng(0).uniform(-0.28, 0.28, len(table))
     chart = go.Figure()
-    key = {"title": "Value", "tickvals": [0, 1], "ticktext": ["low", "high"], "thickness": 10, "len": 0.5}
+    key = {"title": "Value", "tickvals": [0, 1], "ticktext": ["low ▼", "high ▲"], "thickness": 10, "len": 0.5}
     ranked = {"colorscale": _LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": key, "color": table["rank"].dropna()}
+    ranked["symbol"] = np.where(table["rank"].dropna() > 0.5, "triangle-up", "triangle-down")
     for rows, look in ((table["rank"].isna(), {"color": THEME["neutral"]}), (table["rank"].notna(), ranked)):
         dots = {"size": 5, "opacity": 0.7, **look}
         chart.add_scatter(
@@ -84,9 +85,9 @@ def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, sc
             x=x, y=table["pd"], mode="lines" if is_number else "markers", marker=own, line={"color": own["color"]}
         )
     )
-    chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off")
+    chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off", annotation_position="top left")
     if is_number and not pd.isna(current):
-        chart.add_vline(current, line=GUIDE, annotation_text="now")
+        chart.add_vline(current, line=GUIDE, annotation_text="now", annotation_position="bottom right")
     if is_number or pd.isna(current):
         axis = label
     else:

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from creditbench.app.charts.style import GUIDE, THEME, laid_out, texts
+from creditbench.app.figures import estimate_parts
 from creditbench.lending.drift import PSI_AMBER, PSI_RED
 
 
@@ -53,3 +54,39 @@ def drift(table: pd.DataFrame, label: str) -> go.Figure:
         "xaxis_range": [0, 1.15 * max(table["psi"].max(), PSI_RED)],
     }
     return laid_out(chart, "PSI", height=90 + 24 * len(table), **axes)
+
+
+def _dots(estimates: pd.Series, x: pd.Series, name: str) -> go.Scatter:
+    parts = estimate_parts(estimates)
+    bars = {"array": parts["high"] - parts["value"], "arrayminus": parts["value"] - parts["low"], "width": 0}
+    return go.Scatter(
+        x=texts(x),
+        y=parts["value"],
+        error_y=bars,
+        mode="markers",
+        name=name,
+        marker={"color": THEME["safer"], "size": 9},
+    )
+
+
+def observed_and_expected(table: pd.DataFrame, by: str) -> go.Figure:
+    """Each grade's or vintage's default rate with its interval, over a bar for its mean PD."""
+    expected = go.Bar(
+        x=texts(table[by]),
+        y=table["mean_pd"],
+        name="Expected: the mean PD",
+        marker_color=THEME["neutral"],
+        opacity=0.35,
+    )
+    chart = go.Figure([expected, _dots(table["default_rate"], table[by], "Observed default rate")])
+    return laid_out(chart, by.capitalize(), "", 300, xaxis_type="category", yaxis_tickformat=".0%")
+
+
+def gini_over_time(table: pd.DataFrame, by: str, validated: float | None) -> go.Figure:
+    """With the test rows' Gini as a line."""
+    chart = go.Figure(_dots(table["gini"], table[by], "Gini"))
+    if validated is not None:
+        chart.add_scatter(
+            x=texts(table[by]), y=[validated] * len(table), mode="lines", line=GUIDE, name="At validation"
+        )
+    return laid_out(chart, by.capitalize(), "Gini", 300, xaxis_type="category")

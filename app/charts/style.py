@@ -67,7 +67,9 @@ def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **l
         xaxis_title=text(x) if x else None,
         yaxis_title=text(y) if y else None,
     )
-    return figure.update_layout(**layout)
+    figure.update_layout(**layout)
+    # Otherwise an axis's title is drawn over long tick labels.
+    return figure.update_xaxes(automargin=True, title_standoff=8).update_yaxes(automargin=True, title_standoff=8)
 
 
 def diagonal(figure: go.Figure, **where: Any) -> None:

@@ -10,7 +10,8 @@ from creditbench.app.figures import estimate_parts, figure, shown
 from creditbench.messages import counted
 from creditbench.studies.results.wording import title
 
-MOST_POINTS = 2_000
+MOST_POINTS = 1_000
+_PATTERNS = ("", "/", ".", "x", "-")
 
 
 def intervals(table: pd.DataFrame, label: str, measure: str, guide: float | None = None, scorer: str = "") -> go.Figure:
@@ -55,7 +56,10 @@ def roc(table: pd.DataFrame) -> go.Figure:
     """A curve for each scorer."""
     chart = go.Figure()
     for position, (name, rows) in enumerate(table.groupby("scorer", sort=False)):
-        chart.add_scatter(x=rows["fpr"], y=rows["tpr"], mode="lines", showlegend=True, **series(name, position))
+        look = series(name, position)
+        # A few markers tell the curves apart without their colours.
+        look["marker"] |= {"maxdisplayed": 6, "size": 8}
+        chart.add_scatter(x=rows["fpr"], y=rows["tpr"], mode="lines+markers", showlegend=True, **look)
     diagonal(chart)
     return laid_out(
         chart, "Good loans declined", "Bad loans declined", 420, xaxis_tickformat=".0%", yaxis_tickformat=".0%"
@@ -135,7 +139,11 @@ def histogram(table: pd.DataFrame) -> go.Figure:
     for position, (name, pds) in enumerate(table.items()):
         counts, edges = np.histogram(pds.dropna(), np.linspace(0, 1, 41))
         chart.add_bar(
-            x=edges[:-1] + 0.0125, y=counts, name=text(title(name)), marker_color=marker(name, position)["color"]
+            x=edges[:-1] + 0.0125,
+            y=counts,
+            name=text(title(name)),
+            marker_color=marker(name, position)["color"],
+            marker_pattern_shape=_PATTERNS[position % len(_PATTERNS)],
         )
     return laid_out(chart, "PD", "Applicants", 300, xaxis_tickformat=".0%", showlegend=True)
 
