@@ -1,10 +1,10 @@
 """Designing the sample: exclusions, weights and derived columns."""
 
-from collections.abc import Mapping
-
 import streamlit as st
 
-from creditbench.app.widgets import dictionary, tables, text
+from creditbench.app.panels import dictionary
+from creditbench.app.widgets import tables, text
+from creditbench.app.widgets.expressions import named_expressions
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.store.portfolios import PortfolioRecord
@@ -25,16 +25,16 @@ def sample_form(record: PortfolioRecord, book: Book) -> None:
     setup = book.schema.setup
     version = f"{record.id} {hash(setup.model_dump_json())}"
     sample_tables(book, book.schema.time_column())
-    text.aside("A performance window and a test period belong to a run, and are set under New run, More options.")
+    text.aside("A performance window and a test period belong to a run, and are set under Runs, New run, More options.")
 
     st.subheader("Exclusions", anchor=False)
     captions = {"Reason": "Staff loans", "Exclude when": "employer = 'own staff'"}
-    if (exclude := _expressions(setup.exclude, captions, "Add the exclusion", version)) != setup.exclude:
+    if (exclude := named_expressions(setup.exclude, captions, "Add the exclusion", version)) != setup.exclude:
         dictionary.save(record, book, setup.replace(exclude=exclude))
 
     st.subheader("Derived columns", anchor=False, help="They are worked out for new applicants too.")
     captions = {"New column": "burden", "Worked out as": 'instalment / "monthly income"'}
-    if (derive := _expressions(setup.derive, captions, "Add the column", version)) != setup.derive:
+    if (derive := named_expressions(setup.derive, captions, "Add the column", version)) != setup.derive:
         dictionary.save(record, book, setup.with_derived(derive))
 
     st.subheader("Weights", anchor=False)
@@ -50,29 +50,3 @@ def sample_form(record: PortfolioRecord, book: Book) -> None:
     )
     if weight != setup.weight_column:
         dictionary.save(record, book, setup.replace(weight_column=weight))
-
-
-def _expressions(stored: Mapping[str, str], examples: dict[str, str], caption: str, version: str) -> dict[str, str]:
-    """The stored expressions by name, less one that is being removed, or with one that is being added."""
-    wanted = dict(stored)
-    for name, expression in stored.items():
-        left, middle, right = st.columns([2, 4, 1], vertical_alignment="center")
-        left.text(name)
-        middle.code(expression, "sql", wrap_lines=True)
-        if right.button("Remove", key=f"remove {caption} {name} {version}", width="stretch"):
-            del wanted[name]
-    with st.form(f"{caption} {version}", border=False):
-        *fields, right = st.columns([2, 4, 1], vertical_alignment="bottom")
-        name, expression = (
-            field.text_input(label, placeholder=example).strip()
-            for field, (label, example) in zip(fields, examples.items(), strict=True)
-        )
-        if not right.form_submit_button(caption, width="stretch"):
-            return wanted
-    if not name or not expression:
-        text.error(f"Fill in both “{'” and “'.join(examples)}”.")
-    elif name in stored:
-        text.error(f"There is one named {name!r} already. Remove it first, or choose another name.")
-    else:
-        wanted[name] = expression
-    return wanted

@@ -5,8 +5,7 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from creditbench.app.widgets import state, tables, text
-from creditbench.errors import InputError
+from creditbench.app.widgets import address, forms, state, tables, text
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.dictionary import Kind, Role, dictionary_frame, entries_from_rows, read_dictionary
@@ -31,14 +30,11 @@ _CHOICES = {
 
 def save(record: PortfolioRecord, book: Book, setup: Setup) -> None:
     """Only what the file can be read with is stored."""
-    try:
+    with text.errors_shown_here():
         checked = build_portfolio(record.name, book.portfolio.raw, setup)
-    except InputError as problem:
-        text.error(str(problem))
-        return
-    if checked.schema.setup != record.setup:
-        state.store().portfolios.save_setup(record.id, checked.schema.setup)
-        st.rerun()
+        if checked.schema.setup != record.setup:
+            state.store().portfolios.save_setup(record.id, checked.schema.setup)
+            st.rerun()
 
 
 def findings(record: PortfolioRecord, book: Book) -> None:
@@ -74,6 +70,23 @@ def findings(record: PortfolioRecord, book: Book) -> None:
             save(record, book, setup.replace(include_protected=wanted))
 
 
+def _version(record: PortfolioRecord) -> str:
+    """It changes with the stored dictionary alone, so that saving a target or an exclusion drops no edit."""
+    return f"{record.id} {hash(record.setup.model_dump_json(include={'dictionary', 'guidance', 'derive'}))}"
+
+
+def has_unsaved_edits(record: PortfolioRecord) -> bool:
+    """Whether this browser tab holds edits of the dictionary that a run would not use."""
+    return bool(st.session_state.get(f"unsaved {_version(record)}"))
+
+
+def warn_of_unsaved_edits(record: PortfolioRecord) -> None:
+    """Before a run starts."""
+    if has_unsaved_edits(record):
+        text.warn(f"The dictionary of “{record.name}” has edits that are not saved, so a run would not use them.")
+        address.link("Save the dictionary", "data", "Dictionary")
+
+
 def editor(record: PortfolioRecord, book: Book) -> None:
     """The dictionary as a table to edit, download or replace."""
     setup = book.schema.setup
@@ -86,28 +99,37 @@ def editor(record: PortfolioRecord, book: Book) -> None:
     text.aside(
         "An empty cell means: infer it. A direction of + says that more is riskier. Plain labels help the LLM most."
     )
-    version = f"{record.id} {hash(setup.model_dump_json())}"
+    version = _version(record)
+    # A table's edits are lost when it leaves the screen, so it comes back with them as its values.
+    if f"editor {version}" not in st.session_state:
+        st.session_state[f"start {version}"] = st.session_state.get(f"draft {version}", shown)
     edited = st.data_editor(
-        shown,
+        st.session_state[f"start {version}"],
         hide_index=True,
         column_config=config,
         disabled=["column", "in effect"],
         key=f"editor {version}",
         placeholder="",
-    )
+    ).fillna("")
     guidance = st.text_area(
         "Guidance for the expert prompt",
         setup.guidance,
-        key=f"guidance {version}",
         placeholder="What your credit team knows about these borrowers.",
+        **forms.kept(f"guidance {version}"),
     )
+    st.session_state[f"draft {version}"] = edited
+    st.session_state[f"unsaved {version}"] = guidance != setup.guidance or not _stated(edited).equals(_stated(shown))
+    if has_unsaved_edits(record):
+        text.note("These edits are kept in this browser tab. Runs use them once they are saved.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Save the dictionary", type="primary"):
-            entries = entries_from_rows(edited.drop(columns="in effect").to_dict("records"))
+            entries = entries_from_rows(_stated(edited).to_dict("records"))
             save(record, book, setup.replace(dictionary=entries, guidance=guidance))
         tables.download(stated, "dictionary", "Download it")
     if file := st.file_uploader("Or replace it with a dictionary file", key=f"dictionary {version}"):
-        try:
+        with text.errors_shown_here():
             save(record, book, setup.replace(dictionary=read_dictionary(file.getvalue())))
-        except InputError as problem:
-            text.error(str(problem))
+
+
+def _stated(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns="in effect").astype("str")

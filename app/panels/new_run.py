@@ -1,0 +1,148 @@
+"""Setting up a run, or an evaluation of scores that are already in the file."""
+
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.panels import design, dictionary
+from creditbench.app.widgets import address, forms, intake, runs, state, text
+from creditbench.app.widgets.forms import kept
+from creditbench.app.widgets.llm_form import llm_form
+from creditbench.binning.plan import read_plan
+from creditbench.binning.scaling import Scaling
+from creditbench.estimators.registry import FROM_BELIEFS, SCORERS, WHOLE_CARDS
+from creditbench.llm.settings import LLMSettings
+from creditbench.messages import counted
+from creditbench.portfolio.portfolio import Portfolio
+from creditbench.prompts.prompt import transcript
+from creditbench.store.portfolios import PortfolioRecord
+from creditbench.studies.kinds.evaluation import whole_book
+from creditbench.studies.results.wording import title
+from creditbench.studies.settings import FIRST_RUN, PAPER_TEST_SIZE, EvaluationSettings, RunSettings
+
+_SEARCHES: dict[str, dict[str, Any]] = {
+    "Suited to the book's size": {},
+    "Tuned for log loss": {"tune": True},
+    "The cooperative paper's protocol": {"protocol": "paper"},
+}
+
+
+def new_run(record: PortfolioRecord) -> None:
+    """The scorers and the prompt, what would be sent, and the button that starts it."""
+    portfolio = state.portfolio(record)
+    is_labelled = portfolio.schema.target is not None
+    scorers = forms.scorers_select(
+        [name for name, scorer in SCORERS.items() if is_labelled or not scorer.needs_labels],
+        FIRST_RUN.scorers if is_labelled else ["scorecard"],
+        "run scorers",
+        help="The hybrid is the recommended scorer: it is good with no labels, a few or many.",
+    )
+    if not scorers:
+        text.note("Choose at least one scorer.")
+        return
+    default_rate, llm, choices = None, LLMSettings(), {}
+    if not is_labelled:
+        explanation = "With no outcomes, every PD rests on this."
+        default_rate = forms.percent(
+            "Default rate that you expect", 0.1, 0.1, 99.0, help=explanation, width=260, **kept("rate")
+        )
+    if any(SCORERS[name].uses_llm for name in scorers):
+        llm = llm_form()
+    if "llm" in scorers:
+        choices = forms.prompt_choices(llm)
+    with st.expander("More options"):
+        options = _more_options(portfolio, f"run {record.id}", scorers, llm, choices)
+        name = st.text_input("Name", placeholder="The portfolio's", **kept(f"run name {record.id}"))
+    settings = RunSettings(scorers=scorers, llm=llm, default_rate=default_rate, **options)
+    book = state.book(record, settings.split)
+    sizes = counted(len(book.train), "training row"), counted(len(book.test), "test row")
+    text.aside(f"{', '.join(sizes)} and {counted(len(book.schema.features), 'scored column')}.")
+    if settings.split.time_column:
+        design.sample_tables(book, settings.split.time_column)
+    dictionary.warn_of_unsaved_edits(record)
+    runs.start_button(book, settings, "Start the run", name)
+    if "llm" in scorers:
+        _preview(record, settings, len(book.test))
+
+
+def _more_options(
+    portfolio: Portfolio, key: str, scorers: list[str], llm: LLMSettings, choices: dict[str, Any]
+) -> dict[str, Any]:
+    first, second, third = st.columns(3)
+    calibrate = first.selectbox(
+        "Recalibrate",
+        ["platt", "isotonic"],
+        None,
+        str.title,
+        placeholder="No",
+        help="Fitted on training rows.",
+        **kept(f"{key} calibrate"),
+    )
+    search = _SEARCHES[second.selectbox("ML settings", list(_SEARCHES), **kept(f"{key} search"))]
+    options: dict[str, Any] = {"calibrate": calibrate, "threshold": "best-f1", **search}
+    with third:
+        place = st.container()
+        if not st.checkbox("Compare at the best F1 instead", **kept(f"{key} best")):
+            with place:
+                options["threshold"] = forms.comparison_threshold(f"{key} threshold")
+    test_rows = FIRST_RUN.split.test_rows if "llm" in scorers else None
+    options["split"] = forms.split_form(portfolio, key, test_rows, PAPER_TEST_SIZE if "protocol" in search else 0.2)
+    if "llm" in scorers:
+        first, second, third = st.columns(3)
+        paraphrase = first.selectbox("Wording of the task", [1, 2, 3], **kept(f"{key} wording"))
+        if llm.task == "likelihood":
+            options["rationales"] = second.number_input(
+                "Rationales to write", 0, value=FIRST_RUN.rationales, **kept(f"{key} rationales")
+            )
+        options["prompt"] = forms.prompt_details(portfolio, key, paraphrase=paraphrase, **choices)
+    if set(scorers) & set(WHOLE_CARDS + FROM_BELIEFS):
+        options |= _card_options(scorers, key)
+    return options
+
+
+def _card_options(scorers: list[str], key: str) -> dict[str, Any]:
+    options: dict[str, Any] = {"scaling": forms.scaling_form(Scaling(), key)}
+    if "short-card" in scorers:
+        teachers = ["hybrid", "scorecard"]
+        options["teacher"] = st.selectbox(
+            "The short card compresses", teachers, 0, title, width=300, **kept(f"{key} teacher")
+        )
+    if set(scorers) & set(WHOLE_CARDS):
+        explanation = "From the Scorecard page of an earlier run. Its bins and factors are used, with new points."
+        if file := intake.kept_file("Bins file", f"{key} bins", explanation):
+            options["bins"] = read_plan(file.data)
+    return options
+
+
+def _preview(record: PortfolioRecord, settings: RunSettings, test_rows: int) -> None:
+    with text.card("The prompt, exactly as sent"):
+        position = st.number_input("Test applicant", 0, test_rows - 1, width=160)
+        shown = state.prompt_preview(record, settings, position, exact=True)
+        limit = f" The model takes {shown.limit:,}." if shown.limit else ""
+        text.aside(f"Row {shown.row}: {'' if shown.is_exact else 'about '}{shown.tokens:,} tokens.{limit}")
+        if shown.limit and shown.tokens > shown.limit:
+            text.error("This prompt is too long, and would be refused. Use fewer examples or columns.")
+        text.prompt(transcript(shown.messages, shown.leads))
+
+
+def outside_scores(record: PortfolioRecord) -> None:
+    """The score columns, and the button that judges them."""
+    portfolio = state.portfolio(record)
+    if portfolio.schema.target is None:
+        address.empty("Scores cannot be judged without outcomes.", "Choose a target column", "data", "Target")
+    text.aside(
+        "Validate your current score, a bureau's or any other, on all labelled rows. Scores from 0 to 1 are taken as "
+        "probabilities, and others get ranking figures only. The results open under Compare."
+    )
+    numbers = [
+        column.name for column in portfolio.schema.columns if column.kind == "number" and column.role != "target"
+    ]
+    first, second, third = st.columns([2, 2, 1])
+    riskier = first.multiselect("Scores where higher is riskier", numbers, **kept(f"riskier {record.id}"))
+    others = [name for name in numbers if name not in riskier]
+    safer = second.multiselect("Scores where higher is safer", others, **kept(f"safer {record.id}"))
+    with third:
+        threshold = forms.comparison_threshold("outside threshold")
+    if riskier or safer:
+        settings = EvaluationSettings(scores=riskier + safer, higher_is_safer=safer, threshold=threshold)
+        runs.start_button(whole_book(portfolio), settings, "Evaluate")

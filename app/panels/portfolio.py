@@ -1,0 +1,95 @@
+"""Adding a portfolio, and looking at a stored one."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.panels import dictionary
+from creditbench.app.widgets import address, deletion, intake, state, tables, target, text
+from creditbench.messages import counted
+from creditbench.portfolio.book import Book
+from creditbench.portfolio.building import build_portfolio
+from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
+from creditbench.portfolio.files.layout import RawTable
+from creditbench.portfolio.groups import all_groupings
+from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.profile import column_summaries, portfolio_verdict
+from creditbench.portfolio.sample.target import CAVEATS
+from creditbench.store.portfolios import PortfolioRecord
+from creditbench.studies.results.distributions import distribution
+
+_FIGURES = ["name", "kind", "missing", "mean", "total", "lowest", "highest"]
+
+
+def headline(record: PortfolioRecord, book: Book) -> None:
+    """Its outcomes, and what can be done with it."""
+    text.finding(
+        portfolio_verdict(book),
+        f"{CAVEATS[book.schema.meaning] if book.schema.target else ''} {record.setup.credit}".strip(),
+    )
+    with st.container(horizontal=True):
+        if st.button("Set up a run", type="primary", icon=":material/arrow_forward:"):
+            address.go_to("runs", "New run")
+        warning = (
+            f"This erases “{record.name}” for good: its {counted(record.rows, 'row')}, and its runs, their decisions "
+            "and their LLM calls. Frozen versions stay, with their own logs."
+        )
+        if deletion.confirmed("Delete", warning, "Erase it all", record.id):
+            state.store().portfolios.erase(record.id)
+            st.cache_resource.clear()
+            st.rerun()
+
+
+def add() -> None:
+    """An upload, with its target and the figures to check it by; or a sample."""
+    portfolios = state.store().portfolios
+    if not (uploaded := intake.upload("A loan file", "portfolio")):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.aside("Or take a sample:")
+            for key, title in SAMPLES.items():
+                if st.button(title):
+                    address.go_to("data", portfolio=portfolios.add(*read_sample(key)), run=None)
+        return
+    name, raw = uploaded
+    if stored := portfolios.holding(raw):
+        setup = stored.setup
+        text.note(f"These rows are stored already, as “{stored.name}”. Its target can be changed there.")
+    else:
+        setup = target.target_form(raw.cells, Setup(), name, suggest=True)
+    if st.button("Open the stored one" if stored else "Use this file", type="primary"):
+        build_portfolio(name, raw, setup)
+        key = portfolios.add(name, raw, setup)
+        intake.forget("portfolio")
+        address.go_to("data", portfolio=key, run=None)
+    st.subheader("Check it against its source", anchor=False)
+    tables.figures(_as_read(id(raw), raw)[0], "uploaded-columns", _FIGURES)
+
+
+@st.cache_resource(max_entries=2, show_spinner="Adding the columns up")
+def _as_read(raw_id: int, _raw: RawTable) -> tuple[pd.DataFrame, RawTable]:
+    # Holding the table keeps its id from passing to another.
+    return pd.DataFrame(column_summaries(build_portfolio("upload", _raw, Setup()))), _raw
+
+
+def columns(book: Book) -> None:
+    """Each column's figures, and one column's default rates."""
+    tables.figures(pd.DataFrame(state.of_book(column_summaries, book)), "columns", ["name", "role", *_FIGURES[1:]])
+    with text.card("Loans and default rate"):
+        if column := st.selectbox("Column", all_groupings(book.portfolio), width=360):
+            table = state.of_book(distribution, book, column)
+            tables.chart(validation.distribution(table), table, "distribution")
+
+
+def outcome(record: PortfolioRecord, book: Book) -> None:
+    """Which loans count as bad."""
+    setup = book.schema.setup.with_settled(book.schema.target)
+    changed = target.target_form(book.portfolio.cells, setup, f"{record.id} {hash(record.setup.model_dump_json())}")
+    if st.button("Save the target", type="primary"):
+        dictionary.save(record, book, changed)
+
+
+def rows(book: Book) -> None:
+    """The file's cells, and any lines that were skipped."""
+    text.aside(intake.describe(book.portfolio.layout))
+    tables.rows(book.portfolio.cells, "portfolio rows")
+    intake.skipped_lines(book.portfolio.layout, "stored")
