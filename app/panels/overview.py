@@ -1,0 +1,123 @@
+"""A run at a glance: whether the LLM is worth using, and the evidence."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.widgets import address, rationale, runs, state, tables, text
+from creditbench.estimators.registry import BASELINES
+from creditbench.messages import counted, duration
+from creditbench.metrics.estimate import Estimate
+from creditbench.portfolio.groups import all_groupings
+from creditbench.studies.results.explanations import rationale_table
+from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
+from creditbench.studies.results.scores import Scores, disagreement_table, reliability_table, subgroup_table
+from creditbench.studies.results.summaries import predictions
+from creditbench.studies.results.verdicts import ranking_verdict
+from creditbench.studies.results.warnings import run_warnings
+from creditbench.studies.results.wording import title
+from creditbench.studies.study import Study
+
+
+def overview(study: Study, scores: Scores, scorer: str) -> None:
+    """The verdict, and then each kind of evidence in brief."""
+    if value := state.derived(llm_value, study, matching_curve(study)):
+        text.finding(value.advice, value.grounds)
+        _tiles(value)
+    else:
+        text.finding(ranking_verdict(scores))
+    text.warn(*state.derived(_warnings, study))
+    if not scores.is_labelled:
+        _without_outcomes(study, scores)
+        return
+    with text.card("Ranking and calibration"):
+        if value:
+            text.aside(ranking_verdict(scores))
+        tables.figures(scores.leaderboard, "leaderboard", ["scorer", "n", "auc", "brier", "ece", "ece_by_chance"])
+        runs.more_rows_button(study)
+    left, right = st.columns(2)
+    if len(scores.roc):
+        with left, text.card("ROC curves", "The further towards the top left, the better the ranking."):
+            tables.chart(validation.roc(scores.roc), scores.roc, "roc")
+    if len(bins := state.derived(reliability_table, study, "width")):
+        with right, text.card("Reliability", "On the diagonal, PDs match the default rates that follow."):
+            tables.chart(validation.reliability(bins, bands=False), bins, "reliability")
+    _disagreements(study, scores, scorer)
+    _subgroup_errors(study, scores)
+    if "llm" in study.model_names and len(written := state.derived(rationale_table, study)):
+        with text.card("The LLM's rationales"):
+            tables.rationales(written, "rationales")
+    with st.container(horizontal=True, gap="large"):
+        address.link("Score a single applicant", "lend")
+        address.link("Compare prompt ablations", "prompts")
+    text.aside(study.book.schema.setup.credit)
+
+
+def _warnings(study: Study) -> list[str]:
+    return list(map(str, run_warnings(study, state.derived(Scores.of, study))))
+
+
+def _tile(caption: str, estimate: Estimate, spec: str) -> tuple[str, str, str]:
+    if estimate.value is None:
+        return caption, "not defined", estimate.reason
+    interval = f"95% interval {estimate.low:{spec}} to {estimate.high:{spec}}" if estimate.interval else ""
+    return caption, format(estimate.value, spec), interval
+
+
+def _tiles(value: LLMValue) -> None:
+    cost = "at an unknown cost" if value.cost_per_1000 is None else f"and ${value.cost_per_1000:,.2f}"
+    text.tiles(
+        _tile("The LLM's AUC", value.auc, ".2f"),
+        _tile(f"Best ML's AUC: {title(value.best_ml)}", value.best_ml_auc, ".2f"),
+        _tile("AUC that the LLM adds to it", value.added_auc, "+z.3f"),
+        ("The LLM on 1,000 applicants", duration(value.seconds_per_1000), cost),
+    )
+
+
+def _without_outcomes(study: Study, scores: Scores) -> None:
+    pds = pd.DataFrame(scores.values)
+    with text.card("The applicants' PDs"):
+        tables.chart(validation.histogram(pds), pds, "pds")
+        tables.download(lambda: predictions(study), f"scores-{study.id}", "Every applicant's PD")
+    address.link("Read the scorecard", "scorecard")
+
+
+def _disagreements(study: Study, scores: Scores, scorer: str) -> None:
+    rivals = [name for name in scores.first_to_show if name in scores.probabilities and name not in (*BASELINES, "llm")]
+    if "llm" not in study.model_names or "llm" not in scores.probabilities or not rivals:
+        return
+    rival = scorer if scorer in rivals else rivals[0]
+    both = state.derived(disagreement_table, study, "llm", rival)
+    with text.card(f"The LLM against ML: {title(rival)}", "The dotted lines are the comparison thresholds."):
+        text.aside(
+            f"They decide differently for {both['disagree'].sum():,} of {counted(len(both), 'applicant')}, who come "
+            f"first. {rationale.PICK_A_ROW}"
+        )
+        left, right = st.columns(2)
+        with left:
+            tables.chart(validation.pd_against_pd(both, "llm", rival, scores.thresholds), both, "llm-against-ml")
+        with right:
+            listed = both[["row", "outcome", "llm", rival, "disagree"]].rename(
+                columns={"llm": "llm_pd", rival: "ml_pd"}
+            )
+            ticked = tables.figures(listed, None, pick=f"disagreements {study.id}", unscrolled_rows=9)
+        if ticked is not None:
+            rationale.for_test_row(study, both["row"][ticked], "overview")
+
+
+def _subgroup_errors(study: Study, scores: Scores) -> None:
+    if not (groupings := state.of_book(all_groupings, study.book)):
+        return
+    with text.card("Errors by subgroup", "At each scorer's comparison threshold."):
+        by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))
+        learned = by_group[~by_group["scorer"].isin(BASELINES)]
+        captions = (
+            {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"}
+            if scores.probabilities
+            else {"auc": "Ranking"}
+        )
+        for place, (measure, caption) in zip(st.columns(2), captions.items(), strict=False):
+            with place:
+                st.caption(caption)
+                drawn = validation.intervals(learned if len(learned) else by_group, "group", measure)
+                tables.chart(drawn, by_group, f"subgroups-{measure}")

@@ -1,0 +1,78 @@
+"""Which scorer ranks better, and whether that is real."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.app.widgets.frame import study_names
+from creditbench.metrics.registry import METRICS
+from creditbench.studies.results.checks import cross_validation_table, sensitivity_table
+from creditbench.studies.results.explanations import explaining_scorers, fit_table
+from creditbench.studies.results.scores import Scores, compare_runs
+from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict, runs_verdict
+from creditbench.studies.run_tasks.robustness import OUTCOME_ADJACENT, testable_columns
+from creditbench.studies.study import Study
+
+_AT_THE_THRESHOLD = ["accuracy", "precision", "recall", "f1", "macro_f1", "weighted_f1"]
+
+
+def ranking(study: Study, scores: Scores, scorer: str) -> None:
+    """The AUCs and their paired tests, with further checks folded away."""
+    text.finding(ranking_verdict(scores))
+    with text.card("AUC, with its 95% interval"):
+        tables.chart(validation.intervals(scores.leaderboard, "scorer", "auc", guide=0.5), scores.leaderboard, "auc")
+    if len(scores.pairs):
+        with text.card("Paired tests"):
+            pairs = scores.pairs.assign(verdict=[str(pair_verdict(pair)) for pair in scores.pairs.to_dict("records")])
+            tables.figures(
+                pairs, "paired-tests", ["a", "b", "auc_difference", "delong_p_holm", "mcnemar_p_holm", "verdict"]
+            )
+    with st.expander("All figures"):
+        others = [name for name in METRICS if name not in [*_AT_THE_THRESHOLD, "ece", "ece_equal_count", "brier"]]
+        tables.figures(scores.leaderboard, None, ["scorer", "n", "auc", "gini", *others])
+        tables.figures(scores.leaderboard, None, ["scorer", *_AT_THE_THRESHOLD])
+        tables.figures(scores.leaderboard, "figures", ["scorer", "threshold", "tp", "fn", "fp", "tn"])
+    if study.model_names and (part := text.folded("Robustness: cross-validation and refits", "robustness")).open:
+        with part:
+            _robustness(study)
+    if (part := text.folded("Against another run", "across runs")).open:
+        with part:
+            _across_runs(study, scorer)
+
+
+def _robustness(study: Study) -> None:
+    if explaining_scorers(study):
+        st.subheader("Training against test", anchor=False)
+        tables.figures(state.derived(fit_table, study), "train-test-gap")
+        st.subheader(
+            "5×5 cross-validation", anchor=False, help="On all labelled rows, without tuning. The LLM is left out."
+        )
+        if len(folds := state.derived(cross_validation_table, study)):
+            tables.figures(folds, "cross-validation")
+        else:
+            runs.extend_button(study, "Cross-validate", {"cross_validate": True})
+    st.subheader("With and without columns", anchor=False)
+    if len(refits := state.derived(sensitivity_table, study)):
+        tables.figures(refits, "sensitivity")
+    columns = testable_columns(study.book)
+    if chosen := st.multiselect(
+        "Columns", [c.name for c in columns], [c.name for c in columns if c.role == OUTCOME_ADJACENT]
+    ):
+        runs.extend_button(study, "Refit with and without", {"sensitivity": chosen})
+
+
+def _across_runs(study: Study, scorer: str) -> None:
+    names = study_names([record for record in state.store().runs.all() if record.kind in ("run", "evaluation")])
+    left, right = st.columns([2, 1])
+    other = state.study(
+        left.selectbox("The other run", sorted(names, key=lambda run: run == study.id), format_func=names.__getitem__)
+    )
+    if not (their_scores := state.derived(Scores.of, other)).values:
+        text.note("That run has no scores yet.")
+        return
+    with right:
+        theirs = forms.scorer_select(their_scores.first_to_show, "Its scorer", scorer)
+    compared = compare_runs(study, scorer, other, theirs)
+    text.finding(runs_verdict(scorer, theirs, compared))
+    tables.figures(pd.DataFrame([compared]), "across-runs")

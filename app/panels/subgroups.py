@@ -1,0 +1,47 @@
+"""For whom a scorer fails."""
+
+import streamlit as st
+
+from creditbench.app.charts import validation
+from creditbench.app.widgets import forms, state, tables, text
+from creditbench.portfolio.groups import all_groupings
+from creditbench.studies.results.explanations import proxy_table
+from creditbench.studies.results.scores import Scores, disparity_table, subgroup_table
+from creditbench.studies.results.verdicts import fairness_verdict
+from creditbench.studies.study import Study
+
+
+def subgroups(study: Study, scores: Scores, scorer: str) -> None:
+    """The chosen scorer group by group, and every scorer's gaps."""
+    groupings, verdict = state.of_book(all_groupings, study.book), st.container()
+    first, second, _ = st.columns(3)
+    grouping = first.selectbox("Group by", groupings, help="Protected columns come first. Numbers are cut into bands.")
+    with second:
+        crossed_with = forms.optional("Crossed with", [other for other in groupings if other != grouping])
+    by_group = state.derived(subgroup_table, study, grouping, crossed_with)
+    own = by_group[by_group["scorer"] == scorer]
+    with verdict:
+        text.finding(fairness_verdict(scorer, own))
+    measures = {"auc": 0.5, "approval_rate": None} if scorer in scores.probabilities else {"auc": 0.5}
+    for place, (measure, guide) in zip(st.columns(2, border=True), measures.items(), strict=False):
+        with place:
+            tables.chart(validation.intervals(own, "group", measure, guide), own, f"groups-{measure}")
+    with text.card(
+        "Errors and approvals", "At the comparison threshold. Lend, Policy has them at the lending cut-off."
+    ):
+        tables.figures(own, None, ["group", "n", "small", "default_rate", "auc", "auc_gap", "fpr", "fnr"])
+        tables.figures(
+            own, None, ["group", "approval_rate", "parity_gap", "opportunity_gap", "impact_ratio", "calibration_gap"]
+        )
+    with text.card("All scorers"):
+        gaps = ["scorer", "statistical_parity", "equal_opportunity", "adverse_impact_ratio", "largest_auc_gap"]
+        tables.figures(disparity_table(by_group), "disparities", gaps)
+    if not study.book.schema.protected or not study.model_names:
+        return
+    if (part := text.folded("Proxy check: do the scored columns reveal the protected ones?", "proxies")).open:
+        with part:
+            text.aside(
+                "The AUC of a model that predicts the group from the scored columns. Above 0.7, leaving the column "
+                "out hides little."
+            )
+            tables.figures(state.derived(proxy_table, study), "proxies")

@@ -1,0 +1,28 @@
+"""Compare: the LLM against ML, and how far each can be trusted."""
+
+from functools import partial
+
+import streamlit as st
+
+from creditbench.app.panels import drivers, overview, ranking, rationales, reliability, subgroups
+from creditbench.app.panels.welcome import welcome
+from creditbench.app.widgets import address, runs, state
+from creditbench.app.widgets.frame import frame
+from creditbench.studies.results.scores import Scores
+
+chosen = frame("Compare")
+if not (study := chosen.study):
+    welcome(chosen)
+runs.status(study)
+if not (scorer := chosen.scorer):
+    st.stop()
+scores = state.derived(Scores.of, study)
+panels = {"Verdict": partial(overview.overview, study, scores, scorer)}
+if scores.is_labelled:
+    panels["Ranking"] = partial(ranking.ranking, study, scores, scorer)
+    panels["Reliability"] = partial(reliability.reliability, study, scores, scorer)
+    panels["Subgroups"] = partial(subgroups.subgroups, study, scores, scorer)
+if study.model_names:
+    panels["Drivers"] = partial(drivers.drivers_panel, study, scorer)
+    panels["Rationales"] = partial(rationales.rationales, study, scores)
+address.views("compare", panels)
