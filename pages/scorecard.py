@@ -1,42 +1,26 @@
-"""A run's cards as tables of points, and the analyst's say over their factors and bins."""
+"""Scorecard: a card's points, its bins, and the grades."""
 
-import streamlit as st
+from functools import partial
 
-from creditbench.app.widgets import cards, forms, guesses, runs, state, text
-from creditbench.app.widgets.bin_editor import bin_editor
+from creditbench.app.panels import cards, grades, guesses
+from creditbench.app.panels.bin_editor import bin_editor
+from creditbench.app.panels.welcome import welcome
+from creditbench.app.widgets import address, runs
+from creditbench.app.widgets.frame import frame
 from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
-from creditbench.studies.results.cards import card_scorers, card_verdict, scorecard_of
-from creditbench.studies.results.guesses import guess_warnings
-from creditbench.studies.results.verdicts import scorecard_verdict
 from creditbench.studies.settings import RunSettings
 
-study = runs.header("Scorecard", needs_models=True).of_kind(RunSettings)
-if not (names := card_scorers(study)):
-    state.empty("This run has no card yet. Include the WoE card, the scorecard or the hybrid.", "new_run", "New run")
-name = names[0]
-if len(names) > 1:
-    name = forms.scorer_select(names, "Card")
-
-if name in WHOLE_CARDS:
-    text.finding(card_verdict(study, name))
-else:
-    text.finding(scorecard_verdict(study, scorecard_of(study)))
-
-if name in FROM_BELIEFS:
-    for factor in scorecard_of(study).factors_:
-        if factor.objection:
-            text.warn(f"The data contradicts the prior on {factor.label}: {factor.objection}.")
-    doubts = guess_warnings(study)
-    text.warn(*doubts)
-    with st.expander("The LLM's guesses about the columns", expanded=bool(doubts)):
-        guesses.confirmation_table(study)
-
-if name in WHOLE_CARDS:
-    points, editor = st.tabs(["Points", "Edit the bins"], key="card tab", on_change="rerun")
-    with points:
-        cards.saved_card(study, name)
-    if editor.open:
-        with editor:
-            bin_editor(study, name)
-else:
-    cards.smooth_card(study, name)
+chosen = frame("Scorecard")
+if not chosen.study and not chosen.lender:
+    welcome(chosen)
+if chosen.study:
+    runs.status(chosen.study)
+if not (lender := chosen.lender):
+    address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
+panels = {"Points": partial(cards.points, chosen)}
+if (study := chosen.study_of_lender) and not chosen.version:
+    if lender.scorer in WHOLE_CARDS:
+        panels["Bins"] = partial(bin_editor, study.of_kind(RunSettings), lender.scorer)
+    if lender.scorer in FROM_BELIEFS:
+        panels["The LLM's guesses"] = partial(guesses.confirmation_table, study.of_kind(RunSettings))
+address.views("scorecard", {**panels, "Grades": partial(grades.grades, lender, study)})

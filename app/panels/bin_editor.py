@@ -3,10 +3,10 @@
 import streamlit as st
 
 from creditbench.app.charts import bins as charts
-from creditbench.app.widgets import cards, runs, state, tables, text
+from creditbench.app.panels import cards
+from creditbench.app.widgets import runs, state, tables, text
 from creditbench.app.widgets.bin_changes import change_form
 from creditbench.binning.plan import BinPlan
-from creditbench.errors import CreditbenchError
 from creditbench.studies.results.cards import edit_table
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
@@ -17,10 +17,8 @@ from creditbench.workbench.card_editor import CardEditor, Effect, settings_with
 def bin_editor(study: Study[RunSettings], name: str) -> None:
     """Edits live in this browser tab until they are saved as a new run."""
     # A fragment runs alone, so the router does not see its errors.
-    try:
+    with text.errors_shown_here():
         _editor(study, name)
-    except CreditbenchError as problem:
-        text.error(str(problem))
 
 
 def _editor(study: Study[RunSettings], name: str) -> None:

@@ -1,15 +1,23 @@
-"""Setting a card up, and showing a stored one."""
-
-from typing import Any
+"""A card's points."""
 
 import streamlit as st
 
 from creditbench.app.charts import drivers
-from creditbench.app.widgets import forms, runs, tables, text
-from creditbench.binning.plan import BinPlan, read_plan
-from creditbench.binning.scaling import Scaling
-from creditbench.estimators.registry import WHOLE_CARDS
-from creditbench.studies.results.cards import edit_table, left_out_table, prior_table, whole_card
+from creditbench.app.widgets import address, forms, runs, state, tables, text
+from creditbench.app.widgets.frame import Chosen
+from creditbench.binning.plan import BinPlan
+from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
+from creditbench.studies.results.cards import (
+    card_scorers,
+    card_verdict,
+    edit_table,
+    left_out_table,
+    prior_table,
+    scorecard_of,
+    whole_card,
+)
+from creditbench.studies.results.guesses import guess_warnings
+from creditbench.studies.results.verdicts import scorecard_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import Study
@@ -18,23 +26,47 @@ from creditbench.workbench.desk import Desk
 _HOW_TO_ADD = "An applicant's score is the base points plus those of one bin in each factor."
 
 
-def card_form(scorers: list[str]) -> dict[str, Any]:
-    """The fields of a run's settings that concern these scorers' cards."""
-    options: dict[str, Any] = {"scaling": forms.scaling_form(Scaling())}
-    if "short-card" in scorers:
-        options["teacher"] = st.selectbox("The short card compresses", ["hybrid", "scorecard"], 0, title, width=300)
-    if set(scorers) & set(WHOLE_CARDS):
-        explanation = "From the Scorecard screen of an earlier run. Its bins and factors are used, with new points."
-        if file := st.file_uploader("Bins file", "json", help=explanation):
-            options["bins"] = read_plan(file.getvalue())
-    return options
+def points(chosen: Chosen) -> None:
+    """Of the chosen scorer, or else the way to one that has points."""
+    lender = chosen.lender
+    assert lender
+    if lender.scorer not in (*WHOLE_CARDS, *FROM_BELIEFS):
+        text.note(f"{title(lender.scorer)} is not a sum of points.")
+        _other_cards(chosen.study, lender.scorer)
+    elif chosen.version or not chosen.study:
+        text.finding(f"The points of {lender.name}, as they were frozen.", _HOW_TO_ADD)
+        text.warn(*lender.points().warnings)
+        tables.figures(lender.points().table(), "scorecard", unscrolled_rows=100)
+    elif lender.scorer in WHOLE_CARDS:
+        _whole_card(chosen.study.of_kind(RunSettings), lender.scorer)
+    else:
+        _smooth_card(chosen.study.of_kind(RunSettings), lender.scorer)
 
 
-def saved_card(study: Study[RunSettings], name: str) -> None:
+def _other_cards(study: Study | None, scorer: str) -> None:
+    others = [name for name in (card_scorers(study) if study else []) if name != scorer]
+    if not others:
+        address.link("Set up a run with the WoE card, the scorecard or the hybrid", "runs", "New run")
+    with st.container(horizontal=True):
+        for name in others:
+            st.button(f"Choose the {title(name)}", on_click=address.choose, kwargs={"scorer": name})
+
+
+def _warn_of_beliefs(study: Study) -> None:
+    for factor in scorecard_of(study).factors_:
+        if factor.objection:
+            text.warn(f"The data contradicts the prior on {factor.label}: {factor.objection}.")
+    text.warn(*state.derived(guess_warnings, study))
+
+
+def _whole_card(study: Study[RunSettings], name: str) -> None:
     """A card of whole points, with the columns that it leaves out and the edits that led to it."""
-    plan, points = whole_card(study, name).plan_, Desk(study, name).points()
+    plan = whole_card(study, name).plan_
+    text.finding(state.derived(card_verdict, study, name))
+    if name in FROM_BELIEFS:
+        _warn_of_beliefs(study)
     text.aside(_HOW_TO_ADD)
-    tables.figures(points.table(), "scorecard", unscrolled_rows=100)
+    tables.figures(Desk(study, name).points().table(), "scorecard", unscrolled_rows=100)
     if len(left_out := left_out_table(plan)):
         st.subheader("Left out", anchor=False)
         tables.figures(left_out, "left-out")
@@ -46,33 +78,30 @@ def saved_card(study: Study[RunSettings], name: str) -> None:
 
 def download_bins(plan: BinPlan, caption: str) -> None:
     """A button for the plan as JSON."""
-    st.download_button(
-        caption,
-        plan.as_json(),
-        "bins.json",
-        "application/json",
-        help="A new run can take this file, and then has the same bins and factors on other data.",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    explanation = "A new run can take this file, and then has the same bins and factors on other data."
+    tables.file_button(caption, plan.as_json().encode(), "bins.json", explanation=explanation)
 
 
-def smooth_card(study: Study[RunSettings], name: str) -> None:
+def _smooth_card(study: Study[RunSettings], name: str) -> None:
     """The scorecard that starts from beliefs, or the one inside the hybrid."""
     desk = Desk(study, name)
+    text.finding(scorecard_verdict(study, scorecard_of(study)))
+    _warn_of_beliefs(study)
     with st.expander("Scaling"):
-        scaling = forms.scaling_form(desk.model.scaling)
+        scaling = forms.scaling_form(desk.model.scaling, study.id)
     scaled = desk.points(scaling)
-    factors, points = prior_table(study, scaled.card), scaled.table()
+    factors, table = prior_table(study, scaled.card), scaled.table()
     text.warn(*scaled.warnings, *desk.scale_warnings(scaling))
-    left, right = st.columns(2)
+    if name == "hybrid" and "woe" in study.model_names:
+        _other_cards(study, name)
+    left, right = st.columns(2, border=True)
     with left:
         tables.figures(factors, "factors", ["factor", "prior", "points_range"])
     with right:
-        own = points[points["factor"] == st.selectbox("Factor", factors["factor"])]
+        own = table[table["factor"] == st.selectbox("Factor", factors["factor"])]
         tables.chart(drivers.points(own), own, "factor-points")
     st.subheader("Points table", anchor=False, help=_HOW_TO_ADD)
-    tables.figures(points, "scorecard")
+    tables.figures(table, "scorecard")
     with st.expander("Flip or drop factors, as a new run"):
         _flip_or_drop(study)
 

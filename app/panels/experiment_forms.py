@@ -4,7 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from creditbench.app.widgets import forms, runs, state, text
+from creditbench.app.panels import dictionary
+from creditbench.app.widgets import address, forms, runs, state, text
+from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
 from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
@@ -25,15 +27,23 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
     variants = list(dict.fromkeys([*forms.variants(), *start.prompts]))
     choices = {
         "serializations": left.multiselect(
-            "Serializations", list(SERIALIZATIONS), start.serializations, forms.serialization_name, f"forms {key}"
+            "Serializations",
+            list(SERIALIZATIONS),
+            start.serializations,
+            forms.serialization_name,
+            **kept(f"forms {key}"),
         ),
-        "prompts": right.multiselect("Prompt variants", variants, start.prompts, forms.variant_name, f"variants {key}"),
+        "prompts": right.multiselect(
+            "Prompt variants", variants, start.prompts, forms.variant_name, **kept(f"variants {key}")
+        ),
         "shots": first.multiselect(
-            "Examples", sorted({0, 2, 4, 6, 8, 10, 20, 40, 80, *start.shots}), start.shots, key=f"shots {key}"
+            "Examples", sorted({0, 2, 4, 6, 8, 10, 20, 40, 80, *start.shots}), start.shots, **kept(f"shots {key}")
         ),
-        "paraphrases": second.multiselect("Wordings of the task", [1, 2, 3], start.paraphrases, key=f"wordings {key}"),
+        "paraphrases": second.multiselect(
+            "Wordings of the task", [1, 2, 3], start.paraphrases, **kept(f"wordings {key}")
+        ),
         "repeats": third.number_input(
-            "Repeats", start.repeats, 20, key=f"repeats {key}", help="Each draws other examples."
+            "Repeats", start.repeats, 20, help="Each draws other examples.", **kept(f"repeats {key}")
         ),
     }
     if not all(choices.values()):
@@ -45,28 +55,35 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
 def _with_outcomes(record: PortfolioRecord) -> Portfolio:
     portfolio = state.portfolio(record)
     if portfolio.schema.target is None:
-        state.empty("This study needs outcomes, and the portfolio has none.", "portfolio", "Choose a target column")
+        address.empty("This study needs outcomes, and the portfolio has none.", "Choose a target", "data", "Target")
+    dictionary.warn_of_unsaved_edits(record)
     return portfolio
 
 
-def new_ablation() -> None:
+def new_ablation(record: PortfolioRecord) -> None:
     """The whole form, with its start button."""
     text.aside(
         "Every cell scores the same applicants. The winner is picked on training rows, then tested. "
         "If the file is a public data set, a model may have memorised it."
     )
-    record = state.select_portfolio()
     portfolio = _with_outcomes(record)
     choices = grid(AblationSettings(serializations=["words", "json"]), "new")
     llm = llm_form()
     with st.expander("More options"):
-        split = forms.split_form(portfolio, _LLM_TEST_ROWS)
-        prompt = forms.prompt_details(portfolio)
+        key = f"ablation {record.id}"
+        split = forms.split_form(portfolio, key, _LLM_TEST_ROWS)
+        prompt = forms.prompt_details(portfolio, key)
         left, right = st.columns(2)
         group = left.selectbox(
-            "Measure fairness by", all_groupings(portfolio), None, placeholder="The first protected column"
+            "Measure fairness by",
+            all_groupings(portfolio),
+            None,
+            placeholder="The first protected column",
+            **kept(f"{key} group"),
         )
-        others = right.text_input("More models, from the same place", placeholder="Names, with commas between")
+        others = right.text_input(
+            "More models, from the same place", placeholder="Names, with commas between", **kept("more models")
+        )
     place = llm.model.partition(":")[0]
     more = [llm.replace(model=f"{place}:{name.strip()}") for name in others.split(",") if name.strip()]
     own = {name: state.store().variants.template(name) for name in choices["prompts"] if name not in VARIANTS}
@@ -76,15 +93,14 @@ def new_ablation() -> None:
     runs.start_button(state.book(record, split), settings, "Start the ablation")
 
 
-def new_curve() -> None:
+def new_curve(record: PortfolioRecord) -> None:
     """The whole form, with its start button."""
     text.aside("Every scorer gets the same draws of labelled loans, and is tested on the same applicants.")
-    record = state.select_portfolio()
     portfolio, defaults = _with_outcomes(record), CurveSettings()
     scorers = forms.scorers_select(SCORERS, defaults.scorers, "curve scorers")
     left, right = st.columns([3, 1])
-    budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)))
-    repeats = right.number_input("Draws", 1, 50, defaults.repeats)
+    budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)), **kept("budgets"))
+    repeats = right.number_input("Draws", 1, 50, defaults.repeats, **kept("draws"))
     if any(SCORERS[name].uses_llm for name in scorers):
         llm = llm_form()
     else:
@@ -94,9 +110,12 @@ def new_curve() -> None:
     else:
         prompt = PromptSettings()
     with st.expander("More options"):
-        split = forms.split_form(portfolio, _LLM_TEST_ROWS if "llm" in scorers else None)
-        most = st.number_input("Most labels that the LLM gets as examples", 0, 200, defaults.max_shots)
+        split = forms.split_form(portfolio, f"curve {record.id}", _LLM_TEST_ROWS if "llm" in scorers else None)
+        most = st.number_input(
+            "Most labels that the LLM gets as examples", 0, 200, defaults.max_shots, **kept("most shots")
+        )
     settings = CurveSettings(
         scorers=scorers, budgets=budgets, repeats=repeats, split=split, llm=llm, prompt=prompt, max_shots=most
     )
+    text.aside(f"The budgets are: {'; '.join(map(str, settings.budgets))}.")
     runs.start_button(state.book(record, split), settings, "Draw the curve")

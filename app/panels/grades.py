@@ -1,0 +1,45 @@
+"""The master scale: each grade's range of PDs, and whether it has had the defaults that it expected."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import lending
+from creditbench.app.widgets import address, state, tables, text
+from creditbench.studies.study import Study
+from creditbench.workbench.cutoffs import Trial
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.policies import adopt_policy
+
+
+def grades(lender: Lender, study: Study | None) -> None:
+    """On the test rows, if the run is there and has outcomes."""
+    policy = lender.policy
+    scale = pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"])
+    if (
+        study
+        and study.book.schema.target
+        and len((trial := state.of_desk(Trial.of, Desk(study, lender.scorer), policy)).grades)
+    ):
+        text.finding(trial.calibration)
+        with text.card("Observed against expected defaults", "On the test rows."):
+            tables.chart(lending.observed_and_expected(trial.grades, "grade"), trial.grades, "grades")
+            tables.figures(trial.grades, None)
+    else:
+        tables.figures(scale, "grades")
+    if isinstance(lender, Desk):
+        with st.expander("Edit the master scale"):
+            _editor(lender)
+
+
+def _editor(desk: Desk) -> None:
+    if desk.saved_policy is None:
+        address.link("Choose a cut-off first. The grades are part of that policy", "lend", "Policy")
+        return
+    with st.form(f"grades {desk.name}", border=False):
+        written = ", ".join(f"{grade}={highest:g}" for grade, highest in desk.policy.grades.items())
+        typed = st.text_input("Each grade's highest PD, the safest first", written, help="The last must be 1.")
+        if st.form_submit_button("Save the grades"):
+            with text.errors_shown_here():
+                adopt_policy(desk, {"grades": typed})
+                st.rerun()
