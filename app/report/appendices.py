@@ -138,11 +138,11 @@ def _policy(paper: Paper, validation: Validation) -> None:
     paper.table("Rules", rule_table(policy.rules), whole=True)
     paper.table("Reason codes", wording_table(validation.lender.model, policy))
     if validation.scores.is_labelled:
+        trial = cutoffs.Trial.of(desk, policy)
         paper.say(strategy.profit_assumptions(policy))
-        paper.table("The policy on the test rows", pd.DataFrame([strategy.outcome(validation.tested)]))
-    if cutoffs.can_choose(desk):
-        choices = strategy.strategy_table(cutoffs.loans(desk, policy, "train"))
-        paper.table("Other cut-offs, on the training rows", choices.iloc[:: max(1, len(choices) // _STRATEGY_ROWS)])
+        paper.table("The policy on the test rows", pd.DataFrame([trial.outcome]))
+        every = max(1, len(trial.strategy) // _STRATEGY_ROWS)
+        paper.table("Other cut-offs, on the training rows", trial.strategy.iloc[::every])
 
 
 def _monitoring(paper: Paper, validation: Validation) -> None:

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 Style = Literal["heading", "appendix", "plain", "muted", "bullet", "callout", "code"]
 CHART_INCHES = (6.9, 2.3)
 _MOST_ROWS = 40
+_LOOK: Any = {
+    "font.size": 7.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,
+}
 
 
 @dataclass(frozen=True)
@@ -67,8 +74,7 @@ class Chart:
         from matplotlib.figure import Figure
 
         file = io.BytesIO()
-        look = {"font.size": 7.5, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
-        with rc_context(look | {"text.parse_math": False}), warnings.catch_warnings():
+        with rc_context(_LOOK), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")
             canvas = Figure(CHART_INCHES, layout="constrained")
             for plot, axes in zip(self.plots, canvas.subplots(1, len(self.plots), squeeze=False)[0], strict=True):

@@ -1,0 +1,146 @@
+"""One applicant before ML and the LLM, side by side: the decision, its reasons, and what would change it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.charts import drivers
+from creditbench.app.widgets import rationale, runs, state, tables, text
+from creditbench.app.widgets.applicant_form import applicant_form
+from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
+from creditbench.errors import StoppedError
+from creditbench.lending import what_if
+from creditbench.lending.decisions import Decisions
+from creditbench.models.inputs import InputRules
+from creditbench.prompts.prompt import transcript
+from creditbench.studies.models import stored_llm
+from creditbench.studies.plan import scoring_disclosure
+from creditbench.studies.results.explanations import explaining_scorers
+from creditbench.studies.results.wording import title
+from creditbench.studies.study import Study
+from creditbench.workbench import assessment
+from creditbench.workbench.desk import Desk
+from creditbench.workbench.lender import Lender
+
+_SOURCES = ["A row of the portfolio", "A new one, by form"]
+
+
+def applicant(lender: Lender, study: Study | None) -> None:
+    """The chosen scorer decides, and is logged. Without its run, a frozen version stands alone."""
+    rules, values, reference, submitted = _form(lender, study)
+    has_llm = study is not None and "llm" in study.model_names
+    may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, lender.scorer == "llm")))
+    if lender.scorer == "llm" and not may_ask:
+        return
+    file = assessment.typed_applicant(lender.model.inputs, {**values, assessment.REFERENCE: reference}, reference)
+    with progress_bar(lender.progress):
+        decided = lender.decide(file.applicants)
+    if submitted:
+        text.aside(f"Logged as “{reference}”, in batch {lender.log_once(file, decided)[0]}.")
+    X = assessment.typed_applicant(rules, values, reference).applicants.X
+    left, right = st.columns(2, border=True) if has_llm else (st.container(border=True), None)
+    with left:
+        _decision(lender, decided, "decides")
+    warn_of_cautions(lender)
+    if study is None:
+        return
+    _details(lender, study, values, X, decided)
+    # The LLM comes last, so that a slow or hung one holds up nothing else.
+    if right:
+        with right:
+            _second_opinion(lender, study, values, X, may_ask)
+        if lender.scorer == "llm":
+            with left:
+                _rationale(study, X)
+
+
+def _form(lender: Lender, study: Study | None) -> tuple[InputRules, dict[str, Any], str, bool]:
+    """The form's rules, its values, the applicant's reference, and whether it has just been submitted."""
+    row, rules = None, lender.model.inputs
+    start = dict.fromkeys(rules.asked_names)
+    if study:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if st.selectbox("Applicant", _SOURCES, width=260, key="source", persist_state="session") == _SOURCES[0]:
+                row = st.number_input("Row", 0, len(study.book.portfolio.cells) - 1, int(study.book.test[0]), width=160)
+            for_rules = assessment.rule_columns(study, lender)
+            rules = state.derived(assessment.input_rules, study, for_rules)
+            start, origin = state.derived(assessment.starting_values, study, row, for_rules)
+            text.aside(origin)
+    with st.expander("The applicant's values", expanded=row is None):
+        values, submitted = applicant_form(rules, start, f"{lender.run} {row}")
+    return rules, values, assessment.reference(values, row), submitted
+
+
+def _decision(lender: Lender, decided: Decisions, role: str) -> None:
+    st.subheader(f"{title(lender.scorer)} {role}", anchor=False)
+    sentence, *lines = assessment.decision_lines(lender, decided)
+    if not np.isnan(own_pd := decided.pds[0]):
+        text.tiles(
+            ("Decision", decided.decisions[0].capitalize(), f"cut-off {lender.policy.cutoff:.1%}"),
+            ("PD", f"{own_pd:.1%}", f"{decided.scores[0]:.0f} points"),
+            ("Grade", decided.grades[0], ""),
+        )
+    text.note("\n".join(map(str, [sentence, *lines])))
+
+
+def _second_opinion(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
+    """The LLM's, or ML's where the LLM decides."""
+    other = "llm" if lender.scorer != "llm" else next(iter(explaining_scorers(study)), None)
+    if other is None or not may_ask:
+        text.aside("The LLM is asked once you allow it above." if other else "This run has no ML scorer.")
+        return
+    desk = Desk(study, other)
+    try:
+        with progress_bar(study.progress), st.spinner(f"Asking the {title(other)}"):
+            decided = desk.decide(
+                assessment.typed_applicant(desk.model.inputs, values, "form").applicants, other != "llm"
+            )
+    except StoppedError as problem:
+        text.warn(str(problem))
+        return
+    _decision(desk, decided, "would decide")
+    if other == "llm":
+        _rationale(study, X)
+
+
+def _rationale(study: Study, X: pd.DataFrame) -> None:
+    rationale.on_request(study, X, stored_llm(study).predict_pd(X)[0], "applicant")
+    with st.expander("The prompt"):
+        text.prompt(transcript(assessment.llm_messages(study, X), stored_llm(study).prompt_.leads))
+
+
+def _details(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
+    left, right = st.columns(2)
+    if explainers := explaining_scorers(study):
+        explained = lender.scorer if lender.scorer in explainers else explainers[0]
+        with left, text.card(f"What moves the score: {title(explained)}", "Contributions, before any calibration."):
+            steps, contributions = assessment.steps(study, explained, X)
+            tables.chart(drivers.waterfall(steps, contributions.base, contributions.scale), steps, "waterfall")
+    with right, text.card("If one value changed"):
+        _what_if(lender, study, X, decided.pds[0] >= lender.policy.approves_below)
+    if (part := text.folded("Every scorer that is no LLM", "every scorer")).open:
+        with part:
+            tables.figures(
+                assessment.side_by_side([Desk(study, name) for name in study.model_names if name != "llm"], values),
+                None,
+            )
+
+
+def _what_if(lender: Lender, study: Study, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
+    """The LLM takes calls for it, and so waits until a value is chosen."""
+    model, likely = lender.model, None
+    labels = {column.name: column.label for column in model.inputs.asked if column.kind in ("number", "category")}
+    if lender.scorer != "llm" and labels:
+        likely = list(labels).index(what_if.levers(model, lender.policy)[0] or next(iter(labels)))
+    if not (name := st.selectbox("Value", list(labels), likely, labels.__getitem__)):
+        return
+    with progress_bar(lender.progress):
+        curve = assessment.pd_curve(study, lender, X, name)
+        offers = assessment.offers(study, lender, X) if is_above_the_cutoff else []
+    tables.chart(
+        drivers.pd_curve(curve, labels[name], X[name].iloc[0], lender.policy.cutoff, lender.scorer), curve, "what-if"
+    )
+    for sentence in offers:
+        text.note(sentence)

@@ -1,0 +1,75 @@
+"""Scoring a file of applicants, and the log of all decisions."""
+
+import pandas as pd
+import streamlit as st
+
+from creditbench.app.widgets import address, intake, rationale, tables, text
+from creditbench.app.widgets.applicants import applicant_file, progress_bar, warn_of_cautions
+from creditbench.studies.study import Study
+from creditbench.workbench import decision_log
+from creditbench.workbench.assessment import logged_applicant
+from creditbench.workbench.batches import batch_verdict, results_first
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.summaries import file_warnings
+
+_WARNINGS = "warnings of the latest batch"
+
+
+def score_a_file(lender: Lender) -> None:
+    """Once it is scored, the upload is dropped and the log opens on it."""
+    warn_of_cautions(lender)
+    if not (file := applicant_file(lender, "applicants", with_reasons=True)):
+        return
+    if st.button("Score and log", type="primary"):
+        with progress_bar(lender.progress):
+            decisions = lender.decide(file.applicants)
+        batch, _ = lender.log_once(file, decisions)
+        st.session_state[_WARNINGS] = {batch: [*decisions.warnings, *file_warnings(file)]}
+        # After failed calls, the same file is scored again to resume.
+        if not decisions.warnings:
+            intake.forget("applicants")
+        address.go_to("lend", "Log", batch=str(batch))
+
+
+def log(lender: Lender, study: Study | None) -> None:
+    """One batch with its rows and overrides, and the list of all."""
+    batches = decision_log.decision_log(lender.store, lender.owner)
+    if batches.empty:
+        address.empty("No decision is logged here yet.", "Score a file", "lend", "A file")
+    captions = {
+        str(row.batch): f"{row.batch} · {row.time:%Y-%m-%d %H:%M} UTC · {row.source} · {row.model}"
+        for row in batches.itertuples()
+    }
+    batch = int(address.selector("batch", "Batch", captions))
+    table = decision_log.logged_batch(lender.store, batch)
+    text.finding(batch_verdict(table, batches.set_index("batch")["cutoff"][batch]))
+    text.warn(*st.session_state.get(_WARNINGS, {}).get(batch, []))
+    tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
+    ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}")
+    with text.card("Override a decision", "The log keeps the model's decision beside the person's."):
+        _override(lender, batch, table, ticked)
+    if study and "llm" in study.model_names:
+        text.aside(rationale.PICK_A_ROW)
+        if ticked is not None:
+            rationale.for_new_applicant(study, logged_applicant(study, table, ticked), f"batch {batch} {ticked}")
+    if len(overrides := decision_log.override_table(lender.store, lender.owner)):
+        with text.card("Overrides"):
+            tables.figures(overrides, "overrides")
+    with text.card("The log"):
+        tables.figures(batches, "decision-log", ["batch", "time", "source", "model", "n", "overridden", "cutoff"])
+
+
+def _override(lender: Lender, batch: int, table: pd.DataFrame, ticked: int | None) -> None:
+    with st.form(f"override {batch} {ticked}", border=False):
+        first, second, third, fourth, fifth = st.columns([1, 1.3, 3, 1.5, 1.2], vertical_alignment="bottom")
+        row = first.number_input("Row", 0, len(table) - 1, None if ticked is None else int(ticked))
+        decision = second.selectbox("New decision", ["approve", "decline"])
+        reason, person = third.text_input("Reason"), fourth.text_input("By", placeholder="Your login name")
+        if not fifth.form_submit_button("Override", width="stretch"):
+            return
+    if row is None:
+        text.error("Tick a row of the table, or type its number.")
+        return
+    with text.errors_shown_here():
+        decision_log.override(lender.store, batch, row, decision, reason, person)
+        st.rerun()

@@ -1,0 +1,100 @@
+"""Monitoring packs: making one from a later file, and reading those that a version has kept."""
+
+from typing import Any
+
+import streamlit as st
+
+from creditbench.app.charts import lending
+from creditbench.app.panels.handover import paper_buttons
+from creditbench.app.report.monitoring import monitoring_paper
+from creditbench.app.widgets import forms, tables, text
+from creditbench.app.widgets.applicants import applicant_file, progress_bar
+from creditbench.lending.monitoring import Watch
+from creditbench.models.applicants import ApplicantFile
+from creditbench.portfolio.sample.target import target_values
+from creditbench.store.versions import is_version
+from creditbench.workbench.lender import Lender
+from creditbench.workbench.packs import Pack, pack_history
+from creditbench.workbench.summaries import monitoring_pack
+
+_COLUMNS_SHOWN, _VALUES_OFFERED = 25, 100
+
+
+def monitoring(lender: Lender) -> None:
+    """A run's scorer shows only its latest pack, which is not kept."""
+    slot, answer = f"pack of {lender.name}", st.container()
+    history = lender.store.versions.packs(lender.owner)
+    with st.expander("Check a later file", expanded=not history and slot not in st.session_state):
+        text.aside("Upload later applicants to see what has drifted. With their outcomes, performance is checked too.")
+        if file := applicant_file(lender, "monitoring", with_reasons=False):
+            watch = _watch(file)
+            if st.button("Make the pack", type="primary"):
+                with text.errors_shown_here(), progress_bar(lender.progress):
+                    st.session_state[slot] = monitoring_pack(lender, file, watch)
+                    st.rerun()
+    packs = history[::-1] or list(filter(None, [st.session_state.get(slot)]))
+    if not is_version(lender.owner):
+        text.aside("Packs are kept as a history only for a frozen version.")
+    if not packs:
+        return
+    with answer:
+        captions = [f"{pack['period']} · {pack['source']}" for pack in packs]
+        stored = packs[
+            st.selectbox("Pack", range(len(packs)), 0, captions.__getitem__, f"pack {len(packs)}", width=420)
+        ]
+        pack = Pack.of(stored)
+        text.finding(pack.verdict)
+        text.warn(*pack.warnings)
+        paper_buttons(lambda: monitoring_paper(stored, history), "monitoring-pack")
+    _details(pack, history)
+    text.aside(stored["thresholds"])
+
+
+def _watch(file: ApplicantFile) -> Watch:
+    cells, (first, second, third) = file.portfolio.cells, st.columns(3)
+    dates = [column.name for column in file.portfolio.schema.columns if column.kind == "date"]
+    time_column = first.selectbox("Report by the month of", dates, None, placeholder="Detect")
+    target = second.selectbox("Outcome column", list(cells), None, placeholder="As in the run")
+    values = list(target_values(cells[target]))[:_VALUES_OFFERED] if target else []
+    bad = third.multiselect("Counts as bad", values, placeholder="As in the run")
+    with first:
+        months = forms.window_months("pack window", "As in the run")
+    with second:
+        as_of = forms.day("Outcomes as of", None, "By default, the file's latest date.", "pack as of")
+    period = third.text_input("File it under", placeholder="The latest month").strip() or None
+    return Watch(time_column=time_column, target=target, bad=bad, window_months=months, as_of=as_of, period=period)
+
+
+def _details(pack: Pack, history: list[dict[str, Any]]) -> None:
+    left, right = st.columns(2)
+    with left, text.card("Drift by column"):
+        tables.chart(lending.drift(pack.features.head(_COLUMNS_SHOWN), "name"), pack.features, "drift")
+    with right, text.card("Approvals and overrides"):
+        tables.figures(pack.approvals, "approval-rates")
+        text.aside(pack.overrides)
+    if len(pack.moved_bins):
+        with text.card("The bins of the columns that moved"):
+            tables.figures(pack.moved_bins, "moved-bins")
+    if len(pack.grades):
+        with text.card("Observed against expected defaults, by grade"):
+            tables.chart(lending.observed_and_expected(pack.grades, "grade"), pack.grades, "pack-grades")
+            tables.figures(pack.grades, None)
+    if len(pack.months):
+        with text.card("By vintage"):
+            _vintages(pack)
+    if len(history) > 1:
+        with text.card("History"):
+            packs = pack_history(history)
+            tables.chart(lending.gini_over_time(packs, "period", pack.validated_gini), packs, "history")
+            tables.figures(packs, None)
+
+
+def _vintages(pack: Pack) -> None:
+    if len(vintages := pack.vintages):
+        left, right = st.columns(2)
+        with left:
+            tables.chart(lending.observed_and_expected(vintages, "month"), vintages, "vintage-rates")
+        with right:
+            tables.chart(lending.gini_over_time(vintages, "month", pack.validated_gini), vintages, "vintage-gini")
+    figures = ["month", "n", "psi", "light", "approval_rate", "labelled", "bad", "expected_bad", "gini"]
+    tables.figures(pack.months, "months", figures)
