@@ -17,23 +17,17 @@ from tests.ports import free_port, wait_for
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "msedge")
 BROWSER = os.environ.get("CREDITBENCH_TEST_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE = 300_000
-GROUPS = {
-    "Set up": ["Start", "Portfolio", "New run", "Runs"],
-    "Validate": ["Dashboard", "Calibration", "Comparison", "Fairness", "Drivers", "Rationales"],
-    "Experiment": ["Ablations", "Prompt variants", "Learning curve", "Outside scores"],
-    "Lend": ["Scorecard", "Cut-off", "Applicant", "New applicants", "Monitoring", "Report"],
-}
 
 
 class Workbench:
-    def __init__(self, page, python=sys.executable):
-        self.page, self.python, self.port = page, python, free_port()
+    def __init__(self, page, command):
+        self.page, self.command, self.port = page, command, free_port()
         self.url, self.requested = f"http://127.0.0.1:{self.port}", []
         page.set_default_timeout(60_000)
         page.on("request", lambda request: self.requested.append(request.url))
 
     def start(self):
-        self.server = subprocess.Popen([self.python, *COMMAND, "ui", "--headless", "--port", str(self.port)])
+        self.server = subprocess.Popen([sys.executable, *self.command, "ui", "--headless", "--port", str(self.port)])
         wait_for(f"{self.url}/_stcore/health")
 
     def stop(self):
@@ -53,15 +47,23 @@ class Workbench:
         expect(self.page.locator("h1")).to_be_visible(timeout=PATIENCE)
         self.settle()
 
-    def go(self, screen):
-        group = next(group for group, screens in GROUPS.items() if screen in screens)
-        self.page.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).first.click()
-        self.page.get_by_test_id("stTopNavPopover").get_by_text(screen, exact=True).click()
-        self.page.mouse.move(5, 400)
+    def go(self, page, view=None):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=page, visible=True).first.click()
         self.settle()
+        if view:
+            self.click(view, "tab")
+
+    def control(self, caption, role="button"):
+        return self.page.get_by_role(role, name=re.compile(rf"(^|\s){re.escape(caption)}$")).last
 
     def click(self, caption, role="button"):
-        self.page.get_by_role(role, name=re.compile(rf"(^|\s){re.escape(caption)}$")).last.click()
+        self.control(caption, role).click()
+        self.settle()
+
+    def double_click(self, caption):
+        """With the pause of a slow hand, in which the first click is already being answered."""
+        self.control(caption).dblclick(delay=60)
+        self.page.wait_for_timeout(500)
         self.settle()
 
     def unfold(self, caption):
@@ -119,7 +121,7 @@ class Workbench:
 
 
 @contextmanager
-def open_workbench(theme="light", python=sys.executable):
+def open_workbench(theme="light", command=COMMAND, width=1366):
     quiet = [
         "--disable-gpu",
         "--disable-quic",
@@ -129,7 +131,7 @@ def open_workbench(theme="light", python=sys.executable):
     ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=quiet)
-        workbench = Workbench(browser.new_page(viewport={"width": 1366, "height": 900}, color_scheme=theme), python)
+        workbench = Workbench(browser.new_page(viewport={"width": width, "height": 900}, color_scheme=theme), command)
         workbench.start()
         try:
             workbench.open()

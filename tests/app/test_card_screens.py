@@ -9,21 +9,18 @@ from tests.screens import control, enter, errors, go_to, opened_at, press, shown
 
 def editor_of_a_new_run():
     run = creditbench.run(portfolio_of(loans(600)), scorers="woe")
-    workbench = opened_at("scorecard")
-    workbench.session_state["card tab"] = "Edit the bins"
-    workbench.run()
-    return run, workbench
+    return run, opened_at("scorecard", "Bins")
 
 
 def test_expressions_are_added_and_removed_and_a_wrong_one_is_not_stored():
     creditbench.run(portfolio_of(), scorers="logistic")
-    workbench = opened_at("portfolio")
+    workbench = opened_at("data", "Sample")
     control(workbench, "Reason").set_value("long loans")
     control(workbench, "Exclude when").set_value("term > 36")
     press(workbench, "Add the exclusion")
     long_loans = (loans()["term"] > 36).sum()
     assert f"long loans,{long_loans},{300 - long_loans}" in shown_text(workbench)
-    press(workbench, "Remove")
+    press(workbench, "Remove it")
 
     control(workbench, "New column").set_value("burden")
     control(workbench, "Worked out as").set_value("amount / incme")
@@ -32,7 +29,7 @@ def test_expressions_are_added_and_removed_and_a_wrong_one_is_not_stored():
     control(workbench, "Worked out as").set_value("amount / income")
     press(workbench, "Add the column")
     assert Store().portfolios.all()[0].setup.derive == {"burden": "amount / income"}
-    press(workbench, "Remove")
+    press(workbench, "Remove it")
     assert Store().portfolios.all()[0].setup == portfolio_of().schema.setup
 
 

@@ -1,5 +1,7 @@
 """Each screen's main control, with a figure that is checked against the library."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -11,13 +13,13 @@ from creditbench.studies.results.cards import scorecard_of
 from creditbench.workbench.assessment import logged_applicant
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion
-from tests.screens import control, enter, go_to, opened_at, press, shown_text, upload
+from tests.screens import control, drawn, enter, go_to, opened_at, press, shown_table, shown_text, upload
 
 
-def test_the_dashboard_gives_the_librarys_advice_and_tests_on_more_applicants(endpoint, work_at_once):
+def test_the_verdict_gives_the_librarys_advice_and_tests_on_more_applicants(endpoint, work_at_once):
     run = creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=20, **endpoint.options)
-    workbench = opened_at("dashboard")
-    assert run.summary()["llm_value"]["verdict"] in shown_text(workbench)
+    workbench = opened_at("compare")
+    assert run.summary()["llm_value"]["verdict"] in re.sub("<[^>]*>", "", shown_text(workbench))
     press(workbench, "Score them, as a new run")
     assert "On 40 applicants its AUC" in shown_text(workbench) and len(endpoint.requests) == 40
 
@@ -27,7 +29,7 @@ def test_confirming_the_guesses_states_them_in_the_dictionary(endpoint, work_at_
     creditbench.run(unlabelled, scorers="scorecard", default_rate=0.1, **endpoint.options)
     workbench = opened_at("scorecard")
     assert "rests on the LLM's guesses" in shown_text(workbench)
-    press(workbench, "Confirm and refit")
+    press(go_to(workbench, "scorecard", "The LLM's guesses"), "Confirm and refit")
     entry = Store().portfolios.all()[0].setup.dictionary[1]
     assert (entry.column, entry.label, entry.direction) == ("INC", "monthly income", "-")
     assert "guesses" not in " ".join(creditbench.Run(creditbench.runs()[0]["run"]).summary()["warnings"])
@@ -36,7 +38,7 @@ def test_confirming_the_guesses_states_them_in_the_dictionary(endpoint, work_at_
 def test_a_curve_with_failed_calls_counts_them_and_resumes(endpoint, work_at_once):
     endpoint.behave = lambda body, tries: completion("no") if len(endpoint.requests) <= 3 else None
     creditbench.curve(portfolio_of(), scorers="llm", budgets="0", retries=0, concurrency=1, **endpoint.options)
-    workbench = opened_at("learning_curve")
+    workbench = opened_at("prompts", "Learning curves")
     assert "3 LLM calls failed" in shown_text(workbench)
     press(workbench, "Resume")
     assert "calls failed" not in shown_text(workbench) and len(endpoint.requests) == 63
@@ -51,66 +53,64 @@ def test_a_logged_applicant_is_read_back_as_the_llm_scored_them(endpoint):
 
 def test_start_runs_the_sample_on_the_first_runs_split(monkeypatch):
     monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda *arguments: None)
-    press(opened_at("start"), "Run this sample")
+    press(opened_at("compare"), "Run this sample")
     assert len(study_of(creditbench.Run(creditbench.runs()[0]["run"])).book.test) == 120
 
 
 def test_portfolio_stores_an_upload_and_counts_its_outcomes():
-    upload(workbench := opened_at("portfolio"), loans())
+    upload(workbench := opened_at("data"), loans())
     press(workbench, "Use this file")
     assert f"300 loans: {loans()['default'].sum()} bad" in shown_text(workbench)
 
 
 @pytest.mark.slow
 def test_new_run_gives_the_librarys_auc(stocked, work_at_once):
-    enter(workbench := opened_at("new_run"), "Scorers", ["logistic"])
+    enter(workbench := opened_at("runs", "New run"), "Scorers", ["logistic"])
     press(workbench, "Start the run")
     assert f"has an AUC of {stocked['run'].summary()['scorers']['logistic']['auc']:.3f}" in shown_text(workbench)
 
 
 def test_runs_opens_the_chosen_one(stocked):
-    enter(workbench := opened_at("runs"), "Run", stocked["curve"].id)
+    enter(workbench := opened_at("runs"), "Study", stocked["curve"].id)
     press(workbench, "Open")
     assert f"{stocked['curve'].summary()['curve'][1]['auc']:.3f}" in shown_text(workbench)
 
 
-def test_calibration_shows_the_chosen_scorers_grades(stocked):
-    enter(workbench := opened_at("calibration"), "Scorer", "lightgbm")
+def test_the_scorecard_page_shows_the_chosen_scorers_grades(stocked):
+    enter(workbench := opened_at("scorecard", "Grades"), "Scorer", "lightgbm")
     pds = stocked["run"].predictions()["lightgbm"]
-    assert f"G,100.0%,{(pds > 0.5).sum()},{pds[pds > 0.5].mean():.1%}" in shown_text(workbench)
+    riskiest = shown_table(workbench.dataframe[0]).iloc[-1]
+    assert riskiest[["grade", "n", "mean_pd"]].tolist() == ["G", str((pds > 0.5).sum()), f"{pds[pds > 0.5].mean():.1%}"]
 
 
 def test_comparison_cross_validates(stocked, work_at_once):
     run = creditbench.run(portfolio_of(), scorers="logistic")
-    workbench = opened_at("comparison")
-    workbench.session_state["comparison tab"] = "Robustness"
-    workbench.run().session_state["comparison tab"] = "Robustness"
-    control(workbench, "Cross-validate").click().run().session_state["comparison tab"] = "Robustness"
-    assert f"25,{run.summary()['cross_validation'][0]['auc_mean']:.3f}" in shown_text(workbench.run())
+    press(workbench := opened_at("compare", "Ranking", ["robustness"]), "Cross-validate", ["robustness"])
+    assert f"25,{run.summary()['cross_validation'][0]['auc_mean']:.3f}" in shown_text(drawn(workbench, ["robustness"]))
 
 
 def test_fairness_gives_each_groups_auc(stocked):
-    enter(workbench := opened_at("fairness"), "Scorer", "logistic")
+    enter(workbench := opened_at("compare", "Subgroups"), "Scorer", "logistic")
     enter(workbench, "Group by", "housing")
     scores = stocked["run"].predictions().join(loans(400)["housing"], on="row").query("housing == 'rent'")
     assert f"{roc_auc_score(scores['bad'], scores['logistic']):.3f}" in shown_text(workbench)
 
 
 def test_drivers_names_the_column_that_makes_the_risk(stocked):
-    enter(workbench := opened_at("drivers"), "Scorer", "logistic")
+    enter(workbench := opened_at("compare", "Drivers"), "Scorer", "logistic")
     assert "Logistic regression relies most on income" in shown_text(workbench)
     assert "for 80 of 80 test applicants" in shown_text(workbench)
 
 
 def test_rationales_shows_the_chosen_applicants_pd(stocked):
     chosen = stocked["run"].predictions().iloc[3]
-    enter(workbench := opened_at("rationales"), "The rationale of any test applicant", chosen["row"])
+    enter(workbench := opened_at("compare", "Rationales"), "The rationale of any test applicant", chosen["row"])
     assert f"The LLM's PD is {chosen['llm']:.1%}" in shown_text(workbench)
 
 
 def test_ablations_makes_the_winner_a_run(stocked, work_at_once):
     summary = stocked["ablation"].summary()
-    workbench = opened_at("ablations")
+    workbench = opened_at("prompts")
     assert summary["verdict"] in shown_text(workbench)
     press(workbench, "Make the winner a run")
     won = next(cell for cell in summary["cells"] if cell["cell"] == summary["winner"])
@@ -118,7 +118,7 @@ def test_ablations_makes_the_winner_a_run(stocked, work_at_once):
 
 
 def test_prompt_variants_saves_and_previews(stocked):
-    enter(workbench := opened_at("prompt_variants"), "Start from", "shap")
+    enter(workbench := opened_at("prompts", "Variants"), "Start from", "shap")
     enter(workbench, "Name", "ours")
     press(workbench, "Save")
     assert creditbench.prompt(portfolio_of(loans(400)), prompt="ours", serialization="json")[0][
@@ -127,31 +127,20 @@ def test_prompt_variants_saves_and_previews(stocked):
 
 
 def test_outside_scores_evaluates_a_column(stocked, work_at_once):
-    enter(workbench := opened_at("outside_scores"), "Scores where higher is riskier", ["amount"])
+    enter(workbench := opened_at("runs", "Outside scores"), "Scores where higher is riskier", ["amount"])
     press(workbench, "Evaluate")
     assert f"{roc_auc_score(loans(400)['default'], loans(400)['amount']):.3f}" in shown_text(workbench)
 
 
 def test_scorecard_rescales_its_points(stocked):
-    workbench = opened_at("scorecard")
+    workbench = opened_at("scorecard", scorer="scorecard")
     enter(workbench, "Base score", 700)
     intercept = scorecard_of(study_of(stocked["run"])).intercept_
     assert f"every applicant,{700 - 20 * (intercept + np.log(20)) / np.log(2):.1f}" in shown_text(workbench)
 
 
-def test_a_cut_off_chosen_on_screen_decides_the_next_file_with_the_same_scorer(stocked):
-    enter(workbench := opened_at("cutoff"), "Scorer", "logistic")
-    enter(workbench, "Choose by", "fixed")
-    enter(workbench, "Approve below, %", 25.0)
-    press(workbench, "Use this cut-off")
-    upload(go_to(workbench, "new_applicants"), loans(50, 1))
-    press(workbench, "Score and log")
-    approved = (stocked["run"].score(loans(50, 1), "logistic")["decision"] == "approve").sum()
-    assert f"{approved} approved" in shown_text(workbench) and "cut-off of 25.0%" in shown_text(workbench)
-
-
 def test_applicant_scores_the_form_as_a_file_would_be(stocked):
-    enter(workbench := opened_at("applicant"), "Decide with", "logistic")
+    enter(workbench := opened_at("lend"), "Scorer", "logistic")
     control(workbench, "income").set_value(1500.0)
     press(workbench, "Score")
     applicant = loans(400).iloc[[stocked["run"].predictions()["row"][0]]].assign(income=1500)
@@ -159,25 +148,45 @@ def test_applicant_scores_the_form_as_a_file_would_be(stocked):
 
 
 def test_monitoring_gives_the_librarys_psi(stocked):
-    enter(workbench := opened_at("monitoring"), "Scorer", "logistic")
+    enter(workbench := opened_at("lend", "Monitoring"), "Scorer", "logistic")
     upload(workbench, loans(200, 1))
+    press(workbench, "Make the pack")
     assert f"PSI {stocked['run'].monitor(loans(200, 1), 'logistic')['score_psi']:.3f}" in shown_text(workbench)
 
 
-def test_report_opens_with_the_chosen_scorers_cut_off(stocked):
-    approved = stocked["run"].choose_cutoff("lightgbm", cutoff=0.3)["test"]["approval_rate"]
-    enter(workbench := opened_at("report"), "Scorer to report on in depth", "lightgbm")
-    assert f"PD of 30.0%. Of 80 test applicants, that approves {approved:.1%}" in shown_text(workbench)
+def test_the_papers_lead_with_the_reports_recommendation(stocked, cli_json, tmp_path):
+    stocked["run"].choose_cutoff("lightgbm", cutoff=0.3)
+    printed = cli_json("report", stocked["run"].id, "--scorer", "lightgbm", "--out", tmp_path / "report.html")
+    workbench = opened_at("lend", "Exports and papers", scorer="lightgbm")
+    assert printed["recommendation"] in shown_text(workbench)
+    press(workbench, "Check and prepare it")
+    assert "synthetic test cases with SQLite" in shown_text(workbench)
+
+
+def test_a_policy_with_a_rule_is_frozen_and_its_decision_overridden(stocked):
+    press(workbench := opened_at("lend", "Policy", scorer="logistic"), "Use this cut-off")
+    control(workbench, "Reason for the applicant").set_value("Long loan")
+    control(workbench, "Decline when").set_value("term > 40")
+    press(workbench, "Add the rule to decline")
+    control(go_to(workbench, "lend", "Versions"), "Name").set_value("personal")
+    press(workbench, "Freeze")
+    upload(go_to(workbench, "lend", "A file"), loans(5, 1).assign(term=48))
+    press(workbench, "Score and log")
+    assert "5 declined" in shown_text(workbench) and "personal@1" in shown_text(workbench)
+    control(workbench, "Row").set_value(2)
+    control(workbench, "Reason").set_value("A guarantor")
+    press(workbench, "Override")
+    assert "decline,approve,A guarantor" in shown_text(workbench)
 
 
 def test_two_tabs_share_no_study(stocked):
-    first, second = (opened_at("dashboard").session_state["open studies"][stocked["run"].id] for _ in range(2))
+    first, second = (opened_at("compare").session_state["open studies"][stocked["run"].id] for _ in range(2))
     assert first.llms is not second.llms and first.book is second.book
 
 
 def test_the_cut_off_screen_guesses_no_amount_and_clears_a_true_rate(stocked):
     stocked["run"].choose_cutoff("hybrid", true_default_rate=0.05)
-    workbench = opened_at("cutoff")
+    workbench = opened_at("lend", "Policy")
     assert "with every loan of the same amount" in shown_text(workbench)
     enter(workbench, "True default rate, %", None)
     press(workbench, "Use this cut-off")
@@ -185,7 +194,7 @@ def test_the_cut_off_screen_guesses_no_amount_and_clears_a_true_rate(stocked):
 
 
 def test_an_applicant_is_logged_once_under_their_reference(stocked):
-    enter(workbench := opened_at("applicant"), "Decide with", "logistic")
+    enter(workbench := opened_at("lend"), "Scorer", "logistic")
     control(workbench, "Reference").set_value("A-17")
     press(workbench, "Score")
     press(workbench, "Score")
@@ -195,7 +204,7 @@ def test_an_applicant_is_logged_once_under_their_reference(stocked):
 
 def test_the_ml_decision_is_made_and_logged_before_the_llm_is_asked(endpoint):
     run = creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=2, **endpoint.options)
-    workbench, logged_by_then = opened_at("applicant"), []
+    workbench, logged_by_then = opened_at("lend"), []
     endpoint.behave = lambda body, tries: logged_by_then.append(len(Store().lending.batches(run.id)))
     control(workbench, "income").set_value(1234.0)
     press(workbench, "Score")

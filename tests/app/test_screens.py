@@ -1,25 +1,23 @@
 """Every screen, in the states that a store can be in."""
 
-from pathlib import Path
-
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import creditbench
-from creditbench import app, pages
 from creditbench.estimators.registry import SCORERS
+from creditbench.store.store import Store
 from tests.books import HOSTILE, loans, portfolio_of
 from tests.fake_endpoint import completion
-from tests.screens import errors
+from tests.screens import VIEWS, go_to, opened_at
 
-SCREENS = sorted(file for file in Path(pages.__file__).parent.glob("*.py") if file.stem != "__init__")
 FOLDED = {
-    "comparison": [{"comparison tab": "Robustness"}, {"comparison tab": "Across runs"}],
-    "rationales": [{"rationales tab": "What they mention"}, {"rationales tab": "What the LLM uses"}],
-    "ablations": [{"ablation tab": "Prompts"}, {"ablation tab": "Grow the grid"}],
-    "scorecard": [{"card tab": "Edit the bins"}],
-    "drivers": [{"permutation": True}],
-    "fairness": [{"proxies": True}],
+    "Ranking": ["robustness", "across runs"],
+    "Reliability": ["recalibrate"],
+    "Subgroups": ["proxies"],
+    "Drivers": ["permutation", "llm uses"],
+    "Rationales": ["mentions"],
+    "Ablations": ["trade-offs", "grow"],
+    "One applicant": ["every scorer"],
+    "Policy": ["swaps"],
 }
 
 
@@ -30,6 +28,15 @@ def full(endpoint):
     creditbench.curve(portfolio, budgets="0,20", repeats=2, **options)
     run = creditbench.run(portfolio, scorers=list(SCORERS), calibrate="platt", probe_rows=4, name=HOSTILE[4], **options)
     run.score(table.head(9), "hybrid")
+    run.choose_cutoff("woe", decline_when={HOSTILE[4]: "amount > 9000"}, grades={HOSTILE[2]: 0.2, "rest": 1})
+    run.freeze("woe", "card").monitor(table.assign(opened="2024-01-31"))
+    return ["hybrid", "card@1", "llm"]
+
+
+def only_a_version(endpoint):
+    run = creditbench.run(portfolio_of(), scorers="woe")
+    run.freeze("woe", "card").score(loans(5))
+    Store().portfolios.erase(Store().portfolios.all()[0].id)
 
 
 def unlabelled(endpoint):
@@ -60,24 +67,22 @@ def empty(endpoint):
     """A first visit."""
 
 
-@pytest.mark.parametrize("fill", [empty, full, unlabelled, one_test_row, every_call_failed, outside_scores])
+@pytest.mark.parametrize(
+    "fill", [empty, full, only_a_version, unlabelled, one_test_row, every_call_failed, outside_scores]
+)
 @pytest.mark.slow
-def test_every_screen_draws_and_parses_no_users_text(fill, endpoint):
-    fill(endpoint)
-    workbench = AppTest.from_file(str(Path(app.__file__).parent / "streamlit_app.py"), default_timeout=120).run()
-    for screen in SCREENS:
-        for opened in [{}, *FOLDED.get(screen.stem, [])]:
-            for key, value in opened.items():
-                workbench.session_state[key] = value
-            workbench.switch_page(str(screen.resolve())).run()
-            assert not [(screen.stem, error.message, error.stack_trace[-2:]) for error in workbench.exception]
-            assert workbench.title and not workbench.warning and not errors(workbench), screen.stem
+def test_every_panel_draws_and_parses_no_users_text(fill, endpoint):
+    first, *others = fill(endpoint) or [""]
+    visits = [(page, first) for page in VIEWS] + [(page, scorer) for scorer in others for page in ("scorecard", "lend")]
+    workbench = opened_at("compare")
+    for page, scorer in visits:
+        for view in [tab.label for tab in go_to(workbench, page, scorer=scorer).tabs] or [None]:
+            go_to(workbench, page, view, FOLDED.get(view, []), scorer=scorer)
+            assert workbench.title and not workbench.warning and view in [None, *VIEWS[page]]
             widgets = [*workbench.button, *workbench.selectbox, *workbench.number_input, *workbench.expander]
-            parsed = [each.value for each in [*workbench.markdown, *workbench.caption, *workbench.subheader]] + [
-                w.label for w in widgets
-            ]
-            assert not [text for text in parsed if "![x](" in text or "<script>" in text], screen.stem
-            assert not [each for each in workbench.get("html") if "<script>" in each.proto.body], screen.stem
-            assert not [each for each in workbench.get("plotly_chart") if r"\u003cscript" in each.proto.spec], (
-                screen.stem
-            )
+            parsed = [each.value for each in [*workbench.markdown, *workbench.caption, *workbench.subheader]]
+            assert not [
+                text for text in parsed + [w.label for w in widgets] if "![x](" in text or "<script>" in text
+            ], view
+            assert not [each for each in workbench.get("html") if "<script>" in each.proto.body], view
+            assert not [each for each in workbench.get("plotly_chart") if r"\u003cscript" in each.proto.spec], view

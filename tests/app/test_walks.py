@@ -42,7 +42,7 @@ def use_the_small_model(workbench, test_rows):
     workbench.fill("Most test rows", test_rows)
 
 
-def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
+def test_the_three_uses_from_an_empty_store(tmp_path):
     with open_workbench() as workbench:
         workbench.click("Upload a file")
         workbench.upload(spanish_export(tmp_path))
@@ -62,24 +62,26 @@ def test_upload_compare_ablate_and_score_one_applicant(tmp_path):
         workbench.sees("has the highest AUC|No scorer is shown")
         run = re.search(r"run=(\w+)", workbench.page.url)[1]
         workbench.open(f"dashboard?run={run}")
+        assert f"/compare?run={run}" in workbench.page.url
         workbench.wait_for_the_worker()
         workbench.sees("The LLM against ML")
         assert workbench.charts() == 5
         assert creditbench.Run(run).summary()["scorers"]["llm"]["n"] == 40
-        workbench.go("Fairness")
+        workbench.click("Subgroups", "tab")
         workbench.sees("[Aa]pprovals are lowest for “.+”")
 
-        workbench.go("Applicant")
+        workbench.go("Lend")
         workbench.choose("Applicant", "A new one")
         before = workbench.sees("gives a PD of")
         workbench.fill("amount (€)", 3500)
         workbench.fill("income", 60)
         workbench.click("Score")
         assert workbench.sees("Reason 1") != before and workbench.charts() == 2
+        workbench.sees("LLM would decide")
         workbench.click("Write the rationale")
         workbench.sees("than average because.{10}")
 
-        workbench.go("Ablations")
+        workbench.go("Prompts")
         use_the_small_model(workbench, 8)
         workbench.click("Start the ablation")
         workbench.wait_for_the_worker()
@@ -100,8 +102,8 @@ def test_hostile_text_loads_and_runs_nothing(endpoint):
     with open_workbench("dark") as workbench:
         alerts = []
         workbench.page.on("dialog", alerts.append)
-        for screen in ("Portfolio", "Dashboard", "Fairness", "Drivers", "Applicant"):
-            workbench.go(screen)
+        for place in [["Data"], ["Compare"], ["Compare", "Subgroups"], ["Compare", "Drivers"], ["Lend"]]:
+            workbench.go(*place)
             assert not workbench.page.locator("[data-testid=stMain] :is(img, strong, .katex)").count()
         workbench.sees(re.escape("![x](http"))
         assert not alerts
@@ -131,7 +133,7 @@ def test_from_a_raw_file_to_an_edited_card_that_adds_up(tmp_path):
         workbench.wait_for_the_worker()
 
         workbench.go("Scorecard")
-        workbench.click("Edit the bins", "tab")
+        workbench.click("Bins", "tab")
         workbench.choose("Factor", "burden")
         workbench.choose("Bins to merge", "up to 0.75")
         workbench.choose("Bins to merge", "over 0.75")
@@ -147,7 +149,7 @@ def test_from_a_raw_file_to_an_edited_card_that_adds_up(tmp_path):
         points = pd.read_csv(io.BytesIO(workbench.download("Table")))
         assert "burden" in set(points["factor"]) and "amount" not in set(points["factor"])
 
-        workbench.go("Applicant")
+        workbench.go("Lend")
         workbench.choose("Applicant", "A new one")
         for caption, value in {"income": 20000, "amount": 1000, "previous late": 0}.items():
             workbench.fill(caption, value)
