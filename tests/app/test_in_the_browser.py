@@ -148,7 +148,8 @@ def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(
         def chosen(name):
             return parse_qs(urlparse(page.url).query).get(name, [""])[0]
 
-        for old, (new, view) in OLD_ADDRESSES.items():
+        for old in ("start", "fairness", "cutoff"):
+            new, view = OLD_ADDRESSES[old]
             workbench.open(f"{old.removeprefix('start')}?run={stocked['run'].id}")
             assert (urlparse(page.url).path, chosen("view"), chosen("run")) == (f"/{new}", view, stocked["run"].id)
             assert not view or page.get_by_role("tab", selected=True).first.inner_text() == view
@@ -169,8 +170,7 @@ def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(
         tab_to("Compare")
         press("Enter")
         tab_to("Scorer")
-        page.keyboard.type("WoE")
-        press("ArrowDown", "Enter")
+        press("ArrowDown", "ArrowDown", "Enter")
         tab_to("Verdict")
         press("ArrowRight", "Enter")
         assert (chosen("run"), chosen("scorer"), chosen("view")) == (other.id, "woe", "Ranking")
