@@ -142,7 +142,10 @@ LLM = titled(
         flag("mode", str, "Default: likelihood locally, json for an endpoint.", "likelihood|json"),
         flag("device", str, "For a local model. Default: auto.", "auto|cpu|cuda|mps"),
         flag(
-            "dtype", str, "Default: int8 for the default model, float32 for other local ones.", "int8|float32|bfloat16"
+            "dtype",
+            str,
+            "Default: int8 for the default model, and without torch; else float32.",
+            "int8|float32|bfloat16",
         ),
         *PACE,
     ],

@@ -41,7 +41,8 @@ def settings_from(kind: type[Settings], flat: Flat) -> Settings:
     models = options.pop("llm", DEFAULT_MODEL)
     shared = take(options, LLMSettings.model_fields.keys() - {"model"})
     first, *more = (
-        LLMSettings(model=name, **shared) for name in dict.fromkeys([models] if isinstance(models, str) else models)
+        LLMSettings(model=name, **shared).suited_to_this_machine()
+        for name in dict.fromkeys([models] if isinstance(models, str) else models)
     )
     wording = take(
         options, PromptSettings.model_fields.keys() - kind.model_fields.keys() - {"variant", "template", "repeat"}

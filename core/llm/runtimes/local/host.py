@@ -5,11 +5,11 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from scipy.stats import spearmanr
-
+from creditbench.llm.libraries import cannot_load, library_for
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.models import LocalModel, Written
 
@@ -33,7 +33,11 @@ class Host:
 
     def __init__(self, path: str, device: str, dtype: str) -> None:
         self.path, self.device, self.dtype = Path(path), device, dtype
-        self.model = open_model(self.path, device, dtype)
+
+    @cached_property
+    def model(self) -> LocalModel:
+        """Opened within a request, so that a failure is answered like any other."""
+        return open_model(self.path, self.device, self.dtype)
 
     def respond(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """Carry out one request from the parent process."""
@@ -62,6 +66,8 @@ class Host:
         """Applicants differ by a fraction of a logit, which rounding can drown."""
         if len(questions) < _FEWEST_PROMPTS_TO_RANK:
             return {}
+        from scipy.stats import spearmanr
+
         exact = [result["log_odds"] for result in open_model(self.path, self.device, "float32").score(questions)]
         rounded = [result["log_odds"] for result in self.model.score(questions)]
         agreement = float(spearmanr(exact, rounded).statistic)
@@ -84,6 +90,9 @@ def serve(host: Host) -> None:
                 print(json.dumps(response), file=responses, flush=True)
         except Exception as error:
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            # On Windows, torch reports a missing DLL as error 126.
+            if isinstance(error, ImportError) or getattr(error, "winerror", None) == 126:
+                cause = cannot_load(library_for(host.dtype), cause)
             print(json.dumps({"error": cause}), file=responses, flush=True)
 
 

@@ -10,7 +10,6 @@ from creditbench.llm.runtimes.local.generation import Decoder, generate
 from creditbench.llm.runtimes.local.models import Scored, Written
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
 from creditbench.llm.runtimes.local.quantized.conversion import convert
-from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 
@@ -30,6 +29,8 @@ class PublishedModel:
     def decoder(self) -> Decoder:
         """Loaded on first use."""
         if self.dtype == "int8":
+            from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
+
             return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder)))
         from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from creditbench.errors import InputError, StoppedError
+from creditbench.llm.libraries import require_library
 from creditbench.llm.questions import Progress, Question, Reply
 from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, without_thinking
 from creditbench.llm.runtimes.local.download import fetch_model
@@ -37,6 +38,8 @@ class LocalRuntime:
     @cached_property
     def path(self) -> Path:
         """The model's folder or file, downloaded if need be."""
+        if self.pending_download():
+            require_library(self.settings.name, self.settings.precision)
         return fetch_model(self.settings.name, self._progress)
 
     def pending_download(self) -> str | None:

@@ -47,7 +47,10 @@ def read_shape(folder: Path) -> Shape:
         and getattr(config, "quantization_config", None) is None
     )
     if not is_supported:
-        raise ValueError(f"int8 serves plain {', '.join(ARCHITECTURES)} models, and this is none. Use float32")
+        raise ValueError(
+            f"int8 serves plain {', '.join(ARCHITECTURES)} models, and this is none. Use a GGUF file, or float32, "
+            'which needs `pip install ".[torch]"`'
+        )
     head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     return Shape(
         layers=config.num_hidden_layers,
