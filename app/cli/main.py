@@ -3,13 +3,13 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from creditbench.app.cli import cards, data, handover, lending, studies
-from creditbench.app.cli.flags import GroupedHelp
-from creditbench.app.cli.output import note
+from creditbench.app.cli import cards, data, flags, handover, lending, studies
+from creditbench.app.cli.flags import AsJson, GroupedHelp, with_flags
+from creditbench.app.cli.output import emit, note, say
 from creditbench.errors import CreditbenchError, InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -38,7 +38,28 @@ def ui(
     cli.main(["run", str(script), "--server.address", "127.0.0.1", *options], prog_name="streamlit")
 
 
-for command in (ui, *data.COMMANDS, *studies.COMMANDS, *cards.COMMANDS, *lending.COMMANDS, *handover.COMMANDS):
+@with_flags(flags.MODEL, flags.LLM)
+def doctor(as_json: AsJson = False, **options: Any) -> None:
+    """Check the store, the libraries, memory and disk; and with --llm openai:MODEL, that endpoint."""
+    from creditbench.jsonable import versioned
+    from creditbench.options import given
+    from creditbench.studies.requests import llm_from
+    from creditbench.workbench.doctor import run_checks
+
+    if options["base_url"] and not options["llm"]:
+        raise InputError("Name the endpoint's model too: --llm openai:MODEL.")
+    checks = run_checks(llm_from(given(options))[0])
+    emit(versioned({"checks": list(map(vars, checks))}), as_json, _show_checks)
+    if not all(check.ok for check in checks):
+        raise typer.Exit(1)
+
+
+def _show_checks(found: dict[str, Any]) -> None:
+    for check in found["checks"]:
+        say(f"{'ok' if check['ok'] else 'FAULT':5} {check['name']}: {check['message']}")
+
+
+for command in (ui, doctor, *data.COMMANDS, *studies.COMMANDS, *cards.COMMANDS, *lending.COMMANDS, *handover.COMMANDS):
     app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(command)
 
 

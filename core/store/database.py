@@ -91,6 +91,12 @@ class Database:
             command.upgrade(config, "head")
             connection.commit()
 
+    def damage(self) -> str | None:
+        """The first fault that SQLite finds in the file, if any."""
+        with self._connect() as connection:
+            (found,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        return None if found == "ok" else found
+
     def erase_deleted(self) -> None:
         """Leave no trace of deleted rows in the file, its write-ahead log or a migration's backup."""
         with self._connect() as connection:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
-from creditbench.options import Flat, given, take
+from creditbench.options import Flat, as_texts, given, take
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.split import SplitSettings
@@ -33,17 +33,19 @@ def split_from(options: dict[str, Any]) -> SplitSettings:
     return SplitSettings(**paper | take(options, SplitSettings.model_fields))
 
 
+def llm_from(options: dict[str, Any]) -> list[LLMSettings]:
+    """Take the options of one model, or of several, out of these."""
+    check_key_variable(options.get("api_key_env"))
+    models = dict.fromkeys(as_texts(options.pop("llm", DEFAULT_MODEL)))
+    shared = take(options, LLMSettings.model_fields.keys() - {"model"})
+    return [LLMSettings(model=name, **shared).suited_to_this_machine() for name in models]
+
+
 def settings_from(kind: type[Settings], flat: Flat) -> Settings:
     """The one place where a study's flat options are checked and typed."""
     options = given(flat)
-    check_key_variable(options.get("api_key_env"))
     split = split_from(options)
-    models = options.pop("llm", DEFAULT_MODEL)
-    shared = take(options, LLMSettings.model_fields.keys() - {"model"})
-    first, *more = (
-        LLMSettings(model=name, **shared).suited_to_this_machine()
-        for name in dict.fromkeys([models] if isinstance(models, str) else models)
-    )
+    first, *more = llm_from(options)
     wording = take(
         options, PromptSettings.model_fields.keys() - kind.model_fields.keys() - {"variant", "template", "repeat"}
     )

@@ -1,0 +1,113 @@
+"""Checks of this machine: the store, the libraries, memory, disk and an endpoint."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from huggingface_hub.constants import HF_HUB_CACHE
+
+from creditbench.errors import CreditbenchError
+from creditbench.llm.libraries import cannot_load, is_installed
+from creditbench.llm.runtimes.endpoint.connection import try_connection
+from creditbench.llm.runtimes.local.files import converted_folder, find_model
+from creditbench.llm.settings import LLMSettings
+from creditbench.store.database import FORMATS, Database, default_home
+
+_GB = 1e9
+# What the default model takes: in memory, to download, and once converted.
+_MEMORY, _DOWNLOAD, _CONVERTED = 4 * _GB, 5.1 * _GB, 2.5 * _GB
+_ROOM_FOR_THE_STORE = 0.5 * _GB
+
+
+@dataclass(frozen=True)
+class Check:
+    """If it is not `ok`, the message says what to do."""
+
+    name: str
+    ok: bool
+    message: str
+
+
+def run_checks(llm: LLMSettings) -> list[Check]:
+    """Nothing is downloaded. An endpoint is sent one short question with nobody's data."""
+    checks = [_store(), _boosters(), _runtime(), _torch(), _memory(), _disk()]
+    if llm.destination:
+        checks.append(_endpoint(llm))
+    return checks
+
+
+def _store() -> Check:
+    try:
+        database = Database()
+        damage = database.damage()
+    except CreditbenchError as problem:
+        return Check("store", False, str(problem))
+    if damage:
+        return Check("store", False, f"{database.file} is damaged ({damage}). Restore it from a backup.")
+    return Check("store", True, f"{database.file} is whole, and has the format {FORMATS[-1]}.")
+
+
+def _import_error(*libraries: str) -> str | None:
+    """In another process, because a library that is built for another processor ends the one that imports it."""
+    command = [sys.executable, "-P", "-c", f"import {', '.join(libraries)}"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0:
+        return None
+    return (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1]
+
+
+def _boosters() -> Check:
+    if error := _import_error("lightgbm", "xgboost"):
+        remedy = "On macOS, run `brew install libomp`. On Windows, install Microsoft's Visual C++ Redistributable."
+        return Check("ml", False, f"LightGBM or XGBoost cannot be loaded ({error}). {remedy}")
+    return Check("ml", True, "LightGBM and XGBoost load.")
+
+
+def _runtime() -> Check:
+    if error := _import_error("onnxruntime", "onnx", "tokenizers"):
+        return Check("runtime", False, f"The default model cannot be used. {cannot_load('onnxruntime', error)}")
+    return Check("runtime", True, "ONNX Runtime, which runs the default model, loads.")
+
+
+def _torch() -> Check:
+    if not is_installed("torch"):
+        return Check("torch", True, "It is not installed. Only a model in float32 or on a GPU needs it.")
+    if error := _import_error("torch"):
+        return Check("torch", False, f"A model in float32 cannot be used. {cannot_load('torch', error)}")
+    return Check("torch", True, "It loads.")
+
+
+def _memory() -> Check:
+    free = psutil.virtual_memory().available
+    found = f"{free / _GB:.1f} GB are free, and the default model needs {_MEMORY / _GB:.0f}."
+    if free < _MEMORY:
+        return Check("memory", False, f"{found} Close other programs, or use an endpoint. ML needs far less.")
+    return Check("memory", True, found)
+
+
+def _disk() -> Check:
+    model, needed = find_model(LLMSettings().name), _ROOM_FOR_THE_STORE
+    if model is None:
+        needed += _DOWNLOAD
+    if model is None or not converted_folder(model).exists():
+        needed += _CONVERTED
+    free = min(_free_space(default_home()), _free_space(Path(HF_HUB_CACHE)))
+    state = "is not downloaded yet" if model is None else "is downloaded"
+    found = f"{free / _GB:.1f} GB are free, and {needed / _GB:.1f} are needed. The default model {state}."
+    if free < needed:
+        return Check("disk", False, f"{found} Free some space, or set HF_HOME and CREDITBENCH_CACHE to another disk.")
+    return Check("disk", True, found)
+
+
+def _free_space(folder: Path) -> int:
+    return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
+
+
+def _endpoint(llm: LLMSettings) -> Check:
+    try:
+        return Check("endpoint", True, try_connection(llm, None))
+    except CreditbenchError as problem:
+        return Check("endpoint", False, str(problem))

@@ -1,0 +1,47 @@
+"""A machine on which something is missing or broken."""
+
+import json
+
+import pytest
+
+import creditbench
+from creditbench.store.store import Store
+from creditbench.studies.requests import llm_from
+from tests.books import SMALL_MODEL, portfolio_of
+
+
+def without(monkeypatch, *libraries):
+    monkeypatch.setattr("creditbench.llm.libraries.find_spec", lambda name: None if name in libraries else name)
+
+
+@pytest.mark.slow
+def test_the_doctor_finds_a_damaged_store_and_a_runtime_that_does_not_load(cli, endpoint, tmp_path, monkeypatch):
+    Store().database.file.write_bytes(b"not a database" * 100)
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    without(monkeypatch, "torch")
+    done = cli("doctor", "--json", *endpoint.flags)
+    checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+    assert done.returncode == 1 and {"memory", "disk"} <= checks.keys()
+    assert [checks[name]["ok"] for name in ("store", "runtime", "ml", "torch", "endpoint")] == [
+        False,
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert "DLL load failed" in checks["runtime"]["message"] and "Visual C++" in checks["runtime"]["message"]
+
+
+def test_without_a_local_runtime_ml_finishes_and_nothing_is_downloaded(monkeypatch):
+    without(monkeypatch, "onnxruntime", "torch")
+    monkeypatch.setattr("creditbench.llm.runtimes.local.runtime.fetch_model", pytest.fail)
+    with pytest.raises(creditbench.StoppedError, match="ML scorers and endpoints work without it"):
+        creditbench.run(portfolio_of(), scorers="logistic,llm", llm="local:nobody/not-downloaded")
+    assert creditbench.Run(creditbench.runs()[0]["run"]).summary()["scorers"]["logistic"]["auc"] > 0.7
+
+
+def test_without_torch_a_new_study_records_that_its_model_runs_in_int8(monkeypatch):
+    without(monkeypatch, "torch")
+    assert llm_from({"llm": SMALL_MODEL})[0].dtype == "int8"
+    assert llm_from({"llm": SMALL_MODEL, "dtype": "float32"})[0].dtype == "float32"
