@@ -17,6 +17,7 @@ from creditbench.portfolio.loading import load_portfolio
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.profile import inspection
 from creditbench.portfolio.split import SplitSettings
+from creditbench.store.database import Database
 from creditbench.store.listing import run_list
 from creditbench.store.store import Store
 from creditbench.studies import jobs
@@ -208,7 +209,7 @@ def evaluate(portfolio: Portfolio, **options: Any) -> Run:
 
 def runs() -> list[dict[str, Any]]:
     """The stored studies, newest first, each with its `run`, `status`, `kind` and `name`."""
-    return run_list(Store())["runs"]
+    return run_list(Database())["runs"]
 
 
 def _score(lender: Lender, applicants: Source, reasons: bool, options: Flat) -> pd.DataFrame:

@@ -130,10 +130,10 @@ def rationale(
 
 def runs(as_json: AsJson = False) -> None:
     """List the stored runs and frozen versions, newest first."""
+    from creditbench.store.database import Database
     from creditbench.store.listing import run_list
-    from creditbench.store.store import Store
 
-    emit(run_list(Store()), as_json, _show_runs)
+    emit(run_list(Database()), as_json, _show_runs)
 
 
 def _show_runs(found: dict[str, Any]) -> None:

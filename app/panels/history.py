@@ -8,7 +8,7 @@ import streamlit as st
 from creditbench.app.widgets import address, deletion, runs, state, tables, text
 from creditbench.app.widgets.frame import Chosen, study_names
 from creditbench.messages import counted
-from creditbench.store.runs import RunRecord
+from creditbench.store.records import RunRecord
 from creditbench.studies.jobs import calls_made
 from creditbench.studies.results.summaries import predictions, summary
 from creditbench.studies.study import Study

@@ -8,7 +8,7 @@ import streamlit as st
 from creditbench.app.widgets import address, state
 from creditbench.messages import counted
 from creditbench.store.portfolios import PortfolioRecord
-from creditbench.store.runs import RunRecord
+from creditbench.store.records import RunRecord
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import title

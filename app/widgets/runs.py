@@ -13,7 +13,7 @@ from creditbench.messages import counted, duration
 from creditbench.options import Flat
 from creditbench.portfolio.book import Book
 from creditbench.store.portfolios import fingerprint
-from creditbench.store.runs import RunRecord
+from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS

@@ -4,21 +4,29 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import select
+
 from creditbench.jsonable import versioned
-from creditbench.store.store import Store
+from creditbench.store.database import Database
+from creditbench.store.records import RunRecords
+from creditbench.store.tables import portfolios
+from creditbench.store.versions import Versions
 
 
-def run_list(store: Store) -> dict[str, Any]:
+def run_list(database: Database) -> dict[str, Any]:
     """What `runs` prints."""
-    stored, records = store.portfolios.all(), store.runs.all()
-    portfolios, counts = {each.id: each.name for each in stored}, Counter(record.portfolio_id for record in records)
+    query = select(portfolios.c.id, portfolios.c.name, portfolios.c.rows).order_by(portfolios.c.created.desc())
+    with database.engine.connect() as connection:
+        stored = connection.execute(query).all()
+    records = RunRecords(database).all()
+    names, counts = {each.id: each.name for each in stored}, Counter(record.portfolio_id for record in records)
     listed = [
         {
             "run": record.id,
             "status": record.status,
             "kind": record.kind,
             "name": record.name,
-            "portfolio": portfolios.get(record.portfolio_id),
+            "portfolio": names.get(record.portfolio_id),
             "created": datetime.fromtimestamp(record.created).astimezone(),
             "message": record.message,
             "progress": record.progress if record.status != "finished" else {},
@@ -26,4 +34,4 @@ def run_list(store: Store) -> dict[str, Any]:
         for record in records
     ]
     held = [{"portfolio": each.id, "name": each.name, "rows": each.rows, "runs": counts[each.id]} for each in stored]
-    return versioned({"runs": listed, "portfolios": held, "versions": store.versions.all()})
+    return versioned({"runs": listed, "portfolios": held, "versions": Versions(database).all()})

@@ -1,48 +1,21 @@
-"""Stored runs of every kind: their settings, their state and their results."""
+"""Stored runs of every kind: what they were made on, and their results."""
 
 import secrets
 import time
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
-from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import insert, select
 
-from creditbench.errors import InputError
 from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Schema
 from creditbench.store import parts
-from creditbench.store.blobs import Arrays, pack_arrays, pack_model, unpack_arrays, unpack_model
+from creditbench.store.blobs import Arrays, pack_arrays, unpack_arrays
 from creditbench.store.books import add_book
-from creditbench.store.database import Database, upsert
+from creditbench.store.database import upsert
+from creditbench.store.documents import pack_model, unpack_model
+from creditbench.store.records import RunRecord, RunRecords
 from creditbench.store.tables import results, run_books, runs
-
-Status = Literal["queued", "running", "finished", "stopped", "cancelled", "interrupted", "failed"]
-_SECONDS_TO_START = 60
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    """A stored study's settings and state. Times are seconds since 1970."""
-
-    id: str
-    portfolio_id: str
-    kind: str
-    name: str
-    created: float
-    updated: float
-    status: Status
-    message: str
-    cancel_requested: bool
-    progress: dict[str, Any]
-    usage: dict[str, Any]
-    settings: dict[str, Any]
-    versions: dict[str, Any]
-
-    @property
-    def is_active(self) -> bool:
-        """Whether a worker has it, or is about to."""
-        return self.status in ("queued", "running")
 
 
 @dataclass(frozen=True)
@@ -53,17 +26,8 @@ class Result:
     facts: dict[str, Any] = field(default_factory=dict)
 
 
-class Runs:
-    """Studies of every kind, by id."""
-
-    def __init__(self, database: Database) -> None:
-        self._engine = database.engine
-        self._locks = database.home / "locks"
-
-    def lock(self, run: str) -> BaseFileLock:
-        """A worker holds this while it works. The system frees it when the worker dies, however it dies."""
-        self._locks.mkdir(exist_ok=True)
-        return FileLock(self._locks / f"{run}.lock", timeout=0)
+class Runs(RunRecords):
+    """The records, with each study's book and results."""
 
     def add(self, portfolio_id: str, book: Book, kind: str, name: str, settings: Any, versions: Any) -> str:
         """Store a queued study, and return its id."""
@@ -73,51 +37,6 @@ class Runs:
             connection.execute(insert(runs), vars(record))
             add_book(connection, run, portfolio_id, book)
         return run
-
-    def all(self) -> list[RunRecord]:
-        """Newest first."""
-        return self._select()
-
-    def get(self, run: str) -> RunRecord:
-        """Raises if there is none with that id."""
-        if found := self._select(runs.c.id == run):
-            return found[0]
-        raise InputError(f"There is no run {run!r}. `creditbench runs` lists them.")
-
-    def _select(self, *conditions: Any) -> list[RunRecord]:
-        with self._engine.connect() as connection:
-            rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.created.desc())).mappings().all()
-        return [self._checked(RunRecord(**row)) for row in rows]
-
-    def _checked(self, record: RunRecord) -> RunRecord:
-        is_starting = record.status == "queued" and time.time() - record.updated < _SECONDS_TO_START
-        if not record.is_active or is_starting:
-            return record
-        try:
-            with self.lock(record.id), self._engine.connect() as connection:
-                # The worker may have finished between the first read and the lock.
-                row = connection.execute(select(runs).where(runs.c.id == record.id)).mappings().first()
-        except Timeout:
-            return record
-        record = RunRecord(**row) if row else record
-        if record.is_active:
-            return replace(record, status="interrupted", message="Its process ended.")
-        return record
-
-    def update(self, run: str, **values: Any) -> bool:
-        """Return whether the work should stop: the run was cancelled, or deleted."""
-        statement = update(runs).where(runs.c.id == run).values(updated=time.time(), **values)
-        with self._engine.begin() as connection:
-            return connection.execute(statement.returning(runs.c.cancel_requested)).scalar() is not False
-
-    def cancel(self, run: str) -> bool:
-        """Ask its worker to stop; False if it has none."""
-        return self.get(run).is_active and self.update(run, cancel_requested=True)
-
-    def delete(self, run: str) -> None:
-        """With its results, models and logged decisions."""
-        with self._engine.begin() as connection:
-            connection.execute(delete(runs).where(runs.c.id == run))
 
     def schema(self, run: str) -> Schema:
         """The columns and the target, as they were settled for this run."""

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import String, cast, delete, func, insert, literal, select, update
 
 from creditbench.errors import InputError
-from creditbench.store.blobs import pack_model, unpack_model
 from creditbench.store.database import Database
+from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.tables import decisions, monitoring_packs, versions
 
 

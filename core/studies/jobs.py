@@ -13,7 +13,7 @@ from creditbench.errors import CancelledError, InputError, StoppedError
 from creditbench.llm.questions import Progress, no_progress
 from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.store.runs import RunRecord
+from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS

@@ -1,0 +1,97 @@
+"""Each stored study's settings and state. Listing them imports no numerical library."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from filelock import BaseFileLock, FileLock, Timeout
+from sqlalchemy import delete, select, update
+
+from creditbench.errors import InputError
+from creditbench.store.database import Database
+from creditbench.store.tables import runs
+
+Status = Literal["queued", "running", "finished", "stopped", "cancelled", "interrupted", "failed"]
+_SECONDS_TO_START = 60
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """A stored study's settings and state. Times are seconds since 1970."""
+
+    id: str
+    portfolio_id: str
+    kind: str
+    name: str
+    created: float
+    updated: float
+    status: Status
+    message: str
+    cancel_requested: bool
+    progress: dict[str, Any]
+    usage: dict[str, Any]
+    settings: dict[str, Any]
+    versions: dict[str, Any]
+
+    @property
+    def is_active(self) -> bool:
+        """Whether a worker has it, or is about to."""
+        return self.status in ("queued", "running")
+
+
+class RunRecords:
+    """Studies of every kind, by id."""
+
+    def __init__(self, database: Database) -> None:
+        self._engine = database.engine
+        self._locks = database.home / "locks"
+
+    def lock(self, run: str) -> BaseFileLock:
+        """A worker holds this while it works. The system frees it when the worker dies, however it dies."""
+        self._locks.mkdir(exist_ok=True)
+        return FileLock(self._locks / f"{run}.lock", timeout=0)
+
+    def all(self) -> list[RunRecord]:
+        """Newest first."""
+        return self._select()
+
+    def get(self, run: str) -> RunRecord:
+        """Raises if there is none with that id."""
+        if found := self._select(runs.c.id == run):
+            return found[0]
+        raise InputError(f"There is no run {run!r}. `creditbench runs` lists them.")
+
+    def _select(self, *conditions: Any) -> list[RunRecord]:
+        with self._engine.connect() as connection:
+            rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.created.desc())).mappings().all()
+        return [self._checked(RunRecord(**row)) for row in rows]
+
+    def _checked(self, record: RunRecord) -> RunRecord:
+        is_starting = record.status == "queued" and time.time() - record.updated < _SECONDS_TO_START
+        if not record.is_active or is_starting:
+            return record
+        try:
+            with self.lock(record.id), self._engine.connect() as connection:
+                # The worker may have finished between the first read and the lock.
+                row = connection.execute(select(runs).where(runs.c.id == record.id)).mappings().first()
+        except Timeout:
+            return record
+        record = RunRecord(**row) if row else record
+        if record.is_active:
+            return replace(record, status="interrupted", message="Its process ended.")
+        return record
+
+    def update(self, run: str, **values: Any) -> bool:
+        """Return whether the work should stop: the run was cancelled, or deleted."""
+        statement = update(runs).where(runs.c.id == run).values(updated=time.time(), **values)
+        with self._engine.begin() as connection:
+            return connection.execute(statement.returning(runs.c.cancel_requested)).scalar() is not False
+
+    def cancel(self, run: str) -> bool:
+        """Ask its worker to stop; False if it has none."""
+        return self.get(run).is_active and self.update(run, cancel_requested=True)
+
+    def delete(self, run: str) -> None:
+        """With its results, models and logged decisions."""
+        with self._engine.begin() as connection:
+            connection.execute(delete(runs).where(runs.c.id == run))
