@@ -144,7 +144,7 @@ LLM = titled(
         flag(
             "dtype",
             str,
-            "Default: int8 for the default model, and without torch; else float32.",
+            "Default: int8 for the default model, float32 for other local ones.",
             "int8|float32|bfloat16",
         ),
         *PACE,

@@ -85,11 +85,7 @@ def new_ablation(record: PortfolioRecord) -> None:
             "More models, from the same place", placeholder="Names, with commas between", **kept("more models")
         )
     place = llm.model.partition(":")[0]
-    more = [
-        llm.replace(model=f"{place}:{name.strip()}").suited_to_this_machine()
-        for name in others.split(",")
-        if name.strip()
-    ]
+    more = [llm.replace(model=f"{place}:{name.strip()}") for name in others.split(",") if name.strip()]
     own = {name: state.store().variants.template(name) for name in choices["prompts"] if name not in VARIANTS}
     settings = AblationSettings(
         split=split, llm=llm, more_llms=more, prompt=prompt, group=group, templates=own, **choices

@@ -63,7 +63,7 @@ def llm_form() -> LLMSettings:
         name = right.text_input(
             "Model", default, key="local model", help="A Hugging Face id, a folder or a GGUF file.", **KEPT
         )
-        return LLMSettings(model=f"local:{name.strip()}").suited_to_this_machine()
+        return LLMSettings(model=f"local:{name.strip()}")
     name = right.text_input("Model", OPENAI_MODEL if where == "OpenAI" else "", key=f"model {where}", **KEPT).strip()
     address, secret, mode = st.columns([2, 2, 1])
     url = address.text_input("Base URL", ENDPOINT_PRESETS[where], key=f"url {where}", **KEPT).strip().rstrip("/")

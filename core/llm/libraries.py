@@ -9,16 +9,19 @@ _REINSTALL = (
     "Install Creditbench again with 64-bit Python on Windows, Linux or Apple silicon. On Windows, also install "
     "Microsoft's Visual C++ Redistributable."
 )
-REMEDIES = {
+TORCH_REMEDY = 'Install torch with `pip install ".[torch]"` in the folder of Creditbench.'
+_REMEDIES = {
     "onnxruntime": _REINSTALL,
     "xllamacpp": _REINSTALL,
-    "torch": 'Install it with `pip install ".[torch]"` in the project\'s folder, or choose int8 (--dtype int8).',
+    "torch": TORCH_REMEDY,
 }
 
 
-def library_for(precision: str) -> str:
-    """By `LLMSettings.precision`."""
-    return {"int8": "onnxruntime", "float32": "torch", "bfloat16": "torch"}.get(precision, "xllamacpp")
+def library_for(precision: str, device: str) -> str:
+    """By `LLMSettings.precision`. Without torch, ONNX Runtime also runs the models that it knows in float32."""
+    if precision == "int8" or (precision == "float32" and device in ("auto", "cpu") and not is_installed("torch")):
+        return "onnxruntime"
+    return "torch" if precision in ("float32", "bfloat16") else "xllamacpp"
 
 
 def is_installed(library: str) -> bool:
@@ -28,10 +31,10 @@ def is_installed(library: str) -> bool:
 
 def cannot_load(library: str, cause: object) -> str:
     """The one message that says what to do."""
-    return f"It runs on {library}, which cannot be loaded ({cause}). {REMEDIES[library]} {_UNAFFECTED}"
+    return f"It runs on {library}, which cannot be loaded ({cause}). {_REMEDIES[library]} {_UNAFFECTED}"
 
 
-def require_library(model: str, precision: str) -> None:
+def require_library(model: str, library: str) -> None:
     """Raise if what the model runs on is not installed."""
-    if not is_installed(library := library_for(precision)):
+    if not is_installed(library):
         raise StoppedError(f"The local model {model} cannot be used. {cannot_load(library, 'it is not installed')}")

@@ -10,7 +10,6 @@ from pydantic import Field, model_validator
 
 from creditbench.errors import InputError
 from creditbench.llm.abilities import IN_PROCESS, OVER_HTTP, Abilities
-from creditbench.llm.libraries import is_installed
 from creditbench.options import Options
 
 DEFAULT_MODEL = "local:ibm-granite/granite-3.3-2b-instruct"
@@ -85,13 +84,6 @@ class LLMSettings(Options):
     def name(self) -> str:
         """The model without `local:` or `openai:`."""
         return self.model.partition(":")[2]
-
-    def suited_to_this_machine(self) -> Self:
-        """For a new study. Without torch, a model that would need it runs in int8, and the study records that."""
-        needs_torch = self.model.startswith("local:") and self.dtype == "auto" and self.precision == "float32"
-        if needs_torch and self.device in ("auto", "cpu") and not is_installed("torch"):
-            return self.replace(dtype="int8")
-        return self
 
     @property
     def precision(self) -> str:

@@ -38,7 +38,7 @@ def llm_from(options: dict[str, Any]) -> list[LLMSettings]:
     check_key_variable(options.get("api_key_env"))
     models = dict.fromkeys(as_texts(options.pop("llm", DEFAULT_MODEL)))
     shared = take(options, LLMSettings.model_fields.keys() - {"model"})
-    return [LLMSettings(model=name, **shared).suited_to_this_machine() for name in models]
+    return [LLMSettings(model=name, **shared) for name in models]
 
 
 def settings_from(kind: type[Settings], flat: Flat) -> Settings:

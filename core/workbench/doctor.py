@@ -74,9 +74,11 @@ def _runtime() -> Check:
 
 def _torch() -> Check:
     if not is_installed("torch"):
-        return Check("torch", True, "It is not installed. Only a model in float32 or on a GPU needs it.")
+        return Check(
+            "torch", True, "It is not installed. Only a GPU needs it, or a model that is not Llama, Granite or SmolLM."
+        )
     if error := _import_error("torch"):
-        return Check("torch", False, f"A model in float32 cannot be used. {cannot_load('torch', error)}")
+        return Check("torch", False, f"A model other than the default cannot be used. {cannot_load('torch', error)}")
     return Check("torch", True, "It loads.")
 
 

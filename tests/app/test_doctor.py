@@ -5,8 +5,10 @@ import json
 import pytest
 
 import creditbench
+from creditbench.llm.questions import Question, no_progress
+from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.llm.runtimes.local.published import PublishedModel
 from creditbench.store.store import Store
-from creditbench.studies.requests import llm_from
 from tests.books import SMALL_MODEL, portfolio_of
 
 
@@ -41,7 +43,15 @@ def test_without_a_local_runtime_ml_finishes_and_nothing_is_downloaded(monkeypat
     assert creditbench.Run(creditbench.runs()[0]["run"]).summary()["scorers"]["logistic"]["auc"] > 0.7
 
 
-def test_without_torch_a_new_study_records_that_its_model_runs_in_int8(monkeypatch):
+@pytest.mark.slow
+def test_without_torch_a_model_in_float32_gives_torchs_scores(monkeypatch):
+    folder = fetch_model(SMALL_MODEL.removeprefix("local:"), no_progress)
+    asked = [f"The applicant has {count} late payments. Will they default?" for count in (0, 3, 12)]
+    questions = [Question([{"role": "user", "content": text}], "likelihood", ("Yes", "No")) for text in asked]
+    by_torch = PublishedModel(folder, "cpu", "float32").score(questions)
     without(monkeypatch, "torch")
-    assert llm_from({"llm": SMALL_MODEL})[0].dtype == "int8"
-    assert llm_from({"llm": SMALL_MODEL, "dtype": "float32"})[0].dtype == "float32"
+    model = PublishedModel(folder, "cpu", "float32")
+    assert list(model.prepare())
+    assert [each["log_odds"] for each in model.score(questions)] == pytest.approx(
+        [each["log_odds"] for each in by_torch], abs=1e-3
+    )

@@ -77,7 +77,7 @@ def test_a_broken_conversion_goes_on_where_it_stopped(tmp_path):
 
 def test_another_architecture_is_refused_by_name(tmp_path):
     transformers.AutoConfig.for_model("gpt2").save_pretrained(tmp_path)
-    with pytest.raises(ValueError, match="Use float32"):
+    with pytest.raises(ValueError, match="needs float32 on torch"):
         Checkpoint(tmp_path)
 
 

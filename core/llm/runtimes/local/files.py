@@ -54,6 +54,6 @@ def revision(path: Path) -> str:
 
 
 def converted_folder(model_folder: Path) -> Path:
-    """Where the model's 8-bit weights are kept. They can be deleted at any time, and are then made again."""
+    """Where the model's converted weights are kept. They can be deleted at any time, and are then made again."""
     cache = os.environ.get("CREDITBENCH_CACHE") or user_cache_path("creditbench", appauthor=False)
     return Path(cache) / f"int8-{_CONVERSION_FORMAT}-{revision(model_folder)[:16]}"

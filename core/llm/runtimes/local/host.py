@@ -92,7 +92,7 @@ def serve(host: Host) -> None:
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
             # On Windows, torch reports a missing DLL as error 126.
             if isinstance(error, ImportError) or getattr(error, "winerror", None) == 126:
-                cause = cannot_load(library_for(host.dtype), cause)
+                cause = cannot_load(library_for(host.dtype, host.device), cause)
             print(json.dumps({"error": cause}), file=responses, flush=True)
 
 

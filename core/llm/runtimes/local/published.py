@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from creditbench.llm.libraries import library_for
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.files import converted_folder
 from creditbench.llm.runtimes.local.generation import Decoder, generate
@@ -15,10 +16,11 @@ from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 
 
 class PublishedModel:
-    """A `LocalModel` that runs on ONNX Runtime in int8, and on torch in any other `dtype`."""
+    """A `LocalModel` that runs on ONNX Runtime or on torch, as `library_for` says."""
 
     def __init__(self, folder: Path, device: str, dtype: str) -> None:
         self.folder, self.device, self.dtype = folder, device, dtype
+        self._runs_on_onnx, self._is_rounded = library_for(dtype, device) == "onnxruntime", dtype == "int8"
 
     @cached_property
     def tokenizer(self) -> ChatTokenizer:
@@ -28,18 +30,18 @@ class PublishedModel:
     @cached_property
     def decoder(self) -> Decoder:
         """Loaded on first use."""
-        if self.dtype == "int8":
+        if self._runs_on_onnx:
             from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
 
-            return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder)))
+            return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder), self._is_rounded))
         from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
 
         return load_decoder(str(self.folder), self.device, self.dtype)
 
     def prepare(self) -> Iterator[tuple[int, int]]:
-        """Convert the weights, if the precision needs that and it is not done."""
-        if self.dtype == "int8":
-            yield from convert(Checkpoint(self.folder), converted_folder(self.folder))
+        """Convert the weights, if the runtime needs that and it is not done."""
+        if self._runs_on_onnx:
+            yield from convert(Checkpoint(self.folder), converted_folder(self.folder), self._is_rounded)
 
     def load(self) -> None:
         """Bring the weights into memory."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.libraries import require_library
+from creditbench.llm.libraries import library_for, require_library
 from creditbench.llm.questions import Progress, Question, Reply
 from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, without_thinking
 from creditbench.llm.runtimes.local.download import fetch_model
@@ -39,7 +39,7 @@ class LocalRuntime:
     def path(self) -> Path:
         """The model's folder or file, downloaded if need be."""
         if self.pending_download():
-            require_library(self.settings.name, self.settings.precision)
+            require_library(self.settings.name, library_for(self.settings.precision, self.settings.device))
         return fetch_model(self.settings.name, self._progress)
 
     def pending_download(self) -> str | None:
@@ -104,7 +104,7 @@ class LocalRuntime:
     def _prepare(self) -> None:
         for response in self._responses("prepare", []):
             if "partial" in response:
-                self._progress(f"Converting {self.settings.name} to 8 bits, once", *response["partial"])
+                self._progress(f"Converting {self.settings.name} for this machine, once", *response["partial"])
 
     def _call(self, action: str, questions: Sequence[Question]) -> dict[str, Any]:
         return list(self._responses(action, questions))[-1]

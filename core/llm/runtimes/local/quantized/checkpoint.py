@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from creditbench.llm.libraries import TORCH_REMEDY
+
 Matrix = NDArray[np.float32]
 ARCHITECTURES = ("granite", "llama", "smollm3")
 EMBEDDING = "model.embed_tokens.weight"
@@ -47,9 +49,9 @@ def read_shape(folder: Path) -> Shape:
         and getattr(config, "quantization_config", None) is None
     )
     if not is_supported:
+        served = ", ".join(ARCHITECTURES)
         raise ValueError(
-            f"int8 serves plain {', '.join(ARCHITECTURES)} models, and this is none. Use a GGUF file, or float32, "
-            'which needs `pip install ".[torch]"`'
+            f"int8 serves plain {served} models, and this is none. It needs float32 on torch. {TORCH_REMEDY}"
         )
     head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     return Shape(

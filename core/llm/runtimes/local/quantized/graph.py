@@ -24,8 +24,8 @@ def _integers(*values: int) -> NDArray[np.int64]:
 class _Builder:
     """Collects nodes and constants, and names their values."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, is_rounded: bool) -> None:
+        self.folder, self.is_rounded = folder, is_rounded
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -49,14 +49,17 @@ class _Builder:
         return self.op("Reshape", x, _integers(*shape))
 
     def linear(self, x: str, name: str, multiplier: float = 1.0) -> str:
-        """`x` times a stored matrix, in integers. Each token is rounded on its own scale, so none affects another."""
-        stored = StoredMatrix(self.folder, name)
+        """`x` times a stored matrix. For a rounded one, each token gets its own scale, so none affects another."""
+        stored = StoredMatrix(self.folder, name, self.is_rounded)
         steps = np.fromfile(stored.steps_file, np.float32)
-        channels = stored.integers_file.stat().st_size // len(steps)
-        weight = TensorProto(name=name, data_type=TensorProto.INT8, dims=[channels, len(steps)])
+        kind, value_bytes = (TensorProto.INT8, 1) if self.is_rounded else (TensorProto.FLOAT, 4)
+        channels = stored.values_file.stat().st_size // value_bytes // len(steps)
+        weight = TensorProto(name=name, data_type=kind, dims=[channels, len(steps)])
         weight.data_location = TensorProto.EXTERNAL
-        weight.external_data.add(key="location", value=stored.integers_file.name)
+        weight.external_data.add(key="location", value=stored.values_file.name)
         self.constants.append(weight)
+        if not self.is_rounded:
+            return self.op("Mul", self.op("MatMul", x, name), np.float32(multiplier))
 
         mixer = mixing_matrix(channels)
         mixed = self.reshape(self.op("MatMul", self.reshape(x, -1, len(mixer)), mixer), -1, channels)
@@ -80,8 +83,8 @@ class _Builder:
 
 
 class _Body(_Builder):
-    def __init__(self, checkpoint: Checkpoint, folder: Path) -> None:
-        super().__init__(folder)
+    def __init__(self, checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> None:
+        super().__init__(folder, is_rounded)
         self.checkpoint, self.shape = checkpoint, checkpoint.shape
         self.new_memory: list[str] = []
 
@@ -142,9 +145,9 @@ def memory_names(layers: int) -> list[str]:
     return [f"{part} {number}" for number in range(layers) for part in ("keys", "values")]
 
 
-def body_graph(checkpoint: Checkpoint, folder: Path) -> ModelProto:
+def body_graph(checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> ModelProto:
     """From embeddings to the final states of the `wanted` tokens, followed by all tokens' keys and values."""
-    body, x = _Body(checkpoint, folder), "embeddings"
+    body, x = _Body(checkpoint, folder, is_rounded), "embeddings"
     for number in range(checkpoint.shape.layers):
         x = body.layer(x, number)
     floats = ["embeddings", "cos", "sin", "mask", *memory_names(checkpoint.shape.layers)]
@@ -152,8 +155,8 @@ def body_graph(checkpoint: Checkpoint, folder: Path) -> ModelProto:
     return body.model(inputs, [body.norm(x, "norm"), *body.new_memory])
 
 
-def vocabulary_graph(checkpoint: Checkpoint, folder: Path) -> ModelProto:
+def vocabulary_graph(checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> ModelProto:
     """From final states to every token's logit."""
-    builder = _Builder(folder)
+    builder = _Builder(folder, is_rounded)
     logits = builder.linear("states", VOCABULARY, checkpoint.shape.logit_multiplier)
     return builder.model({"states": TensorProto.FLOAT}, [logits])

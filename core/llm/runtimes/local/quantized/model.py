@@ -33,15 +33,16 @@ class QuantizedModel:
     # The integer kernels are at full speed from about 64 tokens.
     stretch = 128
 
-    def __init__(self, checkpoint: Checkpoint, folder: Path) -> None:
+    def __init__(self, checkpoint: Checkpoint, folder: Path, is_rounded: bool = True) -> None:
+        self._is_rounded = is_rounded
         self._checkpoint, self._folder, self._shape = checkpoint, folder, checkpoint.shape
-        self._body = _session(body_graph(checkpoint, folder), folder)
+        self._body = _session(body_graph(checkpoint, folder, is_rounded), folder)
         self._memory_names = memory_names(self._shape.layers)
         self._memory = self._empty_memory(0)
 
     @cached_property
     def _vocabulary(self) -> onnxruntime.InferenceSession:
-        return _session(vocabulary_graph(self._checkpoint, self._folder), self._folder)
+        return _session(vocabulary_graph(self._checkpoint, self._folder, self._is_rounded), self._folder)
 
     def _empty_memory(self, slots: int) -> Matrix:
         return np.empty((len(self._memory_names), slots, self._shape.key_heads * self._shape.head_size), np.float32)
