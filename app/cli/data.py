@@ -1,11 +1,12 @@
 """Commands that look at a portfolio and store nothing."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from creditbench.app.cli import flags
-from creditbench.app.cli.flags import AsJson, Data, with_flags
+from creditbench.app.cli.flags import AsJson, Data, Out, with_flags
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
 
@@ -81,4 +82,21 @@ def _show_prompt(found: dict[str, Any]) -> None:
     show_warnings(found)
 
 
-COMMANDS = (inspect, prompt)
+def sample(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="german (public) or cooperative (synthetic).")],
+    out: Out,
+    dictionary_out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write its dictionary.")] = None,
+) -> None:
+    """Write a sample portfolio as a CSV file, to try the other commands on."""
+    from creditbench.portfolio.bundled.catalog import read_sample
+    from creditbench.portfolio.dictionary import dictionary_frame
+    from creditbench.portfolio.files.export import csv_text, write_text
+
+    _, raw, setup = read_sample(name)
+    write_text(out, csv_text(raw.cells))
+    if dictionary_out:
+        write_text(dictionary_out, csv_text(dictionary_frame(setup.dictionary)))
+    say(f"Wrote {out}. {setup.credit}")
+
+
+COMMANDS = (sample, inspect, prompt)

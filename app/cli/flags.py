@@ -61,12 +61,28 @@ def names(*groups: Flags) -> list[str]:
     return [parameter.name for group in groups for parameter in group]
 
 
+def _named_run(run: str) -> str:
+    if run != "latest":
+        return run
+    from creditbench.store.database import Database
+    from creditbench.store.records import RunRecords
+
+    return next((record.id for record in RunRecords(Database()).all()), run)
+
+
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, sample:german or sample:cooperative (synthetic).")]
-RunId = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, as `creditbench runs` lists it.")]
+RunId = Annotated[
+    str, typer.Argument(metavar="RUN", help="An id that `creditbench runs` lists, or latest.", callback=_named_run)
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
 ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One of the run's scorers.")]
-Model = Annotated[str, typer.Argument(metavar="MODEL", help="A frozen version such as personal@2, or a run.")]
+Model = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL", help="A frozen version such as personal@2, a run's id, or latest.", callback=_named_run
+    ),
+]
 ScorerOfModel = Annotated[str | None, typer.Option("--scorer", metavar="NAME", help="For a run: one of its scorers.")]
 Applicants = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
 Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]
