@@ -1,5 +1,7 @@
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -53,6 +55,35 @@ def test_a_failed_migration_leaves_the_store_whole_and_a_backup(home, tmp_path, 
         with pytest.raises(KeyboardInterrupt):
             Store()
     assert list(home.glob("backup-*.sqlite")) and creditbench.Run(run.id).summary() == run.summary()
+
+
+# Ends its own process, with no chance to tidy up, after so many statements of the upgrade.
+KILLED_WHILE_UPGRADING = """
+import itertools, os, sys
+from sqlalchemy import Engine, event
+from creditbench.store.database import Database
+
+count = itertools.count(1)
+event.listen(Engine, "after_cursor_execute", lambda *_: next(count) == int(sys.argv[1]) and os._exit(9))
+Database()
+"""
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_point_of_the_upgrade_loses_nothing(home):
+    shutil.unpack_archive(RELEASED[0], home)
+
+    def contents():
+        with closing(sqlite3.connect(home / "creditbench.sqlite")) as connection:
+            return list(connection.iterdump())
+
+    before, kills = contents(), 0
+    while subprocess.run([sys.executable, "-c", KILLED_WHILE_UPGRADING, str(3 + 6 * kills)], check=False).returncode:
+        kills += 1
+        assert contents() == before
+    assert kills > 4 and len(creditbench.runs()) >= 4
+    with closing(sqlite3.connect(home / "backup-0001.sqlite")) as backup:
+        assert list(backup.iterdump()) == before
 
 
 def test_deleting_a_portfolio_leaves_no_trace_and_spares_the_others(endpoint, home, cli):
