@@ -15,7 +15,7 @@ def evidence(table: pd.DataFrame) -> go.Figure:
     places = list(range(len(table)))
     bars = {"y": places, "orientation": "h", "hovertext": texts(table["bin"]), "hoverinfo": "text+x"}
     colours = np.where(table["woe"] < 0, THEME["riskier"], THEME["safer"])
-    chart = make_subplots(1, 3, shared_yaxes=True, horizontal_spacing=0.05)
+    chart = make_subplots(1, 3, shared_yaxes=True, horizontal_spacing=0.08)
     chart.add_bar(x=table["loans"], marker_color=THEME["neutral"], row=1, col=1, **bars)
     chart.add_bar(x=table["bad_rate"], marker_color=colours, row=1, col=2, **bars)
     chart.add_bar(x=table["woe"], marker_color=colours, row=1, col=3, **bars)
@@ -26,7 +26,7 @@ def evidence(table: pd.DataFrame) -> go.Figure:
 
 def stability(table: pd.DataFrame) -> go.Figure:
     """Each bin's bad rate and share of the loans, period by period."""
-    chart = make_subplots(1, 2, horizontal_spacing=0.12)
+    chart = make_subplots(1, 2, horizontal_spacing=0.08)
     for position, (label, rows) in enumerate(table.groupby("bin", sort=False)):
         own = marker("", position)
         line = {"x": texts(rows["period"]), "name": _short(label), "legendgroup": str(position), "marker": own}

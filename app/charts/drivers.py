@@ -85,9 +85,9 @@ def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float, sc
             x=x, y=table["pd"], mode="lines" if is_number else "markers", marker=own, line={"color": own["color"]}
         )
     )
-    chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off", annotation_position="top left")
+    chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off", annotation_position="top right")
     if is_number and not pd.isna(current):
-        chart.add_vline(current, line=GUIDE, annotation_text="now", annotation_position="bottom right")
+        chart.add_vline(current, line=GUIDE, annotation_text="now", annotation_position="top")
     if is_number or pd.isna(current):
         axis = label
     else:

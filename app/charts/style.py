@@ -62,7 +62,7 @@ def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **l
     """With the margins and legend of all charts, and these axis titles."""
     figure.update_layout(
         height=height,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        margin={"l": 10, "r": 10, "t": 18, "b": 10},
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
         xaxis_title=text(x) if x else None,
         yaxis_title=text(y) if y else None,

@@ -120,7 +120,7 @@ def _details(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFra
             tables.chart(drivers.waterfall(steps, contributions.base, contributions.scale), steps, "waterfall")
     with right, text.card("If one value changed"):
         _what_if(lender, study, X, decided.pds[0] >= lender.policy.approves_below)
-    if (part := text.folded("Every scorer that is no LLM", "every scorer")).open:
+    if (part := text.folded("The other scorers of this run", "every scorer")).open:
         with part:
             tables.figures(
                 assessment.side_by_side([Desk(study, name) for name in study.model_names if name != "llm"], values),

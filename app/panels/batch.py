@@ -5,6 +5,7 @@ import streamlit as st
 
 from creditbench.app.widgets import address, intake, rationale, tables, text
 from creditbench.app.widgets.applicants import applicant_file, progress_bar, warn_of_cautions
+from creditbench.lending.decisions import REASON_COLUMNS
 from creditbench.studies.study import Study
 from creditbench.workbench import decision_log
 from creditbench.workbench.assessment import logged_applicant
@@ -45,7 +46,7 @@ def log(lender: Lender, study: Study | None) -> None:
     text.finding(batch_verdict(table, batches.set_index("batch")["cutoff"][batch]))
     text.warn(*st.session_state.get(_WARNINGS, {}).get(batch, []))
     tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
-    ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}")
+    ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}", wide=["flags", *REASON_COLUMNS])
     with text.card("Override a decision", "The log keeps the model's decision beside the person's."):
         _override(lender, batch, table, ticked)
     if study and "llm" in study.model_names:

@@ -49,9 +49,10 @@ def findings(record: PortfolioRecord, book: Book) -> None:
         for caption, fields in finding.remedies.items():
             if remedies.button(text.label(caption), key=f"remedy {number} {caption}", width="stretch"):
                 save(record, book, setup.with_entry(finding.column or "", **fields))
-    if unscored := [
-        column for column in book.schema.columns if column not in book.schema.features and column.role != "target"
-    ]:
+    # A column whose finding offers its role back is not listed a second time.
+    told = {each.column for each in book.schema.findings if any("role" in remedy for remedy in each.remedies.values())}
+    left_out = [column for column in book.schema.columns if column not in book.schema.features]
+    if unscored := [column for column in left_out if column.role != "target" and column.name not in told]:
         st.subheader("Not scored", anchor=False)
     for column in unscored:
         reason, remedy = st.columns([4, 1], vertical_alignment="center")

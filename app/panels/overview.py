@@ -27,6 +27,9 @@ def overview(study: Study, scores: Scores, scorer: str) -> None:
     else:
         text.finding(ranking_verdict(scores))
     text.warn(*state.derived(_warnings, study))
+    with st.container(horizontal=True, gap="large"):
+        address.link("Score a single applicant", "lend")
+        address.link("Compare prompt ablations", "prompts")
     if not scores.is_labelled:
         _without_outcomes(study, scores)
         return
@@ -41,16 +44,20 @@ def overview(study: Study, scores: Scores, scorer: str) -> None:
             tables.chart(validation.roc(scores.roc), scores.roc, "roc")
     if len(bins := state.derived(reliability_table, study, "width")):
         with right, text.card("Reliability", "On the diagonal, PDs match the default rates that follow."):
-            tables.chart(validation.reliability(bins, bands=False), bins, "reliability")
+            tables.chart(validation.reliability(_in_brief(bins, scorer), bands=False), bins, "reliability")
     _disagreements(study, scores, scorer)
     _subgroup_errors(study, scores)
     if "llm" in study.model_names and len(written := state.derived(rationale_table, study)):
         with text.card("The LLM's rationales"):
             tables.rationales(written, "rationales")
-    with st.container(horizontal=True, gap="large"):
-        address.link("Score a single applicant", "lend")
-        address.link("Compare prompt ablations", "prompts")
     text.aside(study.book.schema.setup.credit)
+
+
+def _in_brief(bins: pd.DataFrame, scorer: str) -> pd.DataFrame:
+    """The final PDs of the chosen scorer and of one other, which is the LLM if there is one."""
+    names = bins["scorer"].unique().tolist()
+    shown = [name for name in dict.fromkeys([scorer, "llm", *names]) if name in names][:2]
+    return bins[bins["scorer"].isin(shown) & (bins["stage"] == bins.groupby("scorer")["stage"].transform("last"))]
 
 
 def _warnings(study: Study) -> list[str]:

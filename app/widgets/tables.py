@@ -138,7 +138,9 @@ def figures(
     """
     table_shown = table[[column for column in columns if column in table] or list(table)]
     shown = _page(table_shown, name or pick or " ".join(table_shown), _title)
-    config = {column: st.column_config.Column(_title(column), help=figure(column).help) for column in shown}
+    config = {
+        column: st.column_config.Column(_title(column), help=figure(column).help, alignment="left") for column in shown
+    }
     height = "content" if len(shown) <= unscrolled_rows else 360
     ticked = _grid(shown, readable(shown), pick, column_config=config, height=height)
     if name:
@@ -146,17 +148,20 @@ def figures(
     return ticked
 
 
-def rows(table: pd.DataFrame, name: str, pick: str | None = None) -> Any:
+def rows(table: pd.DataFrame, name: str, pick: str | None = None, wide: Sequence[str] = ()) -> Any:
     """A user's own rows, exactly as they are, each after its number. `pick` is as in `figures`."""
+    config = {column: st.column_config.Column(width=230) for column in wide}
     shown = _page(table, name).copy()
     shown.insert(0, _ROW, shown.index)
-    return _grid(shown, shown.astype("str").fillna("").reset_index(drop=True), pick)
+    return _grid(shown, shown.astype("str").fillna("").reset_index(drop=True), pick, column_config=config)
 
 
 def rationales(table: pd.DataFrame, name: str) -> None:
     """A table with rows tall enough for their texts."""
     widths = {"row": 50, "outcome": 70, "pd": 60, "rationale": 620, "flags": 300}
     shown = _page(table[list(widths)], name, _title)
-    config = {c: st.column_config.Column(_title(c), help=figure(c).help, width=w) for c, w in widths.items()}
+    config = {
+        c: st.column_config.Column(_title(c), help=figure(c).help, width=w, alignment="left") for c, w in widths.items()
+    }
     _grid(shown, readable(shown), None, column_config=config, row_height=84, height=min(38 + 84 * len(shown), 500))
     download(table, name)

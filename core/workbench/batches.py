@@ -51,5 +51,6 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
 def results_first(table: pd.DataFrame) -> pd.DataFrame:
     """For a screen, where the last columns are out of sight."""
     first, *inputs = table.columns[: table.columns.get_loc("pd")]
-    results = table.columns.drop([first, *inputs])
-    return table[[first, *results, *inputs]].round({"pd": 4, "score": 1})
+    leading = [name for name in ("pd", "grade", "decision", "final_decision") if name in table and name not in inputs]
+    results = table.columns.drop([first, *inputs, *leading], errors="ignore")
+    return table[list(dict.fromkeys([first, *leading, *results, *inputs]))].round({"pd": 4, "score": 1})
