@@ -49,7 +49,7 @@ def _candidates(present: pd.Series) -> list[float] | list[str]:
 def with_stand_ins(X: pd.DataFrame, stand_ins: Mapping[str, float | str]) -> pd.DataFrame:
     """With each blank in those columns replaced."""
     filled = X.copy(deep=False)
-    for name, value in stand_ins.items():
-        if X[name].hasnans:
-            filled[name] = X[name].astype(float if isinstance(value, float) else object).fillna(value)
+    for name in stand_ins.keys() & X.columns[X.isna().to_numpy().any(axis=0)]:
+        value = stand_ins[name]
+        filled[name] = X[name].astype(float if isinstance(value, float) else object).fillna(value)
     return filled

@@ -23,9 +23,9 @@ def common_levels(values: pd.Series, most: int = _MOST_LEVELS) -> list[str]:
 
 def level_codes(values: pd.Series, levels: Sequence[str]) -> NDArray[np.intp]:
     """The position among `levels`; then one more for a blank, and two more for any other value."""
-    categories = values.astype("category").cat
-    found = pd.Index(levels, dtype="str").get_indexer(categories.categories.astype("str"))
-    return np.append(np.where(found < 0, len(levels) + 1, found), len(levels))[categories.codes.to_numpy()]
+    categories, position = pd.Categorical(values), {level: place for place, level in enumerate(levels)}
+    found = [position.get(str(level), len(levels) + 1) for level in categories.categories.tolist()]
+    return np.array([*found, len(levels)])[categories.codes]
 
 
 class Encoder(Options):
@@ -68,13 +68,11 @@ class Encoder(Options):
     def transform(self, X: pd.DataFrame) -> NDArray[np.float32]:
         """The matrix, with NaN for a blank number."""
         matrix = np.empty((len(X), sum(self.widths)), dtype=np.float32)
-        start = 0
-        for name, width in zip(self.names, self.widths, strict=True):
+        numbers = [name for name in self.names if name not in self.levels]
+        matrix[:, self.is_number] = np.clip(X[numbers].to_numpy(float), -1e30, 1e30)
+        for name, width, end in zip(self.names, self.widths, np.cumsum(self.widths), strict=True):
             if name in self.levels:
-                matrix[:, start : start + width] = level_codes(X[name], self.levels[name])[:, None] == np.arange(width)
-            else:
-                matrix[:, start] = np.clip(X[name].to_numpy(float), -1e30, 1e30)
-            start += width
+                matrix[:, end - width : end] = level_codes(X[name], self.levels[name])[:, None] == np.arange(width)
         return matrix
 
     def gather(self, encoded: Floats, index: pd.Index) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Why an applicant was not approved: from the model's own contributions, never from prose."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -43,12 +44,13 @@ def rule_reason(policy: Policy, rule: Rule) -> Reason:
 
 def wordings(model: CreditModel, policy: Policy) -> dict[str, Wording]:
     """For each scored column: the lender's own code and text, or else the column's number and label."""
-    found = {}
-    for number, name in enumerate(model.estimator.needed_columns, 1):
-        own = policy.reasons.get(name, Wording())
-        usual = Message("reason", label=model.inputs.column(name).label, value="{value}")
-        found[name] = Wording(code=own.code or f"R{number:02}", text=own.text or str(usual))
-    return found
+    return {name: _wording(model, policy, name) for name in model.estimator.needed_columns}
+
+
+def _wording(model: CreditModel, policy: Policy, name: str) -> Wording:
+    own, number = policy.reasons.get(name, Wording()), model.estimator.needed_columns.index(name) + 1
+    usual = Message("reason", label=model.inputs.column(name).label, value="{value}")
+    return Wording(code=own.code or f"R{number:02}", text=own.text or str(usual))
 
 
 def wording_table(model: CreditModel, policy: Policy) -> pd.DataFrame:
@@ -79,13 +81,13 @@ def just_approved(model: CreditModel, policy: Policy) -> pd.DataFrame:
 def reasons(model: CreditModel, policy: Policy, X: pd.DataFrame) -> list[list[Reason] | None]:
     """For each row, where it falls furthest short of those who are just approved. None where an LLM call failed."""
     shortfalls = model.shortfalls(X, just_approved(model, policy))
-    columns, texts = [model.inputs.column(name) for name in shortfalls], wordings(model, policy)
+    columns, text_of = list(map(model.inputs.column, shortfalls)), cache(partial(_wording, model, policy))
     found: list[list[Reason] | None] = []
     for sizes, values in zip(shortfalls.to_numpy(), X[list(shortfalls)].to_numpy(object), strict=True):
         if np.isnan(sizes).any():
             found.append(None)
             continue
-        named = [reason_for(columns[at], texts[columns[at].name], values[at]) for at in _weightiest(sizes)]
+        named = [reason_for(columns[at], text_of(columns[at].name), values[at]) for at in _weightiest(sizes)]
         found.append(named or [no_single_reason()])
     return found
 

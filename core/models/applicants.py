@@ -1,7 +1,10 @@
 """New applicants, read by a model's input rules."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.messages import Message, listing
+from creditbench.metrics.estimate import Floats
 from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules, Seen
 from creditbench.models.units import in_training_unit
@@ -22,12 +26,15 @@ from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
 from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
 from creditbench.portfolio.sample.target import UNLABELLED
-from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.cells import Cells, sentinels
 from creditbench.portfolio.values.conventions import settle_conventions
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import find_name
+
+_TEXT = pd.api.types.pandas_dtype("str")
+_NONE: Mapping[str, Floats] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -74,10 +81,20 @@ def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> App
 
     In a column of percentages, 13.5 stands for 13.5%.
     """
-    columns = {column.name: column for column in rules.asked}
-    cells = {key: [_as_cell(columns.get(key), value) for value in values] for key, values in records.items()}
-    raw = RawTable(pd.DataFrame(cells, dtype="str"), Layout(format="table"))
-    return read_applicants(rules, name, raw, Conventions(decimal="."))
+    columns, cells, numbers = {column.name: column for column in rules.asked}, {}, {}
+    for key, values in zip(records.columns, records.to_numpy(object).T.tolist(), strict=True):
+        column = columns.get(key)
+        cells[key] = [_as_cell(column, value) for value in values]
+        # Reading text takes milliseconds a column, and a number that is typed already needs none of it.
+        if column and column.kind == "number" and all(map(_is_a_plain_number, values)):
+            blanks = sentinels(column)
+            numbers[key] = np.array([np.nan if value in blanks else value for value in values], dtype=float)
+    raw = RawTable(pd.DataFrame(cells, dtype=_TEXT), Layout(format="table"))
+    return read_applicants(rules, name, raw, Conventions(decimal="."), numbers)
+
+
+def _is_a_plain_number(value: Any) -> bool:
+    return isinstance(value, float | int) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _as_cell(column: Column | None, value: Any) -> str:
@@ -90,12 +107,15 @@ def _as_cell(column: Column | None, value: Any) -> str:
     return f"{digits}%" if column and column.written_unit == "%" else digits
 
 
-def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Conventions) -> ApplicantFile:
-    """Type a file's cells as the training file's were."""
+def read_applicants(
+    rules: InputRules, name: str, raw: RawTable, stated: Conventions, numbers: Mapping[str, Floats] = _NONE
+) -> ApplicantFile:
+    """Type a file's cells as the training file's were. `numbers` holds any columns that need no reading."""
     file_names = _match_names(rules, list(raw.cells))
     if missing := [name for name in rules.asked_names if name not in file_names]:
         raise InputError(f"The file lacks the column {listing(missing, 20)}, which the scorer needs.")
-    columns = [column.replace(**dict(stated)) for column in rules.columns if column.name in file_names]
+    to_read = [column for column in rules.columns if column.name in file_names and column.name not in numbers]
+    columns = [column.replace(**dict(stated)) for column in to_read]
     cells = {column.name: Cells(raw.cells[file_names[column.name]], column.written_unit) for column in columns}
     known = {*file_names.values(), *(column.name for column in rules.columns if column.term), *file_names}
     for extra in [name for name in raw.cells if name not in known]:
@@ -104,15 +124,19 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
         columns.append(Column(name=extra, label=extra, kind=kind, role="ignore", **dict(stated)))
     columns, findings = _settle(rules, columns, cells, raw.layout.separator)
 
-    table, unreadable = {}, {}
+    table: dict[str, Any] = dict(numbers)
+    unreadable = {}
     for column in columns:
         own = cells[column.name]
         values, garbled = own.read(column, rules.spellings.get(column.name, ()))
         if column.name in rules.seen:
             values, scale_findings = in_training_unit(column, own, values, rules.seen[column.name])
-            findings += scale_findings + _unlearned(column, values, rules.seen[column.name])
+            findings += scale_findings
             unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
         table[column.name] = values
+
+    findings += [found for own in rules.asked for found in _unlearned(own, table[own.name], rules.seen[own.name])]
+    columns += map(rules.column, numbers)
 
     outcomes = np.full(len(raw.cells), UNLABELLED, np.int8)
     schema = Schema(setup=Setup(), columns=columns, target=None, findings=layout_findings(raw.layout) + findings)
@@ -125,7 +149,7 @@ def read_applicants(rules: InputRules, name: str, raw: RawTable, stated: Convent
 def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
     """No column of the file serves twice, and an exact name comes first."""
     names = [column.name for column in rules.columns if not column.term]
-    matched = {name: name for name in names if name in available}
+    matched = {name: name for name in set(available).intersection(names)}
     for name in names:
         free = (other for other in available if other not in matched.values())
         if name not in matched and (found := find_name(name, free)) is not None:
@@ -163,10 +187,10 @@ def _by_training_range(column: Column, cells: Cells, seen: Seen, doubt: Finding)
     return column.replace(decimal=plausible[0])
 
 
-def _unlearned(column: Column, values: pd.Series, seen: Seen) -> list[Finding]:
+def _unlearned(column: Column, values: pd.Series | Floats, seen: Seen) -> list[Finding]:
     """A column that was constant in training refers nobody, so the analyst is told if it has changed."""
     if not seen.is_constant:
         return []
-    if differing := int((~values.dropna().isin(seen.levels or seen.bounds or ())).sum()):
+    if differing := int((~pd.Series(values).dropna().isin(seen.levels or seen.bounds or ())).sum()):
         return [Finding.of(Message("constant-in-training", column=column.name, rows=differing))]
     return []

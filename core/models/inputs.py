@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -161,12 +162,20 @@ class InputRules(Options):
     def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None) -> Flags:
         """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
         raised: list[tuple[Message, Rows]] = []
-        for column in map(self.column, self.watched):
+        ordinary = self._ordinary_numbers(X)
+        for column in (self.column(name) for name in self.watched if name not in ordinary):
             values = X[column.name].reset_index(drop=True)
             garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
             raised += self._column_flags(column, values, garbled)
         is_mostly_blank = X[self.counted_for_blanks].isna().sum(axis=1).to_numpy() >= self.too_many_blanks
         return Flags(len(X), tuple(raised)).plus(Message("mostly-blank"), is_mostly_blank)
+
+    def _ordinary_numbers(self, X: pd.DataFrame) -> set[str]:
+        """The columns whose values are all filled and plausible. They are found at once, and need no closer look."""
+        ranges = {name: plausible for name, seen in self.seen.items() if (plausible := seen.plausible)}
+        low, high = np.reshape(list(ranges.values()), (-1, 2)).T
+        numbers = X[list(ranges)].to_numpy(float)
+        return set(compress(ranges, ((numbers >= low) & (numbers <= high)).all(axis=0)))
 
     def _column_flags(self, column: Column, values: pd.Series, garbled: pd.Series) -> Iterator[tuple[Message, Rows]]:
         name, seen = column.name, self.seen[column.name]
