@@ -54,7 +54,7 @@ def beside_the_libraries() -> None:
 
 
 def by_width() -> None:
-    """On synthetic columns, by the way of a file's row, which the form and the command line take too."""
+    """On synthetic columns, with reasons, by the way that the app's form takes."""
     random, times = np.random.default_rng(0), []
     for columns in (20, 300):
         X = pd.DataFrame(random.normal(size=(2000, columns)).round(3)).add_prefix("x")

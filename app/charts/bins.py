@@ -26,7 +26,7 @@ def evidence(table: pd.DataFrame) -> go.Figure:
 
 def stability(table: pd.DataFrame) -> go.Figure:
     """Each bin's bad rate and share of the loans, period by period."""
-    chart = make_subplots(1, 2, horizontal_spacing=0.08)
+    chart = make_subplots(1, 2, horizontal_spacing=0.12)
     for position, (label, rows) in enumerate(table.groupby("bin", sort=False)):
         own = marker("", position)
         line = {"x": texts(rows["period"]), "name": _short(label), "legendgroup": str(position), "marker": own}
