@@ -8,10 +8,13 @@ import pandas as pd
 import pytest
 
 import creditbench
+from creditbench.app.report.files import as_html
+from creditbench.app.report.validation import validation_paper
 from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.split import SplitSettings
 from creditbench.store.store import Store
 from creditbench.studies.study import Study
+from creditbench.workbench.validation import validation_of
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CREDITBENCH_DATA", ROOT.parent / "shared" / "data"))
@@ -84,3 +87,8 @@ def roles(portfolio):
 
 def warnings_of(portfolio, **options):
     return " ".join(creditbench.inspect(portfolio, **options)["warnings"])
+
+
+def report_of(run, scorer=None):
+    """The validation report, as HTML."""
+    return as_html(validation_paper(validation_of(Store(), run.id, scorer))).decode()

@@ -5,7 +5,6 @@ import shlex
 
 import pytest
 
-import creditbench
 from tests.books import ROOT, loans
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,14 +22,15 @@ def commands(page):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     loans().to_csv("loans.csv", index=False)
-    loans(40, 1).drop(columns="default").to_csv("applicants.csv", index=False)
+    # The first is approved, so that a person can decline them.
+    loans(40, 1).drop(columns="default").sort_values("amount").to_csv("applicants.csv", index=False)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p.stem != "results"], ids=lambda page: page.stem)
 @pytest.mark.slow
 def test_commands(page, cli, endpoint):
     for line in commands(page):
-        words = [creditbench.runs()[0]["run"] if word == "RUN" else word for word in shlex.split(line)[1:]]
+        words = shlex.split(line)[1:]
         done = cli(*words, *(endpoint.flags if words[0] in ("run", "ablate", "curve") else []))
         assert done.returncode == 0 and done.stdout, (line, done.stderr)
 

@@ -4,12 +4,11 @@ import pytest
 
 import creditbench
 from creditbench.app.cli.working import start
-from creditbench.app.report import validation_report
 from creditbench.estimators.registry import SCORERS
 from creditbench.metrics.registry import METRICS, Metric
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.studies.kinds.registry import KINDS, Kind
-from tests.books import loans, portfolio_of, study_of
+from tests.books import loans, portfolio_of, report_of
 from tests.examples import seeds
 from tests.examples.absolute_error import absolute_error
 from tests.examples.bad_rate_by_level import BadRateByLevel
@@ -23,8 +22,8 @@ def test_a_scorer(monkeypatch):
     training = loans().drop(run.predictions()["row"])
     scored = run.score(loans(5, 1).assign(housing="rent"), "by-level")
     assert scored["pd"][0] == pytest.approx(training.query("housing == 'rent'")["default"].mean())
-    assert "Bad rate by level" in shown_text(opened_at("dashboard"))
-    assert "Bad rate by level" in validation_report(study_of(run), "by-level")
+    assert "Bad rate by level" in shown_text(opened_at("compare"))
+    assert "Bad rate by level" in report_of(run, "by-level")
 
 
 def test_a_serialization(monkeypatch):

@@ -6,12 +6,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import creditbench
-from creditbench.app.report import validation_report
 from creditbench.binning.edits import FactorEditor
 from creditbench.estimators import ShortCard, WoECard
 from creditbench.studies.results.cards import whole_card
 from creditbench.workbench.card_editor import CardEditor, settings_with
-from tests.books import loans, portfolio_of, study_of
+from tests.books import loans, portfolio_of, report_of, study_of
 
 TABLE = loans(1500)
 X, Y = TABLE.drop(columns=["loan_id", "sex", "default"]), TABLE["default"]
@@ -74,7 +73,7 @@ def test_whole_points_add_up_to_the_score_and_the_pd(scorer, true_rate, endpoint
     table, scored = pd.read_csv(tmp_path / "points.csv"), run.score(APPLICANT, scorer).iloc[0]
     assert table["points"].dtype == int and scored["score"] == added_by_hand(table)
     assert scored["pd"] == pytest.approx(1 / (1 + 10 * np.exp2((scored["score"] - 500) / 40)), abs=1e-12)
-    assert "500 at odds of 10 to 1, and 40" in validation_report(study_of(run), scorer)
+    assert "500 points stand for odds of 10 to 1, and 40" in report_of(run, scorer)
 
 
 @pytest.mark.slow
@@ -105,7 +104,7 @@ def test_edited_bins_are_saved_as_shown_and_apply_to_next_years_file(cli, cli_js
     assert settings_with(study, "woe", plan).parent == study.id
     edited = creditbench.run(portfolio_of(loans(600)), bins=plan)
     assert whole_card(study_of(edited)).card_ == editor.effect(plan).card
-    assert "the minimum wage" in validation_report(study_of(edited))
+    assert "the minimum wage" in report_of(edited)
 
     cli("bins", edited.id, "--out", tmp_path / "bins.json")
     loans(600, seed=1).to_csv(tmp_path / "next.csv", index=False)

@@ -6,7 +6,6 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.app.report import validation_report
 from creditbench.lending import strategy
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
@@ -14,7 +13,7 @@ from creditbench.models.applicants import load_applicants
 from creditbench.studies.models import credit_model
 from creditbench.workbench import cutoffs
 from creditbench.workbench.desk import Desk
-from tests.books import book_of, loans, portfolio_of, study_of
+from tests.books import book_of, loans, portfolio_of, report_of, study_of
 
 BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
 BY_HAND = BY_HAND.assign(flagged=False, decision=["approve", "approve", "decline", "decline"])
@@ -68,7 +67,7 @@ def test_the_cut_off_monitoring_and_the_report_count_the_approvals_that_scoring_
     shares = run.score(table.iloc[tested], "logistic")["decision"].value_counts(normalize=True)
     assert (chosen["approval_rate"], chosen["referral_rate"]) == pytest.approx((shares["approve"], shares["refer"]))
     assert run.monitor(table.iloc[tested], "logistic")["approvals"][0]["approval_rate"] == shares["approve"]
-    assert f"that approves {shares['approve']:.1%}" in validation_report(study_of(run))
+    assert f"that approves {shares['approve']:.1%}" in report_of(run)
 
 
 def test_a_model_decides_with_no_store_behind_it(run, home):

@@ -11,7 +11,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.lending import what_if
 from creditbench.lending.policy import Policy
 from creditbench.studies.models import credit_model
-from creditbench.workbench.batches import decision_log
+from creditbench.workbench.decision_log import decision_log
 from tests.books import COMMAND, FAULTS, fault, loans, portfolio_of, public_file, study_of
 from tests.fake_endpoint import completion
 
@@ -111,7 +111,7 @@ def test_the_output_keeps_every_cell_as_text_and_is_logged(run, cli, tmp_path):
         ["9007199254740993", "007", "old"],
     ]
     study = study_of(run)
-    (batch,) = decision_log(study).itertuples()
+    (batch,) = decision_log(study.store, study.id).itertuples()
     assert (batch.source, batch.scorer, batch.cutoff) == ("in.csv", "logistic", 0.5)
     assert study.store.lending.batch(batch.batch)["decision"].tolist() == ["approve", "decline"]
     assert (

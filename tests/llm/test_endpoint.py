@@ -117,7 +117,7 @@ def test_the_cost_limit_is_never_passed(endpoint):
 def test_a_label_that_disagrees_is_counted_and_does_not_decide(endpoint):
     endpoint.behave = lambda body, tries: completion('{"default_probability": 0.2, "prediction": 1}') | {"usage": None}
     summary = score(endpoint).summary()
-    assert summary["scorers"]["llm"]["tp"] == 0 and "In 8 replies" in " ".join(summary["warnings"])
+    assert summary["scorers"]["llm"]["tp"] == 0 and "In 8 calls" in " ".join(summary["warnings"])
 
 
 def test_both_answer_orders_are_averaged_in_log_odds(endpoint):

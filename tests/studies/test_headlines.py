@@ -10,18 +10,17 @@ from scipy.special import expit
 
 import creditbench
 from creditbench.app.figures import shown
-from creditbench.app.report import validation_report
 from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results import verdicts
 from creditbench.studies.results.scores import Scores, compare_runs
-from tests.books import loans, portfolio_of, study_of, warnings_of
+from tests.books import loans, portfolio_of, report_of, study_of, warnings_of
 from tests.fake_endpoint import completion
 
 
 def test_an_eighth_is_shown_as_twelve_and_a_half_percent():
     run = creditbench.run(portfolio_of(), scorers="logistic")
     run.choose_cutoff("logistic", gain=0.125)
-    assert "a gain of 12.5%" in validation_report(study_of(run))
+    assert "a gain of 12.5%" in report_of(run)
     assert shown("approval_rate", Estimate(1 / 8)) == "12.5%"
 
 

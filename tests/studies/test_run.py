@@ -150,7 +150,7 @@ def test_verdicts_follow_the_tests():
     pairs = creditbench.run(portfolio_of(loans(600)), scorers="random,logistic,lightgbm").summary()["pairs"]
     assert [pair["verdict"] for pair in pairs[1:]] == [
         "LightGBM ranks better than random.",
-        "These 120 applicants cannot tell logistic regression and LightGBM apart.",
+        "With 120 applicants, the test cannot tell logistic regression and LightGBM apart.",
     ]
 
 
