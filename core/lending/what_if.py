@@ -49,7 +49,7 @@ def counter_offers(
     for name in filter(None, [amount, term]):
         curve, current = pd_curve(model, policy, applicant, training[name]), applicant[name].iloc[0]
         if curve["pd"].isna().any():
-            raise StoppedError(f"{curve['pd'].isna().sum()} LLM calls failed, so no offer can be named. Try again.")
+            raise StoppedError("The LLM did not answer every question, so no offer can be named. Try again.")
         approved = curve[(curve["decision"] == "approve") & (curve["value"] != current)]
         if name == amount:
             # A larger loan is no remedy for someone who was not approved, whatever the model says.

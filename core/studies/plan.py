@@ -8,7 +8,7 @@ from creditbench.errors import InputError, StoppedError
 from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
-from creditbench.messages import duration
+from creditbench.messages import counted, duration
 from creditbench.prompts.prompt import Lead
 from creditbench.studies.fitting import fit_llm
 from creditbench.studies.kinds.registry import KINDS
@@ -41,7 +41,7 @@ class Plan:
         if self.download:
             download = f" {self.download} is downloaded first."
         return (
-            f"{self.calls:,} LLM calls ({self.cached:,} more are stored already), about {self.tokens:,} tokens, "
+            f"{counted(self.calls, 'LLM call')} ({self.cached:,} more stored already), about {self.tokens:,} tokens, "
             f"roughly {duration(self.seconds)}, {cost}.{download}"
         )
 
@@ -91,7 +91,7 @@ def scoring_disclosure(study: Study, applicants: int, with_reasons: bool) -> str
     """The calls that scoring so many applicants with the LLM may take, and where they go."""
     orders = stored_llm(study).calls_an_applicant
     extra = f", and up to {len(study.book.schema.features) * orders} more for each applicant who is owed reasons"
-    return f"Up to {applicants * orders:,} LLM calls{extra if with_reasons else ''}. {disclosure(study)}"
+    return f"Up to {counted(applicants * orders, 'LLM call')}{extra if with_reasons else ''}. {disclosure(study)}"
 
 
 def _place(llm: LLMSettings) -> str:
