@@ -13,7 +13,7 @@ from creditbench.models.inputs import InputRules
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions import terms
 from creditbench.portfolio.expressions.terms import DATE_PARTS, Term, among, any_of, blank, case, truth
-from creditbench.portfolio.values.cells import Cells, sentinels
+from creditbench.portfolio.values.cells import Cells, missing_codes
 from creditbench.portfolio.values.text import BLANK_MARKERS, match_key, yes_no_keys
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -50,7 +50,7 @@ class Reading:
         if column.term:
             return self.resolved(column.term)
         if column.kind == "number":
-            return _unless(read("number", column.name), sentinels(column))
+            return _unless(read("number", column.name), missing_codes(column))
         if column.kind == "date":
             return _unless(Term("days", "number", value=column.name), _days_that_mean_blank(column))
         if column.kind == "text":

@@ -13,7 +13,7 @@ from creditbench.portfolio.values.vocabulary import name_suggests, sex_of, state
 
 BLANK = "(blank)"
 BANDS = 4
-_SEX_SUFFIX = " (sex)"
+SEX_SUFFIX = " (sex)"
 _MOST_VALUES_SHOWN_SINGLY = 8
 
 
@@ -72,7 +72,7 @@ def protected_groupings(portfolio: Portfolio) -> list[str]:
     """The protected columns, led by the sex that a combined column hides."""
     names = [column.name for column in portfolio.schema.protected if column.kind != "text"]
     hiding = [name for name in names if _holds_sex(portfolio, name) and portfolio.table[name].nunique() > 3]
-    return [name + _SEX_SUFFIX for name in hiding] + sorted(names, key=lambda n: not name_suggests(n, "sex"))
+    return [name + SEX_SUFFIX for name in hiding] + sorted(names, key=lambda n: not name_suggests(n, "sex"))
 
 
 def all_groupings(portfolio: Portfolio) -> list[str]:
@@ -85,8 +85,8 @@ def groups_by(
     portfolio: Portfolio, grouping: str, bands: int = BANDS, edges: Sequence[float] | None = None
 ) -> pd.Series:
     """Every row's group. `grouping` is a column, or one of `protected_groupings`. `edges` is as in `grouped`."""
-    if grouping.endswith(_SEX_SUFFIX) and grouping not in portfolio.table:
-        combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(_SEX_SUFFIX)).name]
+    if grouping.endswith(SEX_SUFFIX) and grouping not in portfolio.table:
+        combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(SEX_SUFFIX)).name]
         return grouped(combined.map(lambda value: sex_of(str(value)), na_action="ignore"))
     return grouped(portfolio.table[portfolio.schema.column(grouping).name], bands, edges)
 

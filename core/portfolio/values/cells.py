@@ -15,7 +15,7 @@ from creditbench.portfolio.values.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS
 _MANY_NUMBERS, _MOST_MARKERS, _FEWEST_OF_A_MARKER = 16, 5, 3
 
 
-def sentinels(column: Column) -> list[float]:
+def missing_codes(column: Column) -> list[float]:
     """The numbers that its dictionary entry says stand for a blank."""
     return [float(n.comma if np.isnan(n.point) else n.point) for n in map(spell, column.missing) if n]
 
@@ -66,7 +66,7 @@ class Cells:
             return pd.Series(dates[self.codes]), ~self.dates.readable & ~self.marked_blank & ~stated_blank
         values = self.numbers.values(column.decimal)
         values = np.where(self.numbers.sides == column.negative_side, -np.abs(values), values)
-        values[np.isin(values, sentinels(column)) | stated_blank] = np.nan
+        values[np.isin(values, missing_codes(column)) | stated_blank] = np.nan
         unreadable = ~self.numbers.readable & ~stated_blank
         # Where all gaps were markers, a true blank must not pass for one.
         if not column.markers or "" in column.markers:

@@ -13,7 +13,7 @@ from creditbench.explain.rationales import shap_agreement
 from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.groups import SEX_SUFFIX, groups_by, protected_groupings
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.rationales import checked, kept_texts
@@ -140,7 +140,7 @@ def proxy_table(study: Study) -> pd.DataFrame:
     for grouping in protected_groupings(book.portfolio):
         groups = groups_by(book.portfolio, grouping).iloc[rows]
         sample = book.sample(rows, study.columns)
-        others = sample.X.drop(columns=grouping.removesuffix(" (sex)"), errors="ignore")
+        others = sample.X.drop(columns=grouping.removesuffix(SEX_SUFFIX), errors="ignore")
         proxy = proxy_strength(replace(sample, X=others), groups, study.settings.split.seed)
         labels = ", ".join(book.schema.column(name).label for name in proxy.revealed_by)
         found.append(
