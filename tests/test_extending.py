@@ -36,7 +36,7 @@ def test_a_metric_works_on_a_run_that_is_stored_already(monkeypatch):
     monkeypatch.setitem(METRICS, "absolute_error", Metric(absolute_error))
     figures, table = run.summary()["scorers"]["logistic"], run.predictions()
     assert figures["absolute_error"] == pytest.approx((table["logistic"] - table["bad"]).abs().mean())
-    assert f"{figures['absolute_error_ci'][0]:.3f}" in shown_text(opened_at("comparison"))
+    assert f"{figures['absolute_error_ci'][0]:.3f}" in shown_text(opened_at("compare", "Ranking"))
 
 
 def test_a_kind_of_study(monkeypatch, capsys):
