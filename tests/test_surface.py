@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 import creditbench
+from creditbench import estimators
 from creditbench.app.cli.main import app
 from tests.books import loans
 
@@ -15,7 +16,9 @@ RELEASED = Path(__file__).with_name("released_surface.json")
 
 def python_surface():
     public = {name: getattr(creditbench, name) for name in creditbench.__all__}
-    public |= {f"Run.{name}": member for name, member in vars(creditbench.Run).items() if not name.startswith("_")}
+    for owner in (creditbench.Run, creditbench.Model):
+        public |= {f"{owner.__name__}.{name}": item for name, item in vars(owner).items() if not name.startswith("_")}
+    public |= {f"estimators.{name}": getattr(estimators, name) for name in estimators.__all__}
     has_signature = {name: item for name, item in public.items() if not name.endswith("Error")}
     return {
         name: list(inspect.signature(item).parameters) if name in has_signature else [] for name, item in public.items()
@@ -59,7 +62,28 @@ def json_keys(cli_json, endpoint, folder):
         "score": cli_json("score", run["run"], file, "--scorer", "logistic", "--out", folder / "out.csv"),
         "monitor": cli_json("monitor", run["run"], file, "--scorer", "logistic"),
     }
+    printed |= handed_over(cli_json, data, endpoint, folder)
     return {command: sorted(paths(values)) for command, values in printed.items()}
+
+
+def handed_over(cli_json, data, endpoint, folder):
+    card, file = ["latest", "--scorer", "woe"], data[0]
+    cli_json("run", *data, "--scorers", "woe,scorecard", *endpoint.flags)
+    cli_json("freeze", "latest", "--scorer", "scorecard", "--name", "personal")
+    cli_json("cutoff", *card, "--cutoff", 0.01)
+    printed = {"freeze": cli_json("freeze", *card, "--name", "personal")}
+    batch = cli_json("score", "personal@2", file, "--out", folder / "out.csv")["batch"]
+    return printed | {
+        "guesses": cli_json("guesses", "latest"),
+        "override": cli_json("override", batch, "--row", 0, "--decision", "approve", "--reason", "Known to us"),
+        "monitor a version": cli_json("monitor", "personal@2", file, "--period", "2024-02"),
+        "log": cli_json("log", "personal@2"),
+        "compare": cli_json("compare", "personal@1", "personal@2", file),
+        "export": cli_json("export", "personal@2", "--format", "json", "--out", folder / "model.json"),
+        "import": cli_json("import", folder / "model.json"),
+        "report": cli_json("report", "personal@2", "--out", folder / "report.xlsx"),
+        "runs and versions": cli_json("runs"),
+    }
 
 
 def missing(part, present):
