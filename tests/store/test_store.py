@@ -141,6 +141,22 @@ def test_a_released_store_opens_and_scores(archive, home):
         np.testing.assert_allclose(again["pd"], stored[name], atol=1e-6)
 
 
+@pytest.mark.parametrize("version", ["personal@1", "personal@2"])
+def test_the_second_releases_versions_decide_as_they_did(version, home, cli_json, tmp_path, monkeypatch):
+    """Its archive also holds some applicants, and each version's decisions on them and its JSON export."""
+    shutil.unpack_archive(RELEASED[1], home)
+    log = cli_json("log", "personal@1")
+    assert [len(log[part]) for part in ("batches", "overrides", "packs")] == [1, 1, 1]
+    stored = creditbench.Model(version).score(home / "applicants.csv")
+    monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "empty"))
+    imported = creditbench.Model(cli_json("import", home / f"{version}.json")["model"]).score(home / "applicants.csv")
+    then = pd.read_csv(home / f"{version}.csv", keep_default_na=False)
+    for now in (stored, imported):
+        np.testing.assert_allclose(now["pd"], then["pd"], atol=1e-6)
+        for column in ("decision", "grade", "reason_1", "code_1"):
+            assert now[column].tolist() == then[column].tolist()
+
+
 def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells(monkeypatch):
     table = loans().assign(opened="2024-01-31", nothing="", rare=["b", "a"] + [""] * 298)
     run = creditbench.run(portfolio := portfolio_of(table), scorers="logistic")
