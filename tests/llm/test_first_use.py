@@ -33,7 +33,7 @@ def test_a_model_is_downloaded_resumed_converted_and_scores_like_float32(tmp_pat
     done = subprocess.run(command, env=empty, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     downloads = [line for line in done.stderr.splitlines() if line.startswith("Downloading")]
-    assert downloads[0].endswith(f"0.3 GB (MB): {arrived} of 269") and "to 8 bits" in done.stderr
+    assert downloads[0].endswith(f"0.3 GB (MB): {arrived} of 269") and "Converting" in done.stderr
     assert json.loads(done.stdout)["llm"]["models"][0]["dtype"] == "int8"
 
     exact = creditbench.run(portfolio_of(loans(90)), scorers="llm", llm=SMALL_MODEL).predictions()
