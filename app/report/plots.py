@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from creditbench.app.charts.style import marker
 from creditbench.app.figures import estimate_parts
 from creditbench.assets import load_toml
 from creditbench.studies.results.wording import title
@@ -52,7 +53,7 @@ def curves(table: pd.DataFrame, x: tuple[str, str], y: tuple[str, str], axes: "A
     """A line for each scorer, beside the diagonal. `x` and `y` are each a column and its title."""
     axes.plot([0, 1], [0, 1], ":", color=_THEME["neutral"], linewidth=0.8)
     for place, (name, rows) in enumerate(table.groupby("scorer", sort=False)):
-        look = {"color": _THEME["scorers"][name][0], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 3}
+        look = {"color": marker(name, place)["color"], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 3}
         axes.plot(rows[x[0]], rows[y[0]], label=title(name), linewidth=1, markevery=len(rows) // 10 + 1, **look)
     axes.set(xlabel=x[1], ylabel=y[1])
     axes.legend(fontsize=6.5)
