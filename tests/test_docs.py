@@ -22,8 +22,8 @@ def commands(page):
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     loans().to_csv("loans.csv", index=False)
-    # The first is approved, so that a person can decline them.
-    loans(40, 1).drop(columns="default").sort_values("amount").to_csv("applicants.csv", index=False)
+    # The first of these is approved, so that a person can decline them.
+    loans(40, 1).drop(columns="default").to_csv("applicants.csv", index=False)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p) and p.stem != "results"], ids=lambda page: page.stem)

@@ -65,8 +65,9 @@ def test_a_double_click_starts_one_worker(stocked, home, endpoint):
         store.runs.update(small, status="stopped")
         visit("runs", "History")
         starts_once("Resume", False)
-        workbench.click("New run", "tab")
+        visit("runs", "New run")
         workbench.page.get_by_role("button", name="Clear all").first.click()
+        workbench.settle()
         workbench.choose("Scorers", "WoE card")
         starts_once("Start the run")
         visit("runs", "Outside scores")
@@ -157,7 +158,10 @@ def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(
         def tab_to(name):
             for _ in range(40):
                 page.keyboard.press("Tab")
-                if name in page.evaluate("document.activeElement.ariaLabel || document.activeElement.innerText"):
+                if (
+                    name
+                    == page.evaluate("document.activeElement.ariaLabel || document.activeElement.innerText").strip()
+                ):
                     return
             pytest.fail(f"The Tab key does not reach {name}")
 
@@ -170,7 +174,7 @@ def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(
         tab_to("Compare")
         press("Enter")
         tab_to("Scorer")
-        press("ArrowDown", "ArrowDown", "Enter")
+        press("ArrowDown", "Enter")
         tab_to("Verdict")
         press("ArrowRight", "Enter")
         assert (chosen("run"), chosen("scorer"), chosen("view")) == (other.id, "woe", "Ranking")
