@@ -22,12 +22,12 @@ MOST_CASES = 400
 _FORM_ROW = 2
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 15},
-    "note": {"font_color": "#59626C", "valign": "top"},
-    "head": {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True, "valign": "top"},
-    "label": {"valign": "top", "text_wrap": True},
+    "note": {"font_color": "#59626C"},
+    "head": {"bold": True, "bottom": 1, "bg_color": "#E8EEF4"},
+    "label": {"shrink": True},
     "result": {"bold": True, "align": "left"},
     "pd": {"bold": True, "align": "left", "num_format": "0.00%"},
-    "points": {"valign": "top", "align": "center"},
+    "points": {"align": "center"},
     "date": {"num_format": "yyyy-mm-dd"},
 }
 _TYPED_IN = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9CED4", "locked": False, "align": "left"}
@@ -131,7 +131,7 @@ class _Workbook:
         return f'IF({cell}="","",{value})'
 
     def _write_card(self, sheet: Any) -> None:
-        for place, width in enumerate((38, 64, 9)):
+        for place, width in enumerate((38, 80, 9)):
             sheet.set_column(place, place, width)
         sheet.write_row(0, 0, ["Factor", "Bin", "Points"], self._styles["head"])
         sheet.freeze_panes(1, 0)
@@ -145,7 +145,8 @@ class _Workbook:
         inputs = self._program.inputs
         titles = ["Agrees", "PD here", "Creditbench's PD", "Decision here", "Creditbench's decision"]
         self._write_titles(sheet, titles + [column.name for column in inputs])
-        sheet.set_column(0, len(titles) + len(inputs), 14)
+        sheet.set_column(0, len(titles) + len(inputs), 24, self._book.add_format({"align": "left"}))
+        sheet.repeat_rows(0)
         sheet.freeze_panes(1, 1)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)

@@ -11,7 +11,8 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
 import creditbench
-from creditbench.app.report.files import as_html, as_word, as_workbook
+from creditbench.app.report.files import as_html, as_word
+from creditbench.app.report.sheets import as_workbook
 from creditbench.app.report.validation import validation_paper
 from creditbench.store.store import Store
 from creditbench.workbench.validation import validation_of
