@@ -8,42 +8,47 @@ import pandas as pd
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS
-from creditbench.lending.reasons import reason_for, wordings
+from creditbench.lending.reasons import MOST_REASONS, Reason, no_single_reason, reason_for, reasons, wordings
 from creditbench.models.applicants import typed_applicants
 from creditbench.workbench.lender import Lender
 
 _SHARED = ("pd", "decision", "score", "grade", "model")
+_NO_REASONS = dict.fromkeys(["flags", *REASON_COLUMNS, *CODE_COLUMNS], "")
 
 
 class QuickDecider:
-    """It gives what a batch gives. An applicant with a flag, or with reasons from trees, takes the batch's way."""
+    """It gives what a batch gives. An applicant with a flag takes the batch's way."""
 
     def __init__(self, lender: Lender) -> None:
         model = lender.model
         self._lender, self._inputs, self._wordings = lender, model.inputs, wordings(model, lender.policy)
         program = build(lender.name, model, lender.policy, with_values=True)
-        # Only a card's reasons quote values, and only those need them.
         more: dict[Any, Any] = dict(enumerate(program.reason_columns))
-        if program.card:
-            more |= {("value", name): value for name, value in program.values.items()}
+        more |= {("value", name): program.values[name] for name in self._wordings}
         self._score, self._is_a_card = loaded(module_text(program, more)), program.card is not None
         self._numbers = [column.name for column in program.inputs if column.kind == "number"]
 
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         """The results of a scored file's row."""
         found = self._plainly(record)
-        if found is None or found["flag"] or (with_reasons and not self._is_a_card and found["decision"] != "approve"):
+        if found is None or found["flag"]:
             return self._as_a_batch(record, with_reasons)
-        result = {name: found[name] for name in _SHARED} | {"flags": ""}
-        for place, (words, code) in enumerate(zip(REASON_COLUMNS, CODE_COLUMNS, strict=True)):
-            result[words] = result[code] = ""
-            if with_reasons and self._is_a_card:
-                result[words], result[code] = found[words], found[code]
-                if name := found[place]:
-                    result[words] = reason_for(
-                        self._inputs.column(name), self._wordings[name], found["value", name]
-                    ).words
+        result = {name: found[name] for name in _SHARED} | _NO_REASONS
+        if with_reasons and found["decision"] != "approve":
+            given = self._from_the_card(found) if self._is_a_card else self._from_contributions(found)
+            for reason, words, code in zip(given, REASON_COLUMNS, CODE_COLUMNS, strict=False):
+                result[words], result[code] = reason.words, reason.code
         return result
+
+    def _from_the_card(self, found: Mapping[Any, Any]) -> list[Reason]:
+        """The export has ranked them already, but its words quote the bin and not the value."""
+        names = [found[place] for place in range(MOST_REASONS) if found[place]]
+        given = [reason_for(self._inputs.column(name), self._wordings[name], found["value", name]) for name in names]
+        return given or [no_single_reason()]
+
+    def _from_contributions(self, found: Mapping[Any, Any]) -> list[Reason]:
+        X = pd.DataFrame({name: [found["value", name]] for name in self._wordings})
+        return reasons(self._lender.model, self._lender.policy, X)[0] or []
 
     def _plainly(self, record: Mapping[str, Any]) -> dict[Any, Any] | None:
         """None if a name is spelled otherwise, or a number is a text, which the app's reader knows more about."""
