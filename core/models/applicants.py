@@ -33,7 +33,6 @@ from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import find_name
 
-_TEXT = pd.api.types.pandas_dtype("str")
 _NONE: Mapping[str, Floats] = MappingProxyType({})
 
 
@@ -89,7 +88,9 @@ def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> App
         if column and column.kind == "number" and all(map(_is_a_plain_number, values)):
             blanks = missing_codes(column)
             numbers[key] = np.array([np.nan if value in blanks else value for value in values], dtype=float)
-    raw = RawTable(pd.DataFrame(cells, dtype=_TEXT), Layout(format="table"))
+    # One block of objects is made at once, where pandas' text type would take a step for each column.
+    block = np.array(list(cells.values()), dtype=object).reshape(len(cells), len(records))
+    raw = RawTable(pd.DataFrame(block.T, columns=list(cells), dtype=object), Layout(format="table"))
     return read_applicants(rules, name, raw, Conventions(decimal="."), numbers)
 
 
