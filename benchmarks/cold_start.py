@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from common import MORE_TARGETS, TARGETS, load
+from common import MORE_TARGETS, NAMELESS_TARGETS, TARGETS, load
 
 import creditbench
 
@@ -39,3 +39,5 @@ if __name__ == "__main__":
     else:
         print(f"Mean from raw names: {np.mean([without_labels(name, False) for name in [*TARGETS, TAIWAN]]):.3f}")
         print(f"Mean from written labels: {np.mean([without_labels(name, True) for name in TARGETS]):.3f}")
+        for name in ["loan_prediction_train.csv", *NAMELESS_TARGETS]:
+            without_labels(name, False)

@@ -31,14 +31,15 @@ TARGETS = {
     "credit-g.csv": ("class", "bad"),
 }
 MORE_TARGETS = {"taiwan_two_header_rows.csv": ("DEFAULT", "1"), "loan_prediction_train.csv": ("Loan_Status", "N")}
+NAMELESS_TARGETS = {"german.data": ("column_21", "2"), "crx.data": ("column_16", "-")}
 SCRATCH = tempfile.TemporaryDirectory()
 os.environ.setdefault("CREDITBENCH_HOME", SCRATCH.name)
 
 
 def load(name: str, with_labels: bool = True) -> Portfolio:
     """With the dictionary beside the file, if there is one. The German file gets the sample's, less its directions."""
-    target, bad = (TARGETS | MORE_TARGETS)[name]
-    dictionary = DATA / name.replace(".csv", ".dictionary.csv")
+    target, bad = (TARGETS | MORE_TARGETS | NAMELESS_TARGETS)[name]
+    dictionary = (DATA / name).with_suffix(".dictionary.csv")
     if name == "credit-g.csv":
         dictionary = Path(SCRATCH.name) / "german.dictionary.csv"
         entries = pd.read_csv(FOLDER / "samples" / dictionary.name)
