@@ -127,7 +127,6 @@ def slope_and_intercept(outcomes: Labels, pds: Floats, weights: Weights = None) 
     reason = why_no_ranking(outcomes) or ("all PDs are equal" if np.ptp(scores) < 1e-9 else "")
     if not reason:
         bad, good = scores[outcomes == 1], scores[outcomes == 0]
-        reason = ""
         if bad.min() >= good.max() or bad.max() <= good.min():
             reason = "the PDs separate the outcomes"
     if reason:

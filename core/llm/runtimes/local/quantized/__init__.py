@@ -1,1 +1,1 @@
-"""Llama-like models with 8-bit arithmetic, on ONNX Runtime."""
+"""Llama-like models on ONNX Runtime, with 8-bit arithmetic or in float32."""
