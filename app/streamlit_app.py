@@ -23,6 +23,6 @@ except StaleModelError as problem:
     text.error(str(problem))
     stale = state.study(choices.chosen("run") or "")
     settings, name = follow_up(stale)
-    runs.start_button(stale.book, settings, "Refit as a new run", name)
+    runs.start_button(stale.loans, settings, "Refit as a new run", name)
 except CreditbenchError as problem:
     text.error(str(problem))

@@ -29,8 +29,8 @@ def launch(home: Path, run: str, api_key: str | None = None) -> None:
 if __name__ == "__main__":
     from creditbench.store.store import Store
     from creditbench.studies.jobs import execute
-    from creditbench.studies.study import Study
+    from creditbench.studies.study import StoredStudy
 
-    study: Study = Study(Store(), sys.argv[1])
+    study: StoredStudy = StoredStudy(Store(), sys.argv[1])
     study.llms.use_key(os.environ.get(_TYPED_KEY))
     execute(study)

@@ -13,12 +13,12 @@ from optbinning import BinningProcess, Scorecard
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.split import SplitSettings, stratified_sample
+from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.store import Store
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 
 FILES = [*TARGETS, "taiwan_two_header_rows.csv"]
 SEEDS = range(1, 6)
@@ -36,10 +36,13 @@ def optbinning_card(X: pd.DataFrame) -> Scorecard:
 
 def compare(name: str, seed: int, scorer: str, labels: int | None) -> dict[str, float]:
     split = SplitSettings(seed=seed)
-    book = prepare_book(load(name), split)
+    book = split_and_audit(load(name), split)
     training = book.sample(stratified_sample(book.train, book.portfolio.outcomes, labels, seed))
     test = book.sample(book.test)
-    ours, theirs = new_scorer(Bench(Store(), book, RunSettings(split=split)), scorer), optbinning_card(training.X)
+    ours, theirs = (
+        new_scorer(PlannedStudy(Store(), book, RunSettings(split=split)), scorer),
+        optbinning_card(training.X),
+    )
     if "--no-llm" in sys.argv:
         ours.set_params(llm=None)
     found = {

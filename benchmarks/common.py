@@ -15,12 +15,12 @@ import pandas as pd
 import creditbench
 from creditbench.assets import FOLDER
 from creditbench.llm.settings import LLMSettings
-from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split import SplitSettings, stratified_order
+from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.store import Store
 from creditbench.studies.settings import FIRST_RUN, RunSettings
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 
 DATA = Path(os.environ.get("CREDITBENCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 LARGE_FILE = "gmsc_cs-training.csv"
@@ -75,17 +75,17 @@ def load(name: str, with_labels: bool = True, with_directions: bool = False) -> 
     return creditbench.load(DATA / name, target=target, bad=bad, dictionary=dictionary)
 
 
-def llm_bench(name: str, llm: LLMSettings | None = None, with_directions: bool = False) -> Bench:
+def llm_bench(name: str, llm: LLMSettings | None = None, with_directions: bool = False) -> PlannedStudy:
     """Default settings for a local model. The German file tests on two thirds of its rows, to have 200 bad loans."""
     split = SplitSettings(test_size=0.67 if name == GERMAN_FILE else 0.2)
     settings = RunSettings(split=split, llm=llm or LLMSettings(), prompt=FIRST_RUN.prompt)
-    return Bench(Store(), prepare_book(load(name, with_directions=with_directions), split), settings)
+    return PlannedStudy(Store(), split_and_audit(load(name, with_directions=with_directions), split), settings)
 
 
-def balanced_rows(bench: Bench, rows: np.ndarray, each: int) -> np.ndarray:
+def balanced_rows(bench: PlannedStudy, rows: np.ndarray, each: int) -> np.ndarray:
     """So many of each outcome, drawn in the order in which a run caps its rows."""
-    drawn = rows[stratified_order(bench.book.outcomes(rows), bench.settings.split.seed, each_first=True)]
-    return np.concatenate([drawn[bench.book.outcomes(drawn) == outcome][:each] for outcome in (0, 1)])
+    drawn = rows[stratified_order(bench.loans.outcomes(rows), bench.settings.split.seed, each_first=True)]
+    return np.concatenate([drawn[bench.loans.outcomes(drawn) == outcome][:each] for outcome in (0, 1)])
 
 
 def seconds(work: Callable[[], object], best_of: int = 1) -> float:

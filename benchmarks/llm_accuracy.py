@@ -19,7 +19,7 @@ from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.fitting import fit_llm, new_llm, training_sample
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 
 VARIANTS = ("neutral", "expert", "shap")
 TEST_ROWS_AN_OUTCOME = 200
@@ -31,8 +31,8 @@ def on_test_rows(file: str) -> dict[str, float]:
     pds = {}
     for variant in VARIANTS:
         bench = llm_bench(file, with_directions=variant == "expert")
-        rows = balanced_rows(bench, bench.book.test, TEST_ROWS_AN_OUTCOME)
-        X, y = bench.book.features(rows), bench.book.outcomes(rows)
+        rows = balanced_rows(bench, bench.loans.test, TEST_ROWS_AN_OUTCOME)
+        X, y = bench.loans.features(rows), bench.loans.outcomes(rows)
         scorer = fit_llm(bench, bench.settings.prompt.replace(variant=variant))
         answers = scorer.answers(X)
         pds[variant] = answers.pds
@@ -42,16 +42,16 @@ def on_test_rows(file: str) -> dict[str, float]:
         if variant == "neutral":
             print_mean_pds(bench, scorer, y, answers.pds)
     pds["lightgbm"] = (
-        LightGBM().fit(bench.book.features(bench.book.train), bench.book.outcomes(bench.book.train)).predict_pd(X)
+        LightGBM().fit(bench.loans.features(bench.loans.train), bench.loans.outcomes(bench.loans.train)).predict_pd(X)
     )
     return {name: auc(y, own).value for name, own in pds.items()}
 
 
-def print_mean_pds(bench: Bench, scorer: LLMScorer, y: np.ndarray, raw: np.ndarray) -> None:
+def print_mean_pds(bench: PlannedStudy, scorer: LLMScorer, y: np.ndarray, raw: np.ndarray) -> None:
     """Both outcomes are weighted back to the book's default rate."""
     prompt = bench.settings.prompt
     rows = centring_rows(bench, prompt)
-    centring = centring_map(bench, prompt, rows, scorer.predict_pd(bench.book.features(rows)))
+    centring = centring_map(bench, prompt, rows, scorer.predict_pd(bench.loans.features(rows)))
     weights = np.where(y, bench.default_rate, 1 - bench.default_rate)
     centred, uncentred = (np.average(pds, weights=weights) for pds in (centring.apply(raw), raw))
     print(f"  default rate {bench.default_rate:.3f}, mean PD {centred:.3f}, raw {uncentred:.3f}", flush=True)
@@ -60,7 +60,7 @@ def print_mean_pds(bench: Bench, scorer: LLMScorer, y: np.ndarray, raw: np.ndarr
 def on_training_rows(file: str, variant: str, llm: LLMSettings | None = None, by_fact: bool = True) -> float:
     """The German file has few training rows, so no more than half of the bad ones are set aside."""
     bench = llm_bench(file, llm, with_directions=variant == "expert")
-    book = bench.book
+    book = bench.loans
     each = min(TRAINING_ROWS_AN_OUTCOME, book.outcomes(book.train).sum() // 2)
     rows = balanced_rows(bench, book.train, each)
     scorer = new_llm(bench).set_params(prompt=bench.settings.prompt.replace(variant=variant))

@@ -49,7 +49,7 @@ def seconds_an_applicant(model: GgufModel | PublishedModel, questions: list[Ques
 def time_each_side(folder: Path) -> None:
     bench = llm_bench(FILE)
     scorer = fit_llm(bench)
-    X = bench.book.features(np.concatenate([bench.book.test, bench.book.train]))
+    X = bench.loans.features(np.concatenate([bench.loans.test, bench.loans.train]))
     scorer.session.ask([Question([{"role": "user", "content": "Hello"}], "likelihood", ("Yes", "No"))], "Loading")
     total, done = 0.0, 0
     for size in SIZES:

@@ -5,14 +5,14 @@ import pandas as pd
 from common import MORE_TARGETS, NAMELESS_TARGETS, TARGETS, load
 
 from creditbench.models.inputs import InputRules, Seen
-from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 
 SIZES = (50, 100, 200, 500)
 DRAWS = 20
 
 
-def rules_from(book: Book, whole: InputRules, rows: np.ndarray) -> InputRules:
+def rules_from(book: SplitPortfolio, whole: InputRules, rows: np.ndarray) -> InputRules:
     """As if only these rows had been trained on."""
     table = book.portfolio.table.iloc[rows]
     return whole.replace(seen={name: Seen.of(whole.column(name), table[name]) for name in whole.seen}, rows=len(rows))
@@ -34,7 +34,7 @@ def caught(rules: InputRules, X: pd.DataFrame, factor: float) -> float:
 if __name__ == "__main__":
     print(f"| File | Training rows | Referred | {' | '.join(f'From {size} rows' for size in SIZES)} | ÷ 100 | × 100 |")
     for name in TARGETS | MORE_TARGETS | NAMELESS_TARGETS:
-        book, random = prepare_book(load(name), SplitSettings()), np.random.default_rng(0)
+        book, random = split_and_audit(load(name), SplitSettings()), np.random.default_rng(0)
         rules, X = InputRules.of(book, book.schema.feature_names), book.features(book.test)
         shares = [referred(rules, X)]
         for size in SIZES:

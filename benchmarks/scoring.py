@@ -7,10 +7,10 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import reasons
 from creditbench.store.store import Store
 from creditbench.studies.models import credit_model, stored_scorer
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
-study = Study(Store(), creditbench.run(load(LARGE_FILE), scorers="lightgbm,scorecard,hybrid").id)
-applicants = study.book.features(study.book.train[:100_000])
+study = StoredStudy(Store(), creditbench.run(load(LARGE_FILE), scorers="lightgbm,scorecard,hybrid").id)
+applicants = study.loans.features(study.loans.train[:100_000])
 lightgbm = stored_scorer(study, "lightgbm")
 matrix = lightgbm.encoder_.transform(applicants)
 own = seconds(lambda: lightgbm.booster_.predict(matrix), best_of=3)

@@ -13,12 +13,12 @@ from creditbench.jsonable import versioned
 from creditbench.lending.later_sample import Watch
 from creditbench.models.applicants import load_applicants
 from creditbench.options import Flat, as_texts, take
-from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.profile import inspection
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.database import Database
 from creditbench.store.listing import run_list
 from creditbench.store.store import Store
@@ -27,7 +27,7 @@ from creditbench.studies.plan import preview
 from creditbench.studies.requests import settings_from, settings_to_go_on
 from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.exporting import ExportOptions, write_export
 from creditbench.workbench.frozen import FrozenDesk, freeze
@@ -56,7 +56,7 @@ class Run:
 
     def __init__(self, id: str) -> None:
         self.id = id
-        self._study = Study(Store(), id)
+        self._study = StoredStudy(Store(), id)
 
     def __repr__(self) -> str:
         return f"Run({self.id!r})"
@@ -176,7 +176,7 @@ def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:
     300
     """
     split = SplitSettings(**options)
-    return inspection(prepare_book(portfolio, split), split.time_column)
+    return inspection(split_and_audit(portfolio, split), split.time_column)
 
 
 def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str, str]]:
@@ -186,8 +186,8 @@ def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str,
     ['system', 'user']
     """
     settings = settings_from(RunSettings, options | {"scorers": ["llm"]})
-    book = jobs.checked_book(portfolio, settings)
-    return preview(Bench(Store(), book, settings), row).messages
+    loans = jobs.checked_split(portfolio, settings)
+    return preview(PlannedStudy(Store(), loans, settings), row).messages
 
 
 def run(portfolio: Portfolio, **options: Any) -> Run:
@@ -252,13 +252,13 @@ def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, A
         raise InputError("Pass the portfolio that creditbench.load returns.")
     name = options.pop("name", None)
     settings = settings_from(kind, options)
-    book = jobs.checked_book(portfolio, settings)
-    study = jobs.create_study(Store(), book, settings, name)
+    loans = jobs.checked_split(portfolio, settings)
+    study = jobs.create_study(Store(), loans, settings, name)
     _finish(study)
     return Run(study.id)
 
 
-def _finish(study: Study) -> None:
+def _finish(study: StoredStudy) -> None:
     jobs.execute(study)
     if study.record.status == "cancelled":
         raise StoppedError(f"Cancelled. Run({study.id!r}).resume() goes on from here.")

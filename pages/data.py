@@ -13,17 +13,17 @@ portfolio.remains()
 if not record:
     portfolio.add()
     st.stop()
-book = state.book(record)
-portfolio.headline(record, book)
+loans = state.loans(record)
+portfolio.headline(record, loans)
 address.views(
     "data",
     {
-        "Findings": partial(dictionary.findings, record, book),
-        "Columns": partial(portfolio.columns, book),
-        "Dictionary": partial(dictionary.editor, record, book),
-        "Target": partial(portfolio.outcome, record, book),
-        "Sample": partial(design.sample_form, record, book),
-        "Rows": partial(portfolio.rows, book),
+        "Findings": partial(dictionary.findings, record, loans),
+        "Columns": partial(portfolio.columns, loans),
+        "Dictionary": partial(dictionary.editor, record, loans),
+        "Target": partial(portfolio.outcome, record, loans),
+        "Sample": partial(design.sample_form, record, loans),
+        "Rows": partial(portfolio.rows, loans),
         "Add a portfolio": portfolio.add,
     },
 )

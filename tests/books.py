@@ -11,10 +11,10 @@ import creditbench
 from creditbench.app.report.files import as_html
 from creditbench.app.report.validation import validation_paper
 from creditbench.lending.policy import Policy
-from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.store import Store
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.validation import validation_of
 
 ROOT = Path(__file__).parents[1]
@@ -68,7 +68,7 @@ def portfolio_of(table=None, **options):
 
 
 def book_of(table=None, split=None, **options):
-    return prepare_book(portfolio_of(table, **options), SplitSettings(**split or {}))
+    return split_and_audit(portfolio_of(table, **options), SplitSettings(**split or {}))
 
 
 def with_cutoff(run, cutoff=0.5):
@@ -80,7 +80,7 @@ def with_cutoff(run, cutoff=0.5):
 
 
 def study_of(run):
-    return Study(Store(), run.id)
+    return StoredStudy(Store(), run.id)
 
 
 def codes(book, column=None):

@@ -64,9 +64,11 @@ def work_at_once(monkeypatch):
     """In place of a worker process."""
     from creditbench.store.store import Store
     from creditbench.studies.jobs import execute
-    from creditbench.studies.study import Study
+    from creditbench.studies.study import StoredStudy
 
-    monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda home, run, key: execute(Study(Store(), run)))
+    monkeypatch.setattr(
+        "creditbench.app.widgets.runs.launch", lambda home, run, key: execute(StoredStudy(Store(), run))
+    )
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,7 @@ def guesses(
     table = guess_table(study)
     if out:
         check_writable(out)
-        write_text(out, csv_text(dictionary_frame(confirmed(study.book.schema.setup, table).dictionary)))
+        write_text(out, csv_text(dictionary_frame(confirmed(study.loans.schema.setup, table).dictionary)))
     found = versioned({"run": run, "guesses": table.to_dict("records")})
     emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
 

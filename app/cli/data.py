@@ -14,13 +14,15 @@ from creditbench.app.cli.output import emit, say, show_table, show_warnings
 def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
     """Show how a file is read, each column's role, and what the leakage audit finds."""
     from creditbench.options import take
-    from creditbench.portfolio.book import prepare_book
     from creditbench.portfolio.loading import load_portfolio
     from creditbench.portfolio.profile import inspection
     from creditbench.portfolio.split import SplitSettings
+    from creditbench.portfolio.split_portfolio import split_and_audit
 
     split = SplitSettings(**take(options, flags.names(flags.SPLIT)))
-    emit(inspection(prepare_book(load_portfolio(data, options), split), split.time_column), as_json, _show_inspection)
+    emit(
+        inspection(split_and_audit(load_portfolio(data, options), split), split.time_column), as_json, _show_inspection
+    )
 
 
 def _show_inspection(found: dict[str, Any]) -> None:
@@ -54,20 +56,20 @@ def prompt(
     from creditbench.options import take
     from creditbench.portfolio.loading import load_portfolio
     from creditbench.store.store import Store
-    from creditbench.studies.jobs import checked_book
+    from creditbench.studies.jobs import checked_split
     from creditbench.studies.plan import preview
     from creditbench.studies.requests import settings_from
     from creditbench.studies.results.summaries import setup_warnings
     from creditbench.studies.settings import RunSettings
-    from creditbench.studies.study import Bench
+    from creditbench.studies.study import PlannedStudy
 
     portfolio = load_portfolio(data, take(options, flags.names(flags.DATA)))
     settings = settings_from(RunSettings, options | {"scorers": "llm"})
-    book = checked_book(portfolio, settings)
-    bench = Bench(Store(), book, settings)
-    shown = preview(bench, row)
+    loans = checked_split(portfolio, settings)
+    study = PlannedStudy(Store(), loans, settings)
+    shown = preview(study, row)
     found = {"row": shown.row, "messages": shown.messages, "leads": shown.leads, "estimated_tokens": shown.tokens}
-    warnings = [*setup_warnings(bench), *map(str, shown.warnings)]
+    warnings = [*setup_warnings(study), *map(str, shown.warnings)]
     emit(versioned(found | {"warnings": warnings}), as_json, _show_prompt)
 
 

@@ -3,16 +3,16 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from creditbench.studies.study import Study
+    from creditbench.studies.study import StoredStudy
     from creditbench.workbench.lender import Lender
 
 
-def open_study(run: str) -> "Study":
+def open_study(run: str) -> "StoredStudy":
     """From the usual store."""
     from creditbench.store.store import Store
-    from creditbench.studies.study import Study
+    from creditbench.studies.study import StoredStudy
 
-    return Study(Store(), run)
+    return StoredStudy(Store(), run)
 
 
 def open_model(model: str, scorer: str | None) -> "Lender":

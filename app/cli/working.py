@@ -24,7 +24,7 @@ from creditbench.studies.plan import disclosure, plan
 from creditbench.studies.requests import follow_up, settings_from, settings_to_go_on, with_test_rows
 from creditbench.studies.results import rationales, summaries
 from creditbench.studies.settings import SETTINGS_BY_KIND
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.workbench.scores_file import scores_file
 
 _OUTPUT = "output"
@@ -35,38 +35,38 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
     manner, name = _manner(options, data, options.get("dictionary"), options.get("bins")), options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
-    book = jobs.checked_book(load_portfolio(data, data_options), settings)
-    bench = Bench(Store(), book, settings)
-    if announce(bench, manner):
-        carry_out(jobs.create_study(bench.store, book, settings, name), manner)
+    loans = jobs.checked_split(load_portfolio(data, data_options), settings)
+    study = PlannedStudy(Store(), loans, settings)
+    if announce(study, manner):
+        carry_out(jobs.create_study(study.store, loans, settings, name), manner)
 
 
 def go_on(run: str, options: dict[str, Any]) -> None:
     """Resume a stored study, with whatever the options add."""
-    manner, study = _manner(options), Study(Store(), run)
+    manner, study = _manner(options), StoredStudy(Store(), run)
     output = study.read(_OUTPUT, OutputFile)
     if output and (study.record.status != "finished" or output.is_written is False):
         manner.setdefault("out", Path(output.path))
-    bench = study.asking_for(settings_to_go_on(study, options))
-    KINDS[study.record.kind].check(bench.book, bench.settings)
-    if announce(bench, manner):
-        carry_out(jobs.requeue(study, bench.settings), manner)
+    extended = study.asking_for(settings_to_go_on(study, options))
+    KINDS[study.record.kind].check(extended.loans, extended.settings)
+    if announce(extended, manner):
+        carry_out(jobs.requeue(study, extended.settings), manner)
 
 
 def start_again(run: str, options: dict[str, Any]) -> None:
-    """Make a new run from a stored study's book."""
-    manner, study = _manner(options), Study(Store(), run)
+    """Make a new run from a stored study's loans."""
+    manner, study = _manner(options), StoredStudy(Store(), run)
     settings, name = follow_up(study)
-    book = study.book
+    loans = study.loans
     if options["test_rows"] is not None:
-        book, settings = with_test_rows(book, settings, options["test_rows"])
-    if announce(Bench(study.store, book, settings), manner):
-        carry_out(jobs.create_study(study.store, book, settings, name), manner)
+        loans, settings = with_test_rows(loans, settings, options["test_rows"])
+    if announce(PlannedStudy(study.store, loans, settings), manner):
+        carry_out(jobs.create_study(study.store, loans, settings, name), manner)
 
 
 def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
     """Print the rationale of the test row at that position."""
-    study = Study(Store(), run)
+    study = StoredStudy(Store(), run)
     applicant, _ = rationales.applicant_at(study, position)
     if study.session().leaves_machine() and applicant.index[0] not in rationales.kept_texts(study):
         note(f"One LLM call. {disclosure(study)}")
@@ -92,16 +92,16 @@ def _manner(options: dict[str, Any], *inputs: object) -> dict[str, Any]:
     return manner
 
 
-def announce(bench: Bench, manner: dict[str, Any]) -> bool:
+def announce(study: PlannedStudy, manner: dict[str, Any]) -> bool:
     """Say what would be sent where, and return whether to go on."""
-    if not bench.settings.models and not manner.get("dry_run"):
+    if not study.settings.models and not manner.get("dry_run"):
         return True
-    planned = plan(bench)
-    note(f"{planned} {disclosure(bench)}")
+    planned = plan(study)
+    note(f"{planned} {disclosure(study)}")
     if manner.get("dry_run"):
         emit(versioned({"plan": vars(planned)}), manner.get("as_json", False), lambda _: say("Nothing was run."))
         return False
-    if planned.calls and any(bench.session(llm).leaves_machine() for llm in bench.settings.models):
+    if planned.calls and any(study.session(llm).leaves_machine() for llm in study.settings.models):
         confirm("Send this?", manner.get("yes", False))
     return True
 
@@ -112,7 +112,7 @@ def confirm(question: str, yes: bool) -> None:
         raise CancelledError("Nothing was sent.")
 
 
-def carry_out(study: Study, manner: dict[str, Any]) -> None:
+def carry_out(study: StoredStudy, manner: dict[str, Any]) -> None:
     """Do the work here or in a worker, and print the result."""
     as_json = manner.get("as_json", False)
     if manner.get("background"):
@@ -133,12 +133,12 @@ def carry_out(study: Study, manner: dict[str, Any]) -> None:
         raise typer.Exit(1)
 
 
-def _with_early_results(study: Study, show: Progress) -> Progress:
+def _with_early_results(study: StoredStudy, show: Progress) -> Progress:
     """The ML scorers' AUCs are worth having while an LLM is still at work."""
-    if not study.settings.models or study.book.schema.target is None:
+    if not study.settings.models or study.loans.schema.target is None:
         return show
     told: set[str] = set()
-    outcomes, weights = study.book.outcomes(study.book.test), study.book.weights(study.book.test)
+    outcomes, weights = study.loans.outcomes(study.loans.test), study.loans.weights(study.loans.test)
 
     def report(stage: str, done: int, total: int) -> None:
         for name in study.model_names:

@@ -19,7 +19,7 @@ from creditbench.studies.models import stored_llm
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.results.explanations import explaining_scorers
 from creditbench.studies.results.wording import title
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench import assessment
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
@@ -27,7 +27,7 @@ from creditbench.workbench.lender import Lender
 _SOURCES = ["A row of the portfolio", "A new one, by form"]
 
 
-def applicant(lender: Lender, study: Study | None) -> None:
+def applicant(lender: Lender, study: StoredStudy | None) -> None:
     """The chosen scorer decides, and is logged. Without its run, a frozen version stands alone."""
     rules, values, reference, submitted = _form(lender, study)
     has_llm = study is not None and "llm" in study.model_names
@@ -58,14 +58,14 @@ def applicant(lender: Lender, study: Study | None) -> None:
                 _rationale(study, X)
 
 
-def _form(lender: Lender, study: Study | None) -> tuple[InputRules, dict[str, Any], str, bool]:
+def _form(lender: Lender, study: StoredStudy | None) -> tuple[InputRules, dict[str, Any], str, bool]:
     """The form's rules, its values, the applicant's reference, and whether it has just been submitted."""
     row, rules = None, lender.model.inputs
     start = dict.fromkeys(rules.asked_names)
     if study:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if st.selectbox("Applicant", _SOURCES, width=260, **forms.kept("source")) == _SOURCES[0]:
-                last, first_tested = len(study.book.portfolio.cells) - 1, int(study.book.test[0])
+                last, first_tested = len(study.loans.portfolio.cells) - 1, int(study.loans.test[0])
                 row = st.number_input("Row", 0, last, first_tested, width=160, **forms.kept(f"row of {study.id}"))
             for_rules = assessment.rule_columns(study, lender)
             rules = state.derived(assessment.input_rules, study, for_rules)
@@ -89,7 +89,7 @@ def _decision(lender: Lender, decided: Decisions, role: str) -> None:
     text.note("\n".join(map(str, [sentence, *lines])))
 
 
-def _second_opinion(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
+def _second_opinion(lender: Lender, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
     """The LLM's, or ML's where the LLM decides."""
     other = "llm" if lender.scorer != "llm" else next(iter(explaining_scorers(study)), None)
     if other is None or not may_ask:
@@ -109,13 +109,13 @@ def _second_opinion(lender: Lender, study: Study, values: dict[str, Any], X: pd.
         _rationale(study, X)
 
 
-def _rationale(study: Study, X: pd.DataFrame) -> None:
+def _rationale(study: StoredStudy, X: pd.DataFrame) -> None:
     rationale.on_request(study, X, stored_llm(study).predict_pd(X)[0], "applicant")
     with st.expander("The prompt"):
         text.prompt(transcript(assessment.llm_messages(study, X), stored_llm(study).prompt_.leads))
 
 
-def _details(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
+def _details(lender: Lender, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
     left, right = st.columns(2)
     if explainers := explaining_scorers(study):
         explained = lender.scorer if lender.scorer in explainers else explainers[0]
@@ -132,7 +132,7 @@ def _details(lender: Lender, study: Study, values: dict[str, Any], X: pd.DataFra
             )
 
 
-def _what_if(lender: Lender, study: Study, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
+def _what_if(lender: Lender, study: StoredStudy, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
     """The LLM takes calls for it, and so waits until a value is chosen."""
     model, likely = lender.model, None
     labels = {column.name: column.label for column in model.inputs.asked if column.kind in ("number", "category")}
@@ -143,7 +143,7 @@ def _what_if(lender: Lender, study: Study, X: pd.DataFrame, is_above_the_cutoff:
     with progress_bar(lender.progress):
         curve = assessment.pd_curve(study, lender, X, name)
         offers = assessment.offers(study, lender, X) if is_above_the_cutoff else []
-    current = study.book.schema.column(name).quantities(X[name]).iloc[0]
+    current = study.loans.schema.column(name).quantities(X[name]).iloc[0]
     tables.chart(drivers.pd_curve(curve, labels[name], current, lender.policy.cutoff, lender.scorer), curve, "what-if")
     for sentence in offers:
         text.note(sentence)

@@ -6,7 +6,7 @@ import streamlit as st
 from creditbench.app.widgets import address, choices, intake, rationale, tables, text
 from creditbench.app.widgets.applicants import applicant_file, progress_bar, warn_of_cautions
 from creditbench.lending.decisions import REASON_COLUMNS
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench import decision_log
 from creditbench.workbench.assessment import logged_applicant
 from creditbench.workbench.batches import batch_verdict, results_first
@@ -35,7 +35,7 @@ def score_a_file(lender: Lender) -> None:
         address.go_to("lend", "Log", batch=str(batch))
 
 
-def log(lender: Lender, study: Study | None) -> None:
+def log(lender: Lender, study: StoredStudy | None) -> None:
     """One batch with its rows and overrides, and the list of all."""
     batches = decision_log.decision_log(lender.store, lender.owner)
     if batches.empty:

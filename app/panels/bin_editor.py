@@ -9,19 +9,19 @@ from creditbench.app.widgets.bin_changes import change_form
 from creditbench.binning.plan import BinPlan
 from creditbench.studies.results.cards import edit_table
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.card_editor import CardEditor, Effect, settings_with
 
 
 @st.fragment
-def bin_editor(study: Study[RunSettings], name: str) -> None:
+def bin_editor(study: StoredStudy[RunSettings], name: str) -> None:
     """Edits live in this browser tab until they are saved as a new run."""
     # A fragment runs alone, so the router does not see its errors.
     with text.errors_shown_here():
         _editor(study, name)
 
 
-def _editor(study: Study[RunSettings], name: str) -> None:
+def _editor(study: StoredStudy[RunSettings], name: str) -> None:
     editor = state.derived(CardEditor, study, name)
     history: list[BinPlan] = st.session_state.setdefault(f"plans {study.id} {name}", [editor.saved])
     plan = history[-1]
@@ -44,8 +44,8 @@ def _editor(study: Study[RunSettings], name: str) -> None:
         st.subheader("Edits that are not saved yet", anchor=False)
         tables.figures(edit_table(plan).iloc[len(editor.saved.edits) :], None)
         cards.download_bins(study, name, plan, "Edited bins file")
-        caption = f"{study.book.portfolio.name} (edited bins)"
-        runs.start_button(study.book, settings_with(study, name, plan), "Save as a new run", caption)
+        caption = f"{study.loans.portfolio.name} (edited bins)"
+        runs.start_button(study.loans, settings_with(study, name, plan), "Save as a new run", caption)
 
 
 def _evidence(editor: CardEditor, plan: BinPlan, effect: Effect, column: str) -> None:

@@ -23,7 +23,7 @@ from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.desk import Desk
 
 _HOW_TO_ADD = "An applicant's score is the base points plus those of one bin in each factor."
@@ -46,21 +46,21 @@ def points(chosen: Chosen) -> None:
         _smooth_card(chosen.study.of_kind(RunSettings), lender.scorer)
 
 
-def _other_cards(study: Study | None, scorer: str) -> None:
+def _other_cards(study: StoredStudy | None, scorer: str) -> None:
     others = [name for name in (card_scorers(study) if study else []) if name != scorer]
     if not others:
         address.link("Set up a run with the WoE card, the scorecard or the hybrid", "runs", "New run")
     scorer_buttons(others)
 
 
-def _warn_of_beliefs(study: Study) -> None:
+def _warn_of_beliefs(study: StoredStudy) -> None:
     for factor in scorecard_of(study).factors_:
         if factor.objection:
             text.warn(f"The data contradicts the prior on {factor.label}: {factor.objection}.")
     text.warn(*state.derived(guess_warnings, study))
 
 
-def _whole_card(study: Study[RunSettings], name: str) -> None:
+def _whole_card(study: StoredStudy[RunSettings], name: str) -> None:
     """A card of whole points, with the columns that it leaves out and the edits that led to it."""
     plan = whole_card(study, name).plan_
     text.finding(state.derived(card_verdict, study, name))
@@ -77,13 +77,13 @@ def _whole_card(study: Study[RunSettings], name: str) -> None:
     download_bins(study, name, plan, "Bins file")
 
 
-def download_bins(study: Study, scorer: str, plan: BinPlan, caption: str) -> None:
+def download_bins(study: StoredStudy, scorer: str, plan: BinPlan, caption: str) -> None:
     """A button for the plan and the card's policy as JSON."""
     explanation = "A new run can take this file, and then has the same bins, factors and policy on other data."
     tables.file_button(caption, bins_file(study, scorer, plan).encode(), "bins.json", explanation=explanation)
 
 
-def _smooth_card(study: Study[RunSettings], name: str) -> None:
+def _smooth_card(study: StoredStudy[RunSettings], name: str) -> None:
     """The scorecard that starts from beliefs, or the one inside the hybrid."""
     desk = Desk(study, name)
     text.finding(scorecard_verdict(study, scorecard_of(study)))
@@ -107,8 +107,8 @@ def _smooth_card(study: Study[RunSettings], name: str) -> None:
         _flip_or_drop(study)
 
 
-def _flip_or_drop(study: Study[RunSettings]) -> None:
-    edits, names = study.settings.factor_edits, study.book.schema.feature_names
+def _flip_or_drop(study: StoredStudy[RunSettings]) -> None:
+    edits, names = study.settings.factor_edits, study.loans.schema.feature_names
     flipped = [name for name in names if edits.get(name) == "flip"]
     dropped = [name for name in names if edits.get(name) == "drop"]
     left, right = st.columns(2)
@@ -119,4 +119,4 @@ def _flip_or_drop(study: Study[RunSettings]) -> None:
     drops = right.multiselect("Drop", names, help="From every scorer of the run.", **draft.input("drop", dropped))
     if (changed := dict.fromkeys(flips, "flip") | dict.fromkeys(drops, "drop")) != edits:
         settings = for_a_child(study).replace(factor_edits=changed)
-        runs.start_button(study.book, settings, "Refit", f"{study.record.name} (edited)")
+        runs.start_button(study.loans, settings, "Refit", f"{study.record.name} (edited)")

@@ -5,39 +5,39 @@ import streamlit as st
 from creditbench.app.panels import dictionary
 from creditbench.app.widgets import tables, text
 from creditbench.app.widgets.expressions import named_expressions
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.portfolios import PortfolioRecord
 
 
-def sample_tables(book: Book, time_column: str | None) -> None:
+def sample_tables(loans: SplitPortfolio, time_column: str | None) -> None:
     """The waterfall and, where there are dates, the default rate of each vintage."""
     left, right = st.columns(2)
     with left:
-        tables.figures(waterfall(book), "waterfall")
-    if len(by_vintage := vintages(book, time_column)):
+        tables.figures(waterfall(loans), "waterfall")
+    if len(by_vintage := vintages(loans, time_column)):
         with right:
             tables.figures(by_vintage, "vintages")
 
 
-def sample_form(record: PortfolioRecord, book: Book) -> None:
+def sample_form(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """Each change is stored at once, if the file can be read with it."""
-    setup = book.schema.setup
-    sample_tables(book, book.schema.time_column())
+    setup = loans.schema.setup
+    sample_tables(loans, loans.schema.time_column())
     text.aside("A performance window and a test period belong to a run, and are set under Runs, New run, More options.")
 
     st.subheader("Exclusions", anchor=False)
     captions = {"Reason": "Staff loans", "Exclude when": "employer = 'own staff'"}
     if (exclude := named_expressions(setup.exclude, captions, "Add the exclusion", record.id)) != setup.exclude:
-        dictionary.save(record, book, setup.replace(exclude=exclude))
+        dictionary.save(record, loans, setup.replace(exclude=exclude))
 
     st.subheader("Derived columns", anchor=False, help="They are worked out for new applicants too.")
     captions = {"New column": "burden", "Worked out as": 'instalment / "monthly income"'}
     if (derive := named_expressions(setup.derive, captions, "Add the column", record.id)) != setup.derive:
-        dictionary.save(record, book, setup.with_derived(derive))
+        dictionary.save(record, loans, setup.with_derived(derive))
 
     st.subheader("Weights", anchor=False)
-    numbers = [column.name for column in book.schema.columns if column.kind == "number" and not column.expression]
+    numbers = [column.name for column in loans.schema.columns if column.kind == "number" and not column.expression]
     weight = st.selectbox(
         "Weight column",
         numbers,
@@ -49,4 +49,4 @@ def sample_form(record: PortfolioRecord, book: Book) -> None:
         width=400,
     )
     if weight != setup.weight_column:
-        dictionary.save(record, book, setup.replace(weight_column=weight))
+        dictionary.save(record, loans, setup.replace(weight_column=weight))

@@ -8,10 +8,10 @@ import streamlit as st
 from creditbench.app.widgets import address, state, tables, text
 from creditbench.app.widgets.drafts import Draft, TableDraft, discard_button
 from creditbench.messages import listing
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.dictionary import Kind, Role, dictionary_frame, entries_from_rows, read_dictionary
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.portfolio.values.dates import SixDigits
 from creditbench.store.portfolios import PortfolioRecord
 
@@ -34,10 +34,10 @@ _CHOICES = {
 }
 
 
-def save(record: PortfolioRecord, book: Book, setup: Setup, *drafts: Draft) -> None:
+def save(record: PortfolioRecord, loans: SplitPortfolio, setup: PortfolioSettings, *drafts: Draft) -> None:
     """Only what the file can be read with is stored. The drafts that went into it are then discarded."""
     with text.errors_shown_here():
-        checked = build_portfolio(record.name, book.portfolio.raw, setup, record.setup)
+        checked = build_portfolio(record.name, loans.portfolio.raw, setup, record.setup)
         if is_new := checked.schema.setup != record.setup:
             state.store().portfolios.save_setup(record.id, checked.schema.setup)
         for draft in drafts:
@@ -46,21 +46,21 @@ def save(record: PortfolioRecord, book: Book, setup: Setup, *drafts: Draft) -> N
             st.rerun()
 
 
-def findings(record: PortfolioRecord, book: Book) -> None:
+def findings(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """Each finding with its remedies, and each column that is not scored with its reason."""
-    setup = book.schema.setup
-    if not book.schema.findings:
+    setup = loans.schema.setup
+    if not loans.schema.findings:
         text.note("The audit found nothing to warn about.")
-    for number, finding in enumerate(book.schema.findings):
+    for number, finding in enumerate(loans.schema.findings):
         message, remedies = st.columns([4, 1], vertical_alignment="center")
         with message:
             text.warn(finding.message)
         for caption, fields in finding.remedies.items():
             if remedies.button(text.label(caption), key=f"remedy {number} {caption}", width="stretch"):
-                save(record, book, setup.with_entry(finding.column or "", **fields))
+                save(record, loans, setup.with_entry(finding.column or "", **fields))
     # A column whose finding offers its role back is not listed a second time.
-    told = {each.column for each in book.schema.findings if any("role" in remedy for remedy in each.remedies.values())}
-    left_out = [column for column in book.schema.columns if column not in book.schema.features]
+    told = {each.column for each in loans.schema.findings if any("role" in remedy for remedy in each.remedies.values())}
+    left_out = [column for column in loans.schema.columns if column not in loans.schema.features]
     if unscored := [column for column in left_out if column.role != "target" and column.name not in told]:
         st.subheader("Not scored", anchor=False)
     for column in unscored:
@@ -70,14 +70,14 @@ def findings(record: PortfolioRecord, book: Book) -> None:
         if column.role == "protected":
             caption = "Not protected"
         if column.kind != "date" and remedy.button(caption, key=f"score {column.name}", width="stretch"):
-            save(record, book, setup.with_entry(column.name, role="feature"))
-    if book.schema.protected:
+            save(record, loans, setup.with_entry(column.name, role="feature"))
+    if loans.schema.protected:
         explanation = "Protected columns are audited either way. Scoring them is unlawful in many places."
         # With the stored value in its key, a tab that still shows an older one cannot bring that back.
         key = f"protected {record.id} {setup.include_protected}"
         wanted = st.toggle("Score the protected columns too", setup.include_protected, key=key, help=explanation)
         if wanted != setup.include_protected:
-            save(record, book, setup.replace(include_protected=wanted))
+            save(record, loans, setup.replace(include_protected=wanted))
 
 
 def _drafts(record: PortfolioRecord) -> tuple[TableDraft, Draft]:
@@ -98,12 +98,12 @@ def warn_of_unsaved_edits(record: PortfolioRecord) -> None:
             address.link(f"Save the {part}", "data", part.capitalize())
 
 
-def editor(record: PortfolioRecord, book: Book) -> None:
+def editor(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """The dictionary as a table to edit, download or replace."""
-    setup = book.schema.setup
+    setup = loans.schema.setup
     stated = dictionary_frame(setup.dictionary)
     shown = stated.copy()
-    shown.insert(1, "in effect", pd.Series([f"{column.role}, {column.kind}" for column in book.schema.columns]))
+    shown.insert(1, "in effect", pd.Series([f"{column.role}, {column.kind}" for column in loans.schema.columns]))
     config = {name: st.column_config.TextColumn(help=explanation, width=170) for name, explanation in _HELP.items()}
     config |= {name: st.column_config.SelectboxColumn(options=["", *options]) for name, options in _CHOICES.items()}
     config["column"] = st.column_config.TextColumn(pinned=True)
@@ -124,9 +124,9 @@ def editor(record: PortfolioRecord, book: Book) -> None:
     if is_to_be_saved:
         with text.errors_shown_here():
             entries = entries_from_rows(edited.drop(columns="in effect").to_dict("records"))
-            save(record, book, setup.replace(dictionary=entries, guidance=guidance), cells, advice)
+            save(record, loans, setup.replace(dictionary=entries, guidance=guidance), cells, advice)
     if unsaved := [*(f"{field} of {column}" for column, field in cells.edits), *advice.edits]:
         text.note(f"Not saved yet: {listing(unsaved)}. Edits are kept in this browser tab until you save them.")
     if file := st.file_uploader("Or replace it with a dictionary file", key=cells.key("file")):
         with text.errors_shown_here():
-            save(record, book, setup.replace(dictionary=read_dictionary(file.getvalue())), cells)
+            save(record, loans, setup.replace(dictionary=read_dictionary(file.getvalue())), cells)

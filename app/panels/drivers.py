@@ -11,12 +11,12 @@ from creditbench.studies.results.checks import reliance_table, sex_swap
 from creditbench.studies.results.explanations import drivers, explaining_scorers, permutation_table
 from creditbench.studies.results.verdicts import drivers_verdict
 from creditbench.studies.results.wording import title
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _COLUMNS_SHOWN = 15
 
 
-def drivers_panel(study: Study, scorer: str) -> None:
+def drivers_panel(study: StoredStudy, scorer: str) -> None:
     """An ML scorer's contributions, and what the LLM is measured to use."""
     if scorer in explaining_scorers(study):
         _contributions(study, scorer)
@@ -29,12 +29,12 @@ def drivers_panel(study: Study, scorer: str) -> None:
             _what_the_llm_uses(study)
 
 
-def _contributions(study: Study, scorer: str) -> None:
+def _contributions(study: StoredStudy, scorer: str) -> None:
     found = state.derived(drivers, study, scorer)
     scale, ranking = found.contributions.scale, found.ranking
     text.finding(drivers_verdict(scorer, ranking))
     text.aside(
-        f"Contributions in {scale}, for {len(found.records):,} of {counted(len(study.book.test), 'test applicant')}."
+        f"Contributions in {scale}, for {len(found.records):,} of {counted(len(study.loans.test), 'test applicant')}."
     )
     left, right = st.columns(2, border=True)
     with left:
@@ -49,14 +49,14 @@ def _contributions(study: Study, scorer: str) -> None:
         column = st.selectbox("Column", list(labels), format_func=labels.__getitem__, width=360)
         values, contributions = found.records[column], found.contributions.values[column]
         table = values.rename("value").to_frame().assign(contribution=contributions)
-        chart = charts.dependence(values, contributions, study.book.schema.column(column), scale, scorer)
+        chart = charts.dependence(values, contributions, study.loans.schema.column(column), scale, scorer)
         tables.chart(chart, table, "dependence")
     if (part := text.folded("Permutation importance, by column and by block", "permutation")).open:
         with part:
             _permutation(study, scorer)
 
 
-def _permutation(study: Study, scorer: str) -> None:
+def _permutation(study: StoredStudy, scorer: str) -> None:
     if not len(lost := state.derived(permutation_table, study, scorer)):
         text.note("This needs both outcomes among the test rows.")
         return
@@ -68,7 +68,7 @@ def _permutation(study: Study, scorer: str) -> None:
             )
 
 
-def _what_the_llm_uses(study: Study) -> None:
+def _what_the_llm_uses(study: StoredStudy) -> None:
     text.aside("Each column or block is swapped with another applicant's, and the LLM scores again.")
     if len(used := state.derived(reliance_table, study)):
         tables.chart(intervals(used, "unit", "pd_change", scorer="llm"), used, "llm-reliance")
@@ -77,11 +77,11 @@ def _what_the_llm_uses(study: Study) -> None:
         text.finding(
             f"Swapping sex alone changes {swap['changed']:,} of {counted(swap['n'], 'decision')}: {swap['share']:.1%}."
         )
-    elif not study.book.schema.setup.include_protected:
+    elif not study.loans.schema.setup.include_protected:
         text.aside("Protected columns are not in this run's prompt, so there is no sex to swap.")
-    elif sex_column(study.book.portfolio) is None:
+    elif sex_column(study.loans.portfolio) is None:
         text.aside("No column tells women from men, so sex cannot be swapped.")
-    most = len(study.book.test)
+    most = len(study.loans.test)
     runs.extend_button(
         study, "Measure it", {"probe_rows": st.number_input("Applicants", 1, most, min(24, most), width=200)}
     )

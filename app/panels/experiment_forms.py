@@ -89,7 +89,7 @@ def new_ablation(record: PortfolioRecord) -> None:
     settings = AblationSettings(
         split=split, llm=llm, llm_rows=llm_rows, more_llms=more, prompt=prompt, group=group, templates=own, **choices
     )
-    runs.start_button(state.book(record, split), settings, "Start the ablation")
+    runs.start_button(state.loans(record, split), settings, "Start the ablation")
 
 
 def new_curve(record: PortfolioRecord) -> None:
@@ -125,4 +125,4 @@ def new_curve(record: PortfolioRecord) -> None:
         max_shots=most,
     )
     text.aside(f"The budgets are: {'; '.join(map(str, settings.budgets))}.")
-    runs.start_button(state.book(record, split), settings, "Draw the curve")
+    runs.start_button(state.loans(record, split), settings, "Draw the curve")

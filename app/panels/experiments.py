@@ -20,10 +20,10 @@ from creditbench.studies.results.curve_results import crossovers, curve_table, l
 from creditbench.studies.results.guesses import draft_warnings
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.settings import AblationSettings, CurveSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def _stored_or_new(record: PortfolioRecord, kind: str, new_form: Callable[[PortfolioRecord], None]) -> Study:
+def _stored_or_new(record: PortfolioRecord, kind: str, new_form: Callable[[PortfolioRecord], None]) -> StoredStudy:
     """The chosen study of that kind. While one is being set up, the form ends the page."""
     names, slot = study_names(studies_of(record, kind)), f"setting up {kind}"
     if not names or st.session_state.get(slot):
@@ -41,7 +41,7 @@ def _stored_or_new(record: PortfolioRecord, kind: str, new_form: Callable[[Portf
     runs.status(study)
     for note in sampling_notes(study):
         text.aside(note)
-    text.warn(*split_warnings(study.book), *draft_warnings(study))
+    text.warn(*split_warnings(study.loans), *draft_warnings(study))
     runs.score_more_button(study)
     return study
 
@@ -57,7 +57,7 @@ def ablations(record: PortfolioRecord) -> None:
     else:
         text.finding(results.about_the_winner)
     if results.winner and not study.record.is_active and st.button("Make the winner a run", type="primary"):
-        runs.start(study.book, *follow_up(study))
+        runs.start(study.loans, *follow_up(study))
     with text.card("Each cell's AUC on the test rows"):
         tables.chart(validation.intervals(results.table, "cell", "auc", 0.5, "llm"), results.table, "cell-aucs")
     if len(results.pairs):
@@ -79,7 +79,7 @@ def ablations(record: PortfolioRecord) -> None:
             _grow(study)
 
 
-def _grow(study: Study[AblationSettings]) -> None:
+def _grow(study: StoredStudy[AblationSettings]) -> None:
     levels = experiment_forms.grid(study.settings, study.id)
     for level in added_variants(study, levels["prompts"]):
         if level not in levels["prompts"]:
@@ -150,7 +150,7 @@ def learning_curves(record: PortfolioRecord) -> None:
         text.finding(paragraph(sentences))
     if table["auc"].notna().any():
         with text.card("AUC by the number of labels", "A band is one standard deviation over the draws of labels."):
-            text.aside(f"The test set has {counted(len(study.book.test), 'applicant')}.")
+            text.aside(f"The test set has {counted(len(study.loans.test), 'applicant')}.")
             for note in llm_notes(study.of_kind(CurveSettings)):
                 text.aside(note)
             tables.chart(experiments.learning_curve(table), table, "learning-curve")

@@ -6,20 +6,20 @@ import streamlit as st
 from creditbench.app.charts import lending
 from creditbench.app.widgets import state, tables, text
 from creditbench.app.widgets.drafts import Draft
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.cutoffs import Trial
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
 from creditbench.workbench.policies import adopt_policy
 
 
-def grades(lender: Lender, study: Study | None) -> None:
+def grades(lender: Lender, study: StoredStudy | None) -> None:
     """On the test rows, if the run is there and has outcomes."""
     policy = lender.policy
     scale = pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"])
     if (
         study
-        and study.book.schema.target
+        and study.loans.schema.target
         and len((trial := state.of_desk(Trial.of, Desk(study, lender.scorer), policy)).grades)
     ):
         text.finding(trial.calibration)

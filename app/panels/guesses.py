@@ -4,17 +4,17 @@ import streamlit as st
 
 from creditbench.app.widgets import runs, state, tables, text
 from creditbench.app.widgets.drafts import TableDraft
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.building import build_portfolio
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.heritage import for_a_child
-from creditbench.studies.jobs import checked_book
+from creditbench.studies.jobs import checked_split
 from creditbench.studies.results.guesses import DIRECTIONS, confirmed, guess_table, has_scorecard
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 
 
-def confirmation_table(study: Study[RunSettings]) -> None:
+def confirmation_table(study: StoredStudy[RunSettings]) -> None:
     """Confirming writes the table into the portfolio's dictionary, and fits the run again."""
     sureness = None
     if has_scorecard(study):
@@ -38,21 +38,23 @@ def confirmation_table(study: Study[RunSettings]) -> None:
         },
     )
     tables.download(guesses, "guesses")
-    portfolio, settings = study.book.portfolio, for_a_child(study)
+    portfolio, settings = study.loans.portfolio, for_a_child(study)
     edits = {name: edit for name, edit in settings.factor_edits.items() if edit != "flip"}
     # The table shows a flipped factor's direction as it now is, so flipping it again would undo that.
     settings = settings.replace(factor_edits=edits)
     setup = confirmed(portfolio.schema.setup, edited)
-    book = state.derived(_book_with, study, setup.model_dump_json())
+    loans = state.derived(_loans_with, study, setup.model_dump_json())
     if st.button(
-        "Confirm and refit", type="primary", disabled=not runs.agreed(Bench(study.store, book, settings), "ok")
+        "Confirm and refit", type="primary", disabled=not runs.agreed(PlannedStudy(study.store, loans, settings), "ok")
     ):
         stored = study.store.portfolios.get(study.record.portfolio_id)
         study.store.portfolios.save_setup(stored.id, confirmed(stored.setup, edited))
-        runs.start(book, settings, f"{portfolio.name} (confirmed)")
+        runs.start(loans, settings, f"{portfolio.name} (confirmed)")
 
 
-def _book_with(study: Study, setup: str) -> Book:
-    portfolio = study.book.portfolio
-    rebuilt = build_portfolio(portfolio.name, portfolio.raw, Setup.model_validate_json(setup), portfolio.schema.setup)
-    return checked_book(rebuilt, study.settings)
+def _loans_with(study: StoredStudy, setup: str) -> SplitPortfolio:
+    portfolio = study.loans.portfolio
+    rebuilt = build_portfolio(
+        portfolio.name, portfolio.raw, PortfolioSettings.model_validate_json(setup), portfolio.schema.setup
+    )
+    return checked_split(rebuilt, study.settings)

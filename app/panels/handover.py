@@ -12,7 +12,7 @@ from creditbench.app.report.validation import validation_paper
 from creditbench.app.widgets import state, tables, text
 from creditbench.exports.sql import DIALECTS
 from creditbench.studies.results.scores import Scores
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.exporting import SUFFIXES, ExportOptions, export, id_columns
 from creditbench.workbench.lender import Lender
 from creditbench.workbench.validation import Validation
@@ -32,7 +32,7 @@ _FORMATS = {
 }
 
 
-def handover(lender: Lender, study: Study | None) -> None:
+def handover(lender: Lender, study: StoredStudy | None) -> None:
     """The recommendation with its report, and then the exports."""
     if study:
         with st.spinner("Running the checks"):

@@ -11,7 +11,7 @@ from creditbench.messages import counted
 from creditbench.store.records import RunRecord
 from creditbench.studies.jobs import calls_made
 from creditbench.studies.results.summaries import summary
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.scores_file import scores_file
 
 
@@ -69,7 +69,7 @@ def _calls(record: RunRecord) -> str:
     )
 
 
-def _actions(study: Study) -> None:
+def _actions(study: StoredStudy) -> None:
     record, stored = study.record, study.store.runs
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Open", type="primary"):

@@ -53,17 +53,17 @@ def new_run(record: PortfolioRecord) -> None:
         options = _more_options(portfolio, f"run {record.id}", scorers, llm, choices)
         name = st.text_input("Name", placeholder="The portfolio's", **kept(f"run name {record.id}"))
     settings = RunSettings(scorers=scorers, llm=llm, default_rate=default_rate, **options)
-    book = state.book(record, settings.split)
-    sizes = counted(len(book.train), "training row"), counted(len(book.test), "test row")
-    text.aside(f"{', '.join(sizes)} and {counted(len(book.schema.features), 'scored column')}.")
-    if "llm" in scorers and (settings.llm_rows or len(book.test)) < len(book.test):
+    loans = state.loans(record, settings.split)
+    sizes = counted(len(loans.train), "training row"), counted(len(loans.test), "test row")
+    text.aside(f"{', '.join(sizes)} and {counted(len(loans.schema.features), 'scored column')}.")
+    if "llm" in scorers and (settings.llm_rows or len(loans.test)) < len(loans.test):
         text.aside(f"The LLM gets {settings.llm_rows:,} of the test rows, and every other scorer all of them.")
     if settings.split.time_column:
-        design.sample_tables(book, settings.split.time_column)
+        design.sample_tables(loans, settings.split.time_column)
     dictionary.warn_of_unsaved_edits(record)
-    runs.start_button(book, settings, "Start the run", name)
+    runs.start_button(loans, settings, "Start the run", name)
     if "llm" in scorers:
-        _preview(record, settings, len(book.test))
+        _preview(record, settings, len(loans.test))
 
 
 def _more_options(

@@ -15,11 +15,11 @@ from creditbench.studies.results.scores import Scores, disagreement_table, relia
 from creditbench.studies.results.verdicts import ranking_verdict, suspects_verdict
 from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.results.wording import title
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.scores_file import scores_file
 
 
-def overview(study: Study, scores: Scores, scorer: str) -> None:
+def overview(study: StoredStudy, scores: Scores, scorer: str) -> None:
     """The verdict, and then each kind of evidence in brief."""
     if value := state.derived(llm_value, study, matching_curve(study)):
         text.finding(value.advice, value.grounds)
@@ -53,7 +53,7 @@ def overview(study: Study, scores: Scores, scorer: str) -> None:
     if "llm" in study.model_names and len(written := state.derived(rationale_table, study)):
         with text.card("The LLM's rationales"):
             tables.rationales(written, "rationales")
-    text.aside(study.book.schema.setup.credit)
+    text.aside(study.loans.schema.setup.credit)
 
 
 def _in_brief(bins: pd.DataFrame, scorer: str) -> pd.DataFrame:
@@ -63,7 +63,7 @@ def _in_brief(bins: pd.DataFrame, scorer: str) -> pd.DataFrame:
     return bins[bins["scorer"].isin(shown) & (bins["stage"] == bins.groupby("scorer")["stage"].transform("last"))]
 
 
-def _warnings(study: Study) -> list[str]:
+def _warnings(study: StoredStudy) -> list[str]:
     return list(map(str, run_warnings(study, state.derived(Scores.of, study))))
 
 
@@ -84,7 +84,7 @@ def _tiles(value: LLMValue) -> None:
     )
 
 
-def _without_outcomes(study: Study, scores: Scores) -> None:
+def _without_outcomes(study: StoredStudy, scores: Scores) -> None:
     pds = pd.DataFrame(scores.values)
     with text.card("The applicants' PDs"):
         tables.chart(validation.histogram(pds), pds, "pds")
@@ -92,7 +92,7 @@ def _without_outcomes(study: Study, scores: Scores) -> None:
     address.link("Read the scorecard", "scorecard")
 
 
-def _disagreements(study: Study, scores: Scores, scorer: str) -> None:
+def _disagreements(study: StoredStudy, scores: Scores, scorer: str) -> None:
     rivals = [name for name in scores.first_to_show if name in scores.probabilities and name not in (*BASELINES, "llm")]
     if "llm" not in study.model_names or "llm" not in scores.probabilities or not rivals:
         return
@@ -115,8 +115,8 @@ def _disagreements(study: Study, scores: Scores, scorer: str) -> None:
             rationale.for_test_row(study, both["row"][ticked], "overview")
 
 
-def _subgroup_errors(study: Study, scores: Scores) -> None:
-    if not (groupings := state.of_book(all_groupings, study.book)):
+def _subgroup_errors(study: StoredStudy, scores: Scores) -> None:
+    if not (groupings := state.of_loans(all_groupings, study.loans)):
         return
     with text.card("Errors by subgroup", "At each scorer's comparison threshold."):
         by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))

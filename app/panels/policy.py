@@ -35,7 +35,7 @@ def policy(lender: Lender) -> None:
     verdict = st.container()
     with text.card("Lending cut-off"):
         proposed = cutoff_form(lender)
-    if lender.study.book.schema.target:
+    if lender.study.loans.schema.target:
         trial = state.of_desk(Trial.of, lender, proposed)
         with verdict:
             text.finding(strategy.policy_verdict(proposed, trial.outcome))
@@ -95,8 +95,8 @@ def _swaps(desk: Desk, trial: Trial) -> None:
         result = study.scored(scorers[rival])
         theirs, drawn = result.test, result.drawn
     else:
-        scores = score_column(study.book.portfolio, columns[rival], right.checkbox("Higher is safer", True))
-        theirs, drawn = scores[study.book.test], None
+        scores = score_column(study.loans.portfolio, columns[rival], right.checkbox("Higher is safer", True))
+        theirs, drawn = scores[study.loans.test], None
     sets, table = cutoffs.swaps(desk, trial.tested, theirs, drawn)
     tables.figures(table, None)
     tables.download(sets.rename_axis("row").reset_index(), "swap-sets", "Each applicant's set")
@@ -114,7 +114,7 @@ def _rules(desk: Desk) -> None:
                 st.rerun()
     if desk.policy.rules:
         st.caption("What each rule catches among the training rows")
-        counts = rule_counts(desk.study.book, desk.policy)
+        counts = rule_counts(desk.study.loans, desk.policy)
         tables.figures(counts.drop(columns="expression"), "rule-counts")
 
 

@@ -8,14 +8,14 @@ from creditbench.app.panels import dictionary
 from creditbench.app.widgets import address, deletion, intake, state, tables, target, text
 from creditbench.app.widgets.drafts import Draft, discard_button
 from creditbench.messages import counted
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.bundled.catalog import SAMPLES, read_sample
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.groups import all_groupings
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.portfolio.profile import column_summaries, portfolio_verdict
 from creditbench.portfolio.sample.target import CAVEATS
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.studies.results.distributions import distribution
 from creditbench.workbench.erasure import erase_portfolio
@@ -31,11 +31,11 @@ def remains() -> None:
         text.warn(*left)
 
 
-def headline(record: PortfolioRecord, book: Book) -> None:
+def headline(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """Its outcomes, and what can be done with it."""
     text.finding(
-        portfolio_verdict(book),
-        f"{CAVEATS[book.schema.meaning] if book.schema.target else ''} {record.setup.credit}".strip(),
+        portfolio_verdict(loans),
+        f"{CAVEATS[loans.schema.meaning] if loans.schema.target else ''} {record.setup.credit}".strip(),
     )
     with st.container(horizontal=True):
         if st.button("Set up a run", type="primary", icon=":material/arrow_forward:"):
@@ -66,7 +66,7 @@ def add() -> None:
         setup = stored.setup
         text.note(f"These rows are stored already, as “{stored.name}”. Its target can be changed there.")
     else:
-        setup = target.target_form(raw.cells, Setup(), draft, suggest=True)
+        setup = target.target_form(raw.cells, PortfolioSettings(), draft, suggest=True)
     if st.button("Open the stored one" if stored else "Use this file", type="primary"):
         build_portfolio(name, raw, setup)
         key = portfolios.add(name, raw, setup)
@@ -79,34 +79,34 @@ def add() -> None:
 @st.cache_resource(max_entries=2, show_spinner="Adding the columns up")
 def _as_read(raw_id: int, _raw: RawTable) -> tuple[pd.DataFrame, RawTable]:
     # Holding the table keeps its id from passing to another.
-    return pd.DataFrame(column_summaries(build_portfolio("upload", _raw, Setup()))), _raw
+    return pd.DataFrame(column_summaries(build_portfolio("upload", _raw, PortfolioSettings()))), _raw
 
 
-def columns(book: Book) -> None:
+def columns(loans: SplitPortfolio) -> None:
     """Each column's figures, and one column's default rates."""
-    tables.figures(pd.DataFrame(state.of_book(column_summaries, book)), "columns", ["name", "role", *_FIGURES[1:]])
+    tables.figures(pd.DataFrame(state.of_loans(column_summaries, loans)), "columns", ["name", "role", *_FIGURES[1:]])
     with text.card("Loans and default rate"):
-        if column := st.selectbox("Column", all_groupings(book.portfolio), width=360):
-            table = state.of_book(distribution, book, column)
+        if column := st.selectbox("Column", all_groupings(loans.portfolio), width=360):
+            table = state.of_loans(distribution, loans, column)
             tables.chart(validation.distribution(table), table, "distribution")
 
 
-def outcome(record: PortfolioRecord, book: Book) -> None:
+def outcome(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """Which loans count as bad."""
-    setup = book.schema.setup.with_settled(book.schema.target)
+    setup = loans.schema.setup.with_settled(loans.schema.target)
     draft = dictionary.target_draft(record)
-    changed = target.target_form(book.portfolio.cells, setup, draft)
+    changed = target.target_form(loans.portfolio.cells, setup, draft)
     with st.container(horizontal=True):
         is_to_be_saved = st.button("Save the target", type="primary")
         discard_button(draft)
     if is_to_be_saved:
-        dictionary.save(record, book, changed, draft)
+        dictionary.save(record, loans, changed, draft)
     if draft.edits:
         text.note("This target is not saved yet. Edits are kept in this browser tab until you save them.")
 
 
-def rows(book: Book) -> None:
+def rows(loans: SplitPortfolio) -> None:
     """The file's cells, and any lines that were skipped."""
-    text.aside(intake.describe(book.portfolio.layout))
-    tables.rows(book.portfolio.cells, "portfolio rows")
-    intake.skipped_lines(book.portfolio.layout, "stored")
+    text.aside(intake.describe(loans.portfolio.layout))
+    tables.rows(loans.portfolio.cells, "portfolio rows")
+    intake.skipped_lines(loans.portfolio.layout, "stored")

@@ -13,12 +13,12 @@ from creditbench.studies.results.explanations import explaining_scorers, fit_tab
 from creditbench.studies.results.scores import Scores, compare_runs
 from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict, runs_verdict
 from creditbench.studies.run_tasks.robustness import OUTCOME_ADJACENT, testable_columns
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _AT_THE_THRESHOLD = ["accuracy", "precision", "recall", "f1", "macro_f1", "weighted_f1"]
 
 
-def ranking(study: Study, scores: Scores, scorer: str) -> None:
+def ranking(study: StoredStudy, scores: Scores, scorer: str) -> None:
     """The AUCs and their paired tests, with further checks folded away."""
     text.finding(ranking_verdict(scores))
     with text.card("AUC, with its 95% interval"):
@@ -42,7 +42,7 @@ def ranking(study: Study, scores: Scores, scorer: str) -> None:
             _across_runs(study, scorer)
 
 
-def _robustness(study: Study) -> None:
+def _robustness(study: StoredStudy) -> None:
     if explaining_scorers(study):
         st.subheader("Training against test", anchor=False)
         tables.figures(state.derived(fit_table, study), "train-test-gap")
@@ -56,14 +56,14 @@ def _robustness(study: Study) -> None:
     st.subheader("With and without columns", anchor=False)
     if len(refits := state.derived(sensitivity_table, study)):
         tables.figures(refits, "sensitivity")
-    columns = testable_columns(study.book)
+    columns = testable_columns(study.loans)
     if chosen := st.multiselect(
         "Columns", [c.name for c in columns], [c.name for c in columns if c.role == OUTCOME_ADJACENT]
     ):
         runs.extend_button(study, "Refit with and without", {"sensitivity": chosen})
 
 
-def _across_runs(study: Study, scorer: str) -> None:
+def _across_runs(study: StoredStudy, scorer: str) -> None:
     if scorer in awaited_scorers(study):
         offer_fitted_scorers(study, scorer)
         return

@@ -11,12 +11,12 @@ from creditbench.studies.results.explanations import matching_rationales, mentio
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import rationales_verdict
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _MENTIONS_SHOWN, _WRITTEN_AT_A_TIME = 15, 16
 
 
-def rationales(study: Study, scores: Scores) -> None:
+def rationales(study: StoredStudy, scores: Scores) -> None:
     """Those that are written, and a way to ask for more."""
     if "llm" not in study.model_names:
         address.empty("This run has no LLM scores yet, so there are no rationales.", "Set up a run", "runs", "New run")
@@ -46,7 +46,7 @@ def rationales(study: Study, scores: Scores) -> None:
             tables.figures(counts, None)
 
 
-def _browse(study: Study, scores: Scores, table: pd.DataFrame) -> None:
+def _browse(study: StoredStudy, scores: Scores, table: pd.DataFrame) -> None:
     first, second, third, fourth, fifth = st.columns([2, 1, 1, 1.5, 1.5])
     words = first.text_input("Search")
     outcome = second.selectbox("Outcome", [1, 0], None, {1: "Bad", 0: "Good"}.__getitem__, placeholder="Any")
@@ -54,7 +54,7 @@ def _browse(study: Study, scores: Scores, table: pd.DataFrame) -> None:
         "Decision", [True, False], None, {True: "Wrong", False: "Right"}.__getitem__, placeholder="Any"
     )
     with fourth:
-        grouping = forms.optional("Group by", state.of_book(all_groupings, study.book))
+        grouping = forms.optional("Group by", state.of_loans(all_groupings, study.loans))
     rows = None
     if grouping:
         groups = scores.groups(grouping)

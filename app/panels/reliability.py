@@ -9,12 +9,12 @@ from creditbench.studies.results.scores import Scores, reliability_table
 from creditbench.studies.results.verdicts import calibration_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _BINNINGS = {"width": "Equal width", "count": "Equal count"}
 
 
-def reliability(study: Study, scores: Scores, scorer: str) -> None:
+def reliability(study: StoredStudy, scores: Scores, scorer: str) -> None:
     """The chosen scorer's diagram beside the LLM's, and every scorer's figures."""
     text.finding(calibration_verdict(scores))
     if not scores.probabilities:
@@ -36,4 +36,4 @@ def reliability(study: Study, scores: Scores, scorer: str) -> None:
             explanation = "Isotonic needs about a thousand training rows."
             method = st.selectbox("Method", ["platt", "isotonic"], format_func=str.title, help=explanation)
             settings = for_a_child(study).replace(calibrate=method)
-            runs.start_button(study.book, settings, "Recalibrate", f"{study.record.name} ({method})")
+            runs.start_button(study.loans, settings, "Recalibrate", f"{study.record.name} ({method})")

@@ -8,12 +8,12 @@ from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.results.explanations import proxy_table
 from creditbench.studies.results.scores import Scores, disparity_table, subgroup_table
 from creditbench.studies.results.verdicts import fairness_verdict
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def subgroups(study: Study, scores: Scores, scorer: str) -> None:
+def subgroups(study: StoredStudy, scores: Scores, scorer: str) -> None:
     """The chosen scorer group by group, and every scorer's gaps."""
-    groupings, verdict = state.of_book(all_groupings, study.book), st.container()
+    groupings, verdict = state.of_loans(all_groupings, study.loans), st.container()
     first, second, _ = st.columns(3)
     grouping = first.selectbox("Group by", groupings, help="Protected columns come first. Numbers are cut into bands.")
     with second:
@@ -36,7 +36,7 @@ def subgroups(study: Study, scores: Scores, scorer: str) -> None:
     with text.card("All scorers"):
         gaps = ["scorer", "statistical_parity", "equal_opportunity", "adverse_impact_ratio", "largest_auc_gap"]
         tables.figures(disparity_table(by_group), "disparities", gaps)
-    if not study.book.schema.protected or not study.model_names:
+    if not study.loans.schema.protected or not study.model_names:
         return
     if (part := text.folded("Proxy check: do the scored columns reveal the protected ones?", "proxies")).open:
         with part:

@@ -34,11 +34,11 @@ def variants(record: PortfolioRecord) -> None:
         check_template(template)
     with right:
         st.subheader("The prompt that it gives", anchor=False)
-        book = state.book(record)
-        book.check_usable()
+        loans = state.loans(record)
+        loans.check_usable()
         prompt = PromptSettings(variant=name or "draft", template=template)
         text.prompt(transcript(state.prompt_preview(record, RunSettings(prompt=prompt)).messages))
-        text.warn(*prompt_warnings(book.schema, prompt))
+        text.warn(*prompt_warnings(loans.schema, prompt))
 
 
 def _save_or_delete(source: str, name: str, template: str) -> None:

@@ -44,7 +44,7 @@ def samples() -> None:
         if card.button("Run this sample", key=name, type="primary", icon=":material/play_arrow:"):
             # A sample that is stored already keeps the analyst's edits.
             record = state.store().portfolios.get(state.store().portfolios.add(*read_sample(name)))
-            runs.start(state.book(record, FIRST_RUN.split), FIRST_RUN)
+            runs.start(state.loans(record, FIRST_RUN.split), FIRST_RUN)
     own_card.subheader("Your own loans", anchor=False)
     own_card.write("A CSV or Excel file as you keep it, with many outcomes, a few or none.")
     if own_card.button("Upload a file", icon=":material/upload:"):

@@ -22,7 +22,7 @@ from creditbench.studies.results import cards, checks, explanations, verdicts
 from creditbench.studies.results.findings import audit_messages, dropped_columns
 from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import llm_value, matching_curve
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench import cutoffs
 from creditbench.workbench.packs import withdrawals
 from creditbench.workbench.validation import Validation
@@ -53,8 +53,8 @@ def add_all(paper: Paper, validation: Validation) -> None:
 
 
 def _data(paper: Paper, validation: Validation) -> None:
-    book, split = validation.study.book, validation.study.settings.split
-    schema, setup = book.schema, book.schema.setup
+    loans, split = validation.study.loans, validation.study.settings.split
+    schema, setup = loans.schema, loans.schema.setup
     protected = "so are protected ones" if setup.include_protected else "protected ones are only audited"
     paper.say(
         f"Columns with the role feature are scored, and {protected}. Duplicates and one borrower's loans stay on one "
@@ -62,11 +62,11 @@ def _data(paper: Paper, validation: Validation) -> None:
     )
     if setup.weight_column:
         paper.say(f"Each row counts for as many loans as {setup.weight_column!r} says, in every fit, rate and figure.")
-    paper.table("From the file to the sample", waterfall(book))
+    paper.table("From the file to the sample", waterfall(loans))
     paper.table("Exclusions", pd.DataFrame(setup.exclude.items(), columns=["exclusion", "applies_when"]))
-    paper.table("Vintages", vintages(book, schema.time_column(split.time_column)))
+    paper.table("Vintages", vintages(loans, schema.time_column(split.time_column)))
     paper.table("Derived columns", pd.DataFrame(setup.derive.items(), columns=["derived_column", "worked_out_as"]))
-    columns = pd.DataFrame(column_summaries(book.portfolio))
+    columns = pd.DataFrame(column_summaries(loans.portfolio))
     is_dropped = columns["name"].isin(dropped_columns(validation.study))
     columns.loc[is_dropped, ["role", "reason"]] = ["dropped", "the analyst left it out of this run"]
     paper.table("Columns", columns, "name", "label", "kind", "role", "missing", "reason")
@@ -189,11 +189,11 @@ def _recipe(paper: Paper, validation: Validation) -> None:
         paper.say(f"{name}: {json.dumps(value, ensure_ascii=False)}", "code")
 
 
-def _facts(study: Study) -> dict[str, object]:
+def _facts(study: StoredStudy) -> dict[str, object]:
     return {
         "Data fingerprint": study.record.portfolio_id,
-        "File layout": study.book.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
-        "Stated about the file": study.book.schema.setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
+        "File layout": study.loans.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
+        "Stated about the file": study.loans.schema.setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
         # An earlier release stored whatever was given as the key's variable, which may have been the key.
         "Settings": study.settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
         "Language model": study.record.usage.get("models", "none"),

@@ -23,7 +23,7 @@ def validation_paper(validation: Validation) -> Paper:
     paper = Paper(
         f"Validation report: {study.record.name}",
         f"{title(lender.scorer)}, model {lender.name}, fitted on {made}. Figures in brackets are 95% intervals. "
-        f"{study.book.schema.setup.credit}",
+        f"{study.loans.schema.setup.credit}",
     )
     paper.say("Recommendation", "heading")
     paper.say(validation.recommendation, "callout")
@@ -32,7 +32,7 @@ def validation_paper(validation: Validation) -> Paper:
     paper.say(validation.purpose)
     paper.say("The sample", "heading")
     paper.say(_sample(validation))
-    for note in split_warnings(study.book) + sampling_notes(study):
+    for note in split_warnings(study.loans) + sampling_notes(study):
         paper.say(note)
     if validation.scores.is_labelled:
         _results(paper, validation)
@@ -43,13 +43,13 @@ def validation_paper(validation: Validation) -> Paper:
 
 
 def _sample(validation: Validation) -> str:
-    book, split = validation.study.book, validation.study.settings.split
-    if book.schema.target is None:
-        return f"{portfolio_verdict(book)} With no outcomes, nothing was held out and nothing could be tested."
+    loans, split = validation.study.loans, validation.study.settings.split
+    if loans.schema.target is None:
+        return f"{portfolio_verdict(loans)} With no outcomes, nothing was held out and nothing could be tested."
     how = f"the latest by {split.time_column!r}" if split.time_column else "drawn at random"
     return (
-        f"{portfolio_verdict(book)} {book.schema.target.definition} The model learned from {len(book.train):,} rows, "
-        f"and was tested on {len(book.test):,} others, {how}."
+        f"{portfolio_verdict(loans)} {loans.schema.target.definition} "
+        f"The model learned from {len(loans.train):,} rows, and was tested on {len(loans.test):,} others, {how}."
     )
 
 
@@ -72,7 +72,7 @@ def _results(paper: Paper, validation: Validation) -> None:
 
 
 def _limits(validation: Validation) -> list[str]:
-    schema = validation.study.book.schema
+    schema = validation.study.loans.schema
     limits = [
         CAVEATS[schema.meaning],
         "Someone who knows the data must confirm that every scored column is known at application.",

@@ -38,7 +38,7 @@ def cutoff_form(desk: Desk) -> Policy:
 
 def number_columns(desk: Desk) -> list[str]:
     """Those that could hold an amount, or a rival's score."""
-    columns = desk.study.book.schema.columns
+    columns = desk.study.loans.schema.columns
     return [column.name for column in columns if column.kind == "number" and column.role != "target"]
 
 

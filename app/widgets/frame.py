@@ -14,7 +14,7 @@ from creditbench.store.records import RunRecord
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import title
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
 
@@ -27,7 +27,7 @@ class Chosen:
     """Each is None while there is none to choose."""
 
     portfolio: PortfolioRecord | None
-    study: Study | None
+    study: StoredStudy | None
     """A run, or an evaluation of outside scores."""
     scorer: str | None
     """One of the study's, perhaps not fitted yet. For a frozen version, the scorer that it was frozen from."""
@@ -43,7 +43,7 @@ class Chosen:
         return None
 
     @property
-    def study_of_lender(self) -> Study | None:
+    def study_of_lender(self) -> StoredStudy | None:
         """None for a version that has outlived its run."""
         lender = self.lender
         return self.study if lender and self.study and lender.run == self.study.id else None
@@ -108,14 +108,14 @@ def _portfolio(studies: dict[str, RunRecord]) -> PortfolioRecord | None:
     return records[choices.selector("portfolio", "Portfolio", names, last_studied)]
 
 
-def _study(portfolio: PortfolioRecord | None) -> Study | None:
+def _study(portfolio: PortfolioRecord | None) -> StoredStudy | None:
     if not portfolio or not (records := studies_of(portfolio, *RUN_KINDS)):
         _none_yet("Run")
         return None
     return state.study(choices.selector("run", "Run", study_names(records)))
 
 
-def _usual_scorer(study: Study) -> str | None:
+def _usual_scorer(study: StoredStudy) -> str | None:
     """While a worker is adding scorers, it is already the one that will lead when they are all there."""
     awaited = awaited_scorers(study) if study.record.is_active or not study.model_names else []
     if study.model_names or awaited:
@@ -125,7 +125,7 @@ def _usual_scorer(study: Study) -> str | None:
 
 def _with_scorer(
     portfolio: PortfolioRecord | None,
-    study: Study | None,
+    study: StoredStudy | None,
     studies: dict[str, RunRecord],
     versions: dict[str, dict[str, Any]],
 ) -> Chosen:

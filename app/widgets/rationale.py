@@ -10,17 +10,17 @@ from creditbench.errors import StoppedError
 from creditbench.studies.models import check_same_llm, stored_llm
 from creditbench.studies.plan import disclosure
 from creditbench.studies.results import rationales
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 PICK_A_ROW = "Tick a row to read why the LLM scored that applicant as it did."
 
 
-def for_test_row(study: Study, row: int, key: str) -> None:
+def for_test_row(study: StoredStudy, row: int, key: str) -> None:
     """`row` is the portfolio's row number. What is written is kept with the run."""
-    (values,) = rationales.applicants_in_words(study, study.book.features(np.array([row])))
+    (values,) = rationales.applicants_in_words(study, study.loans.features(np.array([row])))
     text.aside(f"Row {row} has {values}.")
     try:
-        applicant, raw_pd = rationales.applicant_at(study, int(np.searchsorted(study.book.test, row)))
+        applicant, raw_pd = rationales.applicant_at(study, int(np.searchsorted(study.loans.test, row)))
     except StoppedError as problem:
         text.warn(str(problem))
         return
@@ -32,7 +32,7 @@ def for_test_row(study: Study, row: int, key: str) -> None:
         rationales.keep(study, row, written)
 
 
-def for_new_applicant(study: Study, applicant: pd.DataFrame, key: str) -> None:
+def for_new_applicant(study: StoredStudy, applicant: pd.DataFrame, key: str) -> None:
     """The LLM scores the applicant first, unless it has already."""
     (values,) = rationales.applicants_in_words(study, applicant)
     text.aside(f"The applicant has {values}.")
@@ -44,7 +44,7 @@ def for_new_applicant(study: Study, applicant: pd.DataFrame, key: str) -> None:
     on_request(study, applicant, raw_pd, key)
 
 
-def on_request(study: Study, applicant: pd.DataFrame, raw_pd: float, key: str) -> str | None:
+def on_request(study: StoredStudy, applicant: pd.DataFrame, raw_pd: float, key: str) -> str | None:
     """Show the stored rationale, or a button that writes one. Returns the text, once there is one."""
     if np.isnan(raw_pd):
         text.warn("The LLM's call for this applicant failed, so there is no score to explain. Reload to try again.")
@@ -66,7 +66,7 @@ def on_request(study: Study, applicant: pd.DataFrame, raw_pd: float, key: str) -
     return written
 
 
-def _show(study: Study, applicant: pd.DataFrame, raw_pd: float, written: str) -> None:
+def _show(study: StoredStudy, applicant: pd.DataFrame, raw_pd: float, written: str) -> None:
     (found,) = rationales.checked(study, applicant, np.array([raw_pd]), [written])
     text.note(f"{found.text}\nThe LLM's PD is {found.pd:.1%}.")
     text.warn(*(f"This rationale {flag}." for flag in found.flags))

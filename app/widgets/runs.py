@@ -13,7 +13,7 @@ from creditbench.app.worker import launch
 from creditbench.jsonable import jsonable
 from creditbench.messages import counted, duration
 from creditbench.options import Flat
-from creditbench.portfolio.book import Book
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.portfolios import fingerprint
 from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
@@ -26,7 +26,7 @@ from creditbench.studies.requests import settings_to_go_on, with_test_rows
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, sampling_notes
 from creditbench.studies.settings import StudySettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 
 # A second click on a button that starts something arrives within this time.
 _SECONDS_OF_A_DOUBLE_CLICK = 5
@@ -44,7 +44,7 @@ def open_study(record: RunRecord) -> None:
     address.go_to("prompts", view, portfolio=record.portfolio_id, listed=None, **{record.kind: record.id})
 
 
-def status(study: Study) -> None:
+def status(study: StoredStudy) -> None:
     """The worker's progress, or else what is unfinished, with a button to resume."""
     record = study.record
     if record.is_active:
@@ -69,7 +69,7 @@ def _cancel(run: str) -> None:
     state.store().runs.cancel(run)
 
 
-def resume_button(study: Study) -> None:
+def resume_button(study: StoredStudy) -> None:
     """With the key and cost limit that going on may need."""
     llm, options = study.settings.llm, {}
     if study.settings.models and llm.destination:
@@ -101,27 +101,27 @@ def _progress(run: str, last_saved: float) -> None:
     st.progress((done or 0) / total if total else 0.0, text.label("Stopping" if record.cancel_requested else caption))
 
 
-def start(book: Book, settings: StudySettings, name: str | None = None) -> None:
+def start(loans: SplitPortfolio, settings: StudySettings, name: str | None = None) -> None:
     """Store a study, hand it to a worker, and go to it. A double click starts only one."""
     store, key = state.store(), state.api_key(settings.llm)
     # Streamlit may break a script off at any of its own calls, so there is none in here.
     with _starting:
-        record = _just_started(store, book, settings)
+        record = _just_started(store, loans, settings)
         if record is None:
-            record = jobs.create_study(store, book, settings, name).record
+            record = jobs.create_study(store, loans, settings, name).record
             launch(store.database.home, record.id, key)
     open_study(record)
 
 
-def _just_started(store: Store, book: Book, settings: StudySettings) -> RunRecord | None:
+def _just_started(store: Store, loans: SplitPortfolio, settings: StudySettings) -> RunRecord | None:
     for record in store.runs.all()[:1]:
         is_recent = record.is_active or time.time() - record.created < _SECONDS_OF_A_DOUBLE_CLICK
-        if is_recent and record.settings == jsonable(settings) and store.runs.schema(record.id) == book.schema:
-            return record if record.portfolio_id == fingerprint(book.portfolio.cells) else None
+        if is_recent and record.settings == jsonable(settings) and store.runs.schema(record.id) == loans.schema:
+            return record if record.portfolio_id == fingerprint(loans.portfolio.cells) else None
     return None
 
 
-def extend(study: Study, options: Flat) -> None:
+def extend(study: StoredStudy, options: Flat) -> None:
     """Hand a stored study to a worker again, with whatever the options add."""
     key = state.api_key(study.settings.llm)
     with _starting:
@@ -131,26 +131,26 @@ def extend(study: Study, options: Flat) -> None:
     st.rerun()
 
 
-def agreed(bench: Bench, key: str) -> bool:
+def agreed(study: PlannedStudy, key: str) -> bool:
     """Show the calls and where they go; for another machine, wait for consent."""
-    if not bench.settings.models:
+    if not study.settings.models:
         return True
-    planned = state.planned(bench)
-    text.note(f"{planned}\n{disclosure(bench)}")
-    away = [llm.url for llm in bench.settings.models if bench.session(llm).leaves_machine()]
+    planned = state.planned(study)
+    text.note(f"{planned}\n{disclosure(study)}")
+    away = [llm.url for llm in study.settings.models if study.session(llm).leaves_machine()]
     return not (away and planned.calls) or st.checkbox("I may send this data there", key=f"consent {key} {away}")
 
 
-def start_button(book: Book, settings: StudySettings, caption: str, name: str | None = None) -> None:
+def start_button(loans: SplitPortfolio, settings: StudySettings, caption: str, name: str | None = None) -> None:
     """With the plan, and enabled once any consent is given."""
-    KINDS[settings.kind].check(book, settings)
-    bench = Bench(state.store(), book, settings)
-    text.warn(*setup_warnings(bench), *inheritance_notes(settings))
-    if st.button(caption, type="primary", icon=":material/play_arrow:", disabled=not agreed(bench, caption)):
-        start(book, settings, name)
+    KINDS[settings.kind].check(loans, settings)
+    study = PlannedStudy(state.store(), loans, settings)
+    text.warn(*setup_warnings(study), *inheritance_notes(settings))
+    if st.button(caption, type="primary", icon=":material/play_arrow:", disabled=not agreed(study, caption)):
+        start(loans, settings, name)
 
 
-def extend_button(study: Study, caption: str, options: Flat) -> None:
+def extend_button(study: StoredStudy, caption: str, options: Flat) -> None:
     """Ask the worker to add something to a stored study."""
     if study.record.is_active:
         text.aside("More can be added when the worker has finished.")
@@ -160,37 +160,37 @@ def extend_button(study: Study, caption: str, options: Flat) -> None:
         extend(study, options)
 
 
-def score_more_button(study: Study, suggested: int | None = None) -> None:
+def score_more_button(study: StoredStudy, suggested: int | None = None) -> None:
     """Offer to have the LLM score more of the test rows, if it has not had them all. `suggested` is a number in all."""
     if study.record.is_active or not sampling_notes(study):
         return
-    scored, most = len(llm_rows(study)), len(study.book.test)
+    scored, most = len(llm_rows(study)), len(study.loans.test)
     with st.expander(f"Score more with the LLM: {scored:,} of {most:,} so far"):
         rows = st.number_input("The LLM's rows in all", scored + 1, most, suggested or min(2 * scored, most), width=220)
         extend_button(study, "Score more", {"llm_rows": rows})
 
 
-def more_rows_button(study: Study) -> None:
+def more_rows_button(study: StoredStudy) -> None:
     """Offer the same run on more test rows, if the split has more."""
     if study.record.is_active or study.settings.split.test_rows is None:
         return
-    tested, most = len(study.book.test), len(state.derived(_capped, study, None)[0].test)
+    tested, most = len(study.loans.test), len(state.derived(_capped, study, None)[0].test)
     if tested >= most:
         return
     with st.expander(f"Test on more applicants: {tested:,} of {most:,} so far"):
         rows = st.number_input("Test applicants in all", tested + 1, most, min(2 * tested, most), width=220)
-        book, capped = state.derived(_capped, study, rows)
+        loans, capped = state.derived(_capped, study, rows)
         settings = for_a_child(study).replace(split=capped.split)
         start_button(
-            book, settings, "Score them, as a new run", f"{study.book.portfolio.name}: {counted(rows, 'test row')}"
+            loans, settings, "Score them, as a new run", f"{study.loans.portfolio.name}: {counted(rows, 'test row')}"
         )
 
 
-def _capped(study: Study, rows: int | None) -> tuple[Book, StudySettings]:
-    return with_test_rows(study.book, study.settings, rows)
+def _capped(study: StoredStudy, rows: int | None) -> tuple[SplitPortfolio, StudySettings]:
+    return with_test_rows(study.loans, study.settings, rows)
 
 
-def may_ask_llm(study: Study, message: str, key: str = "ask") -> bool:
+def may_ask_llm(study: StoredStudy, message: str, key: str = "ask") -> bool:
     """For calls that a screen makes itself."""
     llm = study.settings.llm
     if llm.destination is None:

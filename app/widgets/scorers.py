@@ -5,17 +5,17 @@ import streamlit as st
 from creditbench.app.widgets import choices, text
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def awaited_scorers(study: Study) -> list[str]:
+def awaited_scorers(study: StoredStudy) -> list[str]:
     """Those that an unfinished run has yet to fit."""
     if study.record.status == "finished" or not isinstance(study.settings, RunSettings):
         return []
     return [name for name in study.settings.fitted_scorers if name not in study.model_names]
 
 
-def offer_fitted_scorers(study: Study, awaited: str) -> None:
+def offer_fitted_scorers(study: StoredStudy, awaited: str) -> None:
     """In place of what needs a scorer that is not fitted yet."""
     if study.record.is_active:
         text.note(f"{title(awaited)} is not fitted yet. This fills in as soon as it is.")

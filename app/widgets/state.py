@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from creditbench.llm.settings import LLMSettings
-from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.building import build_portfolio
-from creditbench.portfolio.portfolio import Portfolio, Setup
+from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.store.database import default_home
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
 from creditbench.studies.plan import Plan, Preview, plan, preview
 from creditbench.studies.progress import Relay
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.frozen import FrozenDesk
 
@@ -38,7 +38,7 @@ def store() -> Store:
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the portfolio")
 def _portfolio(key: str, name: str, setup: str) -> Portfolio:
-    stored = Setup.model_validate_json(setup)
+    stored = PortfolioSettings.model_validate_json(setup)
     return build_portfolio(name, store().portfolios.raw(key), stored, stored)
 
 
@@ -48,28 +48,28 @@ def portfolio(record: PortfolioRecord) -> Portfolio:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Splitting and auditing")
-def _book(key: str, name: str, setup: str, split: str) -> Book:
-    return prepare_book(_portfolio(key, name, setup), SplitSettings.model_validate_json(split))
+def _loans(key: str, name: str, setup: str, split: str) -> SplitPortfolio:
+    return split_and_audit(_portfolio(key, name, setup), SplitSettings.model_validate_json(split))
 
 
-def book(record: PortfolioRecord, split: SplitSettings | None = None) -> Book:
+def loans(record: PortfolioRecord, split: SplitSettings | None = None) -> SplitPortfolio:
     """Split and audited once for each setup and split."""
-    return _book(record.id, record.name, record.setup.model_dump_json(), (split or SplitSettings()).model_dump_json())
+    return _loans(record.id, record.name, record.setup.model_dump_json(), (split or SplitSettings()).model_dump_json())
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the run")
-def _stored_book(run: str) -> Book:
-    return store().book(run)
+def _stored_loans(run: str) -> SplitPortfolio:
+    return store().loans(run)
 
 
-def study(run: str) -> Study:
+def study(run: str) -> StoredStudy:
     """Each browser tab opens its own, because it holds that tab's key and progress bar. Only the book is shared."""
     record = store().runs.get(run)
     stamp = (store().runs.last_saved(run), repr(record.settings))
-    kept: dict[str, Study] = st.session_state.setdefault("open studies", {})
+    kept: dict[str, StoredStudy] = st.session_state.setdefault("open studies", {})
     opened = kept.pop(run, None)
     if opened is None or opened.results_stamp != stamp:
-        opened = Study(store(), run, _stored_book(run))
+        opened = StoredStudy(store(), run, _stored_loans(run))
     kept[run] = opened
     if len(kept) > _MOST_OPEN_STUDIES:
         del kept[next(iter(kept))]
@@ -91,14 +91,16 @@ def frozen(model: str) -> FrozenDesk:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Working it out")
-def _of_book(book_id: int, name: str, arguments: str, _book: Book, _work: Callable[[], Any]) -> tuple[Any, Book]:
-    # Holding the book keeps its id from passing to another.
-    return _work(), _book
+def _of_loans(
+    loans_id: int, name: str, arguments: str, _loans: SplitPortfolio, _work: Callable[[], Any]
+) -> tuple[Any, SplitPortfolio]:
+    # Holding the loans keeps their id from passing to another.
+    return _work(), _loans
 
 
-def of_book(work: Callable[..., Value], own: Book, *arguments: Hashable) -> Value:
+def of_loans(work: Callable[..., Value], own: SplitPortfolio, *arguments: Hashable) -> Value:
     """`work(portfolio, *arguments)`, computed once for the book."""
-    return _of_book(id(own), work.__qualname__, repr(arguments), own, lambda: work(own.portfolio, *arguments))[0]
+    return _of_loans(id(own), work.__qualname__, repr(arguments), own, lambda: work(own.portfolio, *arguments))[0]
 
 
 def of_desk(work: Callable[..., Value], desk: Desk, *arguments: object) -> Value:
@@ -112,7 +114,7 @@ def _derived(run: str, results: Hashable, name: str, arguments: str, _work: Call
     return _work()
 
 
-def derived(work: Callable[..., Value], opened: Study, *arguments: Hashable) -> Value:
+def derived(work: Callable[..., Value], opened: StoredStudy, *arguments: Hashable) -> Value:
     """`work(study, *arguments)`, computed once for each state of the study's results."""
     return _derived(
         opened.id, opened.results_stamp, work.__qualname__, repr(arguments), lambda: work(opened, *arguments)
@@ -122,7 +124,9 @@ def derived(work: Callable[..., Value], opened: Study, *arguments: Hashable) -> 
 @st.cache_resource(max_entries=16, show_spinner="Building the prompt")
 def _preview(key: str, name: str, setup: str, settings: str, position: int, exact: bool) -> Preview:
     chosen = RunSettings.model_validate_json(settings)
-    return preview(Bench(store(), _book(key, name, setup, chosen.split.model_dump_json()), chosen), position, exact)
+    return preview(
+        PlannedStudy(store(), _loans(key, name, setup, chosen.split.model_dump_json()), chosen), position, exact
+    )
 
 
 def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int = 0, exact: bool = False) -> Preview:
@@ -131,15 +135,17 @@ def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int
 
 
 @st.cache_resource(max_entries=8, show_spinner="Counting calls")
-def _plan(book_id: int, settings: str, stored: list[str], last_activity: float, _bench: Bench) -> tuple[Plan, Book]:
-    # Holding the book keeps its id from passing to another.
-    return plan(_bench), _bench.book
+def _plan(
+    loans_id: int, settings: str, stored: list[str], last_activity: float, _study: PlannedStudy
+) -> tuple[Plan, SplitPortfolio]:
+    # Holding the loans keeps their id from passing to another.
+    return plan(_study), _study.loans
 
 
-def planned(bench: Bench) -> Plan:
+def planned(study: PlannedStudy) -> Plan:
     """The plan, worked out again only when the settings or the store have changed."""
     last_activity = max((record.updated for record in store().runs.all()), default=0.0)
-    return _plan(id(bench.book), bench.settings.model_dump_json(), list(bench.results), last_activity, bench)[0]
+    return _plan(id(study.loans), study.settings.model_dump_json(), list(study.results), last_activity, study)[0]
 
 
 def api_keys() -> dict[str, str]:

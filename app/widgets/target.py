@@ -7,21 +7,23 @@ import streamlit as st
 
 from creditbench.app.widgets import text
 from creditbench.app.widgets.drafts import Draft
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.portfolio.sample.target import Meaning, guess_bad, guess_meaning, guess_target, target_values
 
 _MOST_TARGET_VALUES = 100
 _MEANINGS: list[Meaning] = ["default", "refusal"]
 
 
-def target_form(cells: pd.DataFrame, setup: Setup, draft: Draft, suggest: bool = False) -> Setup:
+def target_form(
+    cells: pd.DataFrame, setup: PortfolioSettings, draft: Draft, suggest: bool = False
+) -> PortfolioSettings:
     """The setup with the chosen target. With `suggest`, a likely column is chosen at first."""
     if st.toggle("Define bad by a rule", **draft.input("by rule", bool(setup.bad_when))):
         return _by_rule(setup, draft)
     return _by_values(cells, setup.replace(bad_when=None, good_when=None), draft, suggest)
 
 
-def _by_rule(setup: Setup, draft: Draft) -> Setup:
+def _by_rule(setup: PortfolioSettings, draft: Draft) -> PortfolioSettings:
     first, second, third = st.columns([3, 3, 2])
     example = "days_late >= 90 OR status = 'written off'"
     bad = first.text_input("Bad when", placeholder=example, **draft.input("bad when", setup.bad_when or ""))
@@ -39,7 +41,7 @@ def _by_rule(setup: Setup, draft: Draft) -> Setup:
     return setup.replace(target=None, bad=(), good=(), target_means=meaning, **rule)
 
 
-def _by_values(cells: pd.DataFrame, setup: Setup, draft: Draft, suggest: bool) -> Setup:
+def _by_values(cells: pd.DataFrame, setup: PortfolioSettings, draft: Draft, suggest: bool) -> PortfolioSettings:
     names = list(cells)
     if setup.target in names:
         chosen = setup.target

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.rare_values import outward
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 
 # A value is trimmed when it is read, so none can equal a text that starts with a space.
 FORGOTTEN = " forgotten"
@@ -19,14 +19,14 @@ class Forgetting:
     """A number's lowest and highest training value."""
 
     @classmethod
-    def of(cls, book: Book) -> "Forgetting":
+    def of(cls, loans: SplitPortfolio) -> "Forgetting":
         """For a scorer that has learned from the book."""
 
         def extremes(name: str) -> tuple[float, float]:
-            values = book.portfolio.quantities(name).iloc[book.train if len(book.train) else book.reference]
+            values = loans.portfolio.quantities(name).iloc[loans.train if len(loans.train) else loans.reference]
             return values.min(), values.max()
 
-        return cls(book.shared_levels, extremes)
+        return cls(loans.shared_levels, extremes)
 
     def stand_in(self, name: str, value: float | str) -> float | str:
         """For a value that a blank is scored as. No score moves beyond the extremes, so one of them moves outward."""

@@ -16,7 +16,7 @@ from creditbench.options import Options, as_texts
 from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.expressions.evaluation import evaluate
 from creditbench.portfolio.expressions.scope import Scope
-from creditbench.portfolio.portfolio import Portfolio, Setup
+from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings
 from creditbench.portfolio.sample.design import Marks
 from creditbench.portfolio.sample.target import UNLABELLED, Outcomes, later_outcomes
 from creditbench.portfolio.split import Day, require_settled_dates
@@ -48,7 +48,7 @@ class Design(Options):
     """How many more exclusions there were, which are not kept because they single out borrowers."""
 
     @classmethod
-    def of(cls, setup: Setup) -> "Design":
+    def of(cls, setup: PortfolioSettings) -> "Design":
         """With every exclusion."""
         return cls(exclude=setup.exclude, weight_column=setup.weight_column)
 

@@ -31,7 +31,7 @@ RULES = Message(
 
 
 @dataclass(frozen=True)
-class Check:
+class ReviewPoint:
     """`finding` says what was found and, unless it passed, what to do."""
 
     topic: str
@@ -39,43 +39,47 @@ class Check:
     finding: Message
 
 
-def evidence_check(bad_loans: int, meaning: str) -> Check:
+def evidence_check(bad_loans: int, meaning: str) -> ReviewPoint:
     """Whether the test rows hold enough defaults to judge by."""
     if bad_loans < ENOUGH_BAD:
         result: Result = "failed" if bad_loans < FEWEST_BAD else "condition"
-        return Check("Evidence", result, Message("review-few-bad", bad=bad_loans))
+        return ReviewPoint("Evidence", result, Message("review-few-bad", bad=bad_loans))
     if meaning != "default":
-        return Check("Evidence", "condition", Message("review-refusals"))
-    return Check("Evidence", "passed", Message("review-enough-bad", bad=bad_loans))
+        return ReviewPoint("Evidence", "condition", Message("review-refusals"))
+    return ReviewPoint("Evidence", "passed", Message("review-enough-bad", bad=bad_loans))
 
 
-def ranking_check(training: Estimate, test: Estimate) -> Check:
+def ranking_check(training: Estimate, test: Estimate) -> ReviewPoint:
     """From the Gini on training rows, out of fold, and on test rows."""
     change = difference(test, training)
     if not test.above(0):
-        return Check("Ranking", "failed", Message("review-at-chance", gini=test))
+        return ReviewPoint("Ranking", "failed", Message("review-at-chance", gini=test))
     if change.below(0) and -(change.value or 0) >= GINI_FALL:
-        return Check("Ranking", "condition", Message("review-gini-falls", training=training.value, test=test.value))
+        return ReviewPoint(
+            "Ranking", "condition", Message("review-gini-falls", training=training.value, test=test.value)
+        )
     if (test.value or 0) < WEAK_GINI:
-        return Check("Ranking", "condition", Message("review-weak", gini=test))
-    return Check("Ranking", "passed", Message("review-ranks", gini=test))
+        return ReviewPoint("Ranking", "condition", Message("review-weak", gini=test))
+    return ReviewPoint("Ranking", "passed", Message("review-ranks", gini=test))
 
 
-def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> Check:
+def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> ReviewPoint:
     """From the `default_test` of all test rows, and of each grade."""
     rates = {"rate": overall["default_rate"].value, "mean_pd": overall["mean_pd"]}
     if overall["jeffreys_p"] < OVERALL_P:
         result: Result = "failed" if rates["rate"] >= TOO_MANY_DEFAULTS * rates["mean_pd"] else "condition"
-        return Check("Calibration", result, Message("review-pds-too-low", **rates))
+        return ReviewPoint("Calibration", result, Message("review-pds-too-low", **rates))
     if overall["jeffreys_p"] > 1 - OVERALL_P:
-        return Check("Calibration", "condition", Message("review-pds-too-high", **rates))
+        return ReviewPoint("Calibration", "condition", Message("review-pds-too-high", **rates))
     corrected = zip(grades["grade"], holm(grades["jeffreys_p"].tolist()), strict=True)
     if too_low := [grade for grade, p in corrected if p is not None and p < GRADE_P]:
-        return Check("Calibration", "condition", Message("review-grades-too-low", grades=too_low))
-    return Check("Calibration", "passed", Message("review-calibrated", **rates))
+        return ReviewPoint("Calibration", "condition", Message("review-grades-too-low", grades=too_low))
+    return ReviewPoint("Calibration", "passed", Message("review-calibrated", **rates))
 
 
-def stability_check(test_shift: Mapping[str, Any] | None, is_out_of_time: bool, packs: Sequence[StoredPack]) -> Check:
+def stability_check(
+    test_shift: Mapping[str, Any] | None, is_out_of_time: bool, packs: Sequence[StoredPack]
+) -> ReviewPoint:
     """By the lights that stand after these packs, in the order of time. Without any, by the test rows."""
     if not packs:
         return _by_the_test_rows(test_shift, is_out_of_time)
@@ -86,7 +90,7 @@ def stability_check(test_shift: Mapping[str, Any] | None, is_out_of_time: bool, 
         return replace(check, finding=paragraph([check.finding, Message("packs-too-small"), latest]))
     results = set(map(_result_of, lights))
     worst: Result = next((result for result in _BY_LIGHT.values() if result in results), "passed")
-    return Check("Stability", worst, paragraph([*reminders(packs), latest]))
+    return ReviewPoint("Stability", worst, paragraph([*reminders(packs), latest]))
 
 
 def _result_of(light: Light) -> Result:
@@ -96,34 +100,36 @@ def _result_of(light: Light) -> Result:
     return _BY_LIGHT.get(light.colour, "passed")
 
 
-def _by_the_test_rows(test_shift: Mapping[str, Any] | None, is_out_of_time: bool) -> Check:
+def _by_the_test_rows(test_shift: Mapping[str, Any] | None, is_out_of_time: bool) -> ReviewPoint:
     if not is_out_of_time or not test_shift:
-        return Check("Stability", "condition", Message("review-no-later-loans"))
+        return ReviewPoint("Stability", "condition", Message("review-no-later-loans"))
     # That the applicants have changed is no fault of the model, as long as it still ranks them.
     result: Result = "condition" if test_shift["light"] in _BY_LIGHT else "passed"
-    return Check("Stability", result, Message("review-shift", psi=test_shift["psi"], light=test_shift["light"]))
+    return ReviewPoint("Stability", result, Message("review-shift", psi=test_shift["psi"], light=test_shift["light"]))
 
 
-def fairness_check(ratios: Mapping[str, Estimate]) -> Check:
+def fairness_check(ratios: Mapping[str, Estimate]) -> ReviewPoint:
     """From each protected grouping's adverse-impact ratio."""
     defined = {name: ratio.value for name, ratio in ratios.items() if ratio.value is not None}
     if not defined:
-        return Check("Fairness", "condition", Message("review-fairness-unmeasured"))
+        return ReviewPoint("Fairness", "condition", Message("review-fairness-unmeasured"))
     if low := [name for name, ratio in defined.items() if ratio < FOUR_FIFTHS]:
-        return Check("Fairness", "condition", Message("review-impact", groupings=low))
-    return Check("Fairness", "passed", Message("review-no-impact", lowest=min(defined.values())))
+        return ReviewPoint("Fairness", "condition", Message("review-impact", groupings=low))
+    return ReviewPoint("Fairness", "passed", Message("review-no-impact", lowest=min(defined.values())))
 
 
-def policy_check(cautions: Sequence[str], faults: Sequence[str] = ()) -> Check:
+def policy_check(cautions: Sequence[str], faults: Sequence[str] = ()) -> ReviewPoint:
     """A fault, such as a goal that cannot be reached, fails it. Any other warning is a condition."""
     if faults:
-        return Check("Policy", "failed", Message("paragraph", sentences=list(dict.fromkeys([*faults, *cautions]))))
+        return ReviewPoint(
+            "Policy", "failed", Message("paragraph", sentences=list(dict.fromkeys([*faults, *cautions])))
+        )
     if cautions:
-        return Check("Policy", "condition", Message("paragraph", sentences=list(cautions)))
-    return Check("Policy", "passed", Message("review-policy-set"))
+        return ReviewPoint("Policy", "condition", Message("paragraph", sentences=list(cautions)))
+    return ReviewPoint("Policy", "passed", Message("review-policy-set"))
 
 
-def recommendation(checks: Sequence[Check]) -> Message:
+def recommendation(checks: Sequence[ReviewPoint]) -> Message:
     """One failed check speaks against approval. Every other that has not passed is a condition."""
     if failed := [check.topic.lower() for check in checks if check.result == "failed"]:
         return Message("recommend-against", topics=failed)

@@ -72,7 +72,7 @@ class Origin(Options):
         return len(self.other_cautions) < len(self.cautions)
 
 
-class Check(Options):
+class KnownAnswer(Options):
     """A synthetic applicant, and the PD that the model gave them before any correction to a true default rate."""
 
     applicant: Record
@@ -96,7 +96,7 @@ class Version(Options):
     """Each column's mean contribution among those who are just approved. Reasons are measured against it."""
     policy: Policy
     baseline: Baseline
-    checks: tuple[Check, ...]
+    checks: tuple[KnownAnswer, ...]
 
     @field_validator("inputs")
     @classmethod
@@ -178,10 +178,10 @@ class VersionFile(Options):
     version: Version
 
 
-def checks_for(model: CreditModel) -> list[Check]:
+def checks_for(model: CreditModel) -> list[KnownAnswer]:
     """Made up from its input rules."""
     applicants = made_up_applicants(model.inputs, _CHECKS)
-    return [Check(applicant=a, pd=pd) for a, pd in zip(applicants, _pds(model, applicants), strict=True)]
+    return [KnownAnswer(applicant=a, pd=pd) for a, pd in zip(applicants, _pds(model, applicants), strict=True)]
 
 
 def _typed(model: CreditModel, applicants: list[Record]) -> Applicants:

@@ -27,7 +27,7 @@ from creditbench.portfolio.files.grid import unambiguous
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
-from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
+from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.values.cells import Cells, blank_codes
 from creditbench.portfolio.values.conventions import proven_orders, settle_conventions
@@ -158,7 +158,9 @@ def read_applicants(
     columns += map(rules.column, numbers)
 
     outcomes = np.full(len(raw.cells), UNLABELLED, np.int8)
-    schema = Schema(setup=Setup(), columns=columns, target=None, findings=layout_findings(raw.layout) + findings)
+    schema = Schema(
+        setup=PortfolioSettings(), columns=columns, target=None, findings=layout_findings(raw.layout) + findings
+    )
     typed = with_derived(rules.columns, pd.DataFrame(table))
     portfolio = Portfolio(name, raw.layout, schema, raw.cells, typed, outcomes, np.zeros(len(outcomes), dtype=bool))
     X = portfolio.table[list(rules.seen)]

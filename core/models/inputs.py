@@ -15,12 +15,12 @@ from creditbench.metrics.estimate import Floats
 from creditbench.models import ranges
 from creditbench.models.flags import Flags
 from creditbench.options import Options
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.rare_values import coarse, outer_bounds, outward, rounded_up, shared_texts
 from creditbench.portfolio.sample.target import Target
 from creditbench.portfolio.split import Rows
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.portfolio.values.numbers import format_number
 
 
@@ -133,10 +133,10 @@ class InputRules(Options):
     """It holds no value that fewer than five loans share. In the first model files it did."""
 
     @classmethod
-    def of(cls, book: Book, scored: list[str], for_rules: Sequence[str] = ()) -> "InputRules":
+    def of(cls, loans: SplitPortfolio, scored: list[str], for_rules: Sequence[str] = ()) -> "InputRules":
         """For a model that has learned the `scored` columns from the book."""
-        schema, table = book.schema, book.portfolio.table
-        rows = book.train if len(book.train) else book.reference
+        schema, table = loans.schema, loans.portfolio.table
+        rows = loans.train if len(loans.train) else loans.reference
         learned = [column.name for column in with_sources(scored, schema.columns)]
         used = with_sources([*scored, *for_rules], schema.columns)
         defining = schema.target.rule.columns if schema.target and schema.target.rule else []
@@ -147,13 +147,13 @@ class InputRules(Options):
             columns=schema.columns,
             seen={column.name: Seen.of(column, table[column.name].iloc[rows]) for column in used},
             for_rules_only=[column.name for column in used if column.name not in learned],
-            other_spellings={c.name: _other_spellings(book, c) for c in used if c.kind == "category" and not c.term},
+            other_spellings={c.name: _other_spellings(loans, c) for c in used if c.kind == "category" and not c.term},
             spellings={c.name: table[c.name].cat.categories.tolist() for c in spelled if c.kind == "category"},
             target=schema.target,
             rows=len(rows),
             is_trimmed=True,
         )
-        return rules.trimmed(book.shared_levels)
+        return rules.trimmed(loans.shared_levels)
 
     def trimmed(self, kept_levels: Callable[[str], Collection[str]]) -> "InputRules":
         """With only those of each column's categories. Any other is then unseen."""
@@ -312,9 +312,9 @@ class InputRules(Options):
                 yield Message("unseen-category", column=name, value=value), rows
 
 
-def _other_spellings(book: Book, column: Column) -> list[str]:
-    written = shared_texts(book.portfolio.cells[column.name].iloc[book.reference])
-    return sorted(written - set(book.portfolio.table[column.name].cat.categories))
+def _other_spellings(loans: SplitPortfolio, column: Column) -> list[str]:
+    written = shared_texts(loans.portfolio.cells[column.name].iloc[loans.reference])
+    return sorted(written - set(loans.portfolio.table[column.name].cat.categories))
 
 
 def _by_number(numbers: Floats, marked: NDArray[np.bool_]) -> Iterator[tuple[str, Rows]]:

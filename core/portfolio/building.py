@@ -13,7 +13,7 @@ from creditbench.portfolio.derived import check_new_names, derive, with_inherite
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.files.layout import Layout, RawTable
-from creditbench.portfolio.portfolio import Portfolio, Schema, Setup
+from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
 from creditbench.portfolio.sample.design import exclusions, weightless_rows
 from creditbench.portfolio.sample.target import UNLABELLED, OutcomeRule, Target, resolve_target
 from creditbench.portfolio.values.cells import Cells
@@ -23,7 +23,9 @@ from creditbench.portfolio.values.special_codes import with_special_codes
 from creditbench.portfolio.values.text import require_name
 
 
-def build_portfolio(name: str, raw: RawTable, setup: Setup, stored: Setup | None = None) -> Portfolio:
+def build_portfolio(
+    name: str, raw: RawTable, setup: PortfolioSettings, stored: PortfolioSettings | None = None
+) -> Portfolio:
     """Settle each column's kind and role, and each row's outcome. What the setup states comes first.
 
     A slip in an expression is refused, unless the `stored` setup has it already.
@@ -73,7 +75,7 @@ def _whole_portfolio(name: str, raw: RawTable, schema: Schema, table: pd.DataFra
     return Portfolio(name, raw.layout, schema, raw.cells, table, outcomes, np.zeros(len(table), dtype=bool))
 
 
-def _with_exact_names(setup: Setup, raw: RawTable) -> Setup:
+def _with_exact_names(setup: PortfolioSettings, raw: RawTable) -> PortfolioSettings:
     if setup.target is not None:
         setup = setup.replace(target=require_name(setup.target, raw.cells, "target column"))
     if setup.weight_column is not None:
@@ -81,7 +83,7 @@ def _with_exact_names(setup: Setup, raw: RawTable) -> Setup:
     return setup
 
 
-def _target_by_values(raw: RawTable, setup: Setup) -> tuple[Target | None, list[Finding]]:
+def _target_by_values(raw: RawTable, setup: PortfolioSettings) -> tuple[Target | None, list[Finding]]:
     if setup.good_when and not setup.bad_when:
         raise InputError("A definition of good was given, but none of bad (--bad-when).")
     if setup.bad_when and (setup.bad or setup.good):
@@ -96,7 +98,7 @@ def _target_by_values(raw: RawTable, setup: Setup) -> tuple[Target | None, list[
 
 
 def _read_columns(
-    raw: RawTable, setup: Setup, entries: list[Entry]
+    raw: RawTable, setup: PortfolioSettings, entries: list[Entry]
 ) -> tuple[list[Column], pd.DataFrame, list[Finding]]:
     cells = {name: Cells(text) for name, text in raw.cells.items()}
     drafts = [_draft(_with_the_files_labels(entry, raw.layout), cells[entry.column], setup) for entry in entries]
@@ -155,7 +157,7 @@ def _with_the_files_labels(entry: Entry, layout: Layout) -> Entry:
     return entry.replace(codes=layout.codes.get(entry.column, {}))
 
 
-def _draft(entry: Entry, cells: Cells, setup: Setup) -> Column:
+def _draft(entry: Entry, cells: Cells, setup: PortfolioSettings) -> Column:
     kind = "number" if entry.column == setup.weight_column else infer_kind(cells, entry)
     if entry.role == "feature" and kind == "date":
         raise InputError(

@@ -20,7 +20,7 @@ from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import require_name
 
 
-class Setup(Options):
+class PortfolioSettings(Options):
     """All that the analyst states about a file."""
 
     target: str | None = None
@@ -52,19 +52,19 @@ class Setup(Options):
         """The roles of the columns that scorers see."""
         return ["feature", "protected"] if self.include_protected else ["feature"]
 
-    def with_settled(self, target: Target | None) -> "Setup":
+    def with_settled(self, target: Target | None) -> "PortfolioSettings":
         """With the target's column and values spelled as the file has them."""
         if target:
             return self.replace(target=target.column, bad=target.bad, good=target.good)
         return self
 
-    def with_entry(self, column: str, **fields: Any) -> "Setup":
+    def with_entry(self, column: str, **fields: Any) -> "PortfolioSettings":
         """With these fields of one column's entry in the dictionary."""
         entries = {entry.column: entry for entry in self.dictionary}
         entries[column] = entries.get(column, Entry(column=column)).replace(**fields)
         return self.replace(dictionary=tuple(entries.values()))
 
-    def with_derived(self, derive: dict[str, str]) -> "Setup":
+    def with_derived(self, derive: dict[str, str]) -> "PortfolioSettings":
         """With these derived columns in place of its own, and without the dictionary's entries for those that go."""
         gone = self.derive.keys() - derive.keys()
         return self.replace(derive=derive, dictionary=[entry for entry in self.dictionary if entry.column not in gone])
@@ -73,7 +73,7 @@ class Setup(Options):
 class Schema(Options):
     """All that was settled. A run keeps its own, so later edits do not change what it means."""
 
-    setup: Setup
+    setup: PortfolioSettings
     columns: tuple[Column, ...]
     target: Target | None
     findings: tuple[Finding, ...]

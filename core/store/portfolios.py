@@ -12,7 +12,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from creditbench.errors import InputError
 from creditbench.portfolio.files.layout import Layout, RawTable
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database
@@ -26,7 +26,7 @@ class PortfolioRecord:
     id: str
     name: str
     rows: int
-    setup: Setup
+    setup: PortfolioSettings
 
 
 def fingerprint(cells: pd.DataFrame) -> str:
@@ -47,7 +47,7 @@ class Portfolios:
         self._database = database
         self._engine = database.engine
 
-    def add(self, name: str, raw: RawTable, setup: Setup) -> str:
+    def add(self, name: str, raw: RawTable, setup: PortfolioSettings) -> str:
         """A portfolio that is stored already keeps its name and its setup."""
         key = fingerprint(raw.cells)
         if key not in [record.id for record in self.all()]:
@@ -73,7 +73,8 @@ class Portfolios:
         query = select(columns.id, columns.name, columns.rows, columns.setup).order_by(columns.created.desc())
         with self._engine.connect() as connection:
             return [
-                PortfolioRecord(key, name, rows, Setup(**setup)) for key, name, rows, setup in connection.execute(query)
+                PortfolioRecord(key, name, rows, PortfolioSettings(**setup))
+                for key, name, rows, setup in connection.execute(query)
             ]
 
     def get(self, key: str) -> PortfolioRecord:
@@ -90,7 +91,7 @@ class Portfolios:
             blob, layout = connection.execute(query).one()
             return RawTable(unpack_table(parts.whole(connection, blob)), Layout(**layout))
 
-    def save_setup(self, key: str, setup: Setup) -> None:
+    def save_setup(self, key: str, setup: PortfolioSettings) -> None:
         """For later runs. Earlier ones keep their own."""
         with self._engine.begin() as connection:
             connection.execute(update(portfolios).where(portfolios.c.id == key).values(setup=setup))

@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import insert, select
 
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.portfolio import Schema
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store import parts
 from creditbench.store.blobs import Arrays, pack_arrays, unpack_arrays
-from creditbench.store.books import add_book
 from creditbench.store.database import upsert
 from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.records import RunRecord, RunRecords
+from creditbench.store.split_portfolios import add_loans
 from creditbench.store.tables import results, run_books, runs
 
 
@@ -29,13 +29,13 @@ class Result:
 class Runs(RunRecords):
     """The records, with each study's book and results."""
 
-    def add(self, portfolio_id: str, book: Book, kind: str, name: str, settings: Any, versions: Any) -> str:
+    def add(self, portfolio_id: str, loans: SplitPortfolio, kind: str, name: str, settings: Any, versions: Any) -> str:
         """Store a queued study, and return its id."""
         run, now = secrets.choice("abcdf") + secrets.token_hex(4)[1:], time.time()
         record = RunRecord(run, portfolio_id, kind, name, now, now, "queued", "", False, {}, {}, settings, versions)
         with self._engine.begin() as connection:
             connection.execute(insert(runs), vars(record))
-            add_book(connection, run, portfolio_id, book)
+            add_loans(connection, run, portfolio_id, loans)
         return run
 
     def schema(self, run: str) -> Schema:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from creditbench.portfolio.book import Book
-from creditbench.store.books import read_book
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.calls import Calls
 from creditbench.store.database import Database
 from creditbench.store.lending import Lending
 from creditbench.store.packs import Packs
 from creditbench.store.portfolios import Portfolios
 from creditbench.store.runs import Runs
+from creditbench.store.split_portfolios import read_loans
 from creditbench.store.variants import Variants
 from creditbench.store.versions import Versions
 
@@ -30,9 +30,9 @@ class Store:
         """The call cache, as that portfolio uses it."""
         return Calls(self.database, portfolio_id)
 
-    def book(self, run: str) -> Book:
+    def loans(self, run: str) -> SplitPortfolio:
         """A stored run's rows, read and split as they were when it was made."""
         portfolio = self.portfolios.get(self.runs.get(run).portfolio_id)
         raw = self.portfolios.raw(portfolio.id)
         with self.database.engine.connect() as connection:
-            return read_book(connection, run, portfolio.name, raw)
+            return read_loans(connection, run, portfolio.name, raw)

@@ -19,34 +19,34 @@ from creditbench.portfolio.groups import BANDS, band_edges
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.rare_values import FEWEST_SHARING, coarse
 from creditbench.studies.llm_rows import rows_drawn
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 # With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
 _FEW_TRAINING_ROWS = 200
 
 
-def baseline_of(study: Study, model: CreditModel) -> Baseline:
+def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     """A card of whole points is monitored on its own bins."""
-    book, result, estimator = study.book, study.scored(model.scorer), model.estimator
-    rows = book.train if len(book.train) >= _FEW_TRAINING_ROWS else book.reference
-    protected = [column for column in book.schema.protected if column.kind in ("number", "category")]
-    X = book.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
+    loans, result, estimator = study.loans, study.scored(model.scorer), model.estimator
+    rows = loans.train if len(loans.train) >= _FEW_TRAINING_ROWS else loans.reference
+    protected = [column for column in loans.schema.protected if column.kind in ("number", "category")]
+    X = loans.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
     plain = model.inputs.quantities(X)
-    bins = {name: column_bins(plain[name]).replace(specials=book.schema.column(name).special_codes) for name in X}
+    bins = {name: column_bins(plain[name]).replace(specials=loans.schema.column(name).special_codes) for name in X}
     if isinstance(estimator, WholePoints):
         bins |= {factor.name: factor.bins for factor in estimator.card_.factors}
-    pds, weights = result.test, weighted_back(book.outcomes(book.test), book.weights(book.test), result.drawn)
+    pds, weights = result.test, weighted_back(loans.outcomes(loans.test), loans.weights(loans.test), result.drawn)
     if len(result.train_rows) >= len(rows_drawn(study, result.drawn)):
-        pds, weights = result.train, book.weights(result.train_rows)
+        pds, weights = result.train, loans.weights(result.train_rows)
     is_scored = ~np.isnan(pds)
     return Baseline(
-        columns={name: Spread.of(values, book.weights(rows), bins[name]) for name, values in X.items()},
+        columns={name: Spread.of(values, loans.weights(rows), bins[name]) for name, values in X.items()},
         score=Spread.of(pd.Series(pds[is_scored]), weights_at(weights, is_scored)),
         bands={c.name: _bands(plain[c.name].dropna()) for c in protected if c.kind == "number"},
-        auc=auc(book.outcomes(book.test), result.test, book.weights(book.test)),
+        auc=auc(loans.outcomes(loans.test), result.test, loans.weights(loans.test)),
         time_column=study.settings.split.time_column,
         window_months=study.settings.split.window_months,
-        design=_design_without_borrowers(book.portfolio),
+        design=_design_without_borrowers(loans.portfolio),
     )
 
 
@@ -77,11 +77,11 @@ def _bands(values: pd.Series) -> list[float]:
     return sorted(set(coarse(band_edges(values.to_numpy(), BANDS), values)))
 
 
-def honest_pds(study: Study, model: CreditModel, file: ApplicantFile) -> tuple[Floats, int]:
+def honest_pds(study: StoredStudy, model: CreditModel, file: ApplicantFile) -> tuple[Floats, int]:
     """The PDs, and how many are out-of-fold scores, because a model is overconfident on its own training rows."""
     result, X = study.scored(model.scorer), file.applicants.X
-    portfolio, scored = study.book.portfolio, model.estimator.needed_columns
-    trained_on = study.book.sample(result.train_rows, scored).X
+    portfolio, scored = study.loans.portfolio, model.estimator.needed_columns
+    trained_on = study.loans.sample(result.train_rows, scored).X
     given = X[scored]
     # Two applicants can agree in every scored column, and then only an id tells them apart.
     for name in [column.name for column in portfolio.schema.columns if column.role == "id"]:

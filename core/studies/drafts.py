@@ -7,45 +7,45 @@ from creditbench.llm.settings import LLMSettings
 from creditbench.messages import Message
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.payloads import DraftedMeanings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 
-def drafting_tasks(bench: Bench, llm: LLMSettings, prompt: PromptSettings, has_scores: bool) -> list[Task]:
+def drafting_tasks(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings, has_scores: bool) -> list[Task]:
     """The task that must precede that model's scoring with that prompt, if there is one.
 
     A study that `has_scores` from such a prompt goes on with the labels that gave them.
     """
-    if not prompt.is_centred or has_scores or _key(llm) in bench.results:
+    if not prompt.is_centred or has_scores or _key(llm) in study.results:
         return []
-    drafting = _drafting(bench, llm)
+    drafting = _drafting(study, llm)
     if not drafting.names:
         return []
     return [Task(DRAFTING, partial(_draft, llm=llm), LLMCalls(llm, drafting.questions))]
 
 
-def drafts_for(bench: Bench, llm: LLMSettings, prompt: PromptSettings) -> Drafts:
+def drafts_for(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings) -> Drafts:
     """The drafts that the prompt is built with. Nothing is asked: a study that is only planned goes by the cache."""
     if not prompt.is_centred:
         return {}
-    if isinstance(bench, Study):
-        return stored_drafts(bench, llm)
-    return _drafting(bench, llm).cached()
+    if isinstance(study, StoredStudy):
+        return stored_drafts(study, llm)
+    return _drafting(study, llm).cached()
 
 
-def stored_drafts(study: Study, llm: LLMSettings) -> Drafts:
+def stored_drafts(study: StoredStudy, llm: LLMSettings) -> Drafts:
     """Empty if the study has asked that model for none."""
     stored = study.read(_key(llm), DraftedMeanings)
     return stored.drafts if stored else {}
 
 
-def pending_draft_warnings(bench: Bench) -> list[Message]:
+def pending_draft_warnings(study: PlannedStudy) -> list[Message]:
     """For a preview of the prompt: the names whose meanings a run has yet to ask for."""
-    llm, prompt = bench.settings.llm, bench.settings.prompt
+    llm, prompt = study.settings.llm, study.settings.prompt
     if not prompt.is_centred:
         return []
-    known = drafts_for(bench, llm, prompt)
-    if pending := [name for name in _drafting(bench, llm).names if name not in known]:
+    known = drafts_for(study, llm, prompt)
+    if pending := [name for name in _drafting(study, llm).names if name not in known]:
         return [Message("names-to-draft", columns=pending)]
     return []
 
@@ -54,10 +54,10 @@ def _key(llm: LLMSettings) -> str:
     return f"drafts/{llm.model}"
 
 
-def _drafting(bench: Bench, llm: LLMSettings) -> Drafting:
-    dictionary = {column.name: column for column in bench.book.schema.columns}
-    return Drafting.of(bench.session(llm), [dictionary[name] for name in bench.columns], dictionary)
+def _drafting(study: PlannedStudy, llm: LLMSettings) -> Drafting:
+    dictionary = {column.name: column for column in study.loans.schema.columns}
+    return Drafting.of(study.session(llm), [dictionary[name] for name in study.columns], dictionary)
 
 
-def _draft(study: Study, llm: LLMSettings) -> None:
+def _draft(study: StoredStudy, llm: LLMSettings) -> None:
     study.save(_key(llm), DraftedMeanings(drafts=_drafting(study, llm).ask()))

@@ -16,16 +16,16 @@ from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.drafts import drafts_for
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 
 
-def new_scorer(bench: Bench, name: str, params: Params | None = None) -> Scorer:
+def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> Scorer:
     """An unfitted scorer. It is given whichever of the study's settings its constructor names, and then `params`."""
-    schema, settings = bench.book.schema, bench.settings
+    schema, settings = study.loans.schema, study.settings
     offered = {
         "random_state": settings.split.seed,
         "class_weight": settings.class_weight,
-        "llm": bench.session(),
+        "llm": study.session(),
         "prompt": settings.prompt,
         "dictionary": {column.name: column for column in schema.columns},
         "target_means": schema.meaning,
@@ -38,22 +38,22 @@ def new_scorer(bench: Bench, name: str, params: Params | None = None) -> Scorer:
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})
 
 
-def fitted_scorer(bench: Bench, name: str, sample: Sample, params: Params | None = None) -> Scorer:
+def fitted_scorer(study: PlannedStudy, name: str, sample: Sample, params: Params | None = None) -> Scorer:
     """Fitted as it would be used on applicants, with its rare values forgotten and its rare blanks doubted."""
     judged = sample.labelled() or sample
-    forgetting = Forgetting.of(bench.book)
-    scorer = new_scorer(bench, name, params).fit_sample(sample).forget(forgetting)
+    forgetting = Forgetting.of(study.loans)
+    scorer = new_scorer(study, name, params).fit_sample(sample).forget(forgetting)
     # The riskiest value, which a blank is scored as, may be a rare one.
     return scorer.doubt_rare_blanks(judged.X).forget(forgetting)
 
 
-def training_sample(bench: Bench, rows: Rows, columns: list[str] | None = None) -> Sample:
+def training_sample(study: PlannedStudy, rows: Rows, columns: list[str] | None = None) -> Sample:
     """These rows with the study's scored columns, unless others are named."""
-    return replace(bench.book.sample(rows, columns or bench.columns), example_groups=_example_groups(bench))
+    return replace(study.loans.sample(rows, columns or study.columns), example_groups=_example_groups(study))
 
 
-def _example_groups(bench: Bench) -> pd.Series | None:
-    portfolio, prompt = bench.book.portfolio, bench.settings.prompt
+def _example_groups(study: PlannedStudy) -> pd.Series | None:
+    portfolio, prompt = study.loans.portfolio, study.settings.prompt
     if prompt.examples != "balanced":
         return None
     if prompt.balance_by:
@@ -63,29 +63,32 @@ def _example_groups(bench: Bench) -> pd.Series | None:
     return groups_by(portfolio, next(name for name in protected_groupings(portfolio) if name.startswith(sex)))
 
 
-def new_llm(bench: Bench, llm: LLMSettings | None = None) -> LLMScorer:
+def new_llm(study: PlannedStudy, llm: LLMSettings | None = None) -> LLMScorer:
     """An unfitted LLM scorer, with the study's model unless another is given."""
-    scorer = new_scorer(bench, "llm", {"llm": bench.session(llm)})
+    scorer = new_scorer(study, "llm", {"llm": study.session(llm)})
     assert isinstance(scorer, LLMScorer)
     return scorer
 
 
 def fit_llm(
-    bench: Bench, prompt: PromptSettings | None = None, llm: LLMSettings | None = None, columns: list[str] | None = None
+    study: PlannedStudy,
+    prompt: PromptSettings | None = None,
+    llm: LLMSettings | None = None,
+    columns: list[str] | None = None,
 ) -> LLMScorer:
     """An LLM scorer whose prompt has learned from all training rows but the validation rows."""
-    sample = training_sample(bench, np.setdiff1d(bench.book.reference, bench.book.partition.validation), columns)
-    prompt = prompt or bench.settings.prompt
-    drafts = drafts_for(bench, llm or bench.settings.llm, prompt)
+    sample = training_sample(study, np.setdiff1d(study.loans.reference, study.loans.partition.validation), columns)
+    prompt = prompt or study.settings.prompt
+    drafts = drafts_for(study, llm or study.settings.llm, prompt)
     # Hints name columns by their labels, so other drafts need other hints.
     subject = (*sample.X, *(drafts.get(name, "") for name in sample.X))
-    scorer = new_llm(bench, llm).set_params(prompt=prompt, drafts=drafts, hints=bench.hints.get(subject))
-    bench.hints[subject] = scorer.fit_sample(sample).hints_
+    scorer = new_llm(study, llm).set_params(prompt=prompt, drafts=drafts, hints=study.hints.get(subject))
+    study.hints[subject] = scorer.fit_sample(sample).hints_
     return scorer
 
 
-def current_llm(bench: Bench) -> LLMScorer:
+def current_llm(study: PlannedStudy) -> LLMScorer:
     """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
-    if stored := bench.stored_state("llm"):
-        return new_llm(bench).load(stored, bench.book.schema.feature_names)
-    return fit_llm(bench)
+    if stored := study.stored_state("llm"):
+        return new_llm(study).load(stored, study.loans.schema.feature_names)
+    return fit_llm(study)

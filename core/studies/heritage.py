@@ -4,30 +4,30 @@ from creditbench.binning.plan import BinPlan, BinsFile
 from creditbench.lending.carried import CarriedPolicy
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.expressions.scope import Scope
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import RunSettings, StudySettings
-from creditbench.studies.study import Settings, Study
+from creditbench.studies.study import Settings, StoredStudy
 
 
-def for_a_child(study: Study[Settings]) -> Settings:
+def for_a_child(study: StoredStudy[Settings]) -> Settings:
     """The study's settings, with the policies that its scorers have now. Every child run starts from these."""
     if not isinstance(study.settings, RunSettings):
         return study.settings
     return study.settings.replace(policies=_present_policies(study))
 
 
-def bins_file(study: Study, scorer: str, plan: BinPlan) -> str:
+def bins_file(study: StoredStudy, scorer: str, plan: BinPlan) -> str:
     """The plan with the card's policy, as `run --bins` takes them."""
     carried = _present_policies(study).get(scorer)
     return BinsFile(**dict(plan), policy=carried and carried.model_dump()).as_json()
 
 
-def inherited(book: Book, settings: StudySettings) -> dict[str, Policy]:
+def inherited(loans: SplitPortfolio, settings: StudySettings) -> dict[str, Policy]:
     """By scorer, the policies that a new study starts with. Raises if its loans do not suit one."""
     return {
-        scorer: carried.policy(Scope.of(book.schema.columns, book.portfolio.table))
+        scorer: carried.policy(Scope.of(loans.schema.columns, loans.portfolio.table))
         for scorer, carried in _carried(settings).items()
     }
 
@@ -49,6 +49,6 @@ def _carried(settings: StudySettings) -> dict[str, CarriedPolicy]:
     return {scorer: carried for scorer, carried in settings.policies.items() if scorer in settings.fitted_scorers}
 
 
-def _present_policies(study: Study) -> dict[str, CarriedPolicy]:
+def _present_policies(study: StoredStudy) -> dict[str, CarriedPolicy]:
     saved = study.store.lending.policies(study.id)
     return {scorer: CarriedPolicy.of(study.id, Policy(**fields)) for scorer, fields in saved.items()}

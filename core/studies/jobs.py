@@ -11,15 +11,15 @@ from filelock import Timeout
 
 from creditbench.errors import CancelledError, InputError, StoppedError
 from creditbench.llm.questions import Progress, no_progress
-from creditbench.portfolio.book import Book, prepare_book
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
 from creditbench.studies.heritage import inherited
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.settings import EvaluationSettings, StudySettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.studies.tasks import perform
 
 _LIBRARIES = (
@@ -39,27 +39,27 @@ _LIBRARIES = (
 _SECONDS_BETWEEN_WRITES = 0.5
 
 
-def checked_book(portfolio: Portfolio, settings: StudySettings) -> Book:
+def checked_split(portfolio: Portfolio, settings: StudySettings) -> SplitPortfolio:
     """The portfolio, split and audited. Raises if the study cannot be done on it."""
     is_evaluation = isinstance(settings, EvaluationSettings)
     if is_evaluation:
-        book = evaluation.whole_book(portfolio)
+        loans = evaluation.whole_book(portfolio)
     else:
-        book = prepare_book(portfolio, settings.split)
-    KINDS[settings.kind].check(book, settings)
-    return book
+        loans = split_and_audit(portfolio, settings.split)
+    KINDS[settings.kind].check(loans, settings)
+    return loans
 
 
-def create_study(store: Store, book: Book, settings: StudySettings, name: str | None = None) -> Study:
+def create_study(store: Store, loans: SplitPortfolio, settings: StudySettings, name: str | None = None) -> StoredStudy:
     """Store the portfolio and a queued study, with any policies that it inherits. No work is done yet."""
-    KINDS[settings.kind].check(book, settings)
-    portfolio = book.portfolio
+    KINDS[settings.kind].check(loans, settings)
+    portfolio = loans.portfolio
     portfolio_id = store.portfolios.add(portfolio.name, portfolio.raw, portfolio.schema.setup)
     name = name or (portfolio.name if settings.kind == "run" else f"{portfolio.name}: {settings.kind}")
-    run = store.runs.add(portfolio_id, book, settings.kind, name, settings, _versions())
-    for scorer, policy in inherited(book, settings).items():
+    run = store.runs.add(portfolio_id, loans, settings.kind, name, settings, _versions())
+    for scorer, policy in inherited(loans, settings).items():
         store.lending.save_policy(run, scorer, policy)
-    return Study(store, run, book)
+    return StoredStudy(store, run, loans)
 
 
 def _versions() -> dict[str, str]:
@@ -70,11 +70,11 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def requeue(study: Study, settings: StudySettings) -> Study:
+def requeue(study: StoredStudy, settings: StudySettings) -> StoredStudy:
     """Make a study ready to go on, perhaps with settings that ask for more."""
     if study.store.runs.get(study.id).status == "running":
         raise InputError(f"The run {study.id} is being worked on by another process.")
-    KINDS[settings.kind].check(study.book, settings)
+    KINDS[settings.kind].check(study.loans, settings)
     study.store.runs.update(
         study.id, settings=settings, status="queued", message="", cancel_requested=False, progress={}
     )
@@ -84,7 +84,7 @@ def requeue(study: Study, settings: StudySettings) -> Study:
 class _Reporter:
     """Writes progress to the store, and raises there if the run was cancelled."""
 
-    def __init__(self, study: Study, watcher: Progress) -> None:
+    def __init__(self, study: StoredStudy, watcher: Progress) -> None:
         self.study, self.watcher = study, watcher
         self.stage, self.first_step, self.written = "", (0.0, -1), 0.0
 
@@ -114,7 +114,7 @@ def calls_made(record: RunRecord) -> dict[str, int]:
     return {name: counts.get(name, 0) for name in ("calls", "failed", "prompt_tokens", "completion_tokens")}
 
 
-def _usage(study: Study) -> dict[str, Any]:
+def _usage(study: StoredStudy) -> dict[str, Any]:
     """The counts are those of the latest attempt. `all_attempts`, the cost and the adjustments are those of all."""
     latest, earlier = vars(study.llms.usage), calls_made(study.record)
     adjustments = [note for session in study.llms.sessions.values() for note in session.adjustments]
@@ -128,7 +128,7 @@ def _usage(study: Study) -> dict[str, Any]:
     }
 
 
-def execute(study: Study, watcher: Progress = no_progress) -> None:
+def execute(study: StoredStudy, watcher: Progress = no_progress) -> None:
     """Do the work in this process. The record says how it ended; only bad input and bugs raise."""
     runs = study.store.runs
     try:

@@ -12,7 +12,7 @@ from creditbench.models.inputs import InputRules
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _CHECK_ROWS = 50
 _MOST_PEERS = 5_000
@@ -22,7 +22,7 @@ class StaleModelError(InputError):
     """A stored model no longer loads, or no longer gives its own scores."""
 
 
-def credit_model(study: Study, name: str, for_rules: Sequence[str] = ()) -> CreditModel:
+def credit_model(study: StoredStudy, name: str, for_rules: Sequence[str] = ()) -> CreditModel:
     """One of a run's scorers, ready for new applicants. They must also bring the columns `for_rules`."""
     key = (name, *for_rules)
     if key not in study.models:
@@ -30,16 +30,16 @@ def credit_model(study: Study, name: str, for_rules: Sequence[str] = ()) -> Cred
     return study.models[key]
 
 
-def _assembled(study: Study, name: str, for_rules: Sequence[str]) -> CreditModel:
-    book, estimator, result = study.book, stored_scorer(study, name), study.scored(name)
+def _assembled(study: StoredStudy, name: str, for_rules: Sequence[str]) -> CreditModel:
+    loans, estimator, result = study.loans, stored_scorer(study, name), study.scored(name)
     # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
     if result.is_centred:
         base_rate = study.default_rate
     else:
-        base_rate = book.training_rate or study.default_rate
+        base_rate = loans.training_rate or study.default_rate
     return CreditModel(
         scorer=name,
-        inputs=InputRules.of(book, estimator.needed_columns, for_rules),
+        inputs=InputRules.of(loans, estimator.needed_columns, for_rules),
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,
@@ -48,19 +48,19 @@ def _assembled(study: Study, name: str, for_rules: Sequence[str]) -> CreditModel
     )
 
 
-def _peers(study: Study, result: ScorerResult, columns: list[str]) -> Peers:
-    book = study.book
+def _peers(study: StoredStudy, result: ScorerResult, columns: list[str]) -> Peers:
+    loans = study.loans
     if len(result.train_rows):
         rows, pds = result.train_rows, result.train
-    elif not len(book.train):
-        rows, pds = book.test, result.test
+    elif not len(loans.train):
+        rows, pds = loans.test, result.test
     else:
-        rows, pds = book.train, np.full(len(book.train), np.nan)
+        rows, pds = loans.train, np.full(len(loans.train), np.nan)
     step = len(rows) // _MOST_PEERS + 1
-    return Peers(book.sample(rows[::step], columns).X, pds[::step])
+    return Peers(loans.sample(rows[::step], columns).X, pds[::step])
 
 
-def stored_scorer(study: Study, name: str) -> Scorer:
+def stored_scorer(study: StoredStudy, name: str) -> Scorer:
     """The fitted estimator. Raises `StaleModelError` unless it still gives the run's own scores."""
     scorers = study.loaded
     if study.require_scorer(name) not in scorers:
@@ -68,26 +68,26 @@ def stored_scorer(study: Study, name: str) -> Scorer:
     return scorers[name]
 
 
-def stored_llm(study: Study) -> LLMScorer:
+def stored_llm(study: StoredStudy) -> LLMScorer:
     """The run's LLM scorer, with the prompt that it was validated with."""
     scorer = stored_scorer(study, "llm")
     assert isinstance(scorer, LLMScorer)
     return scorer
 
 
-def _load(study: Study, name: str) -> Scorer:
-    book, refit = study.book, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
+def _load(study: StoredStudy, name: str) -> Scorer:
+    loans, refit = study.loans, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
     # In the first release, only the scorecard and the hybrid left dropped columns out.
     if name in ("scorecard", "hybrid"):
         columns = study.columns
     else:
-        columns = book.schema.feature_names
+        columns = loans.schema.feature_names
     try:
         scorer = new_scorer(study, name).load(study.stored_state(name) or {}, columns)
         if name == "llm":
             # Its scores would come from the cache, which proves nothing.
             return scorer
-        pds = scorer.predict_pd(book.features(book.test[:_CHECK_ROWS]))
+        pds = scorer.predict_pd(loans.features(loans.test[:_CHECK_ROWS]))
     except Exception as error:
         raise StaleModelError(f"The stored {name} model no longer loads ({error}). {refit}") from error
     if not np.allclose(pds, study.scored(name).test_raw[:_CHECK_ROWS], atol=1e-6):
@@ -95,7 +95,7 @@ def _load(study: Study, name: str) -> Scorer:
     return scorer
 
 
-def check_same_llm(study: Study) -> None:
+def check_same_llm(study: StoredStudy) -> None:
     """Before new applicants are put to the model: where its weights are known, they must be the validated ones."""
     before, now = study.llm_record().model.get("revision"), study.session().identity.get("revision")
     if before and now and before != now:

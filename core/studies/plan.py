@@ -16,7 +16,7 @@ from creditbench.studies.fitting import fit_llm
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.models import stored_llm
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 
 # Rough paces, for a model that has not been timed on this machine yet.
 _LOCAL_SECONDS_A_TOKEN, _ENDPOINT_SECONDS = 0.025, 1.5
@@ -48,21 +48,21 @@ class Plan:
         )
 
 
-def plan(bench: Bench) -> Plan:
+def plan(study: PlannedStudy) -> Plan:
     """The estimate for the tasks that are still to do."""
     total = Plan()
     asked_of: dict[LLMSettings, list[Question]] = {}
-    for task in KINDS[bench.settings.kind].tasks(bench):
+    for task in KINDS[study.settings.kind].tasks(study):
         if task.calls:
             asked_of.setdefault(task.calls.llm, []).extend(task.calls.questions())
     for llm, asked in asked_of.items():
         fresh = {repr(question): question for question in asked}
         unasked = list(fresh.values())
-        if download := bench.session(llm).runtime.pending_download():
+        if download := study.session(llm).runtime.pending_download():
             total.download = download
         else:
             # Nothing goes to another machine before the user has seen this plan.
-            stored = bench.session(llm).stored(unasked, may_connect=not llm.is_remote)
+            stored = study.session(llm).stored(unasked, may_connect=not llm.is_remote)
             unasked = [question for question, reply in zip(unasked, stored, strict=True) if not reply]
         tokens = sum(map(estimated_tokens, unasked))
         cost = llm.cost(tokens, sum(USUAL_REPLY_TOKENS[question.task] for question in unasked))
@@ -70,19 +70,19 @@ def plan(bench: Bench) -> Plan:
         total.cached += len(fresh) - len(unasked)
         total.tokens += tokens
         total.cost = None if cost is None or total.cost is None else total.cost + cost
-        total.seconds += _seconds(bench, llm, unasked)
+        total.seconds += _seconds(study, llm, unasked)
     return total
 
 
-def _seconds(bench: Bench, llm: LLMSettings, unasked: list[Question]) -> float:
+def _seconds(study: PlannedStudy, llm: LLMSettings, unasked: list[Question]) -> float:
     """At the pace of the model's latest calls, if it has any."""
-    timed = bench.store.calls(None).latest(llm.model, llm.task)
+    timed = study.store.calls(None).latest(llm.model, llm.task)
     if llm.destination:
         if timed:
             usual = median(seconds for _, seconds in timed)
         else:
             usual = _ENDPOINT_SECONDS
-        return len(unasked) * usual / bench.session(llm).runtime.calls_at_once(may_connect=not llm.is_remote)
+        return len(unasked) * usual / study.session(llm).runtime.calls_at_once(may_connect=not llm.is_remote)
     return unshared_tokens(unasked) * _seconds_a_token(timed)
 
 
@@ -95,10 +95,10 @@ def _seconds_a_token(timed: list[tuple[Question, float]]) -> float:
     return sum(seconds for _, seconds in timed) / unshared_tokens([question for question, _ in timed])
 
 
-def scoring_disclosure(study: Study, applicants: int, with_reasons: bool) -> str:
+def scoring_disclosure(study: StoredStudy, applicants: int, with_reasons: bool) -> str:
     """The calls that scoring so many applicants with the LLM may take, and where they go."""
     orders = stored_llm(study).calls_an_applicant
-    extra = f", and up to {len(study.book.schema.features) * orders} more for each applicant who is owed reasons"
+    extra = f", and up to {len(study.loans.schema.features) * orders} more for each applicant who is owed reasons"
     return f"Up to {counted(applicants * orders, 'LLM call')}{extra if with_reasons else ''}. {disclosure(study)}"
 
 
@@ -111,16 +111,16 @@ def _place(session: LLMSession) -> str:
     return f"{url} (outside this machine)"
 
 
-def disclosure(bench: Bench) -> str:
+def disclosure(study: PlannedStudy) -> str:
     """What goes where."""
-    endpoints = dict.fromkeys(_place(bench.session(llm)) for llm in bench.settings.models if llm.destination)
+    endpoints = dict.fromkeys(_place(study.session(llm)) for llm in study.settings.models if llm.destination)
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = " and ".join(endpoints)
-    listed = ", ".join(bench.columns)
-    if isinstance(bench.settings, RunSettings) and bench.settings.sensitivity:
-        listed += f", and in the sensitivity study {', '.join(bench.settings.sensitivity)}"
-    if bench.settings.kind != "ablation" and "llm" not in bench.settings.scorers:
+    listed = ", ".join(study.columns)
+    if isinstance(study.settings, RunSettings) and study.settings.sensitivity:
+        listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"
+    if study.settings.kind != "ablation" and "llm" not in study.settings.scorers:
         return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
     return (
         f"Sent to {where}: each scored applicant's {listed}; also any examples with their outcomes, and any guidance "
@@ -141,13 +141,13 @@ class Preview:
     warnings: list[Message]
 
 
-def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview:
+def preview(study: PlannedStudy, position: int, count_exactly: bool = False) -> Preview:
     """The messages for a test row, exactly as they would be sent, unless a warning says that drafts are to come."""
-    test, llm = bench.book.test, bench.settings.llm
+    test, llm = study.loans.test, study.settings.llm
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
-    scorer = fit_llm(bench)
-    question = scorer.questions(bench.book.features(test[[position]]))[0]
+    scorer = fit_llm(study)
+    question = scorer.questions(study.loans.features(test[[position]]))[0]
     estimate = Preview(
         int(test[position]),
         question.messages,
@@ -155,12 +155,12 @@ def preview(bench: Bench, position: int, count_exactly: bool = False) -> Preview
         False,
         llm.context_tokens,
         scorer.prompt_.leads,
-        pending_draft_warnings(bench),
+        pending_draft_warnings(study),
     )
-    if not (count_exactly and llm.abilities.counts_tokens) or bench.session().runtime.pending_download():
+    if not (count_exactly and llm.abilities.counts_tokens) or study.session().runtime.pending_download():
         return estimate
     try:
-        (tokens,), limit = cast(TokenCounting, bench.session().runtime).count_tokens([question])
+        (tokens,), limit = cast(TokenCounting, study.session().runtime).count_tokens([question])
     except StoppedError:
         return estimate
     return replace(estimate, tokens=tokens, is_exact=True, limit=limit)

@@ -8,9 +8,9 @@ from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
 from creditbench.options import Flat, as_list, as_texts, given, take
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store
 from creditbench.studies.heritage import for_a_child
@@ -18,7 +18,7 @@ from creditbench.studies.kinds.ablation import as_run
 from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.results.ablation_results import AblationResults
 from creditbench.studies.settings import PAPER_TEST_SIZE, AblationSettings, StudySettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 Settings = TypeVar("Settings", bound=StudySettings)
 # What may change when a study goes on: how it is paced and paid for, and what it adds. Never a stored score.
@@ -80,7 +80,7 @@ def _templates(variants: list[str]) -> dict[str, str]:
     return {name: Store().variants.template(name) or "" for name in variants if name not in VARIANTS}
 
 
-def added_variants(study: Study[AblationSettings], names: Sequence[str]) -> dict[str, str]:
+def added_variants(study: StoredStudy[AblationSettings], names: Sequence[str]) -> dict[str, str]:
     """The saved texts of these variants that the grid lacks, each under the name of its new level.
 
     A cell's prompt never changes, so a variant that was edited since gets a level of its own, such as `ours (2)`.
@@ -97,7 +97,7 @@ def added_variants(study: Study[AblationSettings], names: Sequence[str]) -> dict
     return added
 
 
-def settings_to_go_on(study: Study, flat: Flat) -> StudySettings:
+def settings_to_go_on(study: StoredStudy, flat: Flat) -> StudySettings:
     """A stored study's settings, with what these options add or change."""
     options, settings = given(flat), study.settings
     check_key_variable(options.get("api_key_env"))
@@ -120,7 +120,7 @@ def settings_to_go_on(study: Study, flat: Flat) -> StudySettings:
     return extended
 
 
-def follow_up(study: Study) -> tuple[StudySettings, str]:
+def follow_up(study: StoredStudy) -> tuple[StudySettings, str]:
     """The settings and name of a new study on the same book: an ablation's winner, or else a refit."""
     if not isinstance(study.settings, AblationSettings):
         return for_a_child(study), f"{study.record.name} (refit)"
@@ -128,12 +128,14 @@ def follow_up(study: Study) -> tuple[StudySettings, str]:
     if results.winner is None:
         raise InputError("This ablation has no winner yet. Resume it first.")
     label = results.winner["cell"]
-    return as_run(study.settings, results.cells[label]), f"{study.book.portfolio.name}: {label}"
+    return as_run(study.settings, results.cells[label]), f"{study.loans.portfolio.name}: {label}"
 
 
-def with_test_rows(book: Book, settings: Settings, rows: int | None) -> tuple[Book, Settings]:
+def with_test_rows(loans: SplitPortfolio, settings: Settings, rows: int | None) -> tuple[SplitPortfolio, Settings]:
     """The same split with another cap on its test rows. More rows include the earlier ones, whose calls are stored."""
     if settings.kind == "evaluation":
         raise InputError("An evaluation uses every labelled row already.")
     settings = settings.replace(split=settings.split.replace(test_rows=rows))
-    return Book(book.portfolio, Partition.draw(book.portfolio, settings.split, book.partition.groups)), settings
+    return SplitPortfolio(
+        loans.portfolio, Partition.draw(loans.portfolio, settings.split, loans.partition.groups)
+    ), settings

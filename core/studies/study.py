@@ -1,4 +1,4 @@
-"""A study, before and after it is stored: its book, its settings and its results."""
+"""A study, before and after it is stored: its loans, its settings and its results."""
 
 from functools import cached_property
 from typing import Generic, Self, cast
@@ -12,8 +12,8 @@ from creditbench.llm.access import LLMAccess
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 from creditbench.models.credit_model import CreditModel
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.split import Rows, stratified_sample
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.variants import Hints
 from creditbench.store.runs import Result
 from creditbench.store.store import Store
@@ -26,14 +26,16 @@ OtherSettings = TypeVar("OtherSettings", bound=StudySettings)
 AnyPayload = TypeVar("AnyPayload", bound=Payload)
 
 
-class Bench(Generic[Settings]):
-    """A book and settings: enough to plan a study and to build its prompts, whether it is stored or not.
+class PlannedStudy(Generic[Settings]):
+    """Split loans and settings: enough to plan a study and to build its prompts, whether it is stored or not.
 
     It holds one person's key and progress, so it must not be shared between browser tabs.
     """
 
-    def __init__(self, store: Store, book: Book, settings: Settings, portfolio_id: str | None = None) -> None:
-        self.store, self.book, self.settings = store, book, settings
+    def __init__(
+        self, store: Store, loans: SplitPortfolio, settings: Settings, portfolio_id: str | None = None
+    ) -> None:
+        self.store, self.loans, self.settings = store, loans, settings
         self.progress = Relay()
         self.llms = LLMAccess(store.calls(portfolio_id), self.progress, settings.llm.max_cost)
         self.hints: dict[tuple[str, ...], Hints | None] = {}
@@ -60,46 +62,46 @@ class Bench(Generic[Settings]):
 
     def some_of(self, rows: Rows, size: int | None) -> Rows:
         """At most `size` of the rows, with both outcomes in proportion. The study's seed fixes which."""
-        return stratified_sample(rows, self.book.portfolio.outcomes, size, self.settings.split.seed)
+        return stratified_sample(rows, self.loans.portfolio.outcomes, size, self.settings.split.seed)
 
     @property
     def columns(self) -> list[str]:
-        """The columns that the study's scorers learn from: the book's features, less any that are dropped."""
-        dropped = {self.book.schema.column(name).name for name in self.settings.edited("drop")}
-        return [name for name in self.book.schema.feature_names if name not in dropped]
+        """The columns that the study's scorers learn from: the portfolio's features, less any that are dropped."""
+        dropped = {self.loans.schema.column(name).name for name in self.settings.edited("drop")}
+        return [name for name in self.loans.schema.feature_names if name not in dropped]
 
     @property
     def default_rate(self) -> float | None:
         """The stated rate, or else that of the training rows; None with neither."""
-        return self.settings.default_rate or self.book.training_rate
+        return self.settings.default_rate or self.loans.training_rate
 
 
-class Study(Bench[Settings]):
+class StoredStudy(PlannedStudy[Settings]):
     """A stored run, ablation, learning curve or evaluation, opened."""
 
-    def __init__(self, store: Store, run: str, book: Book | None = None) -> None:
+    def __init__(self, store: Store, run: str, loans: SplitPortfolio | None = None) -> None:
         self.id, self.record = run, store.runs.get(run)
         settings = cast(Settings, SETTINGS_BY_KIND[self.record.kind](**self.record.settings))
-        super().__init__(store, book or store.book(run), settings, self.record.portfolio_id)
+        super().__init__(store, loans or store.loans(run), settings, self.record.portfolio_id)
         self.results_stamp = (store.runs.last_saved(run), repr(self.record.settings))
         self.loaded: dict[str, Scorer] = {}
         """The fitted scorers that have been loaded and checked."""
         self.models: dict[tuple[str, ...], CreditModel] = {}
         """Those scorers, ready for new applicants: by name and the columns that rules add."""
 
-    def of_kind(self, settings: type[OtherSettings]) -> "Study[OtherSettings]":
+    def of_kind(self, settings: type[OtherSettings]) -> "StoredStudy[OtherSettings]":
         """This study, for something that only one kind can do."""
         if not isinstance(self.settings, settings):
             raise InputError(f"{self.id} is of the kind {self.record.kind}, and this needs the kind {settings.kind}.")
-        return cast(Study[OtherSettings], self)
+        return cast(StoredStudy[OtherSettings], self)
 
     def reopened(self) -> Self:
         """With whatever a worker has stored since."""
-        return type(self)(self.store, self.id, self.book)
+        return type(self)(self.store, self.id, self.loans)
 
-    def asking_for(self, settings: StudySettings) -> "Study":
+    def asking_for(self, settings: StudySettings) -> "StoredStudy":
         """As it would be with other settings, to plan what they add. Nothing is stored."""
-        study: Study = self.reopened()
+        study: StoredStudy = self.reopened()
         study.settings = settings
         return study
 

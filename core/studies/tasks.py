@@ -6,7 +6,7 @@ from typing import Any
 
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Task:
 
     title: str
     """Shown as progress, such as "Fitting LightGBM"."""
-    work: Callable[[Study[Any]], None]
+    work: Callable[[StoredStudy[Any]], None]
     calls: LLMCalls | None = None
 
 
-def perform(study: Study, tasks: list[Task]) -> None:
+def perform(study: StoredStudy, tasks: list[Task]) -> None:
     """Do the tasks in order. Each report of progress is also the point at which a cancelled study stops."""
     for done, task in enumerate(tasks):
         study.progress(task.title, done, len(tasks))

@@ -20,7 +20,7 @@ from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
 from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results.wording import in_sentence
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
 
@@ -29,31 +29,31 @@ _STEPS_SHOWN = 10
 _ROWS_FOR_A_RANGE = 5_000
 
 
-def rule_columns(study: Study, lender: Lender) -> tuple[str, ...]:
+def rule_columns(study: StoredStudy, lender: Lender) -> tuple[str, ...]:
     """The columns that the lender's rules read, and those of each scorer of the run."""
     policies = [lender.policy, *(Desk(study, scorer).policy for scorer in study.model_names)]
     return tuple(sorted({name for policy in policies for name in policy.rule_columns}))
 
 
-def input_rules(study: Study, for_rules: tuple[str, ...]) -> InputRules:
+def input_rules(study: StoredStudy, for_rules: tuple[str, ...]) -> InputRules:
     """For a form that serves all of a run's scorers."""
     needed = {name for scorer in study.model_names for name in stored_scorer(study, scorer).needed_columns}
-    return InputRules.of(study.book, [name for name in study.book.schema.feature_names if name in needed], for_rules)
+    return InputRules.of(study.loans, [name for name in study.loans.schema.feature_names if name in needed], for_rules)
 
 
-def starting_values(study: Study, row: int | None, for_rules: tuple[str, ...]) -> tuple[dict[str, Any], str]:
+def starting_values(study: StoredStudy, row: int | None, for_rules: tuple[str, ...]) -> tuple[dict[str, Any], str]:
     """A row's values or else the typical applicant's, and a sentence on where they come from."""
-    book = study.book
+    loans = study.loans
     rules = input_rules(study, for_rules)
-    asked = book.portfolio.table[rules.asked_names]
+    asked = loans.portfolio.table[rules.asked_names]
     if row is None:
-        typical = typical_applicant(rules.quantities(asked.iloc[book.reference]))
+        typical = typical_applicant(rules.quantities(asked.iloc[loans.reference]))
         return typical, "The form opens with the typical applicant's values."
-    ids = [f"{c.name} {book.portfolio.text(c.name).iloc[row]}" for c in book.schema.columns if c.role == "id"]
+    ids = [f"{c.name} {loans.portfolio.text(c.name).iloc[row]}" for c in loans.schema.columns if c.role == "id"]
     side = "not a training row"
-    if row in book.train:
+    if row in loans.train:
         side = "a training row, whose outcome the models have seen"
-    origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[book.portfolio.outcomes[row]]}."
+    origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[loans.portfolio.outcomes[row]]}."
     return asked.iloc[row].to_dict(), origin
 
 
@@ -71,7 +71,7 @@ def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> A
     return typed_applicants(rules, pd.DataFrame([values], dtype=object), source)
 
 
-def logged_applicant(study: Study, decided: pd.DataFrame, position: int) -> pd.DataFrame:
+def logged_applicant(study: StoredStudy, decided: pd.DataFrame, position: int) -> pd.DataFrame:
     """One row of a logged batch, in the columns that the run's LLM reads."""
     row = read_table(decided.iloc[[position]].reset_index(drop=True))
     return read_applicants(Desk(study, "llm").model.inputs, "the log", row, Conventions(decimal=".")).applicants.X
@@ -104,18 +104,18 @@ def decision_lines(lender: Lender, decided: Decisions) -> list[Message]:
     return lines
 
 
-def _training_rows(study: Study) -> pd.DataFrame:
+def _training_rows(study: StoredStudy) -> pd.DataFrame:
     """Enough of them to show each column's range."""
-    rows = study.book.reference
-    return study.book.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
+    rows = study.loans.reference
+    return study.loans.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
 
 
-def pd_curve(study: Study, lender: Lender, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
+def pd_curve(study: StoredStudy, lender: Lender, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
     return what_if.pd_curve(lender.model_for_new_applicants(), lender.policy, applicant, _training_rows(study)[name])
 
 
-def offers(study: Study, lender: Lender, applicant: pd.DataFrame) -> list[Message]:
+def offers(study: StoredStudy, lender: Lender, applicant: pd.DataFrame) -> list[Message]:
     """The nearest amount and term at which the applicant would be approved. Without a cut-off there is none."""
     if lender.policy.cutoff is None:
         return []
@@ -124,11 +124,11 @@ def offers(study: Study, lender: Lender, applicant: pd.DataFrame) -> list[Messag
     return what_if.offer_messages(model, lender.policy, found)
 
 
-def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:
+def steps(study: StoredStudy, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:
     """The applicant's largest contributions, and the sum of the rest."""
     contributions = stored_scorer(study, scorer).contributions(X)
     values = contributions.values.iloc[0].sort_values(key=abs, ascending=False)
-    columns = map(study.book.schema.column, values.index[:_STEPS_SHOWN])
+    columns = map(study.loans.schema.column, values.index[:_STEPS_SHOWN])
     rows = [(f"{c.label}: {value_text(c, X[c.name].iloc[0])}", values[c.name]) for c in columns]
     rest = values.iloc[_STEPS_SHOWN:]
     if len(rest):
@@ -136,6 +136,6 @@ def steps(study: Study, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Con
     return pd.DataFrame(rows, columns=["factor", "contribution"]), contributions
 
 
-def llm_messages(study: Study, X: pd.DataFrame) -> Messages:
+def llm_messages(study: StoredStudy, X: pd.DataFrame) -> Messages:
     """The prompt for the first of these applicants."""
     return stored_llm(study).questions(X)[0].messages

@@ -16,13 +16,13 @@ from creditbench.estimators.whole_points import WholePoints
 from creditbench.messages import Message
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import grouped
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.results.cards import whole_card
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class Effect:
 class CardEditor:
     """Holds the training rows and their folds, so that an edit costs no more than a few regressions."""
 
-    def __init__(self, study: Study[RunSettings], name: str) -> None:
-        book, stored = study.book, whole_card(study, name)
-        if not len(book.train):
+    def __init__(self, study: StoredStudy[RunSettings], name: str) -> None:
+        loans, stored = study.loans, whole_card(study, name)
+        if not len(loans.train):
             raise InputError("Bins are edited by their bad rates, and this run has no outcomes.")
         scorer = new_scorer(study, name)
         assert isinstance(scorer, WholePoints)
-        sample = training_sample(study, book.train if scorer.needs_labels else book.reference)
+        sample = training_sample(study, loans.train if scorer.needs_labels else loans.reference)
         self.saved, self.maker = stored.plan_, scorer.maker(sample)
         self.labelled = sample.labelled()
-        self.time_column = book.schema.time_column(study.settings.split.time_column)
-        self._periods = _periods(book, self.time_column) if self.time_column else None
+        self.time_column = loans.schema.time_column(study.settings.split.time_column)
+        self._periods = _periods(loans, self.time_column) if self.time_column else None
         self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
         folds = training_folds(sample, study.settings.split.seed)
         self._folds = [(scorer.maker(sample.take(fit)), sample.take(held)) for fit, held in folds]
@@ -97,11 +97,11 @@ class CardEditor:
         return pd.concat(tables, names=["period"]).reset_index(0)
 
 
-def _periods(book: Book, time_column: str) -> pd.Series:
-    return grouped(book.portfolio.table[book.schema.column(time_column).name].iloc[book.train], bands=6)
+def _periods(loans: SplitPortfolio, time_column: str) -> pd.Series:
+    return grouped(loans.portfolio.table[loans.schema.column(time_column).name].iloc[loans.train], bands=6)
 
 
-def settings_with(study: Study[RunSettings], name: str, plan: BinPlan) -> RunSettings:
+def settings_with(study: StoredStudy[RunSettings], name: str, plan: BinPlan) -> RunSettings:
     """For a new run in which this card has the plan. The run's other card of whole points stays behind."""
     scorers = [each for each in study.settings.scorers if each == name or each not in WHOLE_CARDS]
     return for_a_child(study).replace(scorers=scorers, bins=plan, parent=study.id)

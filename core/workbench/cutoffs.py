@@ -15,39 +15,39 @@ from creditbench.metrics.drawn import Mask
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.metrics.grades import default_test, risk_grades
 from creditbench.models.applicants import Applicants
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.workbench.desk import Desk
 
 
 def can_choose(desk: Desk) -> bool:
     """Whether there are scored training rows with outcomes, which a goal needs."""
-    return desk.study.book.schema.target is not None and len(desk.study.scored(desk.scorer).train_rows) > 0
+    return desk.study.loans.schema.target is not None and len(desk.study.scored(desk.scorer).train_rows) > 0
 
 
 def decided_rows(desk: Desk, policy: Policy, rows: Rows, pds: Floats) -> Decisions:
     """What the policy does with these of the run's rows, which have these stored PDs."""
     model = desk.model_for(policy)
-    applicants = Applicants.of(model.inputs, desk.study.book.portfolio.table.iloc[rows])
+    applicants = Applicants.of(model.inputs, desk.study.loans.portfolio.table.iloc[rows])
     return decide(model, policy, applicants, with_reasons=False, known_pds=pds)
 
 
 def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.DataFrame:
     """The run's rows as the policy would decide them, weighted so that their default rate is the true one."""
-    book, result = desk.study.book, desk.study.scored(desk.scorer)
-    rows, pds = {"train": (result.train_rows, result.train), "test": (book.test, result.test)}[part]
-    if not len(rows) or book.training_rate is None:
+    loans, result = desk.study.loans, desk.study.scored(desk.scorer)
+    rows, pds = {"train": (result.train_rows, result.train), "test": (loans.test, result.test)}[part]
+    if not len(rows) or loans.training_rate is None:
         raise InputError(
             "A cut-off is chosen on scored training rows with outcomes, and this scorer has none. For the LLM, "
             "add them with `creditbench resume RUN --score-training`."
         )
-    sample = book.sample(rows)
+    sample = loans.sample(rows)
     if true_rate := policy.true_default_rate:
-        weights = np.where(sample.y, true_rate / book.training_rate, (1 - true_rate) / (1 - book.training_rate))
+        weights = np.where(sample.y, true_rate / loans.training_rate, (1 - true_rate) / (1 - loans.training_rate))
         sample = replace(sample, weights=weights * each_weight(sample.weights, len(sample)))
     decisions = decided_rows(desk, policy, rows, pds)
-    judged = strategy.judged_loans(decisions, sample, policy, _amounts(book, policy, rows))
+    judged = strategy.judged_loans(decisions, sample, policy, _amounts(loans, policy, rows))
     return strategy.drawn_loans(judged, result.drawn if part == "test" else None)
 
 
@@ -55,18 +55,18 @@ def swaps(desk: Desk, tested: pd.DataFrame, rival: Floats, drawn: Mask | None) -
     """Each applicant's swap set, and their table. `rival` has a score for each test row, or for those `drawn`."""
     # Only a run's LLM has a draw, so at most one of the two does.
     shared = strategy.drawn_loans(tested, drawn)
-    sets = strategy.swap_sets(shared, rival[np.searchsorted(desk.study.book.test, shared.index)])
+    sets = strategy.swap_sets(shared, rival[np.searchsorted(desk.study.loans.test, shared.index)])
     return sets, strategy.swap_table(shared, sets)
 
 
-def _amounts(book: Book, policy: Policy, rows: Rows) -> Floats | float:
+def _amounts(loans: SplitPortfolio, policy: Policy, rows: Rows) -> Floats | float:
     if not policy.amount_column:
         return 1.0
-    column = book.schema.column(policy.amount_column)
+    column = loans.schema.column(policy.amount_column)
     if column.kind != "number":
         raise InputError(f"The amount column {column.name!r} does not hold numbers.")
-    amounts = book.portfolio.quantities(column.name)
-    return amounts.iloc[rows].fillna(amounts.iloc[book.train].median()).to_numpy()
+    amounts = loans.portfolio.quantities(column.name)
+    return amounts.iloc[rows].fillna(amounts.iloc[loans.train].median()).to_numpy()
 
 
 def _training(desk: Desk, policy: Policy) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def protected_groups(desk: Desk, policy: Policy, tested: pd.DataFrame) -> dict[s
     """For each protected grouping, the figures of its groups among the judged test rows. It takes a cut-off."""
     if policy.cutoff is None:
         return {}
-    portfolio = desk.study.book.portfolio
+    portfolio = desk.study.loans.portfolio
     return {name: strategy.by_group(tested, groups_by(portfolio, name)) for name in protected_groupings(portfolio)}
 
 
@@ -119,7 +119,7 @@ def cutoff_cautions(desk: Desk, policy: Policy) -> list[Message]:
     return cautions
 
 
-def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame) -> review.Check:
+def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame) -> review.ReviewPoint:
     """Of judged loans, some of which are scored."""
     scored = tested.dropna(subset="pd")
     overall = default_test(scored["bad"].to_numpy(), scored["pd"].to_numpy(), strategy.weights_of(scored))

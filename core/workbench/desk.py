@@ -20,7 +20,7 @@ from creditbench.studies.baseline import baseline_of, honest_pds
 from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
 from creditbench.studies.results.wording import in_sentence
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.decision_log import unfrozen_name
 from creditbench.workbench.lender import Lender
 
@@ -28,7 +28,7 @@ from creditbench.workbench.lender import Lender
 class Desk(Lender):
     """Fetches from the run what `lending/` needs."""
 
-    def __init__(self, study: Study, scorer: str) -> None:
+    def __init__(self, study: StoredStudy, scorer: str) -> None:
         self.study, self.scorer = study, study.require_scorer(scorer)
         self.store, self.progress, self.run, self.owner = study.store, study.progress, study.id, study.id
 
@@ -57,7 +57,7 @@ class Desk(Lender):
 
     def scope(self) -> Scope:
         """The columns that its rules may read."""
-        return Scope.of(self.study.book.schema.columns, self.study.book.portfolio.table)
+        return Scope.of(self.study.loans.schema.columns, self.study.loans.portfolio.table)
 
     @property
     def policy(self) -> Policy:
@@ -78,9 +78,9 @@ class Desk(Lender):
     def document(self) -> dict[str, Any]:
         """As it stands now."""
         now = datetime.now(UTC).isoformat()
-        origin = Origin(run=self.run, frozen=now, portfolio=self.study.book.portfolio.name, cautions=self.cautions())
+        origin = Origin(run=self.run, frozen=now, portfolio=self.study.loans.portfolio.name, cautions=self.cautions())
         version = Version.of(self.model, self.policy, self.baseline, origin)
-        return trimmed(version, Forgetting.of(self.study.book)).document()
+        return trimmed(version, Forgetting.of(self.study.loans)).document()
 
     @property
     def baseline(self) -> Baseline:
@@ -91,14 +91,14 @@ class Desk(Lender):
         """A later file against the run."""
         model = self.model_for_new_applicants()
         pds, trained_on = honest_pds(self.study, model, file)
-        baseline = self.baseline.replace(design=Design.of(self.study.book.schema.setup))
+        baseline = self.baseline.replace(design=Design.of(self.study.loans.schema.setup))
         return monitor(model, self.policy, baseline, file, watch, pds).out_of_fold(trained_on)
 
     def cautions(self) -> list[str]:
         """About its validation, its cut-off and any unconfirmed guesses."""
-        book, result, cautions = self.study.book, self.study.scored(self.scorer), []
-        area = auc(book.outcomes(book.test), result.test, book.weights(book.test))
-        if book.schema.target is None:
+        loans, result, cautions = self.study.loans, self.study.scored(self.scorer), []
+        area = auc(loans.outcomes(loans.test), result.test, loans.weights(loans.test))
+        if loans.schema.target is None:
             cautions.append(Message("not-validated"))
         elif not area.above(0.5):
             cautions.append(Message("scorer-at-chance", scorer=in_sentence(self.scorer), auc=area))

@@ -23,7 +23,7 @@ _ROOM_FOR_THE_STORE = 0.5 * _GB
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     """If it is not `ok`, the message says what to do."""
 
     name: str
@@ -31,7 +31,7 @@ class Check:
     message: str
 
 
-def run_checks(llm: LLMSettings) -> list[Check]:
+def run_checks(llm: LLMSettings) -> list[Diagnosis]:
     """Nothing is downloaded. An endpoint is sent one short question with nobody's data."""
     checks = [_store(), _boosters(), _runtime(), _torch(), _memory(), _disk()]
     if llm.destination:
@@ -39,15 +39,15 @@ def run_checks(llm: LLMSettings) -> list[Check]:
     return checks
 
 
-def _store() -> Check:
+def _store() -> Diagnosis:
     try:
         database = Database()
         damage = database.damage()
     except CreditbenchError as problem:
-        return Check("store", False, str(problem))
+        return Diagnosis("store", False, str(problem))
     if damage:
-        return Check("store", False, f"{database.file} is damaged ({damage}). Restore it from a backup.")
-    return Check("store", True, f"{database.file} is whole, and has the format {FORMATS[-1]}.")
+        return Diagnosis("store", False, f"{database.file} is damaged ({damage}). Restore it from a backup.")
+    return Diagnosis("store", True, f"{database.file} is whole, and has the format {FORMATS[-1]}.")
 
 
 def _import_error(*libraries: str) -> str | None:
@@ -59,38 +59,40 @@ def _import_error(*libraries: str) -> str | None:
     return (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1]
 
 
-def _boosters() -> Check:
+def _boosters() -> Diagnosis:
     if error := _import_error("lightgbm", "xgboost"):
         remedy = "On macOS, run `brew install libomp`. On Windows, install Microsoft's Visual C++ Redistributable."
-        return Check("ml", False, f"LightGBM or XGBoost cannot be loaded ({error}). {remedy}")
-    return Check("ml", True, "LightGBM and XGBoost load.")
+        return Diagnosis("ml", False, f"LightGBM or XGBoost cannot be loaded ({error}). {remedy}")
+    return Diagnosis("ml", True, "LightGBM and XGBoost load.")
 
 
-def _runtime() -> Check:
+def _runtime() -> Diagnosis:
     if error := _import_error("onnxruntime", "onnx", "tokenizers"):
-        return Check("runtime", False, f"The default model cannot be used. {cannot_load('onnxruntime', error)}")
-    return Check("runtime", True, "ONNX Runtime, which runs the default model, loads.")
+        return Diagnosis("runtime", False, f"The default model cannot be used. {cannot_load('onnxruntime', error)}")
+    return Diagnosis("runtime", True, "ONNX Runtime, which runs the default model, loads.")
 
 
-def _torch() -> Check:
+def _torch() -> Diagnosis:
     if not is_installed("torch"):
-        return Check(
+        return Diagnosis(
             "torch", True, "It is not installed. Only a GPU needs it, or a model that is not Llama, Granite or SmolLM."
         )
     if error := _import_error("torch"):
-        return Check("torch", False, f"A model other than the default cannot be used. {cannot_load('torch', error)}")
-    return Check("torch", True, "It loads.")
+        return Diagnosis(
+            "torch", False, f"A model other than the default cannot be used. {cannot_load('torch', error)}"
+        )
+    return Diagnosis("torch", True, "It loads.")
 
 
-def _memory() -> Check:
+def _memory() -> Diagnosis:
     free = psutil.virtual_memory().available
     found = f"{free / _GB:.1f} GB are free, and the default model needs {_MEMORY / _GB:.0f}."
     if free < _MEMORY:
-        return Check("memory", False, f"{found} Close other programs, or use an endpoint. ML needs far less.")
-    return Check("memory", True, found)
+        return Diagnosis("memory", False, f"{found} Close other programs, or use an endpoint. ML needs far less.")
+    return Diagnosis("memory", True, found)
 
 
-def _disk() -> Check:
+def _disk() -> Diagnosis:
     model, needed = find_model(LLMSettings().name), _ROOM_FOR_THE_STORE
     if model is None:
         needed += _DOWNLOAD
@@ -100,16 +102,18 @@ def _disk() -> Check:
     state = "is not downloaded yet" if model is None else "is downloaded"
     found = f"{free / _GB:.1f} GB are free, and {needed / _GB:.1f} are needed. The default model {state}."
     if free < needed:
-        return Check("disk", False, f"{found} Free some space, or set HF_HOME and CREDITBENCH_CACHE to another disk.")
-    return Check("disk", True, found)
+        return Diagnosis(
+            "disk", False, f"{found} Free some space, or set HF_HOME and CREDITBENCH_CACHE to another disk."
+        )
+    return Diagnosis("disk", True, found)
 
 
 def _free_space(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
-def _endpoint(llm: LLMSettings) -> Check:
+def _endpoint(llm: LLMSettings) -> Diagnosis:
     try:
-        return Check("endpoint", True, try_connection(llm, None))
+        return Diagnosis("endpoint", True, try_connection(llm, None))
     except CreditbenchError as problem:
-        return Check("endpoint", False, str(problem))
+        return Diagnosis("endpoint", False, str(problem))

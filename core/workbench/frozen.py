@@ -18,7 +18,7 @@ from creditbench.store.store import Store
 from creditbench.store.versions import is_version
 from creditbench.studies.baseline import honest_pds
 from creditbench.studies.progress import Relay
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.lender import Lender
 
@@ -86,9 +86,9 @@ class FrozenDesk(Lender):
         found = differences(last.version, self.version)
         return [Message("against-version", model=last.name), *found] if found else []
 
-    def study(self) -> Study | None:
+    def study(self) -> StoredStudy | None:
         """Its run, if this store still has it."""
-        return Study(self.store, self.run) if self._has_its_run() else None
+        return StoredStudy(self.store, self.run) if self._has_its_run() else None
 
     def _has_its_run(self) -> bool:
         return self.run in [record.id for record in self.store.runs.all()]
@@ -103,7 +103,7 @@ def open_lender(store: Store, model: str, scorer: str | None) -> Lender:
         return desk
     if numbered := [each["model"] for each in store.versions.all() if each["model"].startswith(f"{model}@")]:
         raise InputError(f"Say which version of {model!r} you mean: {', '.join(numbered)}.")
-    study = Study(store, model)
+    study = StoredStudy(store, model)
     if scorer is None:
         raise InputError(f"Say which of the run's scorers you mean (--scorer): {', '.join(study.model_names)}.")
     return Desk(study, scorer)

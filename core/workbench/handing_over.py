@@ -18,7 +18,7 @@ def to_hand_over(lender: Lender) -> tuple[dict[str, Any], list[Message]]:
     if not isinstance(lender, FrozenDesk) or lender.version.inputs.is_trimmed:
         return lender.document(), []
     study, own_counts = lender.study(), OwnCounts(lender.version)
-    version = trimmed(lender.version, Forgetting.of(study.book) if study else own_counts.forgetting)
+    version = trimmed(lender.version, Forgetting.of(study.loans) if study else own_counts.forgetting)
     warnings = [Message("export-uncounted", column=name, levels=own) for name, own in own_counts.uncounted.items()]
     if columns := [name for name in version.inputs.watched if version.inputs.seen[name].has_rare_levels]:
         warnings.append(Message("export-trimmed", columns=columns))

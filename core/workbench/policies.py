@@ -77,7 +77,7 @@ def _with_referral_limit(policy: Policy, changes: Flat) -> Policy:
 def adopt_policy(desk: Desk, changes: Flat) -> Policy:
     """Store the `proposed_policy`, if it can be applied."""
     policy = proposed_policy(desk, changes)
-    if desk.study.book.schema.target:
+    if desk.study.loans.schema.target:
         loans(desk, policy, "test")
     desk.save_policy(policy)
     return policy
@@ -86,7 +86,7 @@ def adopt_policy(desk: Desk, changes: Flat) -> Policy:
 def rule_warnings(desk: Desk, policy: Policy) -> list[Message]:
     """About a stored rule that is refused, or one that reads a protected column or names a category no loan has."""
     scope, warnings = desk.scope(), []
-    protected = {column.name for column in desk.study.book.schema.protected}
+    protected = {column.name for column in desk.study.loans.schema.protected}
     for rule in policy.rules:
         if rule.afresh(scope).fault:
             warnings.append(rule.when_unknown)

@@ -4,12 +4,12 @@ import pandas as pd
 
 from creditbench.lending.policy import Policy
 from creditbench.lending.rules import rule_table
-from creditbench.portfolio.book import Book
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 
 
-def rule_counts(book: Book, policy: Policy) -> pd.DataFrame:
+def rule_counts(loans: SplitPortfolio, policy: Policy) -> pd.DataFrame:
     """Each rule, with the rows that it has `caught` and those that a blank leaves `unchecked`."""
-    rows = book.portfolio.table.iloc[book.train if len(book.train) else book.reference]
+    rows = loans.portfolio.table.iloc[loans.train if len(loans.train) else loans.reference]
     counts = []
     for rule in policy.rules:
         holds, is_unknown = rule.check(rows)

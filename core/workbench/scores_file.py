@@ -12,12 +12,12 @@ from creditbench.models.inputs import InputRules
 from creditbench.portfolio.split import Rows
 from creditbench.studies.models import StaleModelError
 from creditbench.studies.results.summaries import predictions
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench.cutoffs import decided_rows
 from creditbench.workbench.desk import Desk
 
 
-def scores_file(study: Study) -> pd.DataFrame:
+def scores_file(study: StoredStudy) -> pd.DataFrame:
     """The `predictions`, and for a run the `flags` for which a scorer's policy refers each row.
 
     Where the scorers differ in that, each also gets its own `NAME_flags`.
@@ -34,12 +34,12 @@ def scores_file(study: Study) -> pd.DataFrame:
 
 
 def _referring_flags(desk: Desk) -> Flags:
-    book, result = desk.study.book, desk.study.scored(desk.scorer)
+    loans, result = desk.study.loans, desk.study.scored(desk.scorer)
     try:
-        decisions = decided_rows(desk, desk.policy, book.test, result.test)
+        decisions = decided_rows(desk, desk.policy, loans.test, result.test)
     except StaleModelError:
         # It decides nothing any more, but its stored PDs stand, and so do the doubts about them.
-        return Applicants.of(InputRules.of(book, desk.study.columns), book.portfolio.table.iloc[book.test]).flags
+        return Applicants.of(InputRules.of(loans, desk.study.columns), loans.portfolio.table.iloc[loans.test]).flags
     referred = decisions.decisions == "refer"
     if result.drawn is not None:
         referred &= result.drawn

@@ -34,9 +34,9 @@ def file_warnings(file: ApplicantFile) -> list[str]:
 def cutoff_summary(desk: Desk, policy: Policy) -> dict[str, Any]:
     """What `cutoff` prints."""
     found: dict[str, Any] = {"run": desk.run, "scorer": desk.scorer, "policy": policy.as_stated()}
-    found["rules"] = records(rule_counts(desk.study.book, policy))
+    found["rules"] = records(rule_counts(desk.study.loans, policy))
     found |= {"test": None, "groups": [], "grades": []}
-    if desk.study.book.schema.target:
+    if desk.study.loans.schema.target:
         tested = loans(desk, policy, "test")
         found["test"] = flat(outcome(tested))
         found["groups"] = records(effect_on_groups(desk, policy, tested))

@@ -10,7 +10,7 @@ import pandas as pd
 from creditbench.errors import InputError
 from creditbench.lending import review
 from creditbench.lending.drift import Spread
-from creditbench.lending.review import Check
+from creditbench.lending.review import ReviewPoint
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.drawn import weighted_back
 from creditbench.metrics.estimate import Estimate, Floats, weights_at
@@ -25,7 +25,7 @@ from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import in_sentence
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 from creditbench.workbench import cutoffs
 from creditbench.workbench.desk import Desk
 from creditbench.workbench.frozen import FrozenDesk, frozen_as, open_lender
@@ -37,7 +37,7 @@ from creditbench.workbench.policies import rule_warnings
 class Validation:
     """`lender` gives the policy. `study` is the run that its model was fitted in."""
 
-    def __init__(self, study: Study, lender: Lender, scores: Scores | None = None) -> None:
+    def __init__(self, study: StoredStudy, lender: Lender, scores: Scores | None = None) -> None:
         self.study, self.lender, self.policy = study, lender, lender.policy
         self.desk, self.scores = Desk(study, lender.scorer), scores or Scores.of(study)
 
@@ -67,7 +67,7 @@ class Validation:
         return Message(
             "model-purpose",
             scorer=in_sentence(self.lender.scorer),
-            meaning=self.study.book.schema.meaning,
+            meaning=self.study.loans.schema.meaning,
             columns=len(self.lender.model.estimator.needed_columns),
             deciding=deciding,
             rules=len(policy.rules),
@@ -76,11 +76,11 @@ class Validation:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """Gini and KS on the training rows, out of fold; on the test rows; and on the latest pack with outcomes."""
-        book, result = self.study.book, self.study.scored(self.lender.scorer)
+        loans, result = self.study.loans, self.study.scored(self.lender.scorer)
         test = "Test: the latest loans" if self.study.settings.split.time_column else "Test"
         rows = [
             self._ranked("Training, out of fold", result.train_rows, result.train),
-            self._ranked(test, book.test, result.test),
+            self._ranked(test, loans.test, result.test),
         ]
         later = {"sample": "Later loans", "n": 0, "bad": 0} | dict.fromkeys(
             ("gini", "ks"), Estimate.undefined("none yet")
@@ -92,8 +92,8 @@ class Validation:
         return pd.DataFrame([*rows, later])
 
     def _ranked(self, sample: str, rows: Rows, pds: Floats) -> dict[str, Any]:
-        outcomes = self.study.book.outcomes(rows)
-        found = summarize(outcomes, pds, None, self.study.book.weights(rows))
+        outcomes = self.study.loans.outcomes(rows)
+        found = summarize(outcomes, pds, None, self.study.loans.weights(rows))
         bad = int(outcomes[~np.isnan(pds)].sum())
         return {"sample": sample, "n": found.n, "bad": bad, "gini": found.figures["gini"], "ks": found.figures["ks"]}
 
@@ -123,12 +123,12 @@ class Validation:
         return Spread.of(training).shift(test, weights_at(weights, test.index.to_numpy()))
 
     @cached_property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[ReviewPoint]:
         """In the order of the report."""
         if not self.scores.is_labelled:
-            return [Check("Evidence", "failed", Message("not-validated"))]
+            return [ReviewPoint("Evidence", "failed", Message("not-validated"))]
         scored = self.tested.dropna(subset="pd")
-        evidence = review.evidence_check(int(scored["bad"].sum()), self.study.book.schema.meaning)
+        evidence = review.evidence_check(int(scored["bad"].sum()), self.study.loans.schema.meaning)
         if scored.empty:
             return [evidence]
         return [
@@ -140,12 +140,12 @@ class Validation:
             self._policy_check(),
         ]
 
-    def _fairness_check(self) -> Check:
+    def _fairness_check(self) -> ReviewPoint:
         if self.policy.cutoff is None:
-            return Check("Fairness", "condition", Message("review-fairness-without-cutoff"))
+            return ReviewPoint("Fairness", "condition", Message("review-fairness-without-cutoff"))
         return review.fairness_check({row.column: row.adverse_impact_ratio for row in self.gaps.itertuples()})
 
-    def _policy_check(self) -> Check:
+    def _policy_check(self) -> ReviewPoint:
         cautions = cutoffs.cutoff_cautions(self.desk, self.policy) + rule_warnings(self.desk, self.policy)
         faults = cutoffs.cutoff_faults(self.desk, self.policy)
         # Without a cut-off nobody is approved, but a stand-in approves people whom nobody chose to.
@@ -153,7 +153,7 @@ class Validation:
             faults += self.lender.unchosen_cutoff()
         return review.policy_check([*self.lender.cautions(), *map(str, cautions)], list(map(str, faults)))
 
-    def _stability(self) -> Check:
+    def _stability(self) -> ReviewPoint:
         """The committee is told of every pack that was withdrawn."""
         is_out_of_time = self.study.settings.split.time_column is not None
         check = review.stability_check(self.test_shift, is_out_of_time, self.packs)
@@ -182,7 +182,7 @@ class Validation:
 def validation_of(store: Store, model: str, scorer: str | None) -> Validation:
     """For a version, or for a run and by default its leading scorer. Raises for a version whose run is gone."""
     if scorer is None and model in [record.id for record in store.runs.all()]:
-        study = Study(store, model)
+        study = StoredStudy(store, model)
         if not study.model_names:
             raise InputError(
                 f"A report needs a run with a fitted scorer, and the {study.record.kind} {model} has none."

@@ -61,7 +61,7 @@ def test_the_first_click_has_the_llm_score_the_samples_whole_test_set(monkeypatc
     monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda *arguments: None)
     press(opened_at("compare"), "Run this sample")
     study = study_of(creditbench.Run(creditbench.runs()[0]["run"]))
-    assert len(llm_rows(study)) == len(study.book.test) == len(study.book.portfolio.table) / 5
+    assert len(llm_rows(study)) == len(study.loans.test) == len(study.loans.portfolio.table) / 5
 
 
 @pytest.mark.slow
@@ -211,7 +211,7 @@ def test_a_policy_with_a_rule_is_frozen_and_its_decision_overridden(stocked):
 @pytest.mark.slow
 def test_two_tabs_share_no_study(stocked):
     first, second = (opened_at("compare").session_state["open studies"][stocked["run"].id] for _ in range(2))
-    assert first.llms is not second.llms and first.book is second.book
+    assert first.llms is not second.llms and first.loans is second.loans
 
 
 @pytest.mark.slow

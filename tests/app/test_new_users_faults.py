@@ -70,7 +70,7 @@ def test_more_options_outlast_a_change_of_page(stocked, no_worker):
         enter(workbench, caption, value)
     press(go_to(go_to(workbench, "data"), "runs", "New run"), "Start the run")
     settings = newest().settings
-    assert (settings.split.seed, settings.calibrate, settings.split.test_size, len(newest().book.test)) == (
+    assert (settings.split.seed, settings.calibrate, settings.split.test_size, len(newest().loans.test)) == (
         7,
         "platt",
         0.3,
@@ -83,7 +83,7 @@ def test_a_sample_is_run_with_its_edited_dictionary(no_worker):
     Store().portfolios.add(*read_sample("german"))
     press(edit_a_cell(opened_at("data", "Dictionary"), 1, "label", "months to repay"), "Save the dictionary")
     press(opened_at("compare"), "Run this sample")
-    assert newest().book.schema.columns[1].label == "months to repay"
+    assert newest().loans.schema.columns[1].label == "months to repay"
 
 
 @pytest.mark.slow

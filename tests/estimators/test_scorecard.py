@@ -96,7 +96,7 @@ def test_the_points_in_the_table_add_up_to_the_score(endpoint):
         .table()
         .set_index(["factor", "bin"])["points"]
     )
-    X = study.book.features(study.book.test).assign(income=np.nan, housing="boat")
+    X = study.loans.features(study.loans.test).assign(income=np.nan, housing="boat")
     for (_, applicant), pd_value in zip(X.iterrows(), card.predict_pd(X), strict=True):
         points = table.iloc[0] + table["income", "not provided"] + table["housing", "any other value"]
         for name in ("amount", "term", "previous_late"):
@@ -177,7 +177,7 @@ def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, m
     halves = [(np.arange(120, 240), np.arange(120)), (np.arange(120), np.arange(120, 240))]
     monkeypatch.setattr(Sample, "folds", lambda *arguments: halves)
     _, study = card_of(endpoint, portfolio_of())
-    X, y = study.book.features(study.book.train), study.book.outcomes(study.book.train)
+    X, y = study.loans.features(study.loans.train), study.loans.outcomes(study.loans.train)
 
     def held_out(outcomes):
         return new_scorer(study, "hybrid").fit(X, outcomes).held_out_pds()

@@ -14,7 +14,7 @@ from creditbench.metrics.ranking import auc
 from creditbench.store.store import Store
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 from tests.books import ML, book_of, loans, public_file
 
 AWKWARD = 'income, [EUR] {"x"}'
@@ -24,11 +24,13 @@ AWKWARD = 'income, [EUR] {"x"}'
 def bench(endpoint):
     table = loans().rename(columns={"income": AWKWARD}).assign(seldom=[1.5] + [np.nan] * 299)
     table.loc[book_of(table).test[0], "housing"] = "boat"
-    return Bench(Store(), book_of(table), RunSettings(llm=LLMSettings(model="openai:fake", base_url=endpoint.url)))
+    return PlannedStudy(
+        Store(), book_of(table), RunSettings(llm=LLMSettings(model="openai:fake", base_url=endpoint.url))
+    )
 
 
 def fitted(bench, name):
-    book = bench.book
+    book = bench.loans
     return new_scorer(bench, name).fit_sample(book.sample(book.train)), book.features(book.test)
 
 
@@ -53,7 +55,7 @@ def test_every_scorer_keeps_the_contract(bench, name):
 
 def test_the_stored_forest_is_scikit_learns_and_its_values_are_shaps(bench):
     scorer, X = fitted(bench, "random-forest")
-    book, encode = bench.book, scorer.encoder_.transform
+    book, encode = bench.loans, scorer.encoder_.transform
     y = book.outcomes(book.train)
     forest = RandomForestClassifier(criterion="entropy", random_state=1, **scorer.params_).fit(
         encode(book.features(book.train)), y
@@ -74,16 +76,16 @@ def test_the_stored_histogram_boosting_is_scikit_learns(bench, monkeypatch):
 
 @pytest.mark.parametrize("name", ML)
 def test_twelve_rows_are_enough_to_learn_something(bench, name):
-    rows = bench.some_of(bench.book.train, 12)
-    scorer = SCORERS[name]().fit(bench.book.features(rows), bench.book.outcomes(rows))
-    assert np.ptp(scorer.predict_pd(bench.book.features(bench.book.test))) > 0.01
+    rows = bench.some_of(bench.loans.train, 12)
+    scorer = SCORERS[name]().fit(bench.loans.features(rows), bench.loans.outcomes(rows))
+    assert np.ptp(scorer.predict_pd(bench.loans.features(bench.loans.test))) > 0.01
 
 
 @pytest.mark.parametrize("name", ["logistic", "lightgbm"])
 def test_categories_called_none_and_na_reach_the_model(name):
     table = loans(400).assign(default=lambda t: ((t["housing"] == "None") | (t.index % 9 == 0)).astype(int))
     book = book_of(table, dictionary=b"column,role\nhousing,feature")
-    scorer, X = fitted(Bench(Store(), book, RunSettings()), name)
+    scorer, X = fitted(PlannedStudy(Store(), book, RunSettings()), name)
     assert auc((X["housing"] == "None").to_numpy(int), scorer.predict_pd(X)).value > 0.99
 
 

@@ -25,8 +25,8 @@ def tasks(bench):
 
 
 def _fit(study, name, seed):
-    scorer = new_scorer(study, name, {"random_state": seed}).fit_sample(training_sample(study, study.book.train))
-    study.save(f"{name}/{seed}", PlainScores(test=scorer.predict_pd(study.book.features(study.book.test))))
+    scorer = new_scorer(study, name, {"random_state": seed}).fit_sample(training_sample(study, study.loans.train))
+    study.save(f"{name}/{seed}", PlainScores(test=scorer.predict_pd(study.loans.features(study.loans.test))))
 
 
 def scores(study):
@@ -34,5 +34,5 @@ def scores(study):
 
 
 def summary(study):
-    areas = [auc(study.book.outcomes(study.book.test), pds).value for pds in scores(study).values()]
+    areas = [auc(study.loans.outcomes(study.loans.test), pds).value for pds in scores(study).values()]
     return {"verdict": f"The AUC runs from {min(areas):.3f} to {max(areas):.3f}."}

@@ -57,7 +57,7 @@ def test_probes_find_what_the_llm_uses(endpoint):
 @pytest.mark.slow
 def test_permutation_importance_agrees_with_scikit_learn():
     study = study_of(creditbench.run(portfolio_of(loans(4000)), scorers="logistic"))
-    X, y = study.book.features(study.book.test), study.book.outcomes(study.book.test)
+    X, y = study.loans.features(study.loans.test), study.loans.outcomes(study.loans.test)
     expected = permutation_importance(
         stored_scorer(study, "logistic"), X, y, scoring="roc_auc", n_repeats=10, random_state=0
     )

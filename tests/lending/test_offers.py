@@ -13,7 +13,7 @@ def test_no_offer_denies_nothing_that_would_be_approved():
         loans(600).assign(default=lambda t: (t["amount"] < 4000) ^ (np.arange(600) % 7 == 0)).astype({"default": int})
     )
     study = study_of(with_cutoff(creditbench.run(portfolio_of(table), scorers="logistic"), 0.3))
-    desk, applicant = Desk(study, "logistic"), study.book.features(study.book.test[:1]).assign(amount=2000.0)
+    desk, applicant = Desk(study, "logistic"), study.loans.features(study.loans.test[:1]).assign(amount=2000.0)
     curve = assessment.pd_curve(study, desk, applicant, "amount")
     assert curve.loc[curve["decision"] == "approve", "value"].min() > 2000
     about_the_amount, about_the_term = map(str, assessment.offers(study, desk, applicant))

@@ -115,7 +115,7 @@ def test_a_goal_that_the_rules_make_impossible_is_refused_with_the_best_that_can
         run.choose_cutoff("logistic", goal_value=0.9, **request)
     assert policy_of(run) is None
     most = float(re.search(r"the most is ([\d.]+)%", str(refusal.value))[1]) / 100
-    training = loans(600).iloc[study_of(run).book.train]
+    training = loans(600).iloc[study_of(run).loans.train]
     run.choose_cutoff("logistic", cutoff=1, decline_when=RULE)
     approved = run.score(training, "logistic", reasons=False)["decision"] == "approve"
     assert most == pytest.approx(approved.mean(), abs=0.001)

@@ -152,8 +152,8 @@ def test_the_llms_reasons_come_from_replacement_and_no_score_is_no_approval(endp
 
 def test_a_counter_offer_is_the_smallest_change_that_is_approved():
     study, policy = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic")), Policy(cutoff=0.25)
-    applicant = study.book.features(study.book.test[:1]).assign(income=2800.0, amount=14000.0, previous_late=0.0)
-    model, training = credit_model(study, "logistic"), study.book.features(study.book.train)
+    applicant = study.loans.features(study.loans.test[:1]).assign(income=2800.0, amount=14000.0, previous_late=0.0)
+    model, training = credit_model(study, "logistic"), study.loans.features(study.loans.train)
     offer = what_if.counter_offers(model, policy, applicant, training)["amount"]
     pds = credit_model(study, "logistic").pds(
         pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)])
@@ -203,8 +203,8 @@ def test_an_input_named_score_keeps_its_name(run):
 
 def test_a_counter_offer_is_never_one_that_would_be_referred():
     study = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic"))
-    applicant = study.book.features(study.book.test[:1]).assign(amount=14000.0, housing="boat")
+    applicant = study.loans.features(study.loans.test[:1]).assign(amount=14000.0, housing="boat")
     offers = what_if.counter_offers(
-        credit_model(study, "logistic"), Policy(cutoff=0.5), applicant, study.book.features(study.book.train)
+        credit_model(study, "logistic"), Policy(cutoff=0.5), applicant, study.loans.features(study.loans.train)
     )
     assert offers == {"amount": None, "term": None}

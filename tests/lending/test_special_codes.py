@@ -37,7 +37,7 @@ def test_each_code_has_a_bin_of_its_own_on_the_card_and_in_the_editor():
     run = creditbench.run(two_codes(), scorers="woe")
     assert run.summary()["scorers"]["woe"]["auc"] == pytest.approx(0.78, abs=0.02)
     study = study_of(run)
-    editor, training = CardEditor(study, "woe"), TABLE.iloc[study.book.train]
+    editor, training = CardEditor(study, "woe"), TABLE.iloc[study.loans.train]
     table = editor.bin_table(editor.saved, whole_card(study).card_, NAME).set_index("bin")
     by_hand = training.groupby(training[NAME].fillna(-1))["default"].mean()[[-7, -8, -1]]
     assert table["bad_rate"][["code -7", "code -8", "not provided"]].tolist() == pytest.approx(by_hand.tolist())

@@ -127,7 +127,7 @@ def test_a_real_model_gives_the_scores_of_a_plain_pass_in_torch(monkeypatch):
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
     run = creditbench.run(portfolio_of(loans(60)), scorers="llm", llm=SMALL_MODEL, dtype="int8", prompt="shap")
     assert run.summary()["scorers"]["llm"]["reading"] == "by-fact"
-    book = study_of(run).book
+    book = study_of(run).loans
     questions = stored_llm(study_of(run)).questions(book.features(book.test))
     expected = []
     for question in questions:

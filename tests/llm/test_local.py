@@ -60,7 +60,7 @@ def test_a_rationale_streams_and_is_then_stored():
 
 def test_words_are_scored_by_the_mean_log_odds_of_the_leads():
     run = creditbench.run(creditbench.load(loans(40), target="default", bad="1"), scorers="llm", llm=SMALL_MODEL)
-    scorer, book = stored_llm(study_of(run)), study_of(run).book
+    scorer, book = stored_llm(study_of(run)), study_of(run).loans
     tokenizer, model = plain_model()
     log_odds = []
     for question in scorer.questions(book.features(book.test[:1])):

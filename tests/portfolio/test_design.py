@@ -47,7 +47,7 @@ def test_a_row_counts_for_the_first_exclusion_that_takes_it(cli_json, tmp_path):
 
 def test_excluded_rows_teach_nothing_and_stay_excluded_in_the_store():
     run = creditbench.run(portfolio_of(exclude={"long": "term = 48"}), scorers="logistic")
-    book = study_of(run).book
+    book = study_of(run).loans
     assert 48 not in book.portfolio.table["term"].iloc[np.union1d(book.reference, book.test)].tolist()
     assert book.portfolio.excluded.tolist() == (loans()["term"] == 48).tolist()
 

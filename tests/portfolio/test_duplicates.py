@@ -6,9 +6,9 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.sample.warnings import split_warnings
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from tests.books import FAULTS, book_of, codes, loans, portfolio_of, report_of
 
 BUREAU = pd.read_csv(FAULTS / "no_bureau_file.csv")
@@ -81,7 +81,7 @@ def test_a_large_group_is_named_on_either_side(test, sentence):
     drawn = book_of(with_copies(loans(), 299, 30))
     train = np.setdiff1d(np.arange(330), test)
     partition = Partition.of_rows(train, test, drawn.partition.groups, drawn.portfolio.outcomes, seed=1)
-    (warning,) = split_warnings(Book(drawn.portfolio, partition))
+    (warning,) = split_warnings(SplitPortfolio(drawn.portfolio, partition))
     assert sentence in str(warning)
     assert "row 299" in str(warning)
 

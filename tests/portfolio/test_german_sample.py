@@ -55,6 +55,6 @@ def test_a_run_on_the_statlog_file_keeps_its_rows_beside_a_run_on_the_sample(ger
 
     reopened = creditbench.Run(earlier.id)
     assert reopened.summary()["scorers"] == figures
-    assert (study_of(reopened).book.portfolio.table["foreign_worker"] == "yes").sum() == 963
-    assert (study_of(later).book.portfolio.table["foreign_worker"] == "yes").sum() == 37
+    assert (study_of(reopened).loans.portfolio.table["foreign_worker"] == "yes").sum() == 963
+    assert (study_of(later).loans.portfolio.table["foreign_worker"] == "yes").sum() == 37
     assert [record.name for record in Store().portfolios.all()[:2]] == [german.name, "German credit (public sample)"]

@@ -88,7 +88,7 @@ def test_an_out_of_time_run_scores_its_training_rows_from_earlier_loans_only():
 def test_repeat_borrowers_are_found_unasked(without):
     table = pd.read_csv(FAULTS / "repeat_borrowers.csv")
     run = creditbench.run(portfolio_of(table.drop(columns=without)), scorers="lightgbm")
-    book, summary = study_of(run).book, run.summary()
+    book, summary = study_of(run).loans, run.summary()
     assert not set(table["customer_id"][book.train]) & set(table["customer_id"][book.test])
     assert summary["scorers"]["lightgbm"]["auc"] < 0.75 and "repeat an earlier borrower" in " ".join(
         summary["warnings"]

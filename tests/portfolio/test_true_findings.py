@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import creditbench
-from creditbench.portfolio.book import prepare_book
 from creditbench.portfolio.sample.waterfall import waterfall
 from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import split_and_audit
 from tests.books import loans, portfolio_of, report_of
 
 
@@ -25,7 +25,7 @@ def test_an_excluded_or_young_loan_is_not_counted_as_indeterminate_too(target, c
     table.loc[[100, 103], "granted"] = ""
     portfolio = creditbench.load(table, exclude={"long": "term = 99"}, **target)
     # Row 299 is the last that is a month old, so rows 60 to 299 are left: a third of them are neither bad nor good.
-    book = prepare_book(portfolio, SplitSettings(time_column="granted", as_of="2022-11-27", window_months=1))
+    book = split_and_audit(portfolio, SplitSettings(time_column="granted", as_of="2022-11-27", window_months=1))
     counted = {finding.code: finding.params.get("rows") for finding in book.schema.findings}
     removed = waterfall(book).set_index("step")["removed"]
     assert counted[code] == removed["neither bad nor good"] == 80

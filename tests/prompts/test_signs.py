@@ -81,7 +81,7 @@ def test_test_rows_do_not_move_the_hints(endpoint):
     def learned(table):
         options = {"scorers": "llm", "serialization": "words", "prompt": "shap", "test_rows": 10}
         study = study_of(creditbench.run(portfolio_of(table), **options, **endpoint.options))
-        return stored_llm(study).prompt_.signs, study.book.test
+        return stored_llm(study).prompt_.signs, study.loans.test
 
     table = loans()
     before, test = learned(table)

@@ -56,7 +56,7 @@ def test_words_are_the_default_for_a_local_model_alone(endpoint):
 def test_test_rows_do_not_move_the_words(endpoint):
     def learned(table):
         study = study_of(creditbench.run(portfolio_of(table), scorers="llm", serialization="words", **endpoint.options))
-        return stored_llm(study).prompt_, study.scored("llm").calibrator, study.book.test
+        return stored_llm(study).prompt_, study.scored("llm").calibrator, study.loans.test
 
     table = loans()
     *before, test = learned(table)

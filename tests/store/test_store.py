@@ -15,7 +15,7 @@ from sqlalchemy import event
 
 import creditbench
 from creditbench import InputError
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.store import database, parts
 from creditbench.store.store import Store
 from creditbench.store.tables import metadata
@@ -138,7 +138,7 @@ def test_a_released_store_opens_and_scores(archive, home):
     )
     assert study.store.lending.policy(study.id, "hybrid")["goal"] == "profit"
     for name in study.model_names:
-        again = runs["run"].score(study.book.portfolio.cells.iloc[study.book.test], name, reasons=False)
+        again = runs["run"].score(study.loans.portfolio.cells.iloc[study.loans.test], name, reasons=False)
         np.testing.assert_allclose(again["pd"], stored[name], atol=1e-6)
 
 
@@ -163,7 +163,7 @@ def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells
     table = loans().assign(opened="2024-01-31", nothing="", rare=["b", "a"] + [""] * 298)
     run = creditbench.run(portfolio := portfolio_of(table), scorers="logistic")
     monkeypatch.setattr("creditbench.portfolio.values.cells.Cells.read", None)
-    stored = study_of(run).book.portfolio
+    stored = study_of(run).loans.portfolio
     pd.testing.assert_frame_equal(stored.table, portfolio.table)
     assert stored.outcomes.tolist() == table["default"].tolist()
     assert {result.facts["version"] for result in study_of(run).results.values()} == {2}
@@ -193,7 +193,7 @@ def test_a_full_store_gives_a_message():
         store.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count = 1")
     )
     with pytest.raises(InputError, match="Free some space"):
-        store.portfolios.add("loans", portfolio_of(loans(3000)).raw, Setup())
+        store.portfolios.add("loans", portfolio_of(loans(3000)).raw, PortfolioSettings())
 
 
 @pytest.mark.slow

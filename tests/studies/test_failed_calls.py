@@ -50,7 +50,7 @@ def test_an_ablation(flaky):
 def test_a_curve(flaky):
     run = creditbench.curve(portfolio_of(), scorers="llm", budgets="0", **flaky.options)
     (point,), study = run.summary()["curve"], study_of(run)
-    (pds,), y = study.results["point/llm/0"].arrays["test"], study.book.outcomes(study.book.test)
+    (pds,), y = study.results["point/llm/0"].arrays["test"], study.loans.outcomes(study.loans.test)
     assert point["failed"] == flaky.failures == np.isnan(pds).sum()
     assert point["auc"] == pytest.approx(roc_auc_score(y[~np.isnan(pds)], pds[~np.isnan(pds)]))
     assert point["auc_ci"][0] < point["auc"] < point["auc_ci"][1]

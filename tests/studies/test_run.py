@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import creditbench
 from creditbench import InputError
 from creditbench.estimators.registry import SCORERS
-from creditbench.portfolio.book import prepare_book
+from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.models import stored_llm
@@ -44,7 +44,7 @@ def test_test_labels_teach_nothing(endpoint, tmp_path):
     settings, seen = settings_from(RunSettings, options | endpoint.options), []
     for attempt in range(2):
         store = Store(tmp_path / str(attempt))
-        study = jobs.create_study(store, prepare_book(portfolio_of(table), settings.split, book.partition), settings)
+        study = jobs.create_study(store, split_and_audit(portfolio_of(table), settings.split, book.partition), settings)
         jobs.execute(study)
         seen.append(
             {
@@ -65,8 +65,8 @@ def test_the_llm_is_calibrated_on_training_rows_that_are_no_examples(endpoint):
     study = study_of(run)
     rows, prompt = study.results["llm"].arrays["train_rows"], stored_llm(study).prompt_
     names = [column.name for column in prompt.columns]
-    assert set(rows) <= set(study.book.train) and len(rows) == 80
-    assert not set(study.book.features(rows)[names].itertuples(index=False, name=None)) & set(prompt.examples)
+    assert set(rows) <= set(study.loans.train) and len(rows) == 80
+    assert not set(study.loans.features(rows)[names].itertuples(index=False, name=None)) & set(prompt.examples)
     assert not run.predictions()["llm"].equals(run.predictions()["llm_raw"])
 
 

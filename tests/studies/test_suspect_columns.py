@@ -23,7 +23,7 @@ def test_the_verdict_gives_both_aucs(cli, cli_json, tmp_path):
 
     honest = creditbench.run(portfolio_of(PAID.drop(columns=["v3", "v4"])), scorers="logistic")
     study = study_of(honest)
-    by_hand = roc_auc_score(study.book.outcomes(study.book.test), study.scored("logistic").test)
+    by_hand = roc_auc_score(study.loans.outcomes(study.loans.test), study.scored("logistic").test)
     assert found["auc_without"] == pytest.approx(by_hand)
     assert found["auc_with"] > by_hand
     assert honest.summary()["suspects"] is None

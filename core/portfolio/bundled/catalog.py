@@ -6,12 +6,12 @@ from creditbench.portfolio.bundled.synthetic import cooperative
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.files.reader import read_table
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 
 SAMPLES = {"german": "South German credit (public sample)", "cooperative": "Cooperative (synthetic sample)"}
 
 
-def read_sample(name: str) -> tuple[str, RawTable, Setup]:
+def read_sample(name: str) -> tuple[str, RawTable, PortfolioSettings]:
     """A bundled portfolio's title, cells and setup."""
     title = SAMPLES[check_choice(name, SAMPLES, "sample")]
     dictionary = read_dictionary(FOLDER / "samples" / f"{name}.dictionary.csv")
@@ -20,8 +20,10 @@ def read_sample(name: str) -> tuple[str, RawTable, Setup]:
             "South German Credit: Hans Hofmann's data, corrected by Ulrike Grömping (2019). UCI Machine Learning "
             "Repository, CC BY 4.0. Its codes were decoded to words."
         )
-        setup = Setup(target="credit_risk", bad=("bad",), dictionary=dictionary, origin="public", credit=credit)
+        setup = PortfolioSettings(
+            target="credit_risk", bad=("bad",), dictionary=dictionary, origin="public", credit=credit
+        )
         return title, read_table(FOLDER / "samples" / "german.csv"), setup
     credit = "Synthetic data from a seeded generator. No row is a real loan."
-    setup = Setup(target="default", bad=("1",), dictionary=dictionary, origin="synthetic", credit=credit)
+    setup = PortfolioSettings(target="default", bad=("1",), dictionary=dictionary, origin="synthetic", credit=credit)
     return title, read_table(cooperative()), setup

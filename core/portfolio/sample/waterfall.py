@@ -3,17 +3,17 @@
 import pandas as pd
 
 from creditbench.messages import Message
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import grouped
 from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.target import BAD, UNLABELLED
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 
 
-def waterfall(book: Book) -> pd.DataFrame:
+def waterfall(loans: SplitPortfolio) -> pd.DataFrame:
     """Each step with the rows that it removes and the `rows` that are left. The last leaves the modelling sample."""
-    portfolio, status = book.portfolio, book.partition.status
-    steps = [(str(Message("step-file")), 0), *((step.reason, step.rows) for step in book.schema.exclusions)]
-    if book.schema.target:
+    portfolio, status = loans.portfolio, loans.partition.status
+    steps = [(str(Message("step-file")), 0), *((step.reason, step.rows) for step in loans.schema.exclusions)]
+    if loans.schema.target:
         is_labelled = portfolio.outcomes != UNLABELLED
         steps.append((str(Message("step-indeterminate")), (~is_labelled & ~portfolio.excluded).sum()))
         by_the_split = {
@@ -27,15 +27,15 @@ def waterfall(book: Book) -> pd.DataFrame:
     return table.assign(rows=len(status) - table["removed"].cumsum())
 
 
-def vintages(book: Book, time_column: str | None) -> pd.DataFrame:
+def vintages(loans: SplitPortfolio, time_column: str | None) -> pd.DataFrame:
     """For each quarter or year of lending: its loans, how many of them are judged, and their default rate."""
-    if time_column is None or book.schema.target is None:
+    if time_column is None or loans.schema.target is None:
         return pd.DataFrame()
-    portfolio = book.portfolio
+    portfolio = loans.portfolio
     weights = 1.0 if portfolio.weights is None else portfolio.weights
-    loans = pd.DataFrame({"loans": 1, "n": portfolio.outcomes != UNLABELLED, "bad": portfolio.outcomes == BAD})
-    weighted = loans[["n", "bad"]].mul(weights, axis=0)
-    periods = grouped(portfolio.table[book.schema.column(time_column).name], bands=8).rename("vintage")
+    counts = pd.DataFrame({"loans": 1, "n": portfolio.outcomes != UNLABELLED, "bad": portfolio.outcomes == BAD})
+    weighted = counts[["n", "bad"]].mul(weights, axis=0)
+    periods = grouped(portfolio.table[loans.schema.column(time_column).name], bands=8).rename("vintage")
     totals = weighted.groupby(periods, observed=True).sum()
-    table = loans.groupby(periods, observed=True).sum()
+    table = counts.groupby(periods, observed=True).sum()
     return table.assign(default_rate=totals["bad"] / totals["n"]).reset_index()

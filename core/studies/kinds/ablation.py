@@ -15,9 +15,9 @@ from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.stability import soft_vote
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split import Rows
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.drafts import drafting_tasks
@@ -25,7 +25,7 @@ from creditbench.studies.fitting import fit_llm, fitted_scorer, new_llm, trainin
 from creditbench.studies.llm_rows import drawn, llm_rows, on_test_rows, rows_drawn
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 FACTORS = ("model", "serialization", "prompt", "shots", "paraphrase")
@@ -61,12 +61,12 @@ class Cell:
         """The cell's PDs, from a row of PDs for each repeat."""
         return soft_vote(repeats, self.prompt.is_centred)
 
-    def scorers(self, bench: Bench[AblationSettings]) -> list[LLMScorer]:
+    def scorers(self, study: PlannedStudy[AblationSettings]) -> list[LLMScorer]:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
-        stored = (bench.stored_state(self.key) or {}).get("repeats", [])
-        count = self.repeats(bench.settings.repeats)
-        kept = [new_llm(bench, self.llm).load(state, bench.columns) for state in stored[:count]]
-        return kept + [fit_llm(bench, self.prompt.replace(repeat=n), self.llm) for n in range(len(kept), count)]
+        stored = (study.stored_state(self.key) or {}).get("repeats", [])
+        count = self.repeats(study.settings.repeats)
+        kept = [new_llm(study, self.llm).load(state, study.columns) for state in stored[:count]]
+        return kept + [fit_llm(study, self.prompt.replace(repeat=n), self.llm) for n in range(len(kept), count)]
 
 
 def cells(settings: AblationSettings) -> list[Cell]:
@@ -87,66 +87,66 @@ def cells(settings: AblationSettings) -> list[Cell]:
     ]
 
 
-def validation_rows(bench: Bench[AblationSettings]) -> Rows:
+def validation_rows(study: PlannedStudy[AblationSettings]) -> Rows:
     """As many of the partition's validation rows as the settings ask for."""
-    return bench.some_of(bench.book.partition.validation, bench.settings.validation_rows or len(llm_rows(bench)))
+    return study.some_of(study.loans.partition.validation, study.settings.validation_rows or len(llm_rows(study)))
 
 
-def check(book: Book, settings: AblationSettings) -> None:
+def check(loans: SplitPortfolio, settings: AblationSettings) -> None:
     """Raise if the ablation cannot be done."""
-    book.check_labelled()
+    loans.check_labelled()
     if settings.group:
-        groups_by(book.portfolio, settings.group)
+        groups_by(loans.portfolio, settings.group)
     if any(SCORERS[name].uses_llm for name in settings.scorers):
         raise InputError("Beside the cells of an ablation stand ML scorers and baselines only.")
 
 
-def _applicants(bench: Bench[AblationSettings], cell: Cell) -> pd.DataFrame:
+def _applicants(study: PlannedStudy[AblationSettings], cell: Cell) -> pd.DataFrame:
     """The LLM's test rows, the validation rows, and any rows for centring the cell's PDs."""
-    rows = [llm_rows(bench), validation_rows(bench), centring_rows(bench, cell.prompt)]
-    return bench.book.features(np.concatenate(rows))
+    rows = [llm_rows(study), validation_rows(study), centring_rows(study, cell.prompt)]
+    return study.loans.features(np.concatenate(rows))
 
 
-def tasks(bench: Bench[AblationSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[AblationSettings]) -> list[Task]:
     """The scorers beside the grid, any drafts, a check of every prompt's length, and then each unfinished cell."""
-    beside = [name for name in bench.settings.scorers if name not in bench.results]
-    missing = [cell for cell in cells(bench.settings) if not _is_done(bench, cell)]
-    sizes = [cell.repeats(bench.settings.repeats) * len(_applicants(bench, cell)) for cell in missing]
+    beside = [name for name in study.settings.scorers if name not in study.results]
+    missing = [cell for cell in cells(study.settings) if not _is_done(study, cell)]
+    sizes = [cell.repeats(study.settings.repeats) * len(_applicants(study, cell)) for cell in missing]
     found = [Task(f"Fitting {SCORERS[name].title}", partial(_fit_beside, name=name)) for name in beside]
-    found += _drafting(bench)
+    found += _drafting(study)
     found.append(Task("Checking the prompts", partial(_check_lengths, missing=missing)))
     for index, cell in enumerate(missing):
         work = partial(_score, cell=cell, done=sum(sizes[:index]), whole=sum(sizes))
-        found.append(Task("Preparing a cell", work, LLMCalls(cell.llm, partial(_questions, bench, cell))))
+        found.append(Task("Preparing a cell", work, LLMCalls(cell.llm, partial(_questions, study, cell))))
     return [*found, Task("Finishing", _require_a_score)]
 
 
-def _drafting(bench: Bench[AblationSettings]) -> list[Task]:
+def _drafting(study: PlannedStudy[AblationSettings]) -> list[Task]:
     found = []
-    for llm in bench.settings.models:
-        if in_words := [cell for cell in cells(bench.settings) if cell.llm == llm and cell.prompt.is_centred]:
-            has_scores = any(cell.key in bench.results for cell in in_words)
-            found += drafting_tasks(bench, llm, in_words[0].prompt, has_scores)
+    for llm in study.settings.models:
+        if in_words := [cell for cell in cells(study.settings) if cell.llm == llm and cell.prompt.is_centred]:
+            has_scores = any(cell.key in study.results for cell in in_words)
+            found += drafting_tasks(study, llm, in_words[0].prompt, has_scores)
     return found
 
 
-def _questions(bench: Bench[AblationSettings], cell: Cell) -> list[Question]:
-    return [question for scorer in cell.scorers(bench) for question in scorer.questions(_applicants(bench, cell))]
+def _questions(study: PlannedStudy[AblationSettings], cell: Cell) -> list[Question]:
+    return [question for scorer in cell.scorers(study) for question in scorer.questions(_applicants(study, cell))]
 
 
-def _fit_beside(study: Study[AblationSettings], name: str) -> None:
-    book = study.book
-    scorer = fitted_scorer(study, name, training_sample(study, book.train))
-    study.save(name, PlainScores(test=scorer.predict_pd(book.features(book.test))))
+def _fit_beside(study: StoredStudy[AblationSettings], name: str) -> None:
+    loans = study.loans
+    scorer = fitted_scorer(study, name, training_sample(study, loans.train))
+    study.save(name, PlainScores(test=scorer.predict_pd(loans.features(loans.test))))
 
 
-def _check_lengths(study: Study[AblationSettings], missing: list[Cell]) -> None:
+def _check_lengths(study: StoredStudy[AblationSettings], missing: list[Cell]) -> None:
     for cell in missing:
         longest = max(_questions(study, cell), key=lambda question: len(repr(question.messages)))
         study.session(cell.llm).check_unasked([longest])
 
 
-def _score(study: Study[AblationSettings], cell: Cell, done: int, whole: int) -> None:
+def _score(study: StoredStudy[AblationSettings], cell: Cell, done: int, whole: int) -> None:
     """`done` and `whole` count applicants over the whole grid, for its progress."""
     X, scorers, answers = _applicants(study, cell), cell.scorers(study), []
     for repeat, scorer in enumerate(scorers):
@@ -155,20 +155,20 @@ def _score(study: Study[AblationSettings], cell: Cell, done: int, whole: int) ->
     _save(study, cell, answers, {"repeats": [scorer.dump() for scorer in scorers]})
 
 
-def _require_a_score(study: Study[AblationSettings]) -> None:
+def _require_a_score(study: StoredStudy[AblationSettings]) -> None:
     if all(np.isnan(CellResult.of(study.results[cell.key]).test).all() for cell in cells(study.settings)):
         raise StoppedError(f"Every LLM call failed: {next(iter(study.llms.usage.errors), '')}. Resume to try again.")
 
 
-def _is_done(bench: Bench[AblationSettings], cell: Cell) -> bool:
-    if not (result := bench.read(cell.key, CellResult)):
+def _is_done(study: PlannedStudy[AblationSettings], cell: Cell) -> bool:
+    if not (result := study.read(cell.key, CellResult)):
         return False
-    has_all_repeats = len(result.test) == cell.repeats(bench.settings.repeats)
-    has_all_rows = len(rows_drawn(bench, result.drawn)) == len(llm_rows(bench))
+    has_all_repeats = len(result.test) == cell.repeats(study.settings.repeats)
+    has_all_rows = len(rows_drawn(study, result.drawn)) == len(llm_rows(study))
     return has_all_repeats and has_all_rows and not result.totals.failed
 
 
-def _centred(study: Study[AblationSettings], cell: Cell, raw_pds: Floats) -> Floats:
+def _centred(study: StoredStudy[AblationSettings], cell: Cell, raw_pds: Floats) -> Floats:
     """Each repeat's PDs of the test and validation rows, centred as a run with this prompt would centre their vote."""
     rows = centring_rows(study, cell.prompt)
     if not len(rows):
@@ -180,7 +180,7 @@ def _centred(study: Study[AblationSettings], cell: Cell, raw_pds: Floats) -> Flo
     return np.full(scored.shape, np.nan)
 
 
-def _save(study: Study[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:
+def _save(study: StoredStudy[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:
     tested = llm_rows(study)
     size = len(tested)
     pds = _centred(study, cell, np.array([answers.pds for answers in repeats]))

@@ -5,24 +5,24 @@ import numpy as np
 from creditbench.errors import InputError
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import is_probability
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.partition import Partition, Status
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.portfolio.values.cells import Cells
 from creditbench.studies.payloads import OutsideScores
 from creditbench.studies.settings import EvaluationSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import Task
 
 
-def whole_book(portfolio: Portfolio) -> Book:
+def whole_book(portfolio: Portfolio) -> SplitPortfolio:
     """Nothing is fitted, so every labelled row is a test row."""
     labelled = np.flatnonzero(portfolio.outcomes >= 0)
     groups = np.arange(len(portfolio.outcomes))
     partition = Partition.of_rows(labelled[:0], labelled, groups, portfolio.outcomes, seed=0)
     partition.status[portfolio.excluded] = Status.EXCLUDED
-    return Book(portfolio, partition)
+    return SplitPortfolio(portfolio, partition)
 
 
 def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floats:
@@ -47,30 +47,30 @@ def _scores(portfolio: Portfolio, settings: EvaluationSettings) -> dict[str, Flo
     return {name: score_column(portfolio, name, name in safer) for name in names}
 
 
-def check(book: Book, settings: EvaluationSettings) -> None:
+def check(loans: SplitPortfolio, settings: EvaluationSettings) -> None:
     """Raise if the scores cannot be judged."""
-    if book.schema.target is None:
+    if loans.schema.target is None:
         raise InputError("No target column is given (--target), and scores cannot be judged without outcomes.")
-    _scores(book.portfolio, settings)
+    _scores(loans.portfolio, settings)
     for grouping in settings.group:
-        groups_by(book.portfolio, grouping)
+        groups_by(loans.portfolio, grouping)
 
 
-def tasks(bench: Bench[EvaluationSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[EvaluationSettings]) -> list[Task]:
     """There is nothing to fit."""
     return [Task("Reading the scores", _store_scores)]
 
 
-def _store_scores(study: Study[EvaluationSettings]) -> None:
-    for position, (name, scores) in enumerate(_scores(study.book.portfolio, study.settings).items()):
+def _store_scores(study: StoredStudy[EvaluationSettings]) -> None:
+    for position, (name, scores) in enumerate(_scores(study.loans.portfolio, study.settings).items()):
         threshold = None
         if is_probability(scores):
             threshold = study.settings.threshold
-        stored = OutsideScores(test=scores[study.book.test], name=name, threshold=threshold)
+        stored = OutsideScores(test=scores[study.loans.test], name=name, threshold=threshold)
         study.save(f"column/{position:04d}", stored)
 
 
-def scores_as_given(study: Study[EvaluationSettings]) -> dict[str, Floats]:
+def scores_as_given(study: StoredStudy[EvaluationSettings]) -> dict[str, Floats]:
     """The columns of its table of predictions. They run the way that the file's do."""
-    names = _scores(study.book.portfolio, study.settings)
-    return {name: score_column(study.book.portfolio, name, higher_is_safer=False)[study.book.test] for name in names}
+    names = _scores(study.loans.portfolio, study.settings)
+    return {name: score_column(study.loans.portfolio, name, higher_is_safer=False)[study.loans.test] for name in names}

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.book import Book
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.kinds import ablation, curve, evaluation, run
 from creditbench.studies.results.ablation_results import ablation_scores, ablation_summary
 from creditbench.studies.results.curve_results import curve_scores, curve_summary
 from creditbench.studies.results.run_summary import run_scores, run_summary
 from creditbench.studies.settings import StudySettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import Task
 
 Settings = TypeVar("Settings", bound=StudySettings)
@@ -21,13 +21,13 @@ Settings = TypeVar("Settings", bound=StudySettings)
 class Kind(Generic[Settings]):
     """All that is particular to a kind of study. Planning, consent, progress, resuming and storage are shared."""
 
-    check: Callable[[Book, Settings], None]
+    check: Callable[[SplitPortfolio, Settings], None]
     """Raises if the study cannot be done, before anything is stored."""
-    tasks: Callable[[Bench[Settings]], list[Task]]
+    tasks: Callable[[PlannedStudy[Settings]], list[Task]]
     """The work that is still to do, in order."""
-    summary: Callable[[Study[Settings]], dict[str, Any]]
+    summary: Callable[[StoredStudy[Settings]], dict[str, Any]]
     """Its own keys of the JSON summary, with a `verdict` among them."""
-    scores: Callable[[Study[Settings]], dict[str, Floats]]
+    scores: Callable[[StoredStudy[Settings]], dict[str, Floats]]
     """Its columns of the table of predictions, each with a value for every test row."""
 
 

@@ -15,36 +15,36 @@ from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
 from creditbench.messages import listing
 from creditbench.metrics.ranking import auc
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import groups_by
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.drafts import drafting_tasks
 from creditbench.studies.fitting import fitted_scorer, new_scorer, training_sample
 from creditbench.studies.heritage import inherited
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 _ROWS_FOR_THE_GAP = 10_000
 
 
-def check(book: Book, settings: RunSettings) -> None:
+def check(loans: SplitPortfolio, settings: RunSettings) -> None:
     """Raise if the run cannot be done."""
-    book.check_usable()
-    scored = book.schema.feature_names
+    loans.check_usable()
+    scored = loans.schema.feature_names
     for name in settings.factor_edits:
-        if book.schema.column(name).name not in scored:
+        if loans.schema.column(name).name not in scored:
             raise InputError(f"{name!r} is not scored, so it cannot be flipped or dropped.")
     if list(settings.factor_edits.values()).count("drop") >= len(scored):
         raise InputError("Every factor is dropped, so no scorecard is left.")
     for grouping in settings.group:
-        groups_by(book.portfolio, grouping)
+        groups_by(loans.portfolio, grouping)
     if settings.bins:
-        _check_bins(book, settings.bins)
-    inherited(book, settings)
-    robustness.check(book, settings)
-    if book.schema.target:
+        _check_bins(loans, settings.bins)
+    inherited(loans, settings)
+    robustness.check(loans, settings)
+    if loans.schema.target:
         return
     if needy := [name for name in settings.scorers if SCORERS[name].needs_labels]:
         raise InputError(
@@ -57,8 +57,8 @@ def check(book: Book, settings: RunSettings) -> None:
         raise InputError("Calibration, a learned threshold and refits need a target column (--target).")
 
 
-def _check_bins(book: Book, plan: BinPlan) -> None:
-    columns = {column.name: column for column in book.schema.features}
+def _check_bins(loans: SplitPortfolio, plan: BinPlan) -> None:
+    columns = {column.name: column for column in loans.schema.features}
     if absent := [name for name in plan.kept if name not in columns]:
         raise InputError(
             f"The bins have the factor {listing(absent)}, which is not among the scored columns here. A derived one "
@@ -67,59 +67,59 @@ def _check_bins(book: Book, plan: BinPlan) -> None:
     plan.check_kinds(columns)
 
 
-def tasks(bench: Bench[RunSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """The quickest results first: ML, a first stage of the LLM's scores, the scorecards, and then the rest."""
-    missing = [name for name in bench.settings.fitted_scorers if name != "llm" and name not in bench.results]
+    missing = [name for name in study.settings.fitted_scorers if name != "llm" and name not in study.results]
     drafting, scoring = [], []
-    if "llm" in bench.settings.scorers:
-        drafting = drafting_tasks(bench, bench.settings.llm, bench.settings.prompt, "llm" in bench.results)
-        scoring = llm_scoring.tasks(bench)
+    if "llm" in study.settings.scorers:
+        drafting = drafting_tasks(study, study.settings.llm, study.settings.prompt, "llm" in study.results)
+        scoring = llm_scoring.tasks(study)
     return [
-        *(_fitting(bench, name) for name in missing if not SCORERS[name].uses_llm),
-        *suspects.tasks(bench),
+        *(_fitting(study, name) for name in missing if not SCORERS[name].uses_llm),
+        *suspects.tasks(study),
         *drafting,
         *scoring[:1],
-        *(_fitting(bench, name) for name in missing if SCORERS[name].uses_llm),
+        *(_fitting(study, name) for name in missing if SCORERS[name].uses_llm),
         *scoring[1:],
-        *robustness.tasks(bench),
-        *probes.tasks(bench),
+        *robustness.tasks(study),
+        *probes.tasks(study),
     ]
 
 
-def _fitting(bench: Bench[RunSettings], name: str) -> Task:
+def _fitting(study: PlannedStudy[RunSettings], name: str) -> Task:
     def questions() -> list[Question]:
-        return new_scorer(bench, name).questions(training_sample(bench, bench.book.reference).X)
+        return new_scorer(study, name).questions(training_sample(study, study.loans.reference).X)
 
     calls = None
     if SCORERS[name].uses_llm:
-        calls = LLMCalls(bench.settings.llm, questions)
+        calls = LLMCalls(study.settings.llm, questions)
     return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
 
 
-def fit_scorer(study: Study[RunSettings], name: str) -> None:
+def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     """Tune it if asked, fit it, score the test rows and the held-out training rows, and store all that."""
-    book, settings = study.book, study.settings
+    loans, settings = study.loans, study.settings
     if SCORERS[name].needs_labels:
-        rows = book.train
+        rows = loans.train
     else:
-        rows = book.reference
+        rows = loans.reference
     sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
     if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
         tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
     scorer = fitted_scorer(study, name, sample, tuned)
     training, train_auc = np.full(len(rows), np.nan), None
-    if len(book.train):
+    if len(loans.train):
         training = out_of_fold(scorer, sample, seed)
-        seen = study.some_of(book.train, _ROWS_FOR_THE_GAP)
-        train_auc = auc(book.outcomes(seen), scorer.predict_pd(book.features(seen)), book.weights(seen)).value
-    result = scorer_result(study, name, scorer.predict_pd(book.features(book.test)), rows, training)
+        seen = study.some_of(loans.train, _ROWS_FOR_THE_GAP)
+        train_auc = auc(loans.outcomes(seen), scorer.predict_pd(loans.features(seen)), loans.weights(seen)).value
+    result = scorer_result(study, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
     described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
     described = described.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
     if isinstance(scorer, ShortCard):
-        described = described.replace(teacher_test=scorer.teacher_.predict_pd(book.features(book.test)))
+        described = described.replace(teacher_test=scorer.teacher_.predict_pd(loans.features(loans.test)))
     # A card with a parent was edited on these very loans.
-    if name in WHOLE_CARDS and settings.bins and not settings.parent and len(book.train):
+    if name in WHOLE_CARDS and settings.bins and not settings.parent and len(loans.train):
         fresh = fitted_scorer(study, name, sample, {"bins": None})
-        described = described.replace(fresh_bins_test=fresh.predict_pd(book.features(book.test)))
+        described = described.replace(fresh_bins_test=fresh.predict_pd(loans.features(loans.test)))
     study.save(name, described, scorer.dump())

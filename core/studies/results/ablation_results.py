@@ -32,7 +32,7 @@ from creditbench.studies.results.verdicts import against_the_others
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import AblationSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _THRESHOLD = 0.5
 
@@ -40,13 +40,13 @@ _THRESHOLD = 0.5
 class AblationResults:
     """A cell's score is the soft vote of its repeats."""
 
-    def __init__(self, study: Study[AblationSettings]) -> None:
+    def __init__(self, study: StoredStudy[AblationSettings]) -> None:
         self.study = study
-        self.outcomes = study.book.outcomes(study.book.test)
+        self.outcomes = study.loans.outcomes(study.loans.test)
         grid = cells(study.settings)
         self.factors = [factor for factor in FACTORS if len({cell.levels[factor] for cell in grid}) > 1]
         self.cells = {self._label(cell): cell for cell in grid if cell.key in study.results}
-        self.grouping = study.settings.group or next(iter(protected_groupings(study.book.portfolio)), None)
+        self.grouping = study.settings.group or next(iter(protected_groupings(study.loans.portfolio)), None)
 
     def _label(self, cell: Cell) -> str:
         forms = {"shots": "{} shots", "paraphrase": "wording {}"}
@@ -71,7 +71,7 @@ class AblationResults:
 
     def _weights(self, *labels: str) -> Weights:
         """Such that the test rows which all these cells were asked about stand for the whole test set."""
-        own = self.study.book.weights(self.study.book.test)
+        own = self.study.loans.weights(self.study.loans.test)
         return weighted_back(self.outcomes, own, *(self._stored(label).drawn for label in labels))
 
     @property
@@ -86,10 +86,10 @@ class AblationResults:
 
     @cached_property
     def _groups(self) -> pd.Series | None:
-        book = self.study.book
+        loans = self.study.loans
         if not self.grouping:
             return None
-        return groups_by(book.portfolio, self.grouping).iloc[book.test]
+        return groups_by(loans.portfolio, self.grouping).iloc[loans.test]
 
     def _figures(self, pds: Floats, weights: Weights) -> dict[str, Any]:
         summary = summarize(self.outcomes, pds, _THRESHOLD, weights)
@@ -109,7 +109,7 @@ class AblationResults:
         repeats, totals = result.test, result.totals
         held = cell.vote(result.validation)
         held_rows, held = self._validation_rows(label)[~np.isnan(held)], held[~np.isnan(held)]
-        held_y, held_weights = study.book.outcomes(held_rows), study.book.weights(held_rows)
+        held_y, held_weights = study.loans.outcomes(held_rows), study.loans.weights(held_rows)
         calibrated = Estimate.undefined("too few validation rows")
         if len(np.unique(held_y)) == 2:
             calibrator = Calibrator.fit("platt", held_y, held, held_weights)
@@ -144,7 +144,7 @@ class AblationResults:
     def _consistency(self, cell: Cell, texts_by_repeat: list[list[str | None]]) -> float:
         if len(texts_by_repeat) < 2:
             return np.nan
-        columns = with_drafts(self.study.book.schema.features, drafts_for(self.study, cell.llm, cell.prompt))
+        columns = with_drafts(self.study.loans.schema.features, drafts_for(self.study, cell.llm, cell.prompt))
         audit, by_applicant = RationaleAudit(columns), zip(*texts_by_repeat, strict=True)
         overlaps = [consistency([audit.mentions(text) for text in own if text]) for own in by_applicant]
         return pd.Series(overlaps, dtype=float).mean()
@@ -214,7 +214,7 @@ class AblationResults:
     def prompt(self, cell: str) -> str:
         """A cell's messages for the first test row, with any leads that the score is read from."""
         scorer = self.cells[cell].scorers(self.study)[0]
-        messages = scorer.questions(self.study.book.features(self.study.book.test[:1]))[0].messages
+        messages = scorer.questions(self.study.loans.features(self.study.loans.test[:1]))[0].messages
         return transcript(messages, scorer.prompt_.leads)
 
     def prompt_diff(self, first: str, second: str) -> str:
@@ -223,7 +223,7 @@ class AblationResults:
         return "\n".join(difflib.unified_diff(before, after, first, second, lineterm="", n=50))
 
 
-def ablation_summary(study: Study[AblationSettings]) -> dict[str, Any]:
+def ablation_summary(study: StoredStudy[AblationSettings]) -> dict[str, Any]:
     """The ablation's own part of its JSON summary."""
     results = AblationResults(study)
     return {
@@ -236,6 +236,6 @@ def ablation_summary(study: Study[AblationSettings]) -> dict[str, Any]:
     }
 
 
-def ablation_scores(study: Study[AblationSettings]) -> dict[str, Floats]:
+def ablation_scores(study: StoredStudy[AblationSettings]) -> dict[str, Floats]:
     """The columns of its table of predictions."""
     return AblationResults(study).test_scores

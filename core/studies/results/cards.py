@@ -18,27 +18,27 @@ from creditbench.metrics.ranking import auc
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.wording import in_sentence, title
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def card_scorers(study: Study) -> list[str]:
+def card_scorers(study: StoredStudy) -> list[str]:
     """Those that have a table of points, the one to show first."""
     return [name for name in dict.fromkeys(WHOLE_CARDS + FROM_BELIEFS) if name in study.model_names]
 
 
-def scorecard_of(study: Study) -> Scorecard:
+def scorecard_of(study: StoredStudy) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid or behind its short card."""
     scorer = stored_scorer(study, next((name for name in FROM_BELIEFS if name in study.model_names), "scorecard"))
     assert isinstance(scorer, StartsFromBeliefs)
     return scorer.scorecard
 
 
-def whole_card_name(study: Study, name: str | None) -> str:
+def whole_card_name(study: StoredStudy, name: str | None) -> str:
     """The given name, or else that of the run's first card of whole points."""
     return name or next((each for each in WHOLE_CARDS if each in study.model_names), "woe")
 
 
-def whole_card(study: Study, name: str | None = None) -> WholePoints:
+def whole_card(study: StoredStudy, name: str | None = None) -> WholePoints:
     """The named card of whole points, or else the run's first."""
     scorer = stored_scorer(study, whole_card_name(study, name))
     if not isinstance(scorer, WholePoints):
@@ -46,14 +46,14 @@ def whole_card(study: Study, name: str | None = None) -> WholePoints:
     return scorer
 
 
-def card_verdict(study: Study[RunSettings], name: str) -> Message:
+def card_verdict(study: StoredStudy[RunSettings], name: str) -> Message:
     """The headline of a card of whole points."""
     card, settings = whole_card(study, name).card_, study.settings
     lines = len(card.table(briefly=True))
     sentences = [Message("card-size", factors=len(card.factors), lines=lines, **dict(card.scaling))]
-    if study.book.schema.target:
-        test = study.book.test
-        area = auc(study.book.outcomes(test), study.scored(name).test, study.book.weights(test))
+    if study.loans.schema.target:
+        test = study.loans.test
+        area = auc(study.loans.outcomes(test), study.scored(name).test, study.loans.weights(test))
         sentences.append(Message("card-auc", auc=area, n=len(test)))
     if name == "short-card" and (cost := compression(study)):
         sentences.append(cost["verdict"])
@@ -64,13 +64,17 @@ def card_verdict(study: Study[RunSettings], name: str) -> Message:
     return paragraph(sentences)
 
 
-def compression(study: Study) -> dict[str, Any] | None:
+def compression(study: StoredStudy) -> dict[str, Any] | None:
     """The short card's test AUC against its teacher's. None without such a card, or without outcomes."""
-    if "short-card" not in study.model_names or study.book.schema.target is None:
+    if "short-card" not in study.model_names or study.loans.schema.target is None:
         return None
-    result, book = study.scored("short-card"), study.book
+    result, loans = study.scored("short-card"), study.loans
     assert result.teacher_test is not None
-    teacher, y, weights = study.of_kind(RunSettings).settings.teacher, book.outcomes(book.test), book.weights(book.test)
+    teacher, y, weights = (
+        study.of_kind(RunSettings).settings.teacher,
+        loans.outcomes(loans.test),
+        loans.weights(loans.test),
+    )
     figures = {
         "teacher_auc": auc(y, result.teacher_test, weights),
         "auc_cost": delong(y, result.teacher_test, result.test, weights).difference,
@@ -82,12 +86,12 @@ def compression(study: Study) -> dict[str, Any] | None:
     }
 
 
-def bins_fit(study: Study, name: str | None = None) -> dict[str, Any] | None:
+def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | None:
     """A card's test AUC against that of bins found afresh. None unless its bins were given, and there are outcomes."""
-    name, book = whole_card_name(study, name), study.book
+    name, loans = whole_card_name(study, name), study.loans
     if name not in study.model_names or (fresh := study.scored(name).fresh_bins_test) is None:
         return None
-    y, weights = book.outcomes(book.test), book.weights(book.test)
+    y, weights = loans.outcomes(loans.test), loans.weights(loans.test)
     figures = {
         "fresh_auc": auc(y, fresh, weights),
         "auc_cost": delong(y, fresh, study.scored(name).test, weights).difference,
@@ -95,7 +99,7 @@ def bins_fit(study: Study, name: str | None = None) -> dict[str, Any] | None:
     return {"scorer": name, **figures, "verdict": Message("bins-fit", **figures)}
 
 
-def bins_warnings(study: Study) -> list[Message]:
+def bins_warnings(study: StoredStudy) -> list[Message]:
     """About each card that its given bins make clearly worse."""
     warnings = []
     for name in WHOLE_CARDS:
@@ -116,7 +120,7 @@ def edit_table(plan: BinPlan) -> pd.DataFrame:
     return pd.DataFrame(map(dict, plan.edits), columns=["column", "change", "note"])
 
 
-def prior_table(study: Study, card: PointsCard) -> pd.DataFrame:
+def prior_table(study: StoredStudy, card: PointsCard) -> pd.DataFrame:
     """Each factor of a scorecard with its prior in words and its range of points, the widest first."""
     rows = [
         {

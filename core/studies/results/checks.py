@@ -12,10 +12,10 @@ from creditbench.metrics.estimate import proportion
 from creditbench.metrics.ranking import auc
 from creditbench.studies.payloads import SEX_SWAP, FoldScores, Probes, Sensitivity
 from creditbench.studies.results.scores import with_and_without
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def cross_validation_table(study: Study) -> pd.DataFrame:
+def cross_validation_table(study: StoredStudy) -> pd.DataFrame:
     """Each cross-validated scorer's AUC over all folds of all repeats."""
     rows = []
     for name in SCORERS:
@@ -24,23 +24,23 @@ def cross_validation_table(study: Study) -> pd.DataFrame:
             for pds, folds in zip(stored.pds, stored.folds, strict=True):
                 for fold in range(FOLDS):
                     held = stored.rows[folds == fold]
-                    areas.append(auc(study.book.outcomes(held), pds[folds == fold], study.book.weights(held)).value)
+                    areas.append(auc(study.loans.outcomes(held), pds[folds == fold], study.loans.weights(held)).value)
             found = pd.Series(areas, dtype=float).dropna()
             spread = {"auc_sd": found.std(), "auc_min": found.min(), "auc_max": found.max()}
             rows.append({"scorer": name, "folds": len(found), "auc_mean": found.mean(), **spread})
     return pd.DataFrame(rows)
 
 
-def sensitivity_table(study: Study) -> pd.DataFrame:
+def sensitivity_table(study: StoredStudy) -> pd.DataFrame:
     """Each refitted scorer's test AUC with and without the chosen columns."""
     rows = []
     for name in SCORERS:
         if stored := study.read(f"sensitivity/{name}", Sensitivity):
-            rows.append({"scorer": name, "columns": ", ".join(stored.columns), **with_and_without(study.book, stored)})
+            rows.append({"scorer": name, "columns": ", ".join(stored.columns), **with_and_without(study.loans, stored)})
     return pd.DataFrame(rows)
 
 
-def _probes(study: Study) -> Probes | None:
+def _probes(study: StoredStudy) -> Probes | None:
     """With the PDs as the run shows them."""
     probes = study.read("probes", Probes)
     if probes and (calibrator := study.scored("llm").calibrator):
@@ -48,11 +48,11 @@ def _probes(study: Study) -> Probes | None:
     return probes
 
 
-def reliance_table(study: Study) -> pd.DataFrame:
+def reliance_table(study: StoredStudy) -> pd.DataFrame:
     """How far the LLM's PDs and AUC move when each column or block is replaced."""
     if not (probes := _probes(study)):
         return pd.DataFrame()
-    y, weights, before = study.book.outcomes(probes.rows), study.book.weights(probes.rows), probes.before
+    y, weights, before = study.loans.outcomes(probes.rows), study.loans.weights(probes.rows), probes.before
     return pd.DataFrame(
         {
             "replaced": kind,
@@ -65,7 +65,7 @@ def reliance_table(study: Study) -> pd.DataFrame:
     )
 
 
-def sex_swap(study: Study) -> dict[str, Any] | None:
+def sex_swap(study: StoredStudy) -> dict[str, Any] | None:
     """How many decisions change when nothing but the sex does."""
     probes = _probes(study)
     if not probes or probes.changes[-1][0] != SEX_SWAP:

@@ -17,10 +17,10 @@ from creditbench.studies.results.records import records
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def curve_scores(study: Study[CurveSettings]) -> dict[str, Floats]:
+def curve_scores(study: StoredStudy[CurveSettings]) -> dict[str, Floats]:
     """The test rows' PDs from each fit, under a name such as `logistic, 20 labels, draw 1`."""
     scores = {}
     for name, budget in product(study.settings.scorers, budgets(study)):
@@ -30,21 +30,21 @@ def curve_scores(study: Study[CurveSettings]) -> dict[str, Floats]:
     return scores
 
 
-def _placements(study: Study[CurveSettings], name: str, budget: int) -> np.ndarray | None:
+def _placements(study: StoredStudy[CurveSettings], name: str, budget: int) -> np.ndarray | None:
     """A row for each draw; NaN for a test row that a draw did not score."""
-    result, y = stored_point(study, name, budget), study.book.outcomes(study.book.test)
+    result, y = stored_point(study, name, budget), study.loans.outcomes(study.loans.test)
     rows = []
     for pds in result.test if result else []:
         if len(np.unique(y[scored := ~np.isnan(pds)])) == 2:
             rows.append(np.full(len(y), np.nan))
-            rows[-1][scored] = placements(y[scored], pds[scored], study.book.weights(study.book.test[scored]))
+            rows[-1][scored] = placements(y[scored], pds[scored], study.loans.weights(study.loans.test[scored]))
     return np.array(rows) if rows else None
 
 
-def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
+def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
     """A row for each scorer and budget: the mean AUC over the draws, or why there is none."""
-    bad = study.book.outcomes(study.book.test) == 1
-    weights = study.book.weights(study.book.test[bad])
+    bad = study.loans.outcomes(study.loans.test) == 1
+    weights = study.loans.weights(study.loans.test[bad])
     rows = []
     for name, budget in product(study.settings.scorers, budgets(study)):
         if not (result := stored_point(study, name, budget)):
@@ -72,7 +72,7 @@ def curve_table(study: Study[CurveSettings]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(figures, float))
 
 
-def _lead(study: Study[CurveSettings], first: str, second: str, budget: int) -> tuple[float, float] | None:
+def _lead(study: StoredStudy[CurveSettings], first: str, second: str, budget: int) -> tuple[float, float] | None:
     """The first scorer's mean lead in AUC, and its margin for both the draws and the test rows."""
     ahead, behind = _placements(study, first, budget), _placements(study, second, budget)
     if ahead is None or behind is None or len({len(ahead), len(behind)} - {1}) > 1:
@@ -80,13 +80,13 @@ def _lead(study: Study[CurveSettings], first: str, second: str, budget: int) -> 
     return _mean_and_margin(study, ahead - behind)
 
 
-def _mean_and_margin(study: Study[CurveSettings], components: np.ndarray) -> tuple[float, float] | None:
+def _mean_and_margin(study: StoredStudy[CurveSettings], components: np.ndarray) -> tuple[float, float] | None:
     """Of placements with a row for each draw, on the test rows that every draw scored."""
     whole = ~np.isnan(components).any(axis=0)
-    y, components = study.book.outcomes(study.book.test)[whole], components[:, whole]
+    y, components = study.loans.outcomes(study.loans.test)[whole], components[:, whole]
     if len(np.unique(y)) < 2:
         return None
-    weights = study.book.weights(study.book.test[whole])
+    weights = study.loans.weights(study.loans.test[whole])
     by_draw = np.array([area_of(y, own, weights) for own in components])
     draw_error = 0.0
     if len(by_draw) > 1:
@@ -96,19 +96,19 @@ def _mean_and_margin(study: Study[CurveSettings], components: np.ndarray) -> tup
     )
 
 
-def llm_notes(study: Study[CurveSettings]) -> list[Message]:
+def llm_notes(study: StoredStudy[CurveSettings]) -> list[Message]:
     """Says so if the LLM saw fewer labels than some budgets allow, or fewer test rows than the others."""
     if "llm" not in study.settings.scorers:
         return []
     notes, largest = [], budgets(study)[-1]
     if (used := labels_used(study, "llm", largest)) != largest:
         notes.append(Message("llm-fewer-labels", labels=used))
-    if (tested := len(llm_rows(study))) < len(study.book.test):
+    if (tested := len(llm_rows(study))) < len(study.loans.test):
         notes.append(Message("curve-on-llm-rows", n=tested))
     return notes
 
 
-def crossovers(study: Study[CurveSettings]) -> list[Message]:
+def crossovers(study: StoredStudy[CurveSettings]) -> list[Message]:
     """The ML scorer that ends best, against each scorer that needs no labels."""
     table = curve_table(study).dropna(subset="auc")
     learners = _learners(table)
@@ -116,7 +116,7 @@ def crossovers(study: Study[CurveSettings]) -> list[Message]:
     return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
 
 
-def crossover_with(study: Study[CurveSettings], rival: str) -> Message | None:
+def crossover_with(study: StoredStudy[CurveSettings], rival: str) -> Message | None:
     """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
     learners = _learners(curve_table(study).dropna(subset="auc"))
     if not learners:
@@ -130,7 +130,7 @@ def _learners(table: pd.DataFrame) -> list[str]:
     return [name for name in last["scorer"] if name in MACHINE_LEARNING]
 
 
-def _crossover(study: Study[CurveSettings], learner: str, rival: str) -> Message:
+def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> Message:
     leads = {budget: lead for budget in budgets(study) if (lead := _lead(study, learner, rival, budget))}
     names = {"learner": in_sentence(learner), "rival": in_sentence(rival)}
     if not leads:
@@ -143,11 +143,11 @@ def _crossover(study: Study[CurveSettings], learner: str, rival: str) -> Message
         return Message("overtakes-slowly", labels=ahead[0], clearly=clear[0], **names)
     if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
         return Message("never-overtakes", labels=max(trailing), **names)
-    tested = llm_rows(study) if rival == "llm" else study.book.test
+    tested = llm_rows(study) if rival == "llm" else study.loans.test
     return Message("level-at-any-budget", n=len(tested), **names)
 
 
-def curve_summary(study: Study[CurveSettings]) -> dict[str, Any]:
+def curve_summary(study: StoredStudy[CurveSettings]) -> dict[str, Any]:
     """The curve's own part of its JSON summary."""
     points = records(curve_table(study))
     for point in points:

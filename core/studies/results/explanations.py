@@ -19,7 +19,7 @@ from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.rationales import applicants_in_words, checked, kept_texts
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _ROWS_EXPLAINED = 500
 # A forest's SHAP values take about a hundred times as long as a booster's.
@@ -40,7 +40,7 @@ _PREFERRED = (
 )
 
 
-def explaining_scorers(study: Study) -> list[str]:
+def explaining_scorers(study: StoredStudy) -> list[str]:
     """Those with contributions, the one to show first."""
     return _explaining(study.model_names)
 
@@ -50,7 +50,7 @@ def _explaining(scorers: list[str]) -> list[str]:
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
 
-def leading_scorer(study: Study, awaited: Collection[str] = ()) -> str:
+def leading_scorer(study: StoredStudy, awaited: Collection[str] = ()) -> str:
     """The one that screens and the report open with. It is fixed in advance, not chosen on the test rows.
 
     It is one of the fitted scorers, or of those that are `awaited`.
@@ -87,28 +87,28 @@ class Drivers:
         return pd.concat(tables).rename_axis("row").reset_index()
 
 
-def drivers(study: Study, name: str) -> Drivers:
+def drivers(study: StoredStudy, name: str) -> Drivers:
     """For a scorer that has contributions."""
     if name in ("random-forest", "hybrid"):
         size = _ROWS_EXPLAINED_BY_A_FOREST
     else:
         size = _ROWS_EXPLAINED
-    X = study.book.features(study.some_of(study.book.test, size))
+    X = study.loans.features(study.some_of(study.loans.test, size))
     contributions = stored_scorer(study, name).contributions(X)
     ranking = importance(contributions)
-    ranking.insert(1, "label", [study.book.schema.column(column).label for column in ranking["column"]])
-    quantities = pd.DataFrame({name: study.book.schema.column(name).quantities(X[name]) for name in X})
+    ranking.insert(1, "label", [study.loans.schema.column(column).label for column in ranking["column"]])
+    quantities = pd.DataFrame({name: study.loans.schema.column(name).quantities(X[name]) for name in X})
     return Drivers(X, contributions, ranking, quantities)
 
 
-def fit_table(study: Study) -> pd.DataFrame:
+def fit_table(study: StoredStudy) -> pd.DataFrame:
     """The train-test gap, and the settings that each model ended with."""
     rows = []
     for name in (name for name in study.model_names if SCORERS[name].explains):
         result = study.scored(name)
         seen, area = (
             result.train_auc,
-            auc(study.book.outcomes(study.book.test), result.test_raw, study.book.weights(study.book.test)),
+            auc(study.loans.outcomes(study.loans.test), result.test_raw, study.loans.weights(study.loans.test)),
         )
         shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
         if seen is None or area.value is None:
@@ -120,20 +120,20 @@ def fit_table(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def permutation_table(study: Study, name: str) -> pd.DataFrame:
+def permutation_table(study: StoredStudy, name: str) -> pd.DataFrame:
     """The AUC that is lost when each column or block is shuffled."""
-    book = study.book
-    rows = study.some_of(book.test, _ROWS_PERMUTED)
-    if why_no_ranking(book.outcomes(rows)):
+    loans = study.loans
+    rows = study.some_of(loans.test, _ROWS_PERMUTED)
+    if why_no_ranking(loans.outcomes(rows)):
         return pd.DataFrame()
     units = {
-        "column": {column.name: [column.name] for column in book.schema.features},
-        "block": blocks(book.schema.features),
+        "column": {column.name: [column.name] for column in loans.schema.features},
+        "block": blocks(loans.schema.features),
     }
     tables = {
         kind: permutation_importance(
             stored_scorer(study, name),
-            book.sample(rows),
+            loans.sample(rows),
             own,
             _PERMUTATIONS,
             study.settings.split.seed,
@@ -144,32 +144,32 @@ def permutation_table(study: Study, name: str) -> pd.DataFrame:
     return pd.concat(tables, names=["replaced"]).reset_index(0).assign(n=len(rows))
 
 
-def proxy_table(study: Study) -> pd.DataFrame:
+def proxy_table(study: StoredStudy) -> pd.DataFrame:
     """For each protected grouping, how well the scored columns reveal it."""
-    book = study.book
-    rows = study.some_of(book.train if len(book.train) else book.test, _ROWS_FOR_PROXIES)
+    loans = study.loans
+    rows = study.some_of(loans.train if len(loans.train) else loans.test, _ROWS_FOR_PROXIES)
     found = []
-    for grouping in protected_groupings(book.portfolio):
-        groups = groups_by(book.portfolio, grouping).iloc[rows]
-        sample = book.sample(rows, study.columns)
+    for grouping in protected_groupings(loans.portfolio):
+        groups = groups_by(loans.portfolio, grouping).iloc[rows]
+        sample = loans.sample(rows, study.columns)
         others = sample.X.drop(columns=grouping.removesuffix(SEX_SUFFIX), errors="ignore")
         proxy = proxy_strength(replace(sample, X=others), groups, study.settings.split.seed)
-        labels = ", ".join(book.schema.column(name).label for name in proxy.revealed_by)
+        labels = ", ".join(loans.schema.column(name).label for name in proxy.revealed_by)
         found.append(
             {"column": grouping, "n": len(rows), "group": proxy.group, "auc": proxy.auc, "revealed_by": labels}
         )
     return pd.DataFrame(found)
 
 
-def rationale_table(study: Study) -> pd.DataFrame:
+def rationale_table(study: StoredStudy) -> pd.DataFrame:
     """Each stored rationale beside its outcome, what it mentions and what is wrong with it."""
     texts = kept_texts(study)
     if texts.empty:
         return pd.DataFrame()
-    book, scored = study.book, study.scored("llm")
-    X, positions = book.features(texts.index), np.searchsorted(book.test, texts.index)
+    loans, scored = study.loans, study.scored("llm")
+    X, positions = loans.features(texts.index), np.searchsorted(loans.test, texts.index)
     found = checked(study, X, scored.test_raw[positions], texts.tolist())
-    table = pd.DataFrame({"row": texts.index, "bad": book.outcomes(texts.index), "pd": [each.pd for each in found]})
+    table = pd.DataFrame({"row": texts.index, "bad": loans.outcomes(texts.index), "pd": [each.pd for each in found]})
     table["outcome"] = table["bad"].map(OUTCOME_NAMES)
     table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.threshold) != table["bad"])
     table["applicant"] = applicants_in_words(study, X)
@@ -195,9 +195,9 @@ def matching_rationales(
     return table[keep if rows is None else keep & table["row"].isin(rows)]
 
 
-def mention_table(study: Study) -> pd.DataFrame:
+def mention_table(study: StoredStudy) -> pd.DataFrame:
     """How often each column and block is mentioned, beside what a fitted model makes of it."""
-    features, rationales = study.book.schema.features, rationale_table(study)
+    features, rationales = study.loans.schema.features, rationale_table(study)
     units = [("column", column.name, [column.name]) for column in features]
     units += [("block", block, names) for block, names in blocks(features).items()]
     table = pd.DataFrame(
@@ -212,7 +212,7 @@ def mention_table(study: Study) -> pd.DataFrame:
     )
     if explainers := explaining_scorers(study):
         values = drivers(study, explainers[0]).contributions.values
-        values = values.reindex(columns=study.book.schema.feature_names, fill_value=0.0)
+        values = values.reindex(columns=study.loans.schema.feature_names, fill_value=0.0)
         table["importance"] = [values[names].sum(axis=1).abs().mean() for _, _, names in units]
         if len(permuted := permutation_table(study, explainers[0])):
             table = table.merge(permuted.drop(columns="n"), on=["replaced", "unit"])

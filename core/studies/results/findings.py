@@ -2,19 +2,19 @@
 
 from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
-from creditbench.studies.study import Bench
+from creditbench.studies.study import PlannedStudy
 
 
-def dropped_columns(bench: Bench) -> list[str]:
+def dropped_columns(study: PlannedStudy) -> list[str]:
     """The book's features that none of the study's scorers sees."""
-    scored = set(bench.columns)
-    return [name for name in bench.book.schema.feature_names if name not in scored]
+    scored = set(study.columns)
+    return [name for name in study.loans.schema.feature_names if name not in scored]
 
 
-def audit_messages(bench: Bench) -> list[str]:
+def audit_messages(study: PlannedStudy) -> list[str]:
     """The book's findings, less any warning that a dropped column is scored."""
-    dropped, messages = dropped_columns(bench), []
-    for finding in bench.book.schema.findings:
+    dropped, messages = dropped_columns(study), []
+    for finding in study.loans.schema.findings:
         if finding.code == "unchecked-names" and dropped:
             if scored := [name for name in finding.params.get("columns", []) if name not in dropped]:
                 messages.append(str(Message("unchecked-names", columns=scored)))

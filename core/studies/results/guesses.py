@@ -7,11 +7,11 @@ from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.meanings import Drafts, drafted_labels
 from creditbench.estimators.registry import FROM_BELIEFS
 from creditbench.messages import Message
-from creditbench.portfolio.portfolio import Setup
+from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.models import StaleModelError
 from creditbench.studies.results.cards import scorecard_of
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 DIRECTIONS = {"+": "more is riskier", "-": "more is safer"}
 # With this many loans of the scarcer outcome, the labels decide and the guesses hardly matter.
@@ -22,17 +22,17 @@ _STATED = "the direction is yours"
 _NOT_DRAFTED = "the LLM gave no usable meaning, so this is the name"
 
 
-def has_scorecard(study: Study) -> bool:
+def has_scorecard(study: StoredStudy) -> bool:
     """Whether one of the study's scorers starts from an LLM's beliefs."""
     return bool(set(FROM_BELIEFS) & set(study.model_names))
 
 
-def prompt_drafts(study: Study) -> Drafts:
+def prompt_drafts(study: StoredStudy) -> Drafts:
     """The drafts behind the study's prompts. Of an ablation's several models, those of the first."""
     return stored_drafts(study, study.settings.llm)
 
 
-def guess_table(study: Study) -> pd.DataFrame:
+def guess_table(study: StoredStudy) -> pd.DataFrame:
     """A row for each factor: `label` and `direction` as they would go into the dictionary, and how sure they are."""
     if prompt_drafts(study) and not has_scorecard(study):
         return _draft_table(study)
@@ -53,9 +53,9 @@ def guess_table(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _draft_table(study: Study) -> pd.DataFrame:
+def _draft_table(study: StoredStudy) -> pd.DataFrame:
     """A prompt guesses no direction, so those in the table are the dictionary's."""
-    columns, drafts = [study.book.schema.column(name) for name in study.columns], prompt_drafts(study)
+    columns, drafts = [study.loans.schema.column(name) for name in study.columns], prompt_drafts(study)
     labels, rows = drafted_labels(columns, drafts), []
     for column in columns:
         notes = []
@@ -100,18 +100,18 @@ def _note(factor: Factor) -> str:
     return "; ".join(notes)
 
 
-def confirmed(setup: Setup, table: pd.DataFrame) -> Setup:
+def confirmed(setup: PortfolioSettings, table: pd.DataFrame) -> PortfolioSettings:
     """The setup with the table's labels and directions stated in its dictionary."""
     for row in table[["column", "label", "direction"]].fillna("").itertuples():
         setup = setup.with_entry(row.column, label=row.label.strip(), direction=row.direction or None)
     return setup
 
 
-def guess_warnings(study: Study) -> list[Message]:
+def guess_warnings(study: StoredStudy) -> list[Message]:
     """Says that the score rests on guesses, while some are unconfirmed and few labels stand against them."""
     if not has_scorecard(study):
         return []
-    outcomes = study.book.outcomes(study.book.train)
+    outcomes = study.loans.outcomes(study.loans.train)
     if min((outcomes == 0).sum(), (outcomes == 1).sum()) >= _LOANS_THAT_OUTWEIGH_GUESSES:
         return []
     try:
@@ -126,12 +126,12 @@ def guess_warnings(study: Study) -> list[Message]:
     return [Message("rests-on-guesses", meanings=meanings, directions=directions, run=study.id)]
 
 
-def draft_warnings(study: Study) -> list[Message]:
+def draft_warnings(study: StoredStudy) -> list[Message]:
     """For any kind of study: the unconfirmed drafts in its prompts, and the raw names that got none."""
     warnings = []
     for llm in study.settings.models:
         drafts = stored_drafts(study, llm)
-        if labels := drafted_labels(study.book.schema.features, drafts):
+        if labels := drafted_labels(study.loans.schema.features, drafts):
             column, draft = next(iter(labels.items()))
             warnings.append(Message("rests-on-drafts", drafts=len(labels), column=column, draft=draft, run=study.id))
         if undrafted := [name for name, draft in drafts.items() if not draft]:

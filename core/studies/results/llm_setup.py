@@ -3,10 +3,10 @@
 from creditbench.messages import Message, paragraph
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.fitting import current_llm
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def llm_setup(study: Study) -> Message | None:
+def llm_setup(study: StoredStudy) -> Message | None:
     """None if the run has no scores from the LLM."""
     if "llm" not in study.model_names:
         return None
@@ -17,7 +17,7 @@ def llm_setup(study: Study) -> Message | None:
     return paragraph([setup, Message("llm-read-whole")])
 
 
-def language_model(study: Study) -> Message | None:
+def language_model(study: StoredStudy) -> Message | None:
     """As `llm_setup`, but also before the LLM has scored, and where only a card asks it. None if nothing does."""
     if "llm" in study.settings.scorers:
         return llm_setup(study) or _model_and_prompt(study, study.settings.prompt)
@@ -26,6 +26,6 @@ def language_model(study: Study) -> Message | None:
     return None
 
 
-def _model_and_prompt(study: Study, prompt: PromptSettings) -> Message:
+def _model_and_prompt(study: StoredStudy, prompt: PromptSettings) -> Message:
     model = study.settings.llm.name
     return Message("llm-setup", model=model, variant=prompt.variant, form=prompt.serialization, shots=prompt.shots)

@@ -17,7 +17,7 @@ from creditbench.studies.results.curve_results import crossover_with
 from creditbench.studies.results.more_rows import MoreRows, more_rows
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings, StudySettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 # Before any evidence: the log-odds that one standard deviation of the LLM's score adds to the ML's, and its doubt.
 _PRIOR_WEIGHT, _PRIOR_WEIGHT_SPREAD = 0.2, 0.25
@@ -96,13 +96,13 @@ class LLMValue:
         return Message("llm-price", time=time, cost=self.cost_per_1000)
 
 
-def llm_value(study: Study, curve: str | None) -> LLMValue | None:
+def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
     """None unless the run has outcomes, LLM scores and an ML scorer. `curve` is from `matching_curve`."""
     learners = [name for name in study.model_names if name in MACHINE_LEARNING]
     if "llm" not in study.model_names or not learners:
         return None
     scored = ~np.isnan(study.scored("llm").test)
-    y, weights = study.book.outcomes(study.book.test[scored]), study.book.weights(study.book.test[scored])
+    y, weights = study.loans.outcomes(study.loans.test[scored]), study.loans.weights(study.loans.test[scored])
     best = _best_learner(study, learners)
     # An AUC does not depend on the share of bad loans, so a balanced sample needs no further weights.
     pds = {name: study.scored(name).test[scored] for name in ("llm", best)}
@@ -123,24 +123,24 @@ def llm_value(study: Study, curve: str | None) -> LLMValue | None:
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
-        crossover=crossover_with(Study(study.store, curve).of_kind(CurveSettings), "llm") if curve else None,
+        crossover=crossover_with(StoredStudy(study.store, curve).of_kind(CurveSettings), "llm") if curve else None,
         more_rows=more_rows(study, best, seconds),
     )
 
 
-def _best_learner(study: Study, learners: list[str]) -> str:
+def _best_learner(study: StoredStudy, learners: list[str]) -> str:
     """By its AUC on the whole test set, less any rows on which the LLM's calls failed."""
-    book, llm = study.book, study.scored("llm")
+    loans, llm = study.loans, study.scored("llm")
     counted = ~np.isnan(llm.test)
     if llm.drawn is not None:
         counted |= ~llm.drawn
-    y, weights = book.outcomes(book.test[counted]), book.weights(book.test[counted])
+    y, weights = loans.outcomes(loans.test[counted]), loans.weights(loans.test[counted])
     return max(learners, key=lambda name: auc(y, study.scored(name).test[counted], weights).value or 0)
 
 
-def matching_curve(study: Study) -> str | None:
+def matching_curve(study: StoredStudy) -> str | None:
     """The newest finished learning curve of the same portfolio and target, with the same model and prompt."""
-    own = _what_the_llm_is_asked(study.settings, study.book.schema)
+    own = _what_the_llm_is_asked(study.settings, study.loans.schema)
     for record in study.store.runs.all():
         is_candidate = (record.kind, record.status, record.portfolio_id) == (
             "curve",
@@ -163,7 +163,7 @@ def _what_the_llm_is_asked(settings: StudySettings, schema: Schema) -> tuple[obj
     return model, prompt, columns, schema.setup.guidance, schema.target
 
 
-def _blend(study: Study, learner: str) -> tuple[Floats, int]:
+def _blend(study: StoredStudy, learner: str) -> tuple[Floats, int]:
     """The test rows' blended log-odds, and the number of training rows that the LLM's weight was learned on."""
     ml, llm = study.scored(learner), study.scored("llm")
     held = pd.DataFrame(
@@ -172,27 +172,27 @@ def _blend(study: Study, learner: str) -> tuple[Floats, int]:
             "llm": pd.Series(log_odds(llm.train), llm.train_rows),
         }
     ).dropna()
-    y, test_scores = study.book.outcomes(held.index.to_numpy(int)), log_odds(llm.test)
+    y, test_scores = study.loans.outcomes(held.index.to_numpy(int)), log_odds(llm.test)
     if len(np.unique(y)) < 2:
         return log_odds(ml.test) + _PRIOR_WEIGHT * test_scores / (_spread(study, test_scores) or 1), 0
     spread = held["llm"].std() or 1
     standard = ((held["llm"] - held["llm"].mean()) / spread).to_numpy()
     design = np.column_stack([standard, np.ones(len(y))])
     offset = held["ml"].to_numpy() + _PRIOR_WEIGHT * standard
-    evidence = study.book.sample(held.index.to_numpy(int)).evidence_weights
+    evidence = study.loans.sample(held.index.to_numpy(int)).evidence_weights
     move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]), evidence)[0]
     return log_odds(ml.test) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
 
 
-def _spread(study: Study, llm_scores: Floats) -> float:
+def _spread(study: StoredStudy, llm_scores: Floats) -> float:
     """Their standard deviation, as it would be over all test rows."""
     scored = ~np.isnan(llm_scores)
-    weights = weights_at(weighted_back(study.book.outcomes(study.book.test), None, study.scored("llm").drawn), scored)
+    weights = weights_at(weighted_back(study.loans.outcomes(study.loans.test), None, study.scored("llm").drawn), scored)
     deviations = llm_scores[scored] - np.average(llm_scores[scored], weights=weights)
     return float(np.sqrt(np.average(deviations**2, weights=weights)))
 
 
-def _price_of_an_applicant(study: Study) -> tuple[float, float | None]:
+def _price_of_an_applicant(study: StoredStudy) -> tuple[float, float | None]:
     """The seconds and dollars that the calls took when they were first made."""
     record, llm = study.llm_record(), study.settings.llm
     totals = record.totals

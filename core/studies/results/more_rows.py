@@ -9,7 +9,7 @@ from creditbench.metrics.estimate import Z_95, Floats, weights_at
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import influences, placements
 from creditbench.studies.llm_rows import llm_rows
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 # A gap of this many standard errors is found in four tests of five.
 _CLEAR_GAP = Z_95 + 0.8416
@@ -36,12 +36,12 @@ class MoreRows:
         return Message("more-rows-do-not-settle", margin=self.margin, **cost)
 
 
-def more_rows(study: Study, learner: str, seconds_an_applicant: float) -> MoreRows | None:
+def more_rows(study: StoredStudy, learner: str, seconds_an_applicant: float) -> MoreRows | None:
     """None if the test tells the LLM from that scorer, if the LLM is still at work, or if it has every test row."""
-    book, llm, ml = study.book, study.scored("llm"), study.scored(learner)
+    loans, llm, ml = study.loans, study.scored("llm"), study.scored(learner)
     if llm.drawn is None or llm.drawn.sum() < len(llm_rows(study)):
         return None
-    outcomes, weights = book.outcomes(book.test), book.weights(book.test)
+    outcomes, weights = loans.outcomes(loans.test), loans.weights(loans.test)
     gap = delong(outcomes, llm.test, ml.test, weights).difference
     if gap.value is None or gap.interval is None or gap.above(0) or gap.below(0):
         return None

@@ -17,7 +17,7 @@ from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.models import check_same_llm, stored_llm
 from creditbench.studies.payloads import RationaleTexts
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 # The key of those that a run wrote at once. One that was asked for later has a key of its own.
 WRITTEN_WITH_THE_RUN = "rationales"
@@ -36,26 +36,26 @@ class Rationale:
     """What is wrong with it; empty if it cites the applicant's own facts and agrees with the score."""
 
 
-def questions_about(study: Study, X: pd.DataFrame, raw_pds: Floats) -> list[Question]:
+def questions_about(study: StoredStudy, X: pd.DataFrame, raw_pds: Floats) -> list[Question]:
     """The call for each applicant's rationale. None of the PDs may be missing."""
     return stored_llm(study).rationale_questions(X, _is_risky(study, raw_pds))
 
 
-def _is_risky(study: Study, raw_pds: Floats) -> np.ndarray:
+def _is_risky(study: StoredStudy, raw_pds: Floats) -> np.ndarray:
     """A centred score is explained against the average applicant. Any other is the model's own yes or no."""
     if not study.settings.prompt.is_centred or study.default_rate is None:
         return raw_pds >= 0.5
     return _shown(study, raw_pds) >= study.default_rate
 
 
-def _shown(study: Study, raw_pds: Floats) -> Floats:
+def _shown(study: StoredStudy, raw_pds: Floats) -> Floats:
     calibrator = study.scored("llm").calibrator
     if calibrator:
         return calibrator.apply(raw_pds)
     return raw_pds
 
 
-def stream(study: Study, applicant: pd.DataFrame, raw_pd: float, write: bool) -> Iterator[str]:
+def stream(study: StoredStudy, applicant: pd.DataFrame, raw_pd: float, write: bool) -> Iterator[str]:
     """The stored rationale; or with `write` a new one, again each time that it grows."""
     (question,) = questions_about(study, applicant, np.array([raw_pd]))
     if reply := study.session().stored([question], may_connect=write or not study.settings.llm.is_remote)[0]:
@@ -65,9 +65,9 @@ def stream(study: Study, applicant: pd.DataFrame, raw_pd: float, write: bool) ->
         yield from study.session().stream(question)
 
 
-def checked(study: Study, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) -> list[Rationale]:
+def checked(study: StoredStudy, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) -> list[Rationale]:
     """Each text beside its applicant's record and score."""
-    columns = with_drafts(study.book.schema.features, stored_drafts(study, study.settings.llm))
+    columns = with_drafts(study.loans.schema.features, stored_drafts(study, study.settings.llm))
     audit, prompt = RationaleAudit(columns), stored_llm(study).prompt_
     found = []
     for text, (_, record), raw, shown, is_risky in zip(
@@ -79,18 +79,18 @@ def checked(study: Study, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) ->
     return found
 
 
-def applicants_in_words(study: Study, X: pd.DataFrame) -> list[str]:
+def applicants_in_words(study: StoredStudy, X: pd.DataFrame) -> list[str]:
     """For each applicant, the values that the LLM was given, which a rationale is read against."""
-    columns = [study.book.schema.column(name) for name in study.columns if name in X]
+    columns = [study.loans.schema.column(name) for name in study.columns if name in X]
     return [
         "; ".join(f"{column.label}: {value_text(column, record[column.name])}" for column in columns)
         for record in X.to_dict("records")
     ]
 
 
-def applicant_at(study: Study, position: int) -> tuple[pd.DataFrame, float]:
+def applicant_at(study: StoredStudy, position: int) -> tuple[pd.DataFrame, float]:
     """The record and the LLM's raw PD of the test row at that position, from 0."""
-    test = study.book.test
+    test = study.loans.test
     study.require_scorer("llm")
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
@@ -104,10 +104,10 @@ def applicant_at(study: Study, position: int) -> tuple[pd.DataFrame, float]:
         raise StoppedError(
             f"The LLM has not scored row {test[position]} of the file (--row {position}). Resume the run first."
         )
-    return study.book.features(test[[position]]), float(raw_pd)
+    return study.loans.features(test[[position]]), float(raw_pd)
 
 
-def for_test_row(study: Study, position: int) -> Rationale:
+def for_test_row(study: StoredStudy, position: int) -> Rationale:
     """The rationale of the test row at that position. One that had to be written is kept with the run."""
     applicant, raw_pd = applicant_at(study, position)
     row = int(applicant.index[0])
@@ -118,12 +118,12 @@ def for_test_row(study: Study, position: int) -> Rationale:
     return checked(study, applicant, np.array([raw_pd]), [text])[0]
 
 
-def keep(study: Study, row: int, text: str) -> None:
+def keep(study: StoredStudy, row: int, text: str) -> None:
     """Keep a test row's rationale with the run."""
     study.save(f"{_ON_REQUEST}{row}", RationaleTexts(rows=np.array([row]), texts=[text]))
 
 
-def kept_texts(study: Study) -> pd.Series:
+def kept_texts(study: StoredStudy) -> pd.Series:
     """The run's rationales, by the portfolio's row number."""
     texts: dict[int, str] = {}
     for key, result in study.results.items():

@@ -14,10 +14,10 @@ from creditbench.studies.results.scores import Scores, disparity_table
 from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict
 from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.settings import EvaluationSettings, RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
-def run_summary(study: Study[RunSettings | EvaluationSettings]) -> dict[str, Any]:
+def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[str, Any]:
     """The study's own part of its JSON summary."""
     scores = Scores.of(study)
     if not scores.values:
@@ -29,7 +29,7 @@ def run_summary(study: Study[RunSettings | EvaluationSettings]) -> dict[str, Any
             scorers[name]["calibrator_reverses_ranking"] = calibrator.reverses_ranking
     if setup := llm_setup(study):
         scorers["llm"] |= {"reading": current_llm(study).prompt_.reading, "setup": setup}
-    groupings = study.settings.group or protected_groupings(study.book.portfolio)
+    groupings = study.settings.group or protected_groupings(study.loans.portfolio)
     tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
     swap, cost = checks.sex_swap(study), compression(study)
     value = llm_value(study, matching_curve(study))
@@ -40,7 +40,7 @@ def run_summary(study: Study[RunSettings | EvaluationSettings]) -> dict[str, Any
         "compression": cost and flat(cost),
         "bins_fit": fit and flat(fit),
         "parent": study.record.settings.get("parent"),
-        "exclusions": [step.model_dump() for step in study.book.schema.exclusions],
+        "exclusions": [step.model_dump() for step in study.loans.schema.exclusions],
         "scorers": scorers,
         "pairs": [flat(pair) | {"verdict": pair_verdict(pair)} for pair in scores.pairs.to_dict("records")],
         "groups": [row for table in tables for row in records(table)],
@@ -58,7 +58,7 @@ def _llm_value(value: LLMValue) -> dict[str, Any]:
     return flat(vars(value)) | {"more_rows": value.more_rows and vars(value.more_rows), "verdict": value.verdict}
 
 
-def run_scores(study: Study) -> dict[str, Floats]:
+def run_scores(study: StoredStudy) -> dict[str, Floats]:
     """The columns of its table of predictions: each scorer's PDs, the raw ones, and the weights of any drawn rows."""
     scores = Scores.of(study)
     raw = {f"{name}_raw": pds for name, pds in scores.raw.items()}

@@ -16,18 +16,18 @@ from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm, mcnemar
 from creditbench.metrics.ranking import auc, overlapping_difference, roc_points
 from creditbench.metrics.summary import Summary, summarize
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.groups import crossed, groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.payloads import SUSPECTS, OutsideScores, Sensitivity, WithoutSuspects
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
     """Each scorer's scores for the test rows, by name. Higher is riskier, and NaN is no score."""
 
-    book: Book
+    loans: SplitPortfolio
     values: dict[str, Floats]
     raw: dict[str, Floats]
     """Before calibration, for the scorers that were calibrated."""
@@ -40,15 +40,15 @@ class Scores:
     refit: WithoutSuspects | None = None
 
     @classmethod
-    def of(cls, study: Study) -> "Scores":
+    def of(cls, study: StoredStudy) -> "Scores":
         """Of a run or an evaluation."""
         if study.record.kind == "evaluation":
             columns = [OutsideScores.of(study.results[key]) for key in sorted(study.results)]
             values = {column.name: column.test for column in columns}
-            return cls(study.book, values, {}, {column.name: column.threshold for column in columns})
+            return cls(study.loans, values, {}, {column.name: column.threshold for column in columns})
         results = {name: study.scored(name) for name in study.model_names}
         return cls(
-            study.book,
+            study.loans,
             {name: result.test for name, result in results.items()},
             {name: result.test_raw for name, result in results.items() if result.calibrator},
             {name: result.threshold for name, result in results.items()},
@@ -60,16 +60,16 @@ class Scores:
     @cached_property
     def outcomes(self) -> Outcomes:
         """Of the test rows."""
-        return self.book.outcomes(self.book.test)
+        return self.loans.outcomes(self.loans.test)
 
     def weights(self, *names: str) -> Weights:
         """Of the test rows, such that those which all these scorers were asked about stand for the whole test set."""
-        return weighted_back(self.outcomes, self.book.weights(self.book.test), *map(self.drawn.get, names))
+        return weighted_back(self.outcomes, self.loans.weights(self.loans.test), *map(self.drawn.get, names))
 
     @property
     def is_labelled(self) -> bool:
         """Whether there are outcomes to judge by."""
-        return self.book.schema.target is not None
+        return self.loans.schema.target is not None
 
     @cached_property
     def probabilities(self) -> list[str]:
@@ -117,7 +117,7 @@ class Scores:
         """One scorer's AUC with and without the suspect columns, if the run scores any."""
         if self.refit is None:
             return None
-        return {"scorer": self.refit.scorer, "columns": self.refit.columns, **with_and_without(self.book, self.refit)}
+        return {"scorer": self.refit.scorer, "columns": self.refit.columns, **with_and_without(self.loans, self.refit)}
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
@@ -182,9 +182,9 @@ class Scores:
 
     def groups(self, grouping: str, crossed_with: str | None = None) -> pd.Series:
         """Each test row's group."""
-        portfolio = self.book.portfolio
+        portfolio = self.loans.portfolio
         groups = groups_by(portfolio, grouping)
-        return (crossed(groups, groups_by(portfolio, crossed_with)) if crossed_with else groups).iloc[self.book.test]
+        return (crossed(groups, groups_by(portfolio, crossed_with)) if crossed_with else groups).iloc[self.loans.test]
 
     def subgroups(self, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
         """A row of figures for each scorer and group."""
@@ -202,7 +202,7 @@ class Scores:
     def disagreements(self, a: str, b: str) -> pd.DataFrame:
         """Every applicant that both scored, those with opposite decisions first and by how far apart."""
         table = pd.DataFrame(
-            {"row": self.book.test, "bad": self.outcomes, a: self.values[a], b: self.values[b]}
+            {"row": self.loans.test, "bad": self.outcomes, a: self.values[a], b: self.values[b]}
         ).dropna()
         table["outcome"] = table["bad"].map(OUTCOME_NAMES)
         table["disagree"] = (table[a] >= self.thresholds[a]) != (table[b] >= self.thresholds[b])
@@ -225,12 +225,12 @@ def disparity_table(by_group: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
+def compare_runs(first: StoredStudy, a: str, second: StoredStudy, b: str) -> dict[str, Any]:
     """Two runs' AUCs. An applicant whom both tested counts once, and is paired."""
     one, other = Scores.of(first), Scores.of(second)
     offset = 0
-    if not _hold_the_same_loans(first.book.portfolio.cells, second.book.portfolio.cells):
-        offset = len(first.book.portfolio.cells)
+    if not _hold_the_same_loans(first.loans.portfolio.cells, second.loans.portfolio.cells):
+        offset = len(first.loans.portfolio.cells)
     ours, theirs = _loans(one, a), _loans(other, b)
     theirs.index += offset
     difference, p = overlapping_difference(ours, theirs)
@@ -247,7 +247,7 @@ def compare_runs(first: Study, a: str, second: Study, b: str) -> dict[str, Any]:
 def _loans(scores: Scores, name: str) -> pd.DataFrame:
     weights = each_weight(scores.weights(name), len(scores.outcomes))
     return pd.DataFrame(
-        {"bad": scores.outcomes, "score": scores.values[name], "weight": weights}, scores.book.test
+        {"bad": scores.outcomes, "score": scores.values[name], "weight": weights}, scores.loans.test
     ).dropna()
 
 
@@ -257,24 +257,24 @@ def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return len(common) > 1 and first[common].equals(second[common])
 
 
-def subgroup_table(study: Study, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
+def subgroup_table(study: StoredStudy, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
     """A row of figures for each scorer and group."""
     return Scores.of(study).subgroups(grouping, crossed_with)
 
 
-def reliability_table(study: Study, binning: Binning) -> pd.DataFrame:
+def reliability_table(study: StoredStudy, binning: Binning) -> pd.DataFrame:
     """The bins of each scorer's reliability diagram."""
     return Scores.of(study).reliability(binning)
 
 
-def disagreement_table(study: Study, a: str, b: str) -> pd.DataFrame:
+def disagreement_table(study: StoredStudy, a: str, b: str) -> pd.DataFrame:
     """As `Scores.disagreements`."""
     return Scores.of(study).disagreements(a, b)
 
 
-def with_and_without(book: Book, refit: Sensitivity) -> dict[str, Any]:
+def with_and_without(loans: SplitPortfolio, refit: Sensitivity) -> dict[str, Any]:
     """The test rows' AUC with and without some columns, and the paired test between the two."""
-    y, weights = book.outcomes(book.test), book.weights(book.test)
+    y, weights = loans.outcomes(loans.test), loans.weights(loans.test)
     test = delong(y, refit.with_them, refit.without_them, weights)
     return {
         "n": test.n,

@@ -13,22 +13,22 @@ from creditbench.studies.results.findings import audit_messages
 from creditbench.studies.results.guesses import draft_warnings
 from creditbench.studies.results.warnings import failure_warnings
 from creditbench.studies.settings import AblationSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 
 
-def setup_warnings(bench: Bench) -> list[str]:
+def setup_warnings(study: PlannedStudy) -> list[str]:
     """About the prompts that a study uses."""
-    settings = bench.settings
+    settings = study.settings
     prompts = []
     if "llm" in settings.scorers:
         prompts = [settings.prompt]
     if isinstance(settings, AblationSettings):
         prompts = [settings.prompt.replace(variant=v, template=settings.templates.get(v)) for v in settings.prompts]
-    warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(bench.book.schema, prompt)]
+    warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(study.loans.schema, prompt)]
     return list(dict.fromkeys(warnings))
 
 
-def summary(study: Study) -> dict[str, Any]:
+def summary(study: StoredStudy) -> dict[str, Any]:
     """What the command that made the study prints with `--json`."""
     record = study.record
     counts = {"calls": 0, "cached": 0, "failed": 0}
@@ -41,27 +41,27 @@ def summary(study: Study) -> dict[str, Any]:
     }
     body = KINDS[record.kind].summary(study)
     warnings = audit_messages(study) + setup_warnings(study)
-    warnings += split_warnings(study.book) + failure_warnings(study) + body.pop("warnings", []) + draft_warnings(study)
+    warnings += split_warnings(study.loans) + failure_warnings(study) + body.pop("warnings", []) + draft_warnings(study)
     return versioned(head | body | {"llm": counts | record.usage, "warnings": list(dict.fromkeys(map(str, warnings)))})
 
 
-def rationale_summary(study: Study, position: int) -> dict[str, Any]:
+def rationale_summary(study: StoredStudy, position: int) -> dict[str, Any]:
     """For the test row at that position. The rationale is written if it is not stored."""
     found = rationales.for_test_row(study, position)
     fields = {"pd": found.pd, "rationale": found.text, "mentions": found.mentions, "flags": found.flags}
-    (applicant,) = rationales.applicants_in_words(study, study.book.features(study.book.test[[position]]))
-    return versioned({"run": study.id, "row": study.book.test[position], "applicant": applicant, **fields})
+    (applicant,) = rationales.applicants_in_words(study, study.loans.features(study.loans.test[[position]]))
+    return versioned({"run": study.id, "row": study.loans.test[position], "applicant": applicant, **fields})
 
 
-def predictions(study: Study) -> pd.DataFrame:
+def predictions(study: StoredStudy) -> pd.DataFrame:
     """The test rows: `row`, `bad`, a PD for each scorer, cell or draw, then raw PDs and ids."""
-    book = study.book
-    table = pd.DataFrame({"row": book.test, "bad": pd.array(book.outcomes(book.test), "Int8")})
+    loans = study.loans
+    table = pd.DataFrame({"row": loans.test, "bad": pd.array(loans.outcomes(loans.test), "Int8")})
     table["bad"] = table["bad"].mask(table["bad"] < 0)
     added = KINDS[study.record.kind].scores(study)
     added |= {
-        c.name: book.portfolio.text(c.name).iloc[book.test].to_numpy()
-        for c in book.schema.columns
+        c.name: loans.portfolio.text(c.name).iloc[loans.test].to_numpy()
+        for c in loans.schema.columns
         if c.role == "id" and c.name not in added
     }
     added = {(f"{name}_input" if name in ("row", "bad", "flags") else name): values for name, values in added.items()}

@@ -13,7 +13,7 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.fairness import FEWEST_TO_COMPARE, FOUR_FIFTHS, comparable, disparities
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 ALPHA = 0.05
 _GROUPS_NAMED = 8
@@ -213,7 +213,7 @@ def runs_verdict(a: str, b: str, compared: dict[str, Any]) -> Message:
     return paragraph([sentence, Message("runs-unpaired")])
 
 
-def scorecard_verdict(study: Study, card: Scorecard) -> Message:
+def scorecard_verdict(study: StoredStudy, card: Scorecard) -> Message:
     """What the card was learned from, and its part in any hybrid."""
     sentences = [Message("scorecard-sources", factors=len(card.factors_), labels=card.labels_)]
     if not card.labels_:

@@ -8,12 +8,12 @@ from creditbench.studies.results.cards import bins_warnings
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence, title
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _FEW_BAD_LOANS = 10
 
 
-def failure_warnings(study: Study) -> list[Message]:
+def failure_warnings(study: StoredStudy) -> list[Message]:
     """For any kind of study: the calls that failed at the latest attempt."""
     usage = study.record.usage
     if not usage.get("failed"):
@@ -22,26 +22,26 @@ def failure_warnings(study: Study) -> list[Message]:
     return [Message("calls-failed", failed=usage["failed"], cause=cause)]
 
 
-def sampling_notes(study: Study) -> list[Message]:
+def sampling_notes(study: StoredStudy) -> list[Message]:
     """For any kind of study: says so if its LLM gets only some of the test rows."""
-    book, wanted = study.book, study.settings.llm_rows
+    loans, wanted = study.loans, study.settings.llm_rows
     asks_about_applicants = study.settings.kind == "ablation" or "llm" in study.settings.scorers
-    if not asks_about_applicants or wanted is None or wanted >= len(book.test):
+    if not asks_about_applicants or wanted is None or wanted >= len(loans.test):
         return []
     rows = llm_rows(study)
-    if book.schema.target is None:
-        return [Message("llm-some-rows", n=len(rows), total=len(book.test))]
-    return [Message("llm-sampled", n=len(rows), total=len(book.test), bad=int(book.outcomes(rows).sum()))]
+    if loans.schema.target is None:
+        return [Message("llm-some-rows", n=len(rows), total=len(loans.test))]
+    return [Message("llm-sampled", n=len(rows), total=len(loans.test), bad=int(loans.outcomes(rows).sum()))]
 
 
-def run_warnings(study: Study, scores: Scores) -> list[Message]:
+def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
     """For a run or an evaluation."""
     scorers_by_note: dict[str, list[str]] = {}
     for name in study.model_names:
         for note in study.scored(name).warnings:
             scorers_by_note.setdefault(note, []).append(title(name))
     warnings = [Message("about-scorers", scorers=scorers, note=note) for note, scorers in scorers_by_note.items()]
-    warnings += split_warnings(study.book)
+    warnings += split_warnings(study.loans)
     warnings += bins_warnings(study) + guess_warnings(study) + draft_warnings(study) + inheritance_notes(study.settings)
     if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
         sentences = [Message("few-bad-test-rows", bad=bad)]
@@ -57,7 +57,7 @@ def run_warnings(study: Study, scores: Scores) -> list[Message]:
     return warnings
 
 
-def _llm_warnings(study: Study, scores: Scores) -> list[Message]:
+def _llm_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
     warnings, totals = sampling_notes(study), study.llm_record().totals
     if pending := study.llm_record().pending:
         warnings.append(Message("llm-pending", pending=pending, n=len(llm_rows(study))))

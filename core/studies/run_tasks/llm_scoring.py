@@ -15,7 +15,7 @@ from creditbench.studies.models import check_same_llm
 from creditbench.studies.payloads import LLMRecord, ScorerResult
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 _STAGE = "Scoring applicants with the LLM"
@@ -23,55 +23,55 @@ _STAGE = "Scoring applicants with the LLM"
 _FIRST_TEST_ROWS, _FIRST_CENTRING_ROWS = 30, 12
 
 
-def training_rows(bench: Bench[RunSettings]) -> Rows:
+def training_rows(study: PlannedStudy[RunSettings]) -> Rows:
     """The training rows that the LLM scores: for centring its PDs, and if asked for a calibrator or a cut-off."""
-    rows = centring_rows(bench, bench.settings.prompt)
-    if bench.settings.llm_scores_training:
-        rows = np.union1d(rows, bench.some_of(bench.book.partition.validation, bench.settings.training_rows))
+    rows = centring_rows(study, study.settings.prompt)
+    if study.settings.llm_scores_training:
+        rows = np.union1d(rows, study.some_of(study.loans.partition.validation, study.settings.training_rows))
     return rows
 
 
-def tasks(bench: Bench[RunSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """One for each stage; none if every score is stored."""
-    if _is_complete(bench):
+    if _is_complete(study):
         return []
-    scoring = _Scoring(bench)
-    calls = [LLMCalls(bench.settings.llm, partial(scoring.questions, rows)) for rows in scoring.stages]
+    scoring = _Scoring(study)
+    calls = [LLMCalls(study.settings.llm, partial(scoring.questions, rows)) for rows in scoring.stages]
     return [
         Task("Preparing the LLM", partial(scoring.score, rows), own)
         for rows, own in zip(scoring.stages, calls, strict=True)
     ]
 
 
-def _is_complete(bench: Bench[RunSettings]) -> bool:
-    stored = bench.read("llm", ScorerResult)
+def _is_complete(study: PlannedStudy[RunSettings]) -> bool:
+    stored = study.read("llm", ScorerResult)
     if stored is None or stored.llm is None:
         return False
-    has_gaps = stored.llm.totals.failed or _asked(bench) < len(llm_rows(bench))
-    return not has_gaps and len(stored.train_rows) == len(training_rows(bench))
+    has_gaps = stored.llm.totals.failed or _asked(study) < len(llm_rows(study))
+    return not has_gaps and len(stored.train_rows) == len(training_rows(study))
 
 
-def _asked(bench: Bench[RunSettings]) -> int:
+def _asked(study: PlannedStudy[RunSettings]) -> int:
     """How many test rows the stored scores cover."""
-    stored = bench.read("llm", ScorerResult)
+    stored = study.read("llm", ScorerResult)
     if stored is None or stored.llm is None:
         return 0
     if stored.drawn is None:
         # A result from before draws were stored may still have had rows pending.
-        return len(bench.book.test) - stored.llm.pending
+        return len(study.loans.test) - stored.llm.pending
     return int(stored.drawn.sum())
 
 
-def _stages(bench: Bench[RunSettings]) -> list[Rows]:
+def _stages(study: PlannedStudy[RunSettings]) -> list[Rows]:
     """The second stage brings the remaining training rows. Each has as many test rows as all before it."""
-    test, training = llm_queue(bench), training_rows(bench)
+    test, training = llm_queue(study), training_rows(study)
     if len(test) <= _FIRST_TEST_ROWS:
         return [np.union1d(test, training)]
     ends = [_FIRST_TEST_ROWS]
     while 2 * ends[-1] < len(test):
         ends.append(2 * ends[-1])
     first, second, *later = np.split(test, ends)
-    first = np.union1d(first, bench.some_of(centring_rows(bench, bench.settings.prompt), _FIRST_CENTRING_ROWS))
+    first = np.union1d(first, study.some_of(centring_rows(study, study.settings.prompt), _FIRST_CENTRING_ROWS))
     # Without outcomes, a row may serve both for centring and as a test row. It is scored once.
     second = np.setdiff1d(np.union1d(second, training), first)
     remaining = [np.setdiff1d(rows, np.union1d(first, second)) for rows in later]
@@ -81,27 +81,27 @@ def _stages(bench: Bench[RunSettings]) -> list[Rows]:
 class _Scoring:
     """What the stages share: the scorer, and the answers so far."""
 
-    def __init__(self, bench: Bench[RunSettings]) -> None:
-        self._bench = bench
-        self.stages = _stages(bench)
+    def __init__(self, study: PlannedStudy[RunSettings]) -> None:
+        self._study = study
+        self.stages = _stages(study)
         self._queue = np.concatenate(self.stages)
-        self._answers = Answers([], bench.settings.prompt)
+        self._answers = Answers([], study.settings.prompt)
 
     @cached_property
     def _scorer(self) -> LLMScorer:
-        return current_llm(self._bench)
+        return current_llm(self._study)
 
     def questions(self, rows: Rows) -> list[Question]:
-        return self._scorer.questions(self._bench.book.features(rows))
+        return self._scorer.questions(self._study.loans.features(rows))
 
-    def score(self, rows: Rows, study: Study[RunSettings]) -> None:
+    def score(self, rows: Rows, study: StoredStudy[RunSettings]) -> None:
         stored, done = "llm" in study.results, len(self._answers.replies)
         if not done:
             if stored:
                 check_same_llm(study)
             study.session().check_unasked(self.questions(self._queue))
         with study.progress.part_of(_STAGE, done, len(rows), len(self._queue)):
-            replies = self._scorer.answers(study.book.features(rows), _STAGE).replies
+            replies = self._scorer.answers(study.loans.features(rows), _STAGE).replies
         self._answers = Answers(self._answers.replies + replies, self._scorer.prompt_.settings)
         waiting = self._queue[done + len(rows) :]
         asked = np.setdiff1d(llm_rows(study), waiting)
@@ -111,8 +111,8 @@ class _Scoring:
         if not len(waiting) and np.isnan(study.scored("llm").test).all():
             raise StoppedError(f"Every LLM call failed: {self._answers.first_error}. Resume to try them again.")
 
-    def _save(self, study: Study[RunSettings], asked: Rows) -> None:
-        pds, prompt = np.full(len(study.book.portfolio.outcomes), np.nan), self._scorer.prompt_.settings
+    def _save(self, study: StoredStudy[RunSettings], asked: Rows) -> None:
+        pds, prompt = np.full(len(study.loans.portfolio.outcomes), np.nan), self._scorer.prompt_.settings
         pds[self._queue[: len(self._answers.replies)]] = self._answers.pds
         rows = training_rows(study)
         centring = centring_map(study, prompt, rows, pds[rows])
@@ -127,6 +127,6 @@ class _Scoring:
             pending=len(llm_rows(study)) - len(asked),
             calls_at_once=session.runtime.calls_at_once(),
         )
-        test = np.where(np.isin(study.book.test, asked), pds[study.book.test], np.nan)
+        test = np.where(np.isin(study.loans.test, asked), pds[study.loans.test], np.nan)
         result = scorer_result(study, "llm", test, rows, pds[rows], centring)
         study.save("llm", result.replace(llm=record, drawn=drawn(study, asked)), self._scorer.dump())

@@ -17,54 +17,54 @@ from creditbench.studies.models import stored_llm
 from creditbench.studies.payloads import SEX_SWAP, Probes, RationaleTexts
 from creditbench.studies.results import rationales
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 
-def _changed_records(bench: Bench[RunSettings]) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
+def _changed_records(study: PlannedStudy[RunSettings]) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
     """The probed test rows, and their records with one column, one block or the sex changed."""
-    book, seed = bench.book, bench.settings.split.seed
-    rows = typical_llm_rows(bench, bench.settings.probe_rows)
-    X = book.features(rows)
+    loans, seed = study.loans, study.settings.split.seed
+    rows = typical_llm_rows(study, study.settings.probe_rows)
+    X = loans.features(rows)
     changed = {("column", name): shuffled(X, [name], seed) for name in X}
-    changed |= {("block", block): shuffled(X, names, seed) for block, names in blocks(book.schema.features).items()}
-    if (sex := sex_column(book.portfolio)) is not None and sex in X:
-        changed[SEX_SWAP, sex] = with_values(X, sex, swapped_sex(X[sex], book.portfolio.table[sex]))
+    changed |= {("block", block): shuffled(X, names, seed) for block, names in blocks(loans.schema.features).items()}
+    if (sex := sex_column(loans.portfolio)) is not None and sex in X:
+        changed[SEX_SWAP, sex] = with_values(X, sex, swapped_sex(X[sex], loans.portfolio.table[sex]))
     return rows, changed
 
 
-def tasks(bench: Bench[RunSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """Those that the settings ask for. They are listed on every attempt, and their calls then come from the cache."""
-    if "llm" not in bench.settings.scorers:
+    if "llm" not in study.settings.scorers:
         return []
-    settings, found = bench.settings, []
+    settings, found = study.settings, []
     if settings.llm.task == "json":
         found.append(Task("Collecting rationales", _keep_rationales))
     elif settings.rationales:
-        calls = LLMCalls(settings.llm, partial(_rationale_questions, bench))
+        calls = LLMCalls(settings.llm, partial(_rationale_questions, study))
         found.append(Task("Writing rationales", _keep_rationales, calls))
     if settings.probe_rows:
-        found.append(Task("Scoring changed records", _probe, LLMCalls(settings.llm, partial(_probe_questions, bench))))
+        found.append(Task("Scoring changed records", _probe, LLMCalls(settings.llm, partial(_probe_questions, study))))
     return found
 
 
-def _raw_pds(study: Study[RunSettings]) -> pd.Series:
-    return pd.Series(study.scored("llm").test_raw, study.book.test)
+def _raw_pds(study: StoredStudy[RunSettings]) -> pd.Series:
+    return pd.Series(study.scored("llm").test_raw, study.loans.test)
 
 
-def _rationale_questions(bench: Bench[RunSettings]) -> list[Question]:
-    rows = some_llm_rows(bench, bench.settings.rationales)
+def _rationale_questions(study: PlannedStudy[RunSettings]) -> list[Question]:
+    rows = some_llm_rows(study, study.settings.rationales)
     # The scores may not be known yet; any will do to count calls and tokens.
-    return current_llm(bench).rationale_questions(bench.book.features(rows), np.zeros(len(rows), bool))
+    return current_llm(study).rationale_questions(study.loans.features(rows), np.zeros(len(rows), bool))
 
 
-def _keep_rationales(study: Study[RunSettings]) -> None:
+def _keep_rationales(study: StoredStudy[RunSettings]) -> None:
     # In JSON mode every score came with its rationale.
-    is_free, book = study.settings.llm.task == "json", study.book
+    is_free, loans = study.settings.llm.task == "json", study.loans
     scored = _raw_pds(study)[some_llm_rows(study, None if is_free else study.settings.rationales)].dropna()
     if scored.empty:
         return
-    asked = rationales.questions_about(study, book.features(scored.index), scored.to_numpy())
+    asked = rationales.questions_about(study, loans.features(scored.index), scored.to_numpy())
     replies: Sequence[Reply | None]
     if is_free:
         replies = study.session().stored(asked)
@@ -74,11 +74,11 @@ def _keep_rationales(study: Study[RunSettings]) -> None:
     study.save(rationales.WRITTEN_WITH_THE_RUN, RationaleTexts(rows=scored.index.to_numpy(), texts=texts))
 
 
-def _probe_questions(bench: Bench[RunSettings]) -> list[Question]:
-    return current_llm(bench).questions(pd.concat(_changed_records(bench)[1].values()))
+def _probe_questions(study: PlannedStudy[RunSettings]) -> list[Question]:
+    return current_llm(study).questions(pd.concat(_changed_records(study)[1].values()))
 
 
-def _probe(study: Study[RunSettings]) -> None:
+def _probe(study: StoredStudy[RunSettings]) -> None:
     rows, changed = _changed_records(study)
     after = stored_llm(study).answers(pd.concat(changed.values()), "Scoring changed records").pds
     before = _raw_pds(study)[rows].to_numpy()

@@ -11,7 +11,7 @@ from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Study
+from creditbench.studies.study import StoredStudy
 
 _CONSTANT = ("approve-all", "deny-all")
 # One outcome counts as thinned out if its rows weigh this many times those of the other.
@@ -19,7 +19,12 @@ _UNEVEN_WEIGHTS = 1.5
 
 
 def scorer_result(
-    study: Study[RunSettings], name: str, test: Floats, rows: Rows, training: Floats, centring: Calibrator | None = None
+    study: StoredStudy[RunSettings],
+    name: str,
+    test: Floats,
+    rows: Rows,
+    training: Floats,
+    centring: Calibrator | None = None,
 ) -> ScorerResult:
     """From raw PDs. `training` holds those of `rows`, which the scorer did not learn from, or NaN.
 
@@ -27,7 +32,7 @@ def scorer_result(
     """
     settings = study.settings
     rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
-    y, weights = study.book.outcomes(rows), study.book.weights(rows)
+    y, weights = study.loans.outcomes(rows), study.loans.weights(rows)
     can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
     if settings.calibrate and name in WHOLE_CARDS:
@@ -49,7 +54,7 @@ def scorer_result(
 
 
 def _against_weights(
-    study: Study[RunSettings], name: str, y: Outcomes, training: Floats, weights: Weights
+    study: StoredStudy[RunSettings], name: str, y: Outcomes, training: Floats, weights: Weights
 ) -> Calibrator | None:
     """Where one outcome was thinned out, many leaves hold none of it, and trees' PDs lean towards the other."""
     if weights is None or not SCORERS[name].has_trees or study.settings.class_weight:

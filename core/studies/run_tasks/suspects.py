@@ -9,26 +9,26 @@ from creditbench.metrics.ranking import auc
 from creditbench.studies.fitting import fitted_scorer, training_sample
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import Bench, Study
+from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import Task
 
 # For a run whose own scorers all ask an LLM, or are tied to given bins.
 _YARDSTICK = "logistic"
 
 
-def tasks(bench: Bench[RunSettings]) -> list[Task]:
+def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """One, if the run scores a suspect column. It asks no LLM."""
-    if SUSPECTS in bench.results or not len(bench.book.train) or not _suspects(bench):
+    if SUSPECTS in study.results or not len(study.loans.train) or not _suspects(study):
         return []
     return [Task("Refitting without the suspect columns", _refit)]
 
 
-def _suspects(bench: Bench[RunSettings]) -> list[str]:
-    suspect = {finding.column for finding in bench.book.schema.findings if finding.is_suspect}
-    return [name for name in bench.columns if name in suspect]
+def _suspects(study: PlannedStudy[RunSettings]) -> list[str]:
+    suspect = {finding.column for finding in study.loans.schema.findings if finding.is_suspect}
+    return [name for name in study.columns if name in suspect]
 
 
-def _refit(study: Study[RunSettings]) -> None:
+def _refit(study: StoredStudy[RunSettings]) -> None:
     suspects = _suspects(study)
     others = [name for name in study.columns if name not in suspects]
     if name := _best_to_refit(study):
@@ -41,22 +41,22 @@ def _refit(study: Study[RunSettings]) -> None:
     study.save(SUSPECTS, WithoutSuspects(scorer=name, columns=suspects, with_them=with_them, without_them=without_them))
 
 
-def _best_to_refit(study: Study[RunSettings]) -> str | None:
+def _best_to_refit(study: StoredStudy[RunSettings]) -> str | None:
     """The one that leads the table, since it may have made the most of a leak. No model is chosen by this."""
-    book = study.book
+    loans = study.loans
     names = [name for name in study.model_names if name in MACHINE_LEARNING and not SCORERS[name].uses_llm]
     if study.settings.bins:
         names = [name for name in names if name not in WHOLE_CARDS]
 
     def area(name: str) -> float:
-        return auc(book.outcomes(book.test), study.scored(name).test, book.weights(book.test)).value or 0
+        return auc(loans.outcomes(loans.test), study.scored(name).test, loans.weights(loans.test)).value or 0
 
     return max(names, key=area, default=None)
 
 
-def _test_pds(study: Study[RunSettings], name: str, columns: list[str], params: Params | None) -> Floats:
-    book = study.book
+def _test_pds(study: StoredStudy[RunSettings], name: str, columns: list[str], params: Params | None) -> Floats:
+    loans = study.loans
     if not columns:
-        return np.full(len(book.test), book.training_rate)
-    scorer = fitted_scorer(study, name, training_sample(study, book.train, columns), params)
-    return scorer.predict_pd(book.portfolio.table.iloc[book.test])
+        return np.full(len(loans.test), loans.training_rate)
+    scorer = fitted_scorer(study, name, training_sample(study, loans.train, columns), params)
+    return scorer.predict_pd(loans.portfolio.table.iloc[loans.test])

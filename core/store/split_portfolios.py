@@ -6,29 +6,29 @@ import pandas as pd
 from sqlalchemy import Connection, insert, select
 from sqlalchemy.dialects import sqlite
 
-from creditbench.portfolio.book import Book
 from creditbench.portfolio.building import restore_portfolio
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.portfolio import Portfolio, Schema
 from creditbench.portfolio.sample.partition import Status
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store import parts
 from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
 from creditbench.store.partitions import partition_arrays, read_partition
 from creditbench.store.tables import portfolio_values, run_books, runs
 
 
-def add_book(connection: Connection, run: str, portfolio_id: str, book: Book) -> None:
+def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitPortfolio) -> None:
     """Within the transaction that adds the run."""
-    values = pack_table(book.portfolio.table)
+    values = pack_table(loans.portfolio.table)
     key = hashlib.sha256(values).hexdigest()
     values = parts.put(connection, values, f"values {portfolio_id} {key}", portfolio_id=portfolio_id)
     shared = {"portfolio_id": portfolio_id, "key": key, "parquet": values}
     connection.execute(sqlite.insert(portfolio_values).on_conflict_do_nothing(), shared)
-    split = pack_arrays(partition_arrays(book.partition) | {"outcomes": book.portfolio.outcomes})
-    connection.execute(insert(run_books), {"run_id": run, "schema": book.schema, "split": split, "values_key": key})
+    split = pack_arrays(partition_arrays(loans.partition) | {"outcomes": loans.portfolio.outcomes})
+    connection.execute(insert(run_books), {"run_id": run, "schema": loans.schema, "split": split, "values_key": key})
 
 
-def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Book:
+def read_loans(connection: Connection, run: str, name: str, raw: RawTable) -> SplitPortfolio:
     """`name` and `raw` are those of the run's portfolio."""
     query = select(run_books, runs.c.settings, runs.c.portfolio_id).join(runs).where(runs.c.id == run)
     stored = connection.execute(query).mappings().one()
@@ -39,7 +39,7 @@ def read_book(connection: Connection, run: str, name: str, raw: RawTable) -> Boo
         table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
         excluded = arrays["status"] == Status.EXCLUDED
         portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
-    return Book(portfolio, read_partition(arrays, portfolio.outcomes, stored["settings"]["split"]["seed"]))
+    return SplitPortfolio(portfolio, read_partition(arrays, portfolio.outcomes, stored["settings"]["split"]["seed"]))
 
 
 def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:

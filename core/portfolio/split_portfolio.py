@@ -26,8 +26,8 @@ _MANY_LOOKALIKES, _LOOKALIKE_SHARE = 10, 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Book:
-    """Without outcomes there are no training rows, and every row is scored as a test row."""
+class SplitPortfolio:
+    """A portfolio with its training and test rows. Without outcomes, every row is scored as a test row."""
 
     portfolio: Portfolio
     partition: Partition
@@ -113,7 +113,9 @@ class Book:
             )
 
 
-def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Partition | None = None) -> Book:
+def split_and_audit(
+    portfolio: Portfolio, settings: SplitSettings, partition: Partition | None = None
+) -> SplitPortfolio:
     """Split the portfolio, unless a `partition` is given, and audit its training rows."""
     portfolio = within_the_window(portfolio, settings)
     borrowers = Borrowers.of(portfolio, settings.borrower_column)
@@ -121,7 +123,7 @@ def prepare_book(portfolio: Portfolio, settings: SplitSettings, partition: Parti
     columns, found = audit(portfolio, partition, settings)
     findings = [*portfolio.schema.findings, *found]
     findings += _split_findings(portfolio, settings, borrowers, partition)
-    return Book(portfolio.with_schema(columns=columns, findings=findings), partition)
+    return SplitPortfolio(portfolio.with_schema(columns=columns, findings=findings), partition)
 
 
 def _split_findings(
