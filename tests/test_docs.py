@@ -32,7 +32,8 @@ def test_commands(page, cli, endpoint):
     for line in commands(page):
         words = shlex.split(line)[1:]
         done = cli(*words, *(endpoint.flags if words[0] in ("run", "ablate", "curve") else []))
-        assert done.returncode == 0 and done.stdout, (line, done.stderr)
+        assert done.returncode == 0, (line, done.stderr)
+        assert done.stdout, line
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem)
@@ -57,4 +58,5 @@ def test_links_lead_somewhere():
     links = [
         (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     ]
-    assert links and not [link for page, link in links if not (page.parent / link).exists()]
+    assert links
+    assert not [link for page, link in links if not (page.parent / link).exists()]

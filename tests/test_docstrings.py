@@ -17,4 +17,5 @@ def test_examples_in_docstrings(file):
     outcome = doctest.testmod(
         importlib.import_module(".".join(["creditbench", *file.with_suffix("").parts]).removesuffix(".__init__"))
     )
-    assert outcome.attempted and not outcome.failed
+    assert outcome.attempted
+    assert not outcome.failed

@@ -20,7 +20,8 @@ def test_every_message_has_a_wording_that_takes_its_parameters():
     for code, names in used:
         fields = {field for _, field, _, _ in string.Formatter().parse(wordings()[code]) if field}
         # None stands for parameters that are passed as a dictionary.
-        assert names - {None} <= fields and (None in names or names == fields), code
+        assert names - {None} <= fields, code
+        assert None in names or names == fields, code
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,9 @@ def _share_of(hits: Labels, weights: Weights, rows: float, reason: str) -> Estim
 
 
 def _parts(estimate: Estimate) -> tuple[float, float, float]:
-    assert estimate.value is not None and estimate.low is not None and estimate.high is not None
+    assert estimate.value is not None
+    assert estimate.low is not None
+    assert estimate.high is not None
     return estimate.value, estimate.low, estimate.high
 
 

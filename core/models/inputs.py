@@ -93,7 +93,8 @@ class Seen(Options):
 
     def plausible(self, rows: int, columns: int, doubts_tiny: bool, doubts_huge: bool) -> ranges.Plausible:
         """For one of so many `columns` of numbers. The last two say which stray values are rare enough to doubt."""
-        assert self.bounds and self.usual
+        assert self.bounds
+        assert self.usual
         (lowest, highest), present = self.bounds, max(rows - self.gaps, 1)
         # A version that was frozen without `strays` goes on referring all that it referred then.
         widest = (highest - lowest) * (ranges.widest_margin(present) if self.strays else ranges.WIDEST_MARGIN)

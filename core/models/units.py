@@ -81,7 +81,8 @@ def _as_percent(
 
     A small one can only be a share, and a large one only a percentage. Among the other sort, it is unreadable.
     """
-    assert seen.usual and seen.bounds
+    assert seen.usual
+    assert seen.bounds
     low, _, high = seen.usual
     is_small = 100 * np.abs(values) <= _LARGEST_SHARE * high
     nearly_all = np.quantile(np.repeat(np.abs(values), counts), 0.9)

@@ -41,7 +41,8 @@ def test_an_edit_is_undone_and_another_is_saved_with_its_parent(work_at_once):
     run, workbench = editor_of_a_new_run()
     before = shown_text(workbench)
     press(workbench, "Drop the factor")
-    assert "the analyst dropped it" in shown_text(workbench) and "against the saved card" in shown_text(workbench)
+    assert "the analyst dropped it" in shown_text(workbench)
+    assert "against the saved card" in shown_text(workbench)
     press(workbench, "Undo")
     assert shown_text(workbench) == before
 
@@ -52,7 +53,8 @@ def test_an_edit_is_undone_and_another_is_saved_with_its_parent(work_at_once):
     press(workbench, "Save as a new run")
     saved = creditbench.Run(creditbench.runs()[0]["run"])
     old, new = (whole_card(study_of(each)).plan_.kept["income"].edges for each in (run, saved))
-    assert new == old[1:] and saved.summary()["parent"] == run.id
+    assert new == old[1:]
+    assert saved.summary()["parent"] == run.id
     assert "too few loans" in shown_text(go_to(workbench, "scorecard"))
 
 
@@ -62,4 +64,5 @@ def test_an_impossible_edit_is_explained_and_changes_nothing():
     enter(workbench, "Factor", "income")
     enter(workbench, "Bins to merge", [0, 2])
     control(workbench, "Apply").click()
-    assert "neighbouring" in errors(workbench.run())[0] and control(workbench, "Undo").disabled
+    assert "neighbouring" in errors(workbench.run())[0]
+    assert control(workbench, "Undo").disabled

@@ -21,10 +21,12 @@ def test_printed_aucs_equal_those_of_the_written_scores(cli, cli_json, endpoint,
         tmp_path / "p.csv",
     ]
     done = cli(*arguments)
-    assert "200 LLM calls" in done.stderr and f"Sent to {endpoint.url}" in done.stderr
+    assert "200 LLM calls" in done.stderr
+    assert f"Sent to {endpoint.url}" in done.stderr
     written, printed = pd.read_csv(tmp_path / "p.csv"), cli_json(*arguments)
     for name, figures in printed["scorers"].items():
-        assert figures["n"] == 200 and figures["auc"] == pytest.approx(roc_auc_score(written["bad"], written[name]))
+        assert figures["n"] == 200
+        assert figures["auc"] == pytest.approx(roc_auc_score(written["bad"], written[name]))
         assert f"{figures['auc']:.4f}" in done.stdout
     assert written["bad"].tolist() == creditbench.load("sample:german").outcomes[written["row"]].tolist()
 
@@ -50,7 +52,8 @@ def test_bad_input_gets_one_message_and_stores_nothing(cli, home, tmp_path, cont
     (tmp_path / "loans.csv").write_bytes(loans().to_csv().encode() if content is None else content)
     done = cli("run", tmp_path / "loans.csv", *flags.split())
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert cause in done.stderr and not home.exists()
+    assert cause in done.stderr
+    assert not home.exists()
 
 
 def test_a_long_id_is_exported_unchanged(cli, tmp_path):
@@ -66,5 +69,6 @@ def test_help_imports_no_numerical_library():
         [sys.executable, "-X", "importtime", "-m", "creditbench", "--help"], capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "monitor" in done.stdout and "typer" in imported
+    assert "monitor" in done.stdout
+    assert "typer" in imported
     assert not imported & {"numpy", "pandas", "scipy", "sklearn", "torch", "pyarrow", "streamlit"}

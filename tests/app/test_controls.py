@@ -24,7 +24,8 @@ def test_the_verdict_gives_the_librarys_advice_and_tests_on_more_applicants(endp
     workbench = opened_at("compare")
     assert run.summary()["llm_value"]["verdict"] in re.sub("<[^>]*>", "", shown_text(workbench))
     press(workbench, "Score them, as a new run")
-    assert "On 40 applicants its AUC" in shown_text(workbench) and len(endpoint.requests) == 40
+    assert "On 40 applicants its AUC" in shown_text(workbench)
+    assert len(endpoint.requests) == 40
 
 
 @pytest.mark.slow
@@ -46,7 +47,8 @@ def test_a_curve_with_failed_calls_counts_them_and_resumes(endpoint, work_at_onc
     workbench = opened_at("prompts", "Learning curves")
     assert "3 LLM calls failed" in shown_text(workbench)
     press(workbench, "Resume")
-    assert "calls failed" not in shown_text(workbench) and len(endpoint.requests) == 63
+    assert "calls failed" not in shown_text(workbench)
+    assert len(endpoint.requests) == 63
 
 
 def test_a_logged_applicant_is_read_back_as_the_llm_scored_them(endpoint):
@@ -201,7 +203,8 @@ def test_a_policy_with_a_rule_is_frozen_and_its_decision_overridden(stocked):
     press(workbench, "Freeze")
     upload(go_to(workbench, "lend", "A file"), loans(5, 1).assign(term=48))
     press(workbench, "Score and log")
-    assert "5 declined" in shown_text(workbench) and "personal@1" in shown_text(workbench)
+    assert "5 declined" in shown_text(workbench)
+    assert "personal@1" in shown_text(workbench)
     control(workbench, "Row").set_value(2)
     control(workbench, "Reason").set_value("A guarantor")
     press(workbench, "Override")
@@ -211,7 +214,8 @@ def test_a_policy_with_a_rule_is_frozen_and_its_decision_overridden(stocked):
 @pytest.mark.slow
 def test_two_tabs_share_no_study(stocked):
     first, second = (opened_at("compare").session_state["open studies"][stocked["run"].id] for _ in range(2))
-    assert first.llms is not second.llms and first.loans is second.loans
+    assert first.llms is not second.llms
+    assert first.loans is second.loans
 
 
 @pytest.mark.slow

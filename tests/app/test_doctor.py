@@ -24,7 +24,8 @@ def test_the_doctor_finds_a_damaged_store_and_a_runtime_that_does_not_load(cli, 
     without(monkeypatch, "torch")
     done = cli("doctor", "--json", *endpoint.flags)
     checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
-    assert done.returncode == 1 and {"memory", "disk"} <= checks.keys()
+    assert done.returncode == 1
+    assert {"memory", "disk"} <= checks.keys()
     assert [checks[name]["ok"] for name in ("store", "runtime", "ml", "torch", "endpoint")] == [
         False,
         False,
@@ -32,7 +33,8 @@ def test_the_doctor_finds_a_damaged_store_and_a_runtime_that_does_not_load(cli, 
         True,
         True,
     ]
-    assert "DLL load failed" in checks["runtime"]["message"] and "Visual C++" in checks["runtime"]["message"]
+    assert "DLL load failed" in checks["runtime"]["message"]
+    assert "Visual C++" in checks["runtime"]["message"]
 
 
 def test_without_a_local_runtime_ml_finishes_and_nothing_is_downloaded(monkeypatch):

@@ -149,7 +149,8 @@ def test_a_double_click_deletes_freezes_and_logs_once(tmp_path):
         assert list(store.portfolios.all()[0].setup.exclude) == ["b"]
         workbench.go("Runs")
         deletes("Delete", "Delete this run")
-        assert creditbench.runs()[0]["run"] == run.id and len(creditbench.runs()) == 3
+        assert creditbench.runs()[0]["run"] == run.id
+        assert len(creditbench.runs()) == 3
         workbench.go("Data")
         deletes("Delete", "Erase it all")
         assert len(store.portfolios.all()) == 2

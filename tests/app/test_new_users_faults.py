@@ -30,7 +30,8 @@ def test_the_scorer_that_is_chosen_with_the_cut_off_scores_the_file(stocked):
     upload(go_to(go_to(workbench, "data"), "lend", "A file"), loans(50, 1))
     press(workbench, "Score and log")
     approved = (stocked["run"].score(loans(50, 1), "logistic")["decision"] == "approve").sum()
-    assert f"{approved} approved" in shown_text(workbench) and "cut-off of 25.0%" in shown_text(workbench)
+    assert f"{approved} approved" in shown_text(workbench)
+    assert "cut-off of 25.0%" in shown_text(workbench)
 
 
 @pytest.mark.slow
@@ -58,7 +59,8 @@ def test_a_variant_is_replaced_only_after_a_question(stocked):
     enter(workbench := opened_at("prompts", "Variants"), "Template", "The new text.")
     enter(workbench, "Name", "ours")
     press(workbench, "Save")
-    assert "Replace it?" in shown_text(workbench) and Store().variants.template("ours") == "The old text."
+    assert "Replace it?" in shown_text(workbench)
+    assert Store().variants.template("ours") == "The old text."
     press(workbench, "Replace it")
     assert Store().variants.template("ours") == "The new text."
 
@@ -116,7 +118,8 @@ def test_commas_part_budgets_or_thousands(typed, budgets):
 @pytest.mark.slow
 def test_figures_are_sorted_as_numbers_across_pages(stocked):
     leaderboard = opened_at("compare").dataframe[0]
-    assert leaderboard.value["auc"].dtype == float and " to " in shown_table(leaderboard)["auc"][0]
+    assert leaderboard.value["auc"].dtype == float
+    assert " to " in shown_table(leaderboard)["auc"][0]
     enter(workbench := opened_at("data", "Rows"), "Sort all pages by", "amount")
     enter(workbench, "Highest first", True)
     assert workbench.dataframe[0].value["amount"].tolist() == loans(400)["amount"].nlargest(100).tolist()
@@ -132,7 +135,8 @@ def test_a_resumed_run_shows_the_calls_of_all_attempts(endpoint, work_at_once):
     endpoint.behave = lambda body, tries: completion("no") if len(endpoint.requests) <= 1 else None
     creditbench.run(portfolio_of(), scorers="llm", test_rows=10, retries=0, concurrency=1, **endpoint.options)
     press(workbench := opened_at("runs"), "Resume")
-    assert len(endpoint.requests) == 11 and "made 11 LLM calls, of which 1 failed" in shown_text(workbench)
+    assert len(endpoint.requests) == 11
+    assert "made 11 LLM calls, of which 1 failed" in shown_text(workbench)
 
 
 @pytest.mark.slow
@@ -172,4 +176,5 @@ def test_the_help_groups_its_flags_and_a_warning_is_said_once(cli, endpoint):
     )
     said = cli("run", "sample:german", "--scorers", "scorecard,hybrid,llm", "--test-rows", 10, *endpoint.flags).stderr
     warnings = [line for line in said.splitlines() if line.startswith("Warning")]
-    assert warnings and len(warnings) == len(set(warnings))
+    assert warnings
+    assert len(warnings) == len(set(warnings))

@@ -33,13 +33,15 @@ def test_the_report_is_whole_offline_and_inert_in_each_format(endpoint, scorer):
     )
     paper = paper_of(with_cutoff(run).id, scorer)
     page = re.sub('<img alt="[^"]*" src="data:image/png;base64,[^"]*">', "", as_html(paper).decode())
-    assert "&lt;script&gt;" in page and "<td>=1+1</td>" in page
+    assert "&lt;script&gt;" in page
+    assert "<td>=1+1</td>" in page
     assert not re.search(r"<script|<img|<link|href=|\bnan\b", page)
     assert f"{run.summary()['scorers']['logistic']['auc']:.3f}" in page
     word = docx.Document(io.BytesIO(as_word(paper)))
     assert set(HOSTILE) <= {cell.text for table in word.tables for row in table.rows for cell in row.cells}
     cells = [cell for sheet in openpyxl.load_workbook(io.BytesIO(as_workbook(paper))) for row in sheet for cell in row]
-    assert "=1+1" in [cell.value for cell in cells] and not any(cell.data_type == "f" for cell in cells)
+    assert "=1+1" in [cell.value for cell in cells]
+    assert not any(cell.data_type == "f" for cell in cells)
 
 
 def test_a_report_without_outcomes_does_not_recommend_the_model(endpoint):
@@ -47,7 +49,8 @@ def test_a_report_without_outcomes_does_not_recommend_the_model(endpoint):
         creditbench.load(loans().drop(columns="default")), scorers="scorecard", default_rate=0.1, **endpoint.options
     )
     page = html.unescape(as_html(paper_of(run.id)).decode())
-    assert "not validated" in page and "Not recommended" in page
+    assert "not validated" in page
+    assert "Not recommended" in page
 
 
 @pytest.mark.slow
@@ -71,5 +74,7 @@ def test_the_summary_takes_two_pages_in_libreoffice(cli_json, tmp_path):
     cli_json("report", run.id, "--out", tmp_path / "report.docx")
     command = [needed("pdftotext"), converted(tmp_path / "report.docx", "pdf"), "-"]
     pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
-    assert "Recommendation" in pages[0] and "Limits" in pages[1] and pages[2].startswith("Appendix A")
+    assert "Recommendation" in pages[0]
+    assert "Limits" in pages[1]
+    assert pages[2].startswith("Appendix A")
     assert len(pages) < 12

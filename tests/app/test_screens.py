@@ -81,7 +81,9 @@ def test_every_panel_draws_and_parses_no_users_text(fill, endpoint):
     for page, scorer in visits:
         for view in [tab.label for tab in go_to(workbench, page, scorer=scorer).tabs] or [None]:
             go_to(workbench, page, view, FOLDED.get(view, []), scorer=scorer)
-            assert workbench.title and not workbench.warning and view in [None, *VIEWS[page]]
+            assert workbench.title
+            assert not workbench.warning
+            assert view in [None, *VIEWS[page]]
             widgets = [*workbench.button, *workbench.selectbox, *workbench.number_input, *workbench.expander]
             parsed = [each.value for each in [*workbench.markdown, *workbench.caption, *workbench.subheader]]
             assert not [

@@ -77,7 +77,8 @@ def test_the_three_uses_from_an_empty_store(tmp_path):
         workbench.fill("amount (€)", 3500)
         workbench.fill("income", 60)
         workbench.click("Score")
-        assert workbench.sees("Reason 1") != before and workbench.charts() == 2
+        assert workbench.sees("Reason 1") != before
+        assert workbench.charts() == 2
         workbench.sees("LLM would decide")
         workbench.click("Write the rationale")
         workbench.sees("than average because.{10}")
@@ -149,7 +150,8 @@ def test_from_a_raw_file_to_an_edited_card_that_adds_up(tmp_path):
         workbench.page.reload()
         workbench.sees("with 2 edits")
         points = pd.read_csv(io.BytesIO(workbench.download("Table")))
-        assert "burden" in set(points["factor"]) and "amount" not in set(points["factor"])
+        assert "burden" in set(points["factor"])
+        assert "amount" not in set(points["factor"])
 
         workbench.go("Lend")
         workbench.choose("Applicant", "A new one")

@@ -79,7 +79,9 @@ def test_bins_are_monotone_large_enough_and_have_round_edges(seed):
     book = loans(1500, seed)
     bins = found(book["income"], book["default"])
     table = bin_table(bins, book["income"], tally(book["default"]))[: bins.size]
-    assert bins.size > 2 and table["bad_rate"].is_monotonic_decreasing and table["loans"].min() >= 30
+    assert bins.size > 2
+    assert table["bad_rate"].is_monotonic_decreasing
+    assert table["loans"].min() >= 30
     assert all(edge % 10 == 0 for edge in bins.edges)
 
 

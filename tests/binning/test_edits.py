@@ -31,7 +31,8 @@ def test_groups_are_merged_and_regrouped():
 def test_a_dropped_factor_comes_back_with_its_bins_and_both_edits_are_recorded():
     dropped = INCOME.drop()
     kept = FactorEditor(dropped, "income").keep()
-    assert list(dropped.kept) == ["housing"] and kept.factors == PLAN.factors
+    assert list(dropped.kept) == ["housing"]
+    assert kept.factors == PLAN.factors
     assert [(edit.change, edit.note) for edit in kept.edits] == [("dropped", "policy"), ("kept", "")]
 
 

@@ -27,7 +27,8 @@ def test_whole_weights_give_the_card_of_repeated_rows():
     weights = np.random.default_rng(0).integers(1, 4, len(X))
     repeated = np.repeat(np.arange(len(X)), weights)
     weighted, plain = WoECard().fit(X, Y, sample_weight=weights), WoECard().fit(X.iloc[repeated], Y.iloc[repeated])
-    assert weighted.plan_ == plain.plan_ and weighted.predict_pd(X).tolist() == plain.predict_pd(X).tolist()
+    assert weighted.plan_ == plain.plan_
+    assert weighted.predict_pd(X).tolist() == plain.predict_pd(X).tolist()
 
 
 def test_each_column_that_is_left_out_has_its_reason():
@@ -71,7 +72,8 @@ def test_whole_points_add_up_to_the_score_and_the_pd(scorer, true_rate, endpoint
     run.choose_cutoff(scorer, cutoff=0.1, true_default_rate=true_rate)
     cli("points", run.id, "--out", tmp_path / "points.csv")
     table, scored = pd.read_csv(tmp_path / "points.csv"), run.score(APPLICANT, scorer).iloc[0]
-    assert table["points"].dtype == int and scored["score"] == added_by_hand(table)
+    assert table["points"].dtype == int
+    assert scored["score"] == added_by_hand(table)
     assert scored["pd"] == pytest.approx(1 / (1 + 10 * np.exp2((scored["score"] - 500) / 40)), abs=1e-12)
     assert "500 points stand for odds of 10 to 1, and 40" in report_of(run, scorer)
 
@@ -96,7 +98,8 @@ def test_an_edits_effect_does_not_depend_on_the_test_rows():
         editor = CardEditor(study_of(run), "woe")
         verdicts.append(str(editor.effect(FactorEditor(editor.saved, "income").drop()).verdict))
         assert editor.stability(editor.saved, "income")["loans"].sum() == 480
-    assert verdicts[0] == verdicts[1] and "That is -0." in verdicts[0]
+    assert verdicts[0] == verdicts[1]
+    assert "That is -0." in verdicts[0]
 
 
 @pytest.mark.slow

@@ -48,11 +48,14 @@ def test_without_outcomes_it_ranks_meets_the_stated_rate_and_sends_no_record(end
     )
     scores, summary = run.predictions(), run.summary()
     assert auc(table["default"].to_numpy(), scores["scorecard"].to_numpy()).above(0.6)
-    assert scores["hybrid"].mean() == pytest.approx(0.08) and scores["bad"].isna().all()
-    assert "not validated" in summary["verdict"] and summary["scorers"]["scorecard"]["auc"] is None
+    assert scores["hybrid"].mean() == pytest.approx(0.08)
+    assert scores["bad"].isna().all()
+    assert "not validated" in summary["verdict"]
+    assert summary["scorers"]["scorecard"]["auc"] is None
     assert not re.search(r"\d{3}|castle", json.dumps([request["messages"] for request in endpoint.requests]))
     calls = len(endpoint.requests)
-    assert len(run.score(loans(50, 1), "scorecard")) == 50 and len(endpoint.requests) == calls
+    assert len(run.score(loans(50, 1), "scorecard")) == 50
+    assert len(endpoint.requests) == calls
 
 
 def test_without_outcomes_a_rate_is_required():
@@ -73,7 +76,8 @@ def test_a_bias_towards_one_answer_cancels(endpoint):
 @pytest.mark.slow
 def test_a_stated_direction_is_enforced_and_the_objection_is_told(endpoint):
     card, _ = card_of(endpoint, portfolio_of(loans(800), dictionary=b"column,direction\nincome,+\namount,+"))
-    assert (np.diff(ranges(card, "income")) >= 0).all() and (np.diff(ranges(card, "amount")) >= 0).all()
+    assert (np.diff(ranges(card, "income")) >= 0).all()
+    assert (np.diff(ranges(card, "amount")) >= 0).all()
     assert [factor.name for factor in card.factors_ if factor.objection] == ["income"]
 
 
@@ -81,7 +85,8 @@ def test_a_stated_direction_is_enforced_and_the_objection_is_told(endpoint):
 def test_factors_can_be_flipped_and_dropped(endpoint):
     unlabelled = creditbench.load(loans().drop(columns="default"))
     card, _ = card_of(endpoint, unlabelled, default_rate=0.1, flip=["income"], drop=["term"])
-    assert (np.diff(ranges(card, "income")) > 0).all() and "term" not in [factor.name for factor in card.factors_]
+    assert (np.diff(ranges(card, "income")) > 0).all()
+    assert "term" not in [factor.name for factor in card.factors_]
     hybrid = creditbench.run(portfolio_of(), scorers="hybrid", drop=["income"], **endpoint.options)
     richer = loans(20, 1).assign(income=4000)
     assert hybrid.score(richer, "hybrid")["pd"].equals(hybrid.score(richer.assign(income=2000), "hybrid")["pd"])
@@ -114,7 +119,8 @@ def test_the_hybrid_recovers_from_a_reversed_prior(endpoint):
         portfolio_of(loans(2000)), scorers="logistic,hybrid", budgets="0,160", repeats=3, **endpoint.options
     )
     areas = {(point["scorer"], point["labels"]): point["auc"] for point in run.summary()["curve"]}
-    assert areas["hybrid", 0] < 0.35 and areas["hybrid", 160] > areas["logistic", 160] - 0.02
+    assert areas["hybrid", 0] < 0.35
+    assert areas["hybrid", 160] > areas["logistic", 160] - 0.02
 
 
 def test_failed_questions_give_no_scorecard(endpoint):
@@ -139,7 +145,8 @@ def test_a_raw_name_gets_a_drafted_meaning_that_the_analyst_can_confirm(endpoint
     loans().drop(columns="default").rename(columns={"income": "INC"}).to_csv(file := tmp_path / "raw.csv", index=False)
     command = ["run", file, "--scorers", "scorecard", "--default-rate", 0.1, *endpoint.flags]
     planned, run = cli_json(*command, "--dry-run")["plan"]["calls"], cli_json(*command)
-    assert planned == run["llm"]["calls"] and "rests on the LLM's guesses" in " ".join(run["warnings"])
+    assert planned == run["llm"]["calls"]
+    assert "rests on the LLM's guesses" in " ".join(run["warnings"])
     guess = cli_json("guesses", run["run"], "--out", tmp_path / "dictionary.csv")["guesses"][0]
     assert (guess["column"], guess["label"], guess["direction"]) == ("INC", "monthly income", "-")
     assert 0.5 < guess["sureness"] < 1
@@ -163,9 +170,11 @@ def test_no_direction_is_guessed_for_unlabelled_codes_and_bands_keep_their_order
     table = loans().drop(columns="default").assign(region=lambda t: 1 + t.index % 4)
     table["savings"] = np.resize([">=500", "<100", "100<=X<500", "unknown"], len(table))
     card, _ = card_of(endpoint, creditbench.load(table), default_rate=0.1)
-    assert not ranges(card, "region").any() and ranges(card, "previous_late").any()
+    assert not ranges(card, "region").any()
+    assert ranges(card, "previous_late").any()
     savings = dict(zip(card.factors_[-1].levels, ranges(card, "savings"), strict=True))
-    assert savings["<100"] > savings["100<=X<500"] > savings[">=500"] and savings["unknown"] == pytest.approx(0)
+    assert savings["<100"] > savings["100<=X<500"] > savings[">=500"]
+    assert savings["unknown"] == pytest.approx(0)
 
 
 @pytest.mark.slow
@@ -183,11 +192,13 @@ def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, m
         return new_scorer(study, "hybrid").fit(X, outcomes).held_out_pds()
 
     before, after = held_out(y), held_out(np.concatenate([y[:120][::-1], y[120:]]))
-    assert before[:120].tolist() == after[:120].tolist() and not np.allclose(before[120:], after[120:])
+    assert before[:120].tolist() == after[:120].tolist()
+    assert not np.allclose(before[120:], after[120:])
 
 
 @pytest.mark.parametrize("draft", ["", '{"default_probability": 0.2}', "word " * 40])
 def test_a_reply_that_is_no_phrase_leaves_the_name_as_it_is(endpoint, draft):
     endpoint.behave = lambda body, tries: completion(draft) if "names one column" in str(body) else None
     card, _ = card_of(endpoint, portfolio_of())
-    assert not any(factor.meaning for factor in card.factors_) and card.factors_[0].belief < 0
+    assert not any(factor.meaning for factor in card.factors_)
+    assert card.factors_[0].belief < 0

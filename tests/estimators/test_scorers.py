@@ -38,8 +38,11 @@ def fitted(bench, name):
 def test_every_scorer_keeps_the_contract(bench, name):
     scorer, X = fitted(bench, name)
     pds = scorer.predict_proba(X)[:, 1]
-    assert is_classifier(scorer) and clone(scorer).get_params() == scorer.get_params()
-    assert ((pds >= 0) & (pds <= 1)).all() and X.isna().any().any() and "boat" in X["housing"].tolist()
+    assert is_classifier(scorer)
+    assert clone(scorer).get_params() == scorer.get_params()
+    assert ((pds >= 0) & (pds <= 1)).all()
+    assert X.isna().any().any()
+    assert "boat" in X["housing"].tolist()
     np.testing.assert_allclose([scorer.predict_pd(X.iloc[[row]])[0] for row in range(6)], pds[:6], atol=1e-12)
     np.testing.assert_array_equal(scorer.predict_pd(X[X.columns[::-1]]), pds)
     np.testing.assert_array_equal(

@@ -49,7 +49,8 @@ def test_probes_find_what_the_llm_uses(endpoint):
     summary = run.summary()
     moved = {row["unit"]: row["pd_change"] for row in summary["reliance"]}
     assert min(moved["income"], moved["means"]) > 3 * moved["term"]
-    assert summary["sex_swap"]["changed"] > 0 and summary["sex_swap"]["n"] == 30
+    assert summary["sex_swap"]["changed"] > 0
+    assert summary["sex_swap"]["n"] == 30
     mentioned = explanations.mention_table(study_of(run)).set_index("unit")["mentioned"]
     assert (mentioned["income"].value, mentioned["means"].value, mentioned["term"].value) == (1, 1, 0)
 
@@ -71,5 +72,6 @@ def test_the_proxy_check_finds_a_planted_proxy():
     found = explanations.proxy_table(study_of(creditbench.run(portfolio_of(table), scorers="logistic"))).set_index(
         "column"
     )
-    assert found["auc"]["sex"].above(0.8) and found["revealed_by"]["sex"].startswith("shoe size")
+    assert found["auc"]["sex"].above(0.8)
+    assert found["revealed_by"]["sex"].startswith("shoe size")
     assert found["auc"]["age"].value < 0.62

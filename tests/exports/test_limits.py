@@ -80,7 +80,8 @@ def assert_each_table_has_what_the_next_reads(selects):
 @pytest.mark.slow
 def test_deep_rules_and_derived_columns_are_flattened_for_sql_server_and_excel(tmp_path):
     trial = frozen(tmp_path, DEEP_RULES, derive=f"rung={LADDER}")
-    assert trial.scored["flags"].str.contains("Deep").any() and trial.scored["flags"].str.contains("Tangled").any()
+    assert trial.scored["flags"].str.contains("Deep").any()
+    assert trial.scored["flags"].str.contains("Tangled").any()
     trial.check(targets.in_sqlite, "sql")
 
     trial.model.export(tmp_path / "card.sql", "sql", dialect="tsql")
@@ -108,7 +109,8 @@ def test_no_text_or_name_is_a_command_or_a_variable_to_sqlcmd():
     flag = steps.named("flag", constant("it's\nGO\n$(HOME)"))
     program = Program("$(model)", [], steps.steps, {"flag": flag}, None, {}, [])
     script = sql.query(program, "tsql")
-    assert "$(" not in script and "GO" not in script.splitlines()
+    assert "$(" not in script
+    assert "GO" not in script.splitlines()
     assert "N'it''s' + NCHAR(10) + N'GO' + NCHAR(10) + N'' + NCHAR(36) + N'(HOME)'" in script
     with pytest.raises(InputError, match="Rename it"):
         sql.query(program, "tsql", keys=["$(id)"])
@@ -145,7 +147,8 @@ def test_a_layer_too_large_for_one_statement_is_split(monkeypatch):
     monkeypatch.setattr(sql_server, "_MOST_TERMS_OF_STEPS", 500)
     selects = selects_in(sql.query(sum_of_lookups(30, 20), "tsql"))
     counts = expanded_terms(selects)
-    assert sum(counts) > 1_000 and max(counts) <= 500
+    assert sum(counts) > 1_000
+    assert max(counts) <= 500
     assert_each_table_has_what_the_next_reads(selects)
 
 

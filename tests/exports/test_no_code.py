@@ -92,7 +92,8 @@ def test_a_files_texts_are_quoted_in_every_export(document, tmp_path):
     for dialect in DIALECTS:
         tokens = sqlglot.tokenize(exported("sql", dialect=dialect).read_text("utf-8-sig"), dialect)
         kinds = {token.token_type.name for token in tokens if "marker" in token.text}
-        assert kinds and kinds <= {"STRING", "NATIONAL_STRING", "BYTE_STRING", "IDENTIFIER"}, dialect
+        assert kinds, dialect
+        assert kinds <= {"STRING", "NATIONAL_STRING", "BYTE_STRING", "IDENTIFIER"}, dialect
     assert not [element for element in ElementTree.parse(exported("pmml")).iter() if "marker" in element.tag]
     cells = [cell for sheet in openpyxl.load_workbook(exported("xlsx")) for row in sheet.iter_rows() for cell in row]
     assert {cell.data_type for cell in cells if "marker" in str(cell.value)} == {"s"}

@@ -29,7 +29,8 @@ def test_each_dialect_but_sql_servers_is_one_select_that_reads_only_the_applican
         model.export(tmp_path / "card.sql", "sql", dialect=dialect)
         (query,) = sqlglot.parse((tmp_path / "card.sql").read_text("utf-8"), dialect)
         tables = {table.name for table in query.find_all(sqlglot.exp.Table)} - {cte.alias for cte in query.ctes}
-        assert tables == {"applicants"} and query.named_selects[:3] == ["loan_id", "pd", "decision"]
+        assert tables == {"applicants"}
+        assert query.named_selects[:3] == ["loan_id", "pd", "decision"]
 
 
 def test_text_in_a_column_of_numbers_is_referred_and_never_taken_for_zero(card, tmp_path):
@@ -55,6 +56,7 @@ def test_a_loan_officer_types_an_applicant_into_the_workbook(card, tmp_path):
     assert [results[label] for label in ("Decision", "Grade", "Total points")] == expected[
         ["decision", "grade", "score"]
     ].tolist()
-    assert results["PD"] == pytest.approx(expected["pd"]) and results["Reason 1"].startswith(expected["code_1"])
+    assert results["PD"] == pytest.approx(expected["pd"])
+    assert results["Reason 1"].startswith(expected["code_1"])
     assert sum(row[2] or 0 for row in shown[14:]) == expected["score"]
     assert shown[-1][0].startswith(f"{cases} of {cases} ")

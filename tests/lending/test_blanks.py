@@ -46,11 +46,13 @@ def test_a_common_blank_is_scored_on_its_evidence():
     table = loans(600).assign(income=lambda t: t["income"].mask((t["default"] == 0) & (t.index % 3 == 0)))
     run = with_cutoff(creditbench.run(portfolio_of(table), scorers="logistic"))
     scored = run.score(table.dropna().head(10).assign(income=None), "logistic")
-    assert set(scored["flags"]) == {""} and scored["pd"].mean() < table["default"].mean()
+    assert set(scored["flags"]) == {""}
+    assert scored["pd"].mean() < table["default"].mean()
 
 
 def test_every_applicant_gets_a_row_and_the_blank_one_is_referred():
     run = with_cutoff(creditbench.run(fault("some_blanks.csv"), scorers="logistic"))
     scored = run.score(FAULTS / "some_blanks.applicants.csv", "logistic").set_index("loan_id")
-    assert len(scored) == 20 and scored.loc["APP 10", "decision"] == "refer"
+    assert len(scored) == 20
+    assert scored.loc["APP 10", "decision"] == "refer"
     assert "most fields are blank" in scored.loc["APP 10", "flags"]

@@ -53,7 +53,8 @@ def test_nothing_is_red_on_the_training_file_for_a_run_a_version_or_its_import(n
     monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "empty"))
     packs.append(cli_json("monitor", cli_json("import", tmp_path / "p.json")["model"], file))
     assert not any("red" in lights(pack) or pack["not_applied"] for pack in packs)
-    assert packs[0]["performance"] == packs[1]["performance"] and "Out-of-fold" in said(packs[1])
+    assert packs[0]["performance"] == packs[1]["performance"]
+    assert "Out-of-fold" in said(packs[1])
     assert packs[2]["performance"]["default_rate"] == packs[1]["performance"]["default_rate"]
 
 
@@ -102,8 +103,10 @@ def test_the_figures_are_those_of_the_file_with_rows_repeated_and_removed_by_han
     ]:
         assert [row[figure] for row in found[table]] == pytest.approx([row[figure] for row in by_hand[table]])
     assert f"'staff', as in training: {(later['kind'] == 'staff').sum()} rows" in said(found)
-    assert "design" not in found["verdict"] and "could not be applied" in by_hand["verdict"]
-    assert "lacks 'kind'" in said(by_hand) and "weighted by 'w'" in said(by_hand)
+    assert "design" not in found["verdict"]
+    assert "could not be applied" in by_hand["verdict"]
+    assert "lacks 'kind'" in said(by_hand)
+    assert "weighted by 'w'" in said(by_hand)
 
 
 def test_a_few_weighted_rows_seldom_look_like_drift_whatever_the_weights_unit():
@@ -161,7 +164,9 @@ def test_a_models_file_holds_exclusions_as_text_and_none_that_names_a_borrower(c
     monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "empty"))
     found = Model(cli_json("import", exported)["model"]).monitor(table)
     assert found["n"] == (table["kind"] != "staff").sum()
-    assert "2 exclusions" in said(found) and "cannot be read" in said(found) and "no such weights" in said(found)
+    assert "2 exclusions" in said(found)
+    assert "cannot be read" in said(found)
+    assert "no such weights" in said(found)
 
 
 @pytest.mark.slow
@@ -185,4 +190,6 @@ def test_compare_uses_the_weights_the_exclusions_of_both_and_the_window(cli_json
 
     later.drop(columns=["w", "kind"]).to_csv(file, index=False)
     found = cli_json("compare", "p@1", "p@2", file)
-    assert "lacks 'kind'" in said(found) and "weighted by 'w'" in said(found) and "not be applied" in found["verdict"]
+    assert "lacks 'kind'" in said(found)
+    assert "weighted by 'w'" in said(found)
+    assert "not be applied" in found["verdict"]

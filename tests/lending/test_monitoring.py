@@ -33,7 +33,8 @@ def test_months_show_when_the_outcomes_stop_following_the_scores(run):
     later = loans(2000, 1).assign(applied=["2025-01-15", "2025-02-15"] * 1000)
     later.loc[1::2, "default"] = np.random.default_rng(0).permutation(later["default"][1::2])
     january, february = run.monitor(later, "logistic")["months"]
-    assert (january["month"], february["auc_light"]) == ("2025-01", "red") and january["auc_light"] != "red"
+    assert (january["month"], february["auc_light"]) == ("2025-01", "red")
+    assert january["auc_light"] != "red"
     assert run.monitor(later.drop(columns="default"), "logistic")["performance"] is None
 
 

@@ -39,7 +39,8 @@ def test_a_failure_stands_until_there_is_evidence_on_the_same_question(model):
     model.monitor(loans(40, 2), period="2025-02")
     assert stability().result == "failed"
     latest = model.monitor(loans(800, 3).drop(columns="default"), period="2025-03")
-    assert stability().result == "failed" and "the ranking stays red from pack 1" in str(stability().finding)
+    assert stability().result == "failed"
+    assert "the ranking stays red from pack 1" in str(stability().finding)
     assert "stays red" in latest["warnings"][0]
     model.monitor(loans(800, 4), period="2024-12")
     assert stability().result == "failed"
@@ -54,7 +55,8 @@ def test_the_same_loans_are_one_pack_under_any_name_order_or_period(model, cli_j
     later.sample(frac=1, random_state=0).to_csv(tmp_path / "copy.csv", index=False)
     again = model.monitor(tmp_path / "copy.csv", period="2025-06")
     assert len(cli_json("log", "p@1")["packs"]) == 1
-    assert again["pack"] == first["pack"] and "kept already" in again["warnings"][-1]
+    assert again["pack"] == first["pack"]
+    assert "kept already" in again["warnings"][-1]
     model.withdraw(first["pack"], "The wrong month")
     assert not model.monitor(later, period="2025-06")["kept_already"]
 
@@ -69,11 +71,13 @@ def test_a_withdrawn_pack_is_kept_and_shown_and_no_longer_counts(model, cli, cli
     cli_json("withdraw", "p@1", "--pack", number, "--reason", "Another <product>", "--by", "desk 2")
     assert model.withdraw(number, "A second thought")["reason"] == "Another <product>"
     assert [pack["withdrawn"] for pack in cli_json("log", "p@1")["packs"]] == ["Another <product>"]
-    assert stability().result == "condition" and "withdrawn by desk 2" in str(stability().finding)
+    assert stability().result == "condition"
+    assert "withdrawn by desk 2" in str(stability().finding)
     validation = validation_of(Store(), "p@1", None)
     assert validation.ranking["n"].iloc[-1] == 0
     paper = as_html(validation_paper(validation)).decode()
-    assert paper.count("Another &lt;product&gt;") == 2 and "no monitoring pack yet" not in paper
+    assert paper.count("Another &lt;product&gt;") == 2
+    assert "no monitoring pack yet" not in paper
 
 
 @pytest.mark.slow
@@ -125,7 +129,8 @@ RANKS_BADLY = pack(auc=0.6, auc_change=-0.2, auc_light="red")
 )
 def test_the_stability_check_follows_the_lights_that_stand(packs, result):
     check = review.stability_check(None, False, packs)
-    assert check.result == result and str(check.finding)
+    assert check.result == result
+    assert str(check.finding)
 
 
 @pytest.mark.parametrize(

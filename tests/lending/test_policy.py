@@ -33,7 +33,8 @@ def test_decisions():
 def test_the_strategy_table_and_swap_sets_by_hand():
     table = strategy.strategy_table(BY_HAND).drop_duplicates("approved").set_index("approved")
     assert table["profit"].tolist() == [0, 2.5, 7.5, -5, -2.5]
-    assert table["bad_rate"][3] == 1 / 3 and table["approval_rate"][3] == 0.75
+    assert table["bad_rate"][3] == 1 / 3
+    assert table["approval_rate"][3] == 0.75
     sets = strategy.swap_sets(BY_HAND, np.array([1, 4, 2, 3.0]))
     assert sets.tolist() == ["approved by both", "swapped in", "swapped out", "declined by both"]
 
@@ -44,7 +45,8 @@ def test_each_goal_is_met_on_the_test_rows_and_is_then_applied(run):
     low, high = run.choose_cutoff("logistic", goal="bad-rate", goal_value=0.15)["test"]["bad_rate_ci"]
     assert low < 0.15 < high
     found = run.choose_cutoff("logistic", goal="approval-rate", goal_value=0.4, amount_column="amount")
-    assert found["test"]["approval_rate"] == pytest.approx(0.4, abs=0.05) and len(found["groups"]) == 2
+    assert found["test"]["approval_rate"] == pytest.approx(0.4, abs=0.05)
+    assert len(found["groups"]) == 2
     scored = run.score(loans(200, 1), "logistic").query("flags == ''")
     assert ((scored["pd"] < found["policy"]["cutoff"]) == (scored["decision"] == "approve")).all()
     with pytest.raises(InputError, match="needs a value"):

@@ -66,7 +66,8 @@ def test_no_rare_value_is_kept_and_all_treat_one_alike(scorer, endpoint, tmp_pat
     assert {file.name: leaked(file) for file in tmp_path.iterdir() if file.is_file() and leaked(file)} == {}
 
     by_run = run.score(applicants, scorer)
-    assert "approve" not in set(by_run["decision"][:40]) and "approve" in set(by_run["decision"][40:])
+    assert "approve" not in set(by_run["decision"][:40])
+    assert "approve" in set(by_run["decision"][40:])
     for other in (model.score(applicants), exported):
         assert other["decision"].tolist() == by_run["decision"].tolist()
         np.testing.assert_allclose(other["pd"], by_run["pd"], atol=1e-6)
@@ -106,7 +107,8 @@ def test_a_version_that_was_frozen_with_rare_values_is_exported_without(version,
     applicants = book().assign(amount=4000, branch="north")
     scored, exported = model.score(applicants), in_python(model, applicants, tmp_path)
     assert {file.name: leaked(file) for file in tmp_path.iterdir() if file.is_file() and leaked(file)} == {}
-    assert "approve" in set(scored["decision"][:40]) and "approve" not in set(exported["decision"][:40])
+    assert "approve" in set(scored["decision"][:40])
+    assert "approve" not in set(exported["decision"][:40])
     assert not ((exported["decision"] == "approve") & (scored["decision"] != "approve")).any()
     if has_its_run:
         assert exported["decision"][40:].tolist() == scored["decision"][40:].tolist()

@@ -42,7 +42,8 @@ def grades(*ps):
     ],
 )
 def test_each_check_follows_its_stated_rule(check, result):
-    assert check.result == result and str(check.finding)
+    assert check.result == result
+    assert str(check.finding)
 
 
 def test_the_recommendation_follows_the_worst_check():

@@ -52,7 +52,8 @@ def test_new_applicants_in_a_new_process_in_any_order_or_dialect(tmp_path):
     command = [sys.executable, *COMMAND, "score", run.id, source, "--scorer", "lightgbm", "--out", tmp_path / "out.csv"]
     subprocess.run(command, check=True)
     scored, table = pd.read_csv(tmp_path / "out.csv"), pd.read_csv(source)
-    assert len(scored) == scored["pd"].count() == 367 and list(scored)[:12] == list(table)
+    assert len(scored) == scored["pd"].count() == 367
+    assert list(scored)[:12] == list(table)
     changed = table[table.columns[::-1]].rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     np.testing.assert_allclose(run.score(changed.encode("utf-16"), "lightgbm")["pd"], scored["pd"], atol=1e-12)
 
@@ -70,7 +71,8 @@ def test_new_applicants_in_a_new_process_in_any_order_or_dialect(tmp_path):
 )
 def test_doubtful_rows_are_flagged_and_referred(run, change, flag):
     scored = run.score(pd.DataFrame([ORDINARY, ORDINARY | change]), "logistic")
-    assert scored["flags"].tolist() == ["", flag] and scored["pd"].notna().all()
+    assert scored["flags"].tolist() == ["", flag]
+    assert scored["pd"].notna().all()
     assert scored["decision"].tolist() == ["approve", "refer" if flag else "approve"]
 
 
@@ -78,7 +80,8 @@ def test_a_category_seen_only_in_test_rows_is_scored_and_flagged(run):
     table = loans()
     table.loc[run.predictions()["row"][0], "housing"] = "boat"
     first = creditbench.run(portfolio_of(table), scorers="lightgbm").predictions().iloc[0]
-    assert "unseen category 'boat'" in first["flags"] and 0 < first["lightgbm"] < 1
+    assert "unseen category 'boat'" in first["flags"]
+    assert 0 < first["lightgbm"] < 1
 
 
 def test_a_missing_column_is_named(run):
@@ -130,8 +133,10 @@ def test_reasons_are_the_largest_contributions_in_plain_words():
     approved, declined = (
         run.score(pd.DataFrame([ORDINARY, RISKY]), "logistic").filter(like="reason").to_numpy().tolist()
     )
-    assert not any(approved) and declined[0] == "monthly pay: 1500 EUR"
-    assert {"amount: 9000", "previous late: 2"} <= set(declined) and "housing: own" not in declined
+    assert not any(approved)
+    assert declined[0] == "monthly pay: 1500 EUR"
+    assert {"amount: 9000", "previous late: 2"} <= set(declined)
+    assert "housing: own" not in declined
 
 
 def test_a_blank_reads_not_provided():
@@ -146,7 +151,8 @@ def test_the_llms_reasons_come_from_replacement_and_no_score_is_no_approval(endp
         completion("no") if '"income": 3000' in body["messages"][-1]["content"] else None
     )
     failed, declined = run.score(pd.DataFrame([ORDINARY, RISKY | {"income": "1200"}]), "llm").to_dict("records")
-    assert np.isnan(failed["pd"]) and (failed["decision"], failed["flags"]) == ("refer", "no score")
+    assert np.isnan(failed["pd"])
+    assert (failed["decision"], failed["flags"]) == ("refer", "no score")
     assert (declined["decision"], declined["reason_1"]) == ("decline", "income: 1200")
 
 
@@ -158,7 +164,8 @@ def test_a_counter_offer_is_the_smallest_change_that_is_approved():
     pds = credit_model(study, "logistic").pds(
         pd.concat([applicant.assign(amount=offer["value"] * factor) for factor in (1, 1.1)])
     )
-    assert pds[0] < 0.25 <= pds[1] and offer["value"] < 14000
+    assert pds[0] < 0.25 <= pds[1]
+    assert offer["value"] < 14000
     assert what_if.counter_offers(model, Policy(cutoff=0.001), applicant, training) == {"amount": None, "term": None}
 
 
@@ -169,7 +176,8 @@ def test_a_constant_or_dropped_column_refers_nobody(cli_json, tmp_path):
     table.head(9).assign(fee=30, channel="web", housing="boat").to_csv(tmp_path / "in.csv", index=False)
     found = cli_json("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
     assert found["decisions"]["refer"] == 0
-    assert "'fee' was constant in training" in found["warnings"][0] and "9 applicants" in found["warnings"][0]
+    assert "'fee' was constant in training" in found["warnings"][0]
+    assert "9 applicants" in found["warnings"][0]
     without = creditbench.run(portfolio_of(table.drop(columns="housing")), scorers="logistic")
     assert run.predictions()["logistic"].equals(without.predictions()["logistic"])
 
@@ -186,19 +194,22 @@ def test_with_a_strict_cut_off_every_decline_names_a_factor():
     run = creditbench.run(fault("percent.csv"), scorers="logistic")
     run.choose_cutoff("logistic", cutoff=0.05)
     declined = run.score(FAULTS / "percent.applicants.csv", "logistic").query("decision == 'decline'")
-    assert len(declined) == 163 and declined["reason_1"].str.match("income|utilisation").all()
+    assert len(declined) == 163
+    assert declined["reason_1"].str.match("income|utilisation").all()
 
 
 def test_the_best_value_of_a_factor_is_never_a_reason():
     run = creditbench.run(portfolio_of(loans(2000)), scorers="logistic")
     run.choose_cutoff("logistic", cutoff=0.05)
     given = run.score(loans(300, 1), "logistic").filter(like="reason").stack()
-    assert "previous late: 2" in set(given) and "previous late: 0" not in set(given)
+    assert "previous late: 2" in set(given)
+    assert "previous late: 0" not in set(given)
 
 
 def test_an_input_named_score_keeps_its_name(run):
     scored = run.score(pd.DataFrame([ORDINARY | {"score": "B+"}]), "logistic")
-    assert scored["score"][0] == "B+" and scored["creditbench_score"][0] > 500
+    assert scored["score"][0] == "B+"
+    assert scored["creditbench_score"][0] > 500
 
 
 def test_a_counter_offer_is_never_one_that_would_be_referred():

@@ -24,7 +24,8 @@ def test_percent_cells_decide_as_their_csv_does(run, name):
 def test_bare_shares_are_read_as_percent_even_if_one_is_above_one_and_that_is_said(run, cli_json, tmp_path):
     pd.concat([SHARES, SHARES.head(1).assign(utilisation=1.1)]).to_csv(tmp_path / "in.csv", index=False)
     found = cli_json("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
-    assert found["decisions"]["approve"] == 112 and "0.25 is 25%" in " ".join(found["warnings"])
+    assert found["decisions"]["approve"] == 112
+    assert "0.25 is 25%" in " ".join(found["warnings"])
 
 
 def test_one_small_bare_number_is_not_guessed_at(run):
@@ -44,4 +45,5 @@ def test_error_cells_are_referred_with_a_flag():
     run = creditbench.run(fault("error_cells.csv"), scorers="logistic")
     run.choose_cutoff("logistic", cutoff=0.5)
     flagged = run.score(FAULTS / "error_cells.applicants.xlsx", "logistic").query("flags != ''")
-    assert flagged["decision"].tolist() == ["refer"] * 10 and flagged["flags"].str.contains("#DIV/0!").all()
+    assert flagged["decision"].tolist() == ["refer"] * 10
+    assert flagged["flags"].str.contains("#DIV/0!").all()

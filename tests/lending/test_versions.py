@@ -160,7 +160,8 @@ def test_a_pack_judges_only_old_loans_on_the_frozen_bins_and_is_kept(run, cli_js
     for _ in range(2):
         pack = model.monitor(later, window_months=6, as_of="2024-12-31")
     old = model.score(later)[::2]
-    assert [month["labelled"] for month in pack["months"]] == [300, 0] and "300 loans" in pack["warnings"][0]
+    assert [month["labelled"] for month in pack["months"]] == [300, 0]
+    assert "300 loans" in pack["warnings"][0]
     assert {g["grade"]: g["bad"] for g in pack["grades"]} == old.astype({"default": int}).groupby("grade")[
         "default"
     ].sum().to_dict()

@@ -113,13 +113,15 @@ def test_the_cost_limit_is_never_passed(endpoint):
         score(endpoint, max_cost=4, **prices)
     assert 0 < len(endpoint.requests) * 0.22 <= 4
     summary = creditbench.Run(creditbench.runs()[0]["run"]).resume(max_cost=10).summary()
-    assert summary["llm"]["cost"] == pytest.approx(20 * 0.22) and len(endpoint.requests) == 20
+    assert summary["llm"]["cost"] == pytest.approx(20 * 0.22)
+    assert len(endpoint.requests) == 20
 
 
 def test_a_label_that_disagrees_is_counted_and_does_not_decide(endpoint):
     endpoint.behave = lambda body, tries: completion('{"default_probability": 0.2, "prediction": 1}') | {"usage": None}
     summary = score(endpoint).summary()
-    assert summary["scorers"]["llm"]["tp"] == 0 and "In 8 calls" in " ".join(summary["warnings"])
+    assert summary["scorers"]["llm"]["tp"] == 0
+    assert "In 8 calls" in " ".join(summary["warnings"])
 
 
 def test_both_answer_orders_are_averaged_in_log_odds(endpoint):
@@ -157,7 +159,8 @@ def test_no_key_is_stored_or_printed(endpoint, monkeypatch, cli, home, tmp_path)
         "--out",
         tmp_path / "p.csv",
     )
-    assert "[key]" in done.stderr and KEY not in done.stdout + done.stderr
+    assert "[key]" in done.stderr
+    assert KEY not in done.stdout + done.stderr
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
     with pytest.raises(InputError, match="no password"):
         LLMSettings(model="openai:x", base_url="http://me:secret@127.0.0.1/v1")

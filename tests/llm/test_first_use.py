@@ -25,7 +25,8 @@ def test_a_model_is_downloaded_resumed_converted_and_scores_like_float32(tmp_pat
     broken = subprocess.run([sys.executable, "-c", BREAK_THE_DOWNLOAD, SMALL_MODEL.removeprefix("local:")], env=empty)
     (part,) = (tmp_path / "hub").rglob("*.part")
     arrived = part.stat().st_size // 10**6
-    assert broken.returncode == 9 and 100 <= arrived < 200
+    assert broken.returncode == 9
+    assert 100 <= arrived < 200
 
     loans(90).to_csv(tmp_path / "loans.csv", index=False)
     flags = ["--target", "default", "--bad", "1", "--scorers", "llm", "--llm", SMALL_MODEL, "--dtype", "int8"]
@@ -35,7 +36,8 @@ def test_a_model_is_downloaded_resumed_converted_and_scores_like_float32(tmp_pat
     done = subprocess.run(command, env=empty, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     downloads = [line for line in done.stderr.splitlines() if line.startswith("Downloading")]
-    assert downloads[0].endswith(f"0.3 GB (MB): {arrived} of 269") and "Converting" in done.stderr
+    assert downloads[0].endswith(f"0.3 GB (MB): {arrived} of 269")
+    assert "Converting" in done.stderr
     assert json.loads(done.stdout)["llm"]["models"][0]["dtype"] == "int8"
 
     exact = creditbench.run(portfolio_of(loans(90), dictionary=LABELS), scorers="llm", llm=SMALL_MODEL).predictions()

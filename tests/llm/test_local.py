@@ -55,7 +55,8 @@ def test_a_rationale_streams_and_is_then_stored():
     applicant = rationales.applicant_at(study, 0)
     assert not list(rationales.stream(study, *applicant, write=False))
     pieces = list(rationales.stream(study, *applicant, write=True))
-    assert len(pieces) > 3 and list(rationales.stream(study, *applicant, write=False)) == pieces[-1:]
+    assert len(pieces) > 3
+    assert list(rationales.stream(study, *applicant, write=False)) == pieces[-1:]
 
 
 def test_words_are_scored_by_the_mean_log_odds_of_the_leads():
@@ -107,5 +108,7 @@ def test_ml_finishes_when_the_model_cannot_be_downloaded(tmp_path):
     }
     command = [sys.executable, *COMMAND, "run", "sample:german", "--scorers", "llm,logistic"]
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
-    assert done.returncode == 1 and "could not be downloaded" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode == 1
+    assert "could not be downloaded" in done.stderr
+    assert "Traceback" not in done.stderr
     assert "logistic" in done.stdout

@@ -72,7 +72,8 @@ def test_calls_to_this_machine_go_past_the_proxy_and_follow_no_redirect(endpoint
     endpoint.behave = lambda body, tries: (307, "", {"Location": f"{proxy.url}/chat/completions"})
     with pytest.raises(StoppedError, match="HTTP 307"):
         score(endpoint, shots=2)
-    assert not proxy.requests and not proxy.looked_up
+    assert not proxy.requests
+    assert not proxy.looked_up
 
 
 @pytest.mark.parametrize("cloud", [False, True])
@@ -84,10 +85,13 @@ def test_nothing_goes_to_another_machine_before_consent(endpoint, proxy, cli, mo
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr("typer.confirm", lambda *question, **options: False)
     refused = cli(*command)
-    assert "outside this machine" in refused.stderr and "Nothing was sent" in refused.stderr
-    assert not server.requests and not server.looked_up
+    assert "outside this machine" in refused.stderr
+    assert "Nothing was sent" in refused.stderr
+    assert not server.requests
+    assert not server.looked_up
     monkeypatch.setattr("typer.confirm", lambda *question, **options: True)
-    assert cli(*command).returncode == 0 and len(server.requests) == 3
+    assert cli(*command).returncode == 0
+    assert len(server.requests) == 3
 
 
 @pytest.mark.parametrize(("name", "is_asked"), [("house", True), ("library/House:latest", True), ("house:7b", False)])
@@ -167,7 +171,9 @@ def test_a_key_typed_as_its_variable_is_refused_and_never_repeated(endpoint, cli
     run = score(endpoint)
     for command in (["run", "sample:german", *endpoint.flags], ["resume", run.id]):
         done = cli(*command, "--api-key-env", typed)
-        assert done.returncode == 2 and "is not set" in done.stderr and KEY not in done.stdout + done.stderr
+        assert done.returncode == 2
+        assert "is not set" in done.stderr
+        assert KEY not in done.stdout + done.stderr
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
 
 

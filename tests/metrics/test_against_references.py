@@ -37,7 +37,8 @@ def test_delong_equals_proc(cli_json):
     assert [ndka["auc"], *ndka["auc_ci"]] == pytest.approx(
         [0.611957994579946, 0.501244999271703, 0.722670989888189], abs=1e-9
     )
-    assert ndka["brier"] is None and found["pairs"][0]["mcnemar_p"] is None
+    assert ndka["brier"] is None
+    assert found["pairs"][0]["mcnemar_p"] is None
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -84,7 +85,8 @@ def test_calibrators():
     bent = pds**3
     platt = Calibrator.fit("platt", y, bent)
     reference = LogisticRegression(C=1e9).fit(calibration.log_odds(bent)[:, None], y)
-    assert platt.slope == pytest.approx(reference.coef_.item(), rel=0.01) and platt.warning is None
+    assert platt.slope == pytest.approx(reference.coef_.item(), rel=0.01)
+    assert platt.warning is None
     for method in ("platt", "isotonic"):
         calibrator = Calibrator.fit(method, y, bent)
         assert np.abs(calibrator.apply(bent) - pds).mean() < 0.03
@@ -144,6 +146,7 @@ def test_psi_and_votes_by_hand():
     assert stability.psi(np.array([50, 50]), np.array([25, 75])) == pytest.approx(0.25 * np.log(3))
     assert 0 < stability.psi(np.array([50, 50, 0]), np.array([0, 60, 40])) < np.inf
     repeats = np.array([[0.1, 0.6, np.nan, np.nan], [0.3, 0.4, 0.9, np.nan], [0.2, 0.8, np.nan, np.nan]])
-    assert stability.flip_rate(repeats).value == 0.5 and stability.flip_rate(repeats[:1]).value is None
+    assert stability.flip_rate(repeats).value == 0.5
+    assert stability.flip_rate(repeats[:1]).value is None
     np.testing.assert_allclose(stability.soft_vote(repeats), [0.2, 0.6, 0.9, np.nan])
     np.testing.assert_array_equal(stability.majority_vote(repeats), [0, 1, 1, np.nan])

@@ -92,7 +92,8 @@ def test_ece_by_chance_is_near_seven_points_at_200():
 def test_undefined_figures_give_their_reason_and_blanks_are_a_group():
     groups = grouped(pd.Series([1.0, 1.0, 2.0, 2.0, np.nan]))
     table = subgroups(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.2, 0.3, 0.8, 0.9]), groups, 0.5)
-    assert table["group"].tolist() == ["1", "2", "(blank)"] and table["small"].all()
+    assert table["group"].tolist() == ["1", "2", "(blank)"]
+    assert table["small"].all()
     assert str(table["auc"][0]) == str(table["fnr"][0]) == "not defined (no bad loans)"
     assert table["auc"][1].low < 0.5
 

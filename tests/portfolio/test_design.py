@@ -25,7 +25,8 @@ def test_what_is_neither_bad_nor_good_is_indeterminate():
     both = creditbench.inspect(creditbench.load(table, bad_when="x >= 90", good_when="x < 30"))["target"]
     assert (both["bad"], both["good"], both["unlabelled"]) == (50, 150, 100)
     one = creditbench.load(table, bad_when="x >= 90")
-    assert creditbench.inspect(one)["target"]["unlabelled"] == 50 and roles(one)["x"] == "outcome-adjacent"
+    assert creditbench.inspect(one)["target"]["unlabelled"] == 50
+    assert roles(one)["x"] == "outcome-adjacent"
 
 
 def test_the_weighted_default_rate():

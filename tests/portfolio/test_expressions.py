@@ -73,7 +73,8 @@ def test_an_expression_gives_what_duckdb_gives(text):
     ],
 )
 def test_names_and_values_are_taken_as_people_type_them(text, same_as):
-    assert values_of(text).equals(values_of(same_as)) and values_of(text).nunique() > 1
+    assert values_of(text).equals(values_of(same_as))
+    assert values_of(text).nunique() > 1
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,8 @@ def test_parquet_and_arff_give_the_csv_table():
 
 @pytest.mark.parametrize("what", ["bytes", "rows", "columns"])
 def test_limits(monkeypatch, what):
-    assert limits.LIMITS["rows"] >= 2_000_000 and limits.LIMITS["columns"] >= 1_000
+    assert limits.LIMITS["rows"] >= 2_000_000
+    assert limits.LIMITS["columns"] >= 1_000
     monkeypatch.setitem(limits.LIMITS, what, 3)
     with pytest.raises(InputError, match=f"too large.*{what}"):
         table_of(CLEAN)

@@ -34,11 +34,13 @@ def test_parquet_uuids_and_decimals():
     amounts = pa.array([Decimal("1.234"), Decimal("0"), None], pa.decimal128(20, 3))
     tiny = pa.array([Decimal("0E-10"), Decimal("1E-8"), Decimal("25000")], pa.decimal128(30, 10))
     portfolio = creditbench.load(parquet_of(key=pa.array([i.bytes for i in ids], pa.uuid()), amount=amounts, tiny=tiny))
-    assert portfolio.cells["key"].tolist() == list(map(str, ids)) and portfolio.table["amount"][:2].tolist() == [
+    assert portfolio.cells["key"].tolist() == list(map(str, ids))
+    assert portfolio.table["amount"][:2].tolist() == [
         1.234,
         0,
     ]
-    assert portfolio.table["tiny"].tolist() == [0, 1e-8, 25000] and not portfolio.schema.findings
+    assert portfolio.table["tiny"].tolist() == [0, 1e-8, 25000]
+    assert not portfolio.schema.findings
     assert creditbench.load(pd.DataFrame({"a": [Decimal("1.234"), None], "b": 1})).table["a"][0] == 1.234
 
 
@@ -77,7 +79,8 @@ def test_a_side_table_is_left_out_and_a_spacer_is_not():
 
 def test_each_loan_has_the_branch_of_its_merged_cell():
     branches = fault("merged_cells.xlsx").table["branch"]
-    assert branches.notna().sum() == 200 and set(branches[:20]) == {"North"}
+    assert branches.notna().sum() == 200
+    assert set(branches[:20]) == {"North"}
 
 
 def test_a_stray_cell_is_named():
@@ -87,7 +90,8 @@ def test_a_stray_cell_is_named():
 
 def test_a_total_is_no_loan():
     table = fault("total_row.csv", target="Impago").table
-    assert len(table) == 400 and table["Importe"].mean() == pytest.approx(21221.01, abs=0.005)
+    assert len(table) == 400
+    assert table["Importe"].mean() == pytest.approx(21221.01, abs=0.005)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +107,8 @@ def test_a_total_is_found_by_its_sum_under_any_label(template):
 @pytest.mark.parametrize("name", ["spss.sav", "sas.xpt"])
 def test_spss_and_sas(name):
     table = fault(name).table
-    assert len(table) == 120 and table.iloc[0].tolist() == [5500, 13900, 0.35, "rent", 0]
+    assert len(table) == 120
+    assert table.iloc[0].tolist() == [5500, 13900, 0.35, "rent", 0]
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
@@ -118,8 +123,10 @@ def test_a_files_own_labels_and_codes_are_used(write, tmp_path):
     write(table, tmp_path / "f", column_labels=["housing", "income", None, None], variable_value_labels=meanings)
     for bad in ("1", "lost"):
         portfolio = creditbench.load(tmp_path / "f", target="y", bad=bad)
-        assert portfolio.outcomes.sum() == 10 and portfolio.table.iloc[1, :2].tolist() == ["own", 20]
-    assert portfolio.schema.column("v2").label == "income" and roles(portfolio)["v3"] == "protected"
+        assert portfolio.outcomes.sum() == 10
+        assert portfolio.table.iloc[1, :2].tolist() == ["own", 20]
+    assert portfolio.schema.column("v2").label == "income"
+    assert roles(portfolio)["v3"] == "protected"
 
 
 def zipped(**members):

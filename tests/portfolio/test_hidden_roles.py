@@ -30,14 +30,14 @@ def test_abbreviated_and_dummy_protected_columns():
 def test_chinese_names_are_read_where_they_can_be_and_the_rest_is_said():
     portfolio = fault("chinese_headers.csv", target="违约")
     assert [name for name, role in roles(portfolio).items() if role == "protected"] == ["年龄", "性别"]
-    assert "'收入', '贷款金额'" in warnings_of(portfolio) and "could not be made" in warnings_of(portfolio)
+    assert "'收入', '贷款金额'" in warnings_of(portfolio)
+    assert "could not be made" in warnings_of(portfolio)
 
 
 def test_names_in_an_unknown_language_are_said_to_be_unchecked():
     finnish = TABLE.iloc[:, 1:6].set_axis(["tulot", "summa", "kesto", "ikä", "asuminen"], axis=1)
-    assert "could not be made" in warnings_of(creditbench.load(finnish)) and "could not" not in warnings_of(
-        portfolio_of()
-    )
+    assert "could not be made" in warnings_of(creditbench.load(finnish))
+    assert "could not" not in warnings_of(portfolio_of())
 
 
 @pytest.mark.parametrize(
@@ -81,11 +81,13 @@ def test_a_label_can_reveal_a_protected_column():
 
 def test_the_old_decision_is_no_feature_and_the_rejected_have_no_outcome():
     portfolio = fault("decision_column.csv", target="outcome", bad="B", good="G")
-    assert roles(portfolio)["Decision"] == "outcome-adjacent" and (portfolio.outcomes < 0).sum() == 109
+    assert roles(portfolio)["Decision"] == "outcome-adjacent"
+    assert (portfolio.outcomes < 0).sum() == 109
     scored = with_cutoff(creditbench.run(portfolio, scorers="logistic")).score(
         FAULTS / "decision_column.applicants.csv", "logistic"
     )
-    assert scored["pd"].notna().all() and (scored["flags"] == "").all()
+    assert scored["pd"].notna().all()
+    assert (scored["flags"] == "").all()
 
 
 def test_a_count_of_loans_is_no_id():

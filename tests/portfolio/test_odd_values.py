@@ -45,7 +45,8 @@ def test_rupiah():
 )
 def test_currencies(form):
     values, found = column_of([form.format(amount) for amount in AMOUNTS])
-    assert values.tolist() == AMOUNTS.tolist() and not found
+    assert values.tolist() == AMOUNTS.tolist()
+    assert not found
 
 
 @pytest.mark.parametrize("form", ["R{}", "A{}", "MAD00{}", "APP {}"])
@@ -59,9 +60,8 @@ def test_a_column_in_two_currencies_is_not_dropped_in_silence():
 
 def test_a_ratio_with_a_marker_is_a_number():
     portfolio = fault("ratio_with_marker.csv")
-    assert portfolio.table["balance_to_turnover"].isna().sum() == 217 and "217 cells with 'no turnover'" in warnings_of(
-        portfolio
-    )
+    assert portfolio.table["balance_to_turnover"].isna().sum() == 217
+    assert "217 cells with 'no turnover'" in warnings_of(portfolio)
     run = with_cutoff(creditbench.run(portfolio, scorers="logistic"))
     assert run.summary()["scorers"]["logistic"]["auc"] == pytest.approx(0.74, abs=0.04)
     scored = run.score(pd.DataFrame({"income": 3000, "balance_to_turnover": ["No turnover", "", "0.5"]}), "logistic")
@@ -72,7 +72,8 @@ def test_an_odd_missing_code_is_named():
     assert "55 values of -1000.67" in warnings_of(fault("odd_sentinel.csv"))
     years = fault("odd_sentinel.csv", dictionary=b"column,missing\nyears_employed,-1000.67").table["years_employed"]
     assert years.isna().sum() == 55
-    assert column_of([*-AMOUNTS, *[365243] * 6])[1] == {"sentinel"} and not column_of([*AMOUNTS + 10**6, *[0] * 9])[1]
+    assert column_of([*-AMOUNTS, *[365243] * 6])[1] == {"sentinel"}
+    assert not column_of([*AMOUNTS + 10**6, *[0] * 9])[1]
 
 
 def test_sas_datetimes_are_dates():

@@ -57,7 +57,8 @@ def test_roles_from_values(values, role):
 def test_a_leak_is_found_by_its_values_and_a_stated_role_wins(values):
     assert role_of("x", values) == "outcome-adjacent"
     stated = book_of(TABLE.assign(x=values), dictionary=b"column,role\nx,feature")
-    assert stated.schema.column("x").role == "feature" and "possible-leak" in codes(stated, "x")
+    assert stated.schema.column("x").role == "feature"
+    assert "possible-leak" in codes(stated, "x")
 
 
 def test_a_leak_in_the_test_rows_alone_is_not_seen():
@@ -85,4 +86,5 @@ def test_the_synthetic_sample():
     cooperative = creditbench.load("sample:cooperative")
     blocks = [column.block for column in cooperative.schema.columns if column.block]
     assert [blocks.count(name) for name in ("loan", "relationship", "sociodemographic")] == [8, 6, 9]
-    assert cooperative.outcomes.mean() == pytest.approx(0.17) and "synthetic" in cooperative.name
+    assert cooperative.outcomes.mean() == pytest.approx(0.17)
+    assert "synthetic" in cooperative.name

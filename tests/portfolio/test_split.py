@@ -12,14 +12,16 @@ from tests.books import FAULTS, book_of, codes, fault, loans, portfolio_of, stud
 def test_a_split_is_stratified_and_disjoint(seed):
     table = loans(500, seed)
     book = book_of(table, {"seed": seed, "stratify_by": "sex"})
-    assert len(book.test) == 100 and sorted([*book.train, *book.test]) == list(range(500))
+    assert len(book.test) == 100
+    assert sorted([*book.train, *book.test]) == list(range(500))
     shares = table.assign(tested=table.index.isin(book.test)).groupby(["sex", "default"])["tested"].agg(["sum", "size"])
     assert (shares["sum"] - 0.2 * shares["size"]).abs().max() <= 1
 
 
 def test_a_cap_keeps_the_training_rows_and_both_outcomes():
     whole, capped = book_of(), book_of(split={"test_rows": 2})
-    assert np.array_equal(whole.train, capped.train) and set(capped.test) < set(whole.test)
+    assert np.array_equal(whole.train, capped.train)
+    assert set(capped.test) < set(whole.test)
     assert sorted(capped.outcomes(capped.test)) == [0, 1]
 
 
@@ -40,7 +42,8 @@ def test_applicants_who_look_alike_by_chance_are_no_duplicates():
 def test_out_of_time():
     days = pd.date_range("2022-01-01", periods=300)[np.random.default_rng(0).permutation(300)]
     book = book_of(loans().assign(opened=days.strftime("%d/%m/%Y")), {"time_column": "opened"})
-    assert days[book.train].max() < days[book.test].min() and len(book.test) == 60
+    assert days[book.train].max() < days[book.test].min()
+    assert len(book.test) == 60
     with pytest.raises(InputError, match="ambiguous"):
         book_of(loans().assign(opened=["01/02/2022", "03/04/2022"] * 150), {"time_column": "opened"})
 
@@ -67,7 +70,8 @@ def test_every_row_has_a_status_and_later_unlabelled_rows_teach_nothing():
         [250],
     ]
     assert (len(book.test), len(rows(Status.BEYOND_THE_CAP)), len(rows(Status.LEFT_OUT))) == (40, 13, 0)
-    assert book.reference.max() < book.test.min() and set(book.partition.validation) < set(book.train)
+    assert book.reference.max() < book.test.min()
+    assert set(book.partition.validation) < set(book.train)
 
 
 @pytest.mark.slow
@@ -81,7 +85,8 @@ def test_an_out_of_time_run_scores_its_training_rows_from_earlier_loans_only():
     table = dated_loans().drop(columns="client")
     before = training_scores(table)
     table.loc[190:210, "default"] = 1 - table.loc[190:210, "default"]
-    assert len(before) > 150 and training_scores(table).equals(before)
+    assert len(before) > 150
+    assert training_scores(table).equals(before)
 
 
 @pytest.mark.parametrize("without", [[], ["customer_id"]], ids=["by id", "by their values"])
@@ -90,9 +95,8 @@ def test_repeat_borrowers_are_found_unasked(without):
     run = creditbench.run(portfolio_of(table.drop(columns=without)), scorers="lightgbm")
     book, summary = study_of(run).loans, run.summary()
     assert not set(table["customer_id"][book.train]) & set(table["customer_id"][book.test])
-    assert summary["scorers"]["lightgbm"]["auc"] < 0.75 and "repeat an earlier borrower" in " ".join(
-        summary["warnings"]
-    )
+    assert summary["scorers"]["lightgbm"]["auc"] < 0.75
+    assert "repeat an earlier borrower" in " ".join(summary["warnings"])
 
 
 def test_a_repeated_loan_stays_on_one_side_out_of_time():

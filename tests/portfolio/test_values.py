@@ -46,7 +46,8 @@ def test_a_few_unreadable_cells_are_counted_and_shown(stray):
 def test_an_ambiguous_number_is_named_and_can_be_settled():
     assert codes(read(["1.234", "2.500"])[1], "x") == {"ambiguous-number"}
     column, portfolio = read(["1.234", "2.500"], decimal=",")
-    assert column.tolist() == [1234, 2500] and not codes(portfolio, "x")
+    assert column.tolist() == [1234, 2500]
+    assert not codes(portfolio, "x")
     assert read(["1.234", "950"])[0].tolist() == [1234, 950]
     assert creditbench.load(b"x;y\n1.234;0,5\n2.000;1,5").table["x"].tolist() == [1234, 2000]
 

@@ -66,10 +66,12 @@ def test_a_run_is_planned_without_asking_and_its_drafts_are_confirmed_from_the_t
     assert not endpoint.requests
 
     run = cli_json(*command)
-    assert planned == len(endpoint.requests) and UNCONFIRMED in " ".join(run["warnings"])
+    assert planned == len(endpoint.requests)
+    assert UNCONFIRMED in " ".join(run["warnings"])
     assert all("monthly income: " in record and "inc:" not in record for record in records(endpoint))
     shown = cli_json("prompt", *options)
-    assert "monthly income: " in shown["messages"][-1]["content"] and not shown["warnings"]
+    assert "monthly income: " in shown["messages"][-1]["content"]
+    assert not shown["warnings"]
 
     guesses = cli_json("guesses", run["run"], "--out", tmp_path / "dictionary.csv")["guesses"]
     assert [(guess["label"], guess["note"]) for guess in guesses] == [
@@ -77,27 +79,31 @@ def test_a_run_is_planned_without_asking_and_its_drafts_are_confirmed_from_the_t
         ("amount", ""),
     ]
     again = cli_json(*command, "--dictionary", tmp_path / "dictionary.csv")
-    assert "draft" not in " ".join(again["warnings"]) and again["llm"]["calls"] == 0
+    assert "draft" not in " ".join(again["warnings"])
+    assert again["llm"]["calls"] == 0
 
 
 def test_the_scorecard_and_the_prompt_share_their_drafts(endpoint):
     run = creditbench.run(portfolio_of(RAW), **IN_WORDS | {"scorers": "scorecard,llm"}, **endpoint.options)
     assert drafted_names(endpoint) == ["INC", "amount"]
-    assert guess_table(study_of(run))["label"][0] == "monthly income" and UNCONFIRMED in warnings(run)
+    assert guess_table(study_of(run))["label"][0] == "monthly income"
+    assert UNCONFIRMED in warnings(run)
 
 
 def test_the_papers_forms_keep_the_name_even_where_a_draft_is_cached(endpoint):
     creditbench.run(portfolio_of(RAW), **IN_WORDS, **endpoint.options)
     endpoint.requests.clear()
     run = creditbench.run(portfolio_of(RAW), **IN_WORDS | {"serialization": "list"}, **endpoint.options)
-    assert all("- inc: " in record for record in records(endpoint)) and "draft" not in warnings(run)
+    assert all("- inc: " in record for record in records(endpoint))
+    assert "draft" not in warnings(run)
 
 
 @pytest.mark.parametrize("reply", [completion("word " * 40), error(500, "down")])
 def test_a_name_without_a_usable_draft_stays_and_is_named_and_a_resume_keeps_it(endpoint, reply):
     endpoint.behave = lambda body, tries: reply if body["messages"][-1]["content"] == "INC" else None
     run = creditbench.run(portfolio_of(RAW), **IN_WORDS, retries=0, **endpoint.options)
-    assert "no usable meaning for 'INC'" in warnings(run) and "no usable" in guess_table(study_of(run))["note"][0]
+    assert "no usable meaning for 'INC'" in warnings(run)
+    assert "no usable" in guess_table(study_of(run))["note"][0]
     endpoint.behave = lambda body, tries: None
     study = study_of(run)
     execute(requeue(study, study.settings.replace(sensitivity=["amount"])))
@@ -109,7 +115,8 @@ def test_a_study_that_was_scored_without_drafts_goes_on_without_them(endpoint, m
         patch.setattr("creditbench.studies.kinds.run.drafting_tasks", lambda *arguments: [])
         study = study_of(creditbench.run(portfolio_of(RAW), **IN_WORDS, **endpoint.options))
     execute(requeue(study, study.settings.replace(sensitivity=["amount"])))
-    assert not drafted_names(endpoint) and all("inc: " in record for record in records(endpoint))
+    assert not drafted_names(endpoint)
+    assert all("inc: " in record for record in records(endpoint))
 
 
 def test_new_applicants_and_the_audit_of_rationales_go_by_the_runs_drafts(endpoint):
@@ -126,21 +133,25 @@ def test_each_cell_of_an_ablation_is_hinted_by_its_own_labels(endpoint):
     run = creditbench.ablate(portfolio_of(loans().rename(columns={"income": "INC"})), **options, **endpoint.options)
     scoring = [str(body["messages"]) for body in endpoint.requests if not is_drafting(body)]
     listed = [text for text in scoring if "- inc: " in text]
-    assert listed and not any("monthly income" in text for text in listed)
+    assert listed
+    assert not any("monthly income" in text for text in listed)
     assert any("monthly income: " in text for text in scoring)
-    assert UNCONFIRMED in warnings(run) and UNCONFIRMED in shown_text(opened_at("prompts"))
+    assert UNCONFIRMED in warnings(run)
+    assert UNCONFIRMED in shown_text(opened_at("prompts"))
 
 
 def test_a_curve_drafts_once(endpoint):
     run = creditbench.curve(portfolio_of(RAW), **IN_WORDS, budgets="0,2", repeats=1, **endpoint.options)
-    assert drafted_names(endpoint) == ["INC", "amount"] and UNCONFIRMED in warnings(run)
+    assert drafted_names(endpoint) == ["INC", "amount"]
+    assert UNCONFIRMED in warnings(run)
     assert all("monthly income: " in record for record in records(endpoint))
 
 
 def test_a_scorer_on_its_own_asks_unless_it_is_given_drafts(endpoint):
     X, y = RAW.drop(columns="default"), RAW["default"]
     scorer = LLMScorer(prompt={"serialization": "words"}, drafts={}, **endpoint.options).fit(X, y)
-    assert "inc: " in scorer.questions(X)[0].messages[-1]["content"] and not endpoint.requests
+    assert "inc: " in scorer.questions(X)[0].messages[-1]["content"]
+    assert not endpoint.requests
     scorer.set_params(drafts=None).fit(X, y)
     assert "monthly income: " in scorer.questions(X)[0].messages[-1]["content"]
     assert scorer.drafts_ == {"INC": "monthly income", "amount": "amount"}

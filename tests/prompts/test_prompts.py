@@ -37,7 +37,8 @@ def test_a_hostile_cell_stays_one_value(form, value):
         assert readers[form](text) == [value, "900"]
     else:
         quoted, end = json.JSONDecoder().raw_decode(text, text.index('"'))
-        assert quoted == value and "900" in text[end:]
+        assert quoted == value
+        assert "900" in text[end:]
 
 
 @pytest.mark.parametrize("form", SERIALIZATIONS)
@@ -46,7 +47,8 @@ def test_a_prompt_holds_features_only_and_says_what_is_blank(form):
     text = json.dumps(
         creditbench.prompt(portfolio_of(table, dictionary=b"column,role\nnote,feature"), serialization=form, shots=4)
     )
-    assert "not provided" in text and "None" in text
+    assert "not provided" in text
+    assert "None" in text
     assert not re.search(r"L0-|male|loan id|<\|", text)
 
 
@@ -58,7 +60,9 @@ def test_the_variants():
     dictionary = b"column,direction\nincome,-"
     assert not re.search(r"risk|higher|%", system_message("neutral", dictionary=dictionary))
     expert = system_message("expert", dictionary=dictionary, guidance="Farmers pay at harvest. {{ 7 }}")
-    assert "higher income lowers the risk" in expert and "{{ 7 }}" in expert and "steady work" not in expert
+    assert "higher income lowers the risk" in expert
+    assert "{{ 7 }}" in expert
+    assert "steady work" not in expert
     assert "steady work" in system_message("expert")
     assert re.search(r"\d\. income: higher values lower the risk", system_message("shap"))
 
@@ -90,7 +94,8 @@ def test_examples_are_stratified_balanced_and_nested(seed):
     assert stratified_examples(outcomes, 20, seed)[:10].tolist() == stratified_examples(outcomes, 10, seed).tolist()
     sex = loans(1000)["sex"]
     chosen = balanced_examples(outcomes, sex, 8, seed)
-    assert sex[chosen].value_counts().tolist() == [4, 4] and outcomes[chosen].sum() == 1
+    assert sex[chosen].value_counts().tolist() == [4, 4]
+    assert outcomes[chosen].sum() == 1
     assert balanced_examples(outcomes, sex, 2, seed).tolist() == chosen[:2].tolist()
 
 

@@ -48,7 +48,8 @@ def test_bands_of_numbers_are_put_in_words_and_other_categories_stay():
 
 def test_words_are_the_default_for_a_local_model_alone(endpoint):
     record = creditbench.prompt(portfolio_of())[-1]["content"]
-    assert re.search(r"^amount: (very )?(low|average|high)$", record, re.MULTILINE) and not re.search(r"\d", record)
+    assert re.search(r"^amount: (very )?(low|average|high)$", record, re.MULTILINE)
+    assert not re.search(r"\d", record)
     assert '"amount": ' in creditbench.prompt(portfolio_of(), **endpoint.options)[-1]["content"]
 
 
@@ -70,7 +71,8 @@ def test_pds_average_the_default_rate_and_the_raw_ones_stay_beside_them(endpoint
     options = {"scorers": "llm", "serialization": "words", "default_rate": stated, **endpoint.options}
     run = creditbench.run(portfolio_of(loans(1000)), **options)
     table, rate = run.predictions(), stated or loans(1000)["default"].mean()
-    assert table["llm_raw"].mean() > 0.9 and table["llm"].mean() == pytest.approx(rate, abs=0.05)
+    assert table["llm_raw"].mean() > 0.9
+    assert table["llm"].mean() == pytest.approx(rate, abs=0.05)
     assert study_of(run).results["llm"].arrays["train"].mean() == pytest.approx(rate, abs=0.002)
     assert np.corrcoef(logit(table["llm"]), logit(table["llm_raw"]))[0, 1] == pytest.approx(1)
     applicants = loans(1000).iloc[table["row"][:3]]
@@ -90,7 +92,8 @@ def test_an_ablations_cell_has_the_pds_of_the_same_run(endpoint):
         "cells"
     ]
     run = creditbench.run(portfolio_of(), scorers="llm", serialization="words", **options)
-    assert run.summary()["llm"]["calls"] == 0 and cell["mean_pd"] == pytest.approx(run.predictions()["llm"].mean())
+    assert run.summary()["llm"]["calls"] == 0
+    assert cell["mean_pd"] == pytest.approx(run.predictions()["llm"].mean())
 
 
 @pytest.mark.slow

@@ -60,7 +60,8 @@ def test_an_upgraded_store_loses_the_name_and_its_backup(home, cli):
     (record,) = Store().portfolios.all()
     assert "backup-0003.sqlite" in traces(home, record.name)
     cli("delete", record.id, "--portfolio", "--yes")
-    assert not traces(home, record.name) and len(Model("personal@1").score(home / "applicants.csv")) == 60
+    assert not traces(home, record.name)
+    assert len(Model("personal@1").score(home / "applicants.csv")) == 60
 
 
 @pytest.mark.slow
@@ -68,7 +69,8 @@ def test_the_screen_says_which_log_still_holds_the_rows(tmp_path):
     loans().to_csv(file := tmp_path / NAME, index=False)
     fitted(file).freeze("logistic", "p").score(file, reasons=False)
     press(workbench := opened_at("data"), "Erase it all")
-    assert "The log of p@1 keeps the name and the rows" in shown_text(workbench) and not Store().portfolios.all()
+    assert "The log of p@1 keeps the name and the rows" in shown_text(workbench)
+    assert not Store().portfolios.all()
 
 
 def test_a_reader_that_keeps_the_log_from_being_emptied_is_mentioned(home, cli, monkeypatch):

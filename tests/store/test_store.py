@@ -54,7 +54,8 @@ def test_a_failed_migration_leaves_the_store_whole_and_a_backup(home, tmp_path, 
         later_release.setattr(database, "FORMATS", (*database.FORMATS, "next"))
         with pytest.raises(KeyboardInterrupt):
             Store()
-    assert list(home.glob("backup-*.sqlite")) and creditbench.Run(run.id).summary() == run.summary()
+    assert list(home.glob("backup-*.sqlite"))
+    assert creditbench.Run(run.id).summary() == run.summary()
 
 
 # Ends its own process, with no chance to tidy up, after so many statements of the upgrade.
@@ -81,7 +82,8 @@ def test_a_kill_at_any_point_of_the_upgrade_loses_nothing(home):
     while subprocess.run([sys.executable, "-c", KILLED_WHILE_UPGRADING, str(3 + 6 * kills)], check=False).returncode:
         kills += 1
         assert contents() == before
-    assert kills > 4 and len(creditbench.runs()) >= 4
+    assert kills > 4
+    assert len(creditbench.runs()) >= 4
     with closing(sqlite3.connect(home / "backup-0001.sqlite")) as backup:
         assert list(backup.iterdump()) == before
 
@@ -131,11 +133,9 @@ def test_a_released_store_opens_and_scores(archive, home):
         ["run", "ablation", "curve", "evaluation"], "finished"
     )
     study, stored = study_of(runs["run"]), runs["run"].predictions()
-    assert (
-        study.store.lending.batches(study.id)
-        and study.store.variants.all()
-        and study.results["rationales"].facts["texts"]
-    )
+    assert study.store.lending.batches(study.id)
+    assert study.store.variants.all()
+    assert study.results["rationales"].facts["texts"]
     assert study.store.lending.policy(study.id, "hybrid")["goal"] == "profit"
     for name in study.model_names:
         again = runs["run"].score(study.loans.portfolio.cells.iloc[study.loans.test], name, reasons=False)
@@ -176,7 +176,8 @@ def test_a_damaged_store_gives_a_message(start, cli, home):
     data[start : start + 30_000] = b"\x07" * 30_000
     file.write_bytes(data)
     done = cli("show", run.id)
-    assert done.returncode == 2 and "damaged" in done.stderr
+    assert done.returncode == 2
+    assert "damaged" in done.stderr
 
 
 @pytest.mark.slow
@@ -215,4 +216,5 @@ def test_a_portfolio_can_be_erased_after_its_last_run(cli, cli_json):
     cli("delete", creditbench.run(portfolio_of(), scorers="logistic").id, "--yes")
     (left,) = cli_json("runs")["portfolios"]
     assert left["portfolio"] in cli("runs").stdout
-    assert cli("delete", left["portfolio"], "--portfolio", "--yes").returncode == 0 and not Store().portfolios.all()
+    assert cli("delete", left["portfolio"], "--portfolio", "--yes").returncode == 0
+    assert not Store().portfolios.all()

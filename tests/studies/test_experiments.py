@@ -29,12 +29,14 @@ def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_
         *endpoint.flags,
     ]
     planned = cli_json(*arguments, "--dry-run")["plan"]
-    assert not endpoint.requests and not creditbench.runs()
+    assert not endpoint.requests
+    assert not creditbench.runs()
     first = cli_json(*arguments)
     assert planned["calls"] == first["llm"]["calls"] == len(endpoint.requests) == 2 * 3 * 20
     assert [cell["flip_rate"] is None for cell in first["cells"]] == [True, False, True, False]
     grown = cli_json("resume", first["run"], "--serializations", "list")
-    assert len(grown["cells"]) == 8 and grown["llm"]["calls"] == 120
+    assert len(grown["cells"]) == 8
+    assert grown["llm"]["calls"] == 120
     assert cli_json("refit", first["run"])["llm"]["calls"] == 0
 
 
@@ -50,8 +52,10 @@ def test_the_winner_is_picked_on_validation_rows(endpoint):
     endpoint.behave = good_on_one_side_only
     run = creditbench.ablate(portfolio, prompts="neutral,expert", **options)
     neutral, expert = run.summary()["cells"]
-    assert run.summary()["winner"] == "neutral" and expert["auc"] > neutral["auc"]
-    assert neutral["delong_p_holm"] is None and expert["delong_p_holm"] < 0.05
+    assert run.summary()["winner"] == "neutral"
+    assert expert["auc"] > neutral["auc"]
+    assert neutral["delong_p_holm"] is None
+    assert expert["delong_p_holm"] < 0.05
     results = AblationResults(study_of(run))
     assert "+Guidance from" in results.prompt_diff("neutral", "expert")
     assert results.effects["effect"].sum() == pytest.approx(0)
@@ -70,8 +74,11 @@ def test_a_curve_shares_its_draws_and_counts_every_label(endpoint, monkeypatch):
     options = {"budgets": "0,6,all", "repeats": 2, "max_shots": 6, "test_rows": 20, **endpoint.options}
     summary = creditbench.curve(portfolio_of(), scorers="logistic,llm", **options).summary()
     points = {(point["scorer"], point["labels"]): point["auc"] for point in summary["curve"]}
-    assert points["logistic", 0] is None and points["llm", 0] > 0.5 and ("logistic", 240) in points
-    assert [len(X) for X in seen] == [6, 6, 240] and not seen[0].index.equals(seen[1].index)
+    assert points["logistic", 0] is None
+    assert points["llm", 0] > 0.5
+    assert ("logistic", 240) in points
+    assert [len(X) for X in seen] == [6, 6, 240]
+    assert not seen[0].index.equals(seen[1].index)
     systems = {request["messages"][0]["content"] for request in endpoint.requests}
     assert any(all(f'"amount": {amount:.0f}' in system for amount in seen[0]["amount"]) for system in systems)
 

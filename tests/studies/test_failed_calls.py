@@ -29,10 +29,12 @@ def flaky(endpoint):
 def resumed(run, flaky):
     """The summary after the count was shown, and a resume made the failed calls and no others."""
     failed = flaky.failures
-    assert failed and f"{failed} LLM calls failed" in " ".join(run.summary()["warnings"])
+    assert failed
+    assert f"{failed} LLM calls failed" in " ".join(run.summary()["warnings"])
     flaky.is_failing = False
     summary = run.resume().summary()
-    assert summary["llm"]["calls"] == failed and "failed" not in " ".join(summary["warnings"])
+    assert summary["llm"]["calls"] == failed
+    assert "failed" not in " ".join(summary["warnings"])
     return summary
 
 
@@ -42,7 +44,8 @@ def test_an_ablation(flaky):
         portfolio_of(), prompts="neutral,expert", test_rows=30, validation_rows=12, **flaky.options
     )
     cells = run.summary()["cells"]
-    assert sum(cell["failed"] for cell in cells) == flaky.failures and all(cell["n"] < 30 for cell in cells)
+    assert sum(cell["failed"] for cell in cells) == flaky.failures
+    assert all(cell["n"] < 30 for cell in cells)
     assert [cell["n"] for cell in resumed(run, flaky)["cells"]] == [30, 30]
 
 
@@ -75,7 +78,9 @@ def test_nobody_is_declined_without_a_score_or_whole_reasons(flaky, cli_json, tm
     loans(30, seed=1).to_csv(file := tmp_path / "new.csv", index=False)
     decided = run.score(file, "llm")
     unscored, unexplained = decided["pd"].isna(), decided["flags"].str.contains("no reasons")
-    assert unscored.any() and unexplained.any() and set(decided["decision"][unscored | unexplained]) == {"refer"}
+    assert unscored.any()
+    assert unexplained.any()
+    assert set(decided["decision"][unscored | unexplained]) == {"refer"}
     assert (decided["reason_1"][unexplained] == "").all()
     warnings = cli_json("score", run.id, file, "--scorer", "llm", "--out", tmp_path / "out.csv")["warnings"]
     assert f"{unscored.sum()} applicants got no score and {unexplained.sum()} no reasons" in warnings[0]
@@ -90,7 +95,8 @@ def test_failed_calls_are_no_drift_and_no_refusals(flaky):
     run.choose_cutoff("llm", cutoff=0.5)
     flaky.is_failing = True
     partial = run.monitor(later, "llm")
-    assert partial["failed"] == flaky.failures > 10 and f"failed for {flaky.failures} of 72" in partial["warnings"][0]
+    assert partial["failed"] == flaky.failures > 10
+    assert f"failed for {flaky.failures} of 72" in partial["warnings"][0]
     answered = later[run.score(later, "llm", reasons=False)["pd"].notna()]
     expected = run.monitor(answered, "llm")
     assert (partial["score_psi"], partial["approvals"]) == (expected["score_psi"], expected["approvals"])

@@ -31,7 +31,8 @@ def test_the_fairness_headline_names_the_lowest_ratio_in_its_table_and_the_group
     table = Scores.of(study_of(run)).subgroups("purpose").set_index("group", drop=False)
     rates = table["approval_rate"].map(lambda rate: rate.value)
     large, verdict = rates[table["n"] >= 10], str(verdicts.fairness_verdict("logistic", table))
-    assert f"lowest for “{large.idxmin()}”" in verdict and f"ratio is {large.min() / large.max():.2f}" in verdict
+    assert f"lowest for “{large.idxmin()}”" in verdict
+    assert f"ratio is {large.min() / large.max():.2f}" in verdict
     assert all(f"“{group}”" in verdict for group in rates.index.drop(large.index))
     assert [ratio.value for ratio in table["impact_ratio"]] == pytest.approx((rates / large.max()).tolist())
 
@@ -49,7 +50,8 @@ def test_a_small_ece_does_not_excuse_a_flat_slope():
     table["default"] = (random.random(4000) < table["pd"].mean()).astype(int)
     scores = Scores.of(study_of(creditbench.evaluate(portfolio_of(table), scores="pd")))
     figures = scores.summaries["pd"].figures
-    assert figures["ece"].value <= figures["ece_by_chance"].high and figures["slope"].below(1)
+    assert figures["ece"].value <= figures["ece_by_chance"].high
+    assert figures["slope"].below(1)
     assert "too extreme" in str(verdicts.calibration_verdict(scores))
 
 
@@ -99,4 +101,5 @@ def test_with_repeats_an_ablations_winner_gives_the_same_figures_as_a_run(serial
     run = cli_json("refit", ablation.id)
     as_run = creditbench.Run(run["run"]).predictions()
     np.testing.assert_allclose(as_run[["llm", "logistic"]], ablation.predictions()[["neutral", "logistic"]])
-    assert run["llm"]["calls"] == 0 and ablation.summary()["cells"][0]["auc_sd"] > 0
+    assert run["llm"]["calls"] == 0
+    assert ablation.summary()["cells"][0]["auc_sd"] > 0

@@ -32,7 +32,8 @@ def test_the_first_scores_are_stored_while_the_rest_are_pending(endpoint):
     assert "not yet scored 30 of the 60" in " ".join(summary["warnings"])
     endpoint.behave = lambda body, tries: None
     assert run.resume().summary()["llm"]["calls"] == 25
-    assert run.predictions()["llm"].notna().all() and run.predictions()["llm"][early.index].equals(early)
+    assert run.predictions()["llm"].notna().all()
+    assert run.predictions()["llm"][early.index].equals(early)
 
 
 @pytest.mark.slow
@@ -49,7 +50,8 @@ def test_any_test_row_gets_a_rationale_once(endpoint, cli, cli_json, options):
     assert (found["pd"], found["row"], found["rationale"]) == (row["llm"], row["row"], "The income decides it.")
     assert (found["mentions"], found["flags"]) == (["income"], [])
     calls = len(endpoint.requests)
-    assert run.rationale(7) == found and len(endpoint.requests) == calls
+    assert run.rationale(7) == found
+    assert len(endpoint.requests) == calls
     assert row["row"] in rationale_table(study_of(run))["row"].tolist()
     assert "no test row 9" in cli("rationale", run.id, "--row", 9).stderr
 
@@ -61,7 +63,8 @@ def test_a_rationale_is_asked_for_with_the_applicants_values_and_the_side_of_the
     for position, side in ((table["llm"].idxmin(), "safer"), (table["llm"].idxmax(), "riskier")):
         run.rationale(position)
         request = endpoint.requests[-1]["messages"][-1]["content"]
-        assert f"{side} than average" in request and f"({loans()['income'][table['row'][position]]:.0f})" in request
+        assert f"{side} than average" in request
+        assert f"({loans()['income'][table['row'][position]]:.0f})" in request
 
 
 def test_a_failed_rationale_is_an_error_and_is_not_kept(endpoint):
@@ -113,10 +116,15 @@ def test_the_advice_follows_from_its_figures(endpoint):
     areas = {name: roc_auc_score(table["bad"], table[name]) for name in ("logistic", "lightgbm", "llm")}
     assert value["best_ml_auc"] == pytest.approx(max(areas["logistic"], areas["lightgbm"]))
     assert value["auc_difference"] == pytest.approx(areas["llm"] - areas[value["best_ml"]])
-    assert value["auc_difference_ci"][1] < 0 and value["added_auc_ci"][0] < 0 and abs(value["added_auc"]) < 0.02
-    assert value["verdict"].startswith("On this book, score with ML") and value["blend_rows"] == 200
-    assert value["cost_per_1000"] == pytest.approx(1000 * (200 * 1 + 20 * 10) / 1e6) and "$0.40" in value["verdict"]
-    assert value["seconds_per_1000"] >= 1000 * 0.01 / 8 and value["crossover"] is None
+    assert value["auc_difference_ci"][1] < 0
+    assert value["added_auc_ci"][0] < 0
+    assert abs(value["added_auc"]) < 0.02
+    assert value["verdict"].startswith("On this book, score with ML")
+    assert value["blend_rows"] == 200
+    assert value["cost_per_1000"] == pytest.approx(1000 * (200 * 1 + 20 * 10) / 1e6)
+    assert "$0.40" in value["verdict"]
+    assert value["seconds_per_1000"] >= 1000 * 0.01 / 8
+    assert value["crossover"] is None
     curve = creditbench.curve(
         portfolio_of(loans(1500)),
         scorers="logistic,llm",
@@ -140,4 +148,6 @@ def test_an_llm_that_knows_more_than_the_columns_is_shown_to_add(endpoint):
 
     endpoint.behave = insider
     value = creditbench.run(portfolio_of(table), scorers="logistic,llm", **endpoint.options).summary()["llm_value"]
-    assert value["added_auc_ci"][0] > 0 and "worth using" in value["verdict"] and "unknown" in value["verdict"]
+    assert value["added_auc_ci"][0] > 0
+    assert "worth using" in value["verdict"]
+    assert "unknown" in value["verdict"]

@@ -56,7 +56,8 @@ def test_test_labels_teach_nothing(endpoint, tmp_path):
         )
         endpoint.requests.clear()
         table.loc[book.test, "default"] ^= 1
-    assert seen[0] == seen[1] and seen[0]["prompts"]
+    assert seen[0] == seen[1]
+    assert seen[0]["prompts"]
 
 
 @pytest.mark.slow
@@ -65,7 +66,8 @@ def test_the_llm_is_calibrated_on_training_rows_that_are_no_examples(endpoint):
     study = study_of(run)
     rows, prompt = study.results["llm"].arrays["train_rows"], stored_llm(study).prompt_
     names = [column.name for column in prompt.columns]
-    assert set(rows) <= set(study.loans.train) and len(rows) == 80
+    assert set(rows) <= set(study.loans.train)
+    assert len(rows) == 80
     assert not set(study.loans.features(rows)[names].itertuples(index=False, name=None)) & set(prompt.examples)
     assert not run.predictions()["llm"].equals(run.predictions()["llm_raw"])
 
@@ -88,7 +90,8 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
     worker = subprocess.Popen([sys.executable, *COMMAND, *arguments, "--out", tmp_path / "p.csv"])
     wait_until(lambda: len(endpoint.requests) > 10)
     (listed,) = creditbench.runs()
-    assert listed["status"] == "running" and list(creditbench.Run(listed["run"]).summary()["scorers"]) == ["logistic"]
+    assert listed["status"] == "running"
+    assert list(creditbench.Run(listed["run"]).summary()["scorers"]) == ["logistic"]
     with pytest.raises(InputError, match="another process"):
         creditbench.Run(listed["run"]).resume()
     worker.kill()
@@ -132,7 +135,8 @@ def test_tuning_is_seeded():
 def test_the_papers_protocol():
     run = creditbench.run(portfolio_of(loans(600)), scorers="logistic,lightgbm", protocol="paper", trials=2)
     scores = run.predictions()
-    assert len(scores) == 30 and "lightgbm-fixed" in scores
+    assert len(scores) == 30
+    assert "lightgbm-fixed" in scores
     assert scores["logistic"].mean() > scores["bad"].mean() + 0.05
 
 
@@ -144,8 +148,11 @@ def test_cross_validation_and_sensitivity_can_be_added_later():
         .summary()
     )
     (folds,), (refit,) = summary["cross_validation"], summary["sensitivity"]
-    assert folds["folds"] == 25 and 0.7 < folds["auc_mean"] < 0.9 and folds["auc_sd"] > 0
-    assert refit["auc_with"] == 1 and refit["auc_without"] == summary["scorers"]["logistic"]["auc"]
+    assert folds["folds"] == 25
+    assert 0.7 < folds["auc_mean"] < 0.9
+    assert folds["auc_sd"] > 0
+    assert refit["auc_with"] == 1
+    assert refit["auc_without"] == summary["scorers"]["logistic"]["auc"]
 
 
 def test_verdicts_follow_the_tests():
@@ -173,7 +180,8 @@ def test_scores_made_elsewhere():
     known = table.dropna(subset="rating")
     assert summary["scorers"]["rating"]["auc"] == pytest.approx(roc_auc_score(known["default"], -known["rating"]))
     assert summary["scorers"]["old_pd"]["brier"] == pytest.approx(np.mean((table["old_pd"] - table["default"]) ** 2))
-    assert summary["pairs"][0]["n"] == len(known) and len(summary["groups"]) == 8
+    assert summary["pairs"][0]["n"] == len(known)
+    assert len(summary["groups"]) == 8
     assert "ranks backwards" in creditbench.evaluate(portfolio_of(table), scores="rating").summary()["warnings"][-1]
 
 

@@ -62,7 +62,8 @@ class HostProcess:
                     cls._current = None
 
     def _exchange(self, message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdin
+        assert self.process.stdout
         try:
             self.process.stdin.write(json.dumps(message).encode() + b"\n")
             self.process.stdin.flush()
