@@ -83,6 +83,10 @@ def study_of(run):
     return StoredStudy(Store(), run.id)
 
 
+def newest_study():
+    return study_of(creditbench.Run(creditbench.runs()[0]["run"]))
+
+
 def codes(book, column=None):
     return {finding.code for finding in book.schema.findings if column in (None, finding.column)}
 

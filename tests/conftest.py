@@ -71,6 +71,12 @@ def work_at_once(monkeypatch):
     )
 
 
+@pytest.fixture
+def no_worker(monkeypatch):
+    """A study that a screen starts is stored, and stays queued."""
+    monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda *arguments: None)
+
+
 @pytest.fixture(scope="session")
 def stocked_home(tmp_path_factory):
     """A store with an ablation, a curve and a run of several scorers, fitted once for all tests that only read them."""

@@ -1,4 +1,4 @@
-"""A value that is not valid is refused in plain words, and grades are read as people type them."""
+"""A value that is not valid is refused in plain words, and grades and budgets are read as people type them."""
 
 import pytest
 
@@ -50,3 +50,21 @@ def test_grades_are_read_as_people_type_them():
     for typed, cause in refusals.items():
         with pytest.raises(InputError, match=cause):
             run.choose_cutoff("logistic", grades=typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "budgets"),
+    [
+        ("0,10,100,all", (0, 10, 100, "all")),
+        ("10,100", (10, 100)),
+        ("20,1,000", (20, 1000)),
+        ("50, 2,500", (50, 2500)),
+        ("50, 100,200", (50, 100, 200)),
+        ("10,20, 40,160 all", (10, 20, 40, 160, "all")),
+        ("500, 12,500, 100,000", (500, 12500, 100000)),
+        ("1.000;20", (1000, 20)),
+        ("1,500", (1500,)),
+    ],
+)
+def test_commas_part_budgets_or_thousands(typed, budgets):
+    assert CurveSettings(budgets=typed).budgets == budgets

@@ -72,3 +72,16 @@ def test_help_imports_no_numerical_library():
     assert "monitor" in done.stdout
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "scipy", "sklearn", "torch", "pyarrow", "streamlit"}
+
+
+def test_the_help_groups_its_flags(cli):
+    lines = cli("run", "--help").stdout.splitlines()
+    assert {"Scorers:", "Reading the file:", "Language model:", "Cards:"} <= set(lines)
+
+
+@pytest.mark.slow
+def test_a_warning_is_said_once(cli, endpoint):
+    said = cli("run", "sample:german", "--scorers", "scorecard,hybrid,llm", "--test-rows", 10, *endpoint.flags).stderr
+    warnings = [line for line in said.splitlines() if line.startswith("Warning")]
+    assert warnings
+    assert len(warnings) == len(set(warnings))

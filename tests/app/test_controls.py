@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -13,7 +14,7 @@ from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results.cards import scorecard_of
 from creditbench.workbench.assessment import logged_applicant
-from tests.books import loans, portfolio_of, study_of
+from tests.books import loans, newest_study, portfolio_of, study_of
 from tests.fake_endpoint import completion
 from tests.screens import control, drawn, enter, go_to, opened_at, press, shown_table, shown_text, upload
 
@@ -59,10 +60,9 @@ def test_a_logged_applicant_is_read_back_as_the_llm_scored_them(endpoint):
 
 
 @pytest.mark.slow
-def test_the_first_click_has_the_llm_score_the_samples_whole_test_set(monkeypatch):
-    monkeypatch.setattr("creditbench.app.widgets.runs.launch", lambda *arguments: None)
+def test_the_first_click_has_the_llm_score_the_samples_whole_test_set(no_worker):
     press(opened_at("compare"), "Run this sample")
-    study = study_of(creditbench.Run(creditbench.runs()[0]["run"]))
+    study = newest_study()
     assert len(llm_rows(study)) == len(study.loans.test) == len(study.loans.portfolio.table) / 5
 
 
@@ -246,3 +246,32 @@ def test_the_ml_decision_is_made_and_logged_before_the_llm_is_asked(endpoint):
     control(workbench, "income").set_value(1234.0)
     press(workbench, "Score")
     assert logged_by_then == [1]
+
+
+@pytest.mark.slow
+def test_a_budget_of_one_thousand_is_typed_with_its_comma(no_worker):
+    creditbench.run(portfolio_of(loans(1500)), scorers="logistic")
+    enter(workbench := opened_at("prompts", "Learning curves"), "Scorers", ["logistic"])
+    enter(workbench, "Budgets of labels", "1,000")
+    press(workbench, "Draw the curve")
+    assert newest_study().settings.budgets == (1000,)
+
+
+@pytest.mark.slow
+def test_the_log_opens_once_a_file_is_scored_and_the_upload_is_gone(stocked):
+    upload(workbench := opened_at("lend", "A file"), loans(50, 1), "march.csv")
+    press(workbench, "Score and log")
+    assert shown_table(workbench.dataframe[-1])[["source", "n"]].to_numpy().tolist() == [["march.csv", "50"]]
+    assert "march.csv" not in shown_text(go_to(workbench, "lend", "A file"))
+
+
+@pytest.mark.slow
+def test_a_refer_band_is_typed_as_the_pd_at_which_it_ends(stocked):
+    enter(workbench := opened_at("lend", "Policy", scorer="logistic"), "Choose by", "fixed")
+    enter(workbench, "Approve below a PD of, %", 20.0)
+    enter(workbench, "Refer up to a PD of, %", 30.0)
+    press(workbench, "Use this cut-off")
+    assert "PDs from 20.0% up to 30.0% are referred" in shown_text(workbench)
+    scored = stocked["run"].score(loans(200, 1), "logistic", reasons=False).query("flags == ''")
+    pd.testing.assert_series_equal(scored["decision"] == "refer", scored["pd"].between(0.2, 0.3), check_names=False)
+    assert control(workbench, "Refer up to a PD of, %").value == 30

@@ -38,3 +38,14 @@ def test_a_stale_tab_does_not_turn_protected_columns_back_on():
     enter(other, "Score the protected columns too", False)
     assert not control(drawn(stale), "Score the protected columns too").value
     assert not Store().portfolios.all()[0].setup.include_protected
+
+
+def test_a_variant_is_replaced_only_after_a_question(stocked):
+    Store().variants.save("ours", "The old text.")
+    enter(workbench := opened_at("prompts", "Variants"), "Template", "The new text.")
+    enter(workbench, "Name", "ours")
+    press(workbench, "Save")
+    assert "Replace it?" in shown_text(workbench)
+    assert Store().variants.template("ours") == "The old text."
+    press(workbench, "Replace it")
+    assert Store().variants.template("ours") == "The new text."

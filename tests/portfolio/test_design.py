@@ -5,7 +5,19 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import creditbench
 from creditbench import InputError
-from tests.books import FAULTS, book_of, fault, loans, portfolio_of, roles, study_of, warnings_of
+from creditbench.portfolio.sample.waterfall import waterfall
+from creditbench.portfolio.split import SplitSettings
+from creditbench.portfolio.split_portfolio import split_and_audit
+from tests.books import (
+    FAULTS,
+    book_of,
+    fault,
+    loans,
+    portfolio_of,
+    roles,
+    study_of,
+    warnings_of,
+)
 
 
 def dated_loans():
@@ -117,3 +129,24 @@ def test_weights_reach_the_fit_the_figures_and_the_cutoff():
     approved = (pds < 0.1) & (tested["flags"] == "")
     chosen = run.choose_cutoff("logistic", cutoff=0.1)["test"]
     assert chosen["approval_rate"] == pytest.approx(np.average(approved, weights=weights))
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ({"bad_when": "days >= 90", "good_when": "days < 30"}, "indeterminate-rows"),
+        ({"target": "days", "bad": "120", "good": "0"}, "unlabelled-rows"),
+    ],
+)
+def test_an_excluded_or_young_loan_is_not_counted_as_indeterminate_too(target, code):
+    table = loans(360).drop(columns="default").assign(days=[0, 45, 120, np.nan, 0, 0] * 60)
+    table["granted"] = pd.date_range("2022-01-01", periods=360).astype("str")
+    table.loc[:59, "term"] = 99
+    table.loc[[100, 103], "granted"] = ""
+    portfolio = creditbench.load(table, exclude={"long": "term = 99"}, **target)
+    # Row 299 is the last that is a month old, so rows 60 to 299 are left: a third of them are neither bad nor good.
+    book = split_and_audit(portfolio, SplitSettings(time_column="granted", as_of="2022-11-27", window_months=1))
+    counted = {finding.code: finding.params.get("rows") for finding in book.schema.findings}
+    removed = waterfall(book).set_index("step")["removed"]
+    assert counted[code] == removed["neither bad nor good"] == 80
+    assert counted["undated-rows"] == removed["no date"] == 1

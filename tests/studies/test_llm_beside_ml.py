@@ -12,7 +12,7 @@ import creditbench
 from creditbench.explain.rationales import RationaleAudit
 from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results.explanations import rationale_table
-from creditbench.studies.results.llm_value import LLMValue
+from creditbench.studies.results.llm_value import LLMValue, matching_curve
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, error, sensible_pd
 
@@ -151,3 +151,20 @@ def test_an_llm_that_knows_more_than_the_columns_is_shown_to_add(endpoint):
     assert value["added_auc_ci"][0] > 0
     assert "worth using" in value["verdict"]
     assert "unknown" in value["verdict"]
+
+
+@pytest.mark.slow
+def test_the_verdict_quotes_only_a_curve_with_its_own_prompt(endpoint):
+    options = {"scorers": "llm", "test_rows": 6, **endpoint.options}
+    curve = creditbench.curve(portfolio_of(), budgets="0", prompt="expert", **options)
+
+    def quoted(portfolio=None, **changes):
+        run = creditbench.run(portfolio or portfolio_of(), **options | {"prompt": "expert"} | changes)
+        return matching_curve(study_of(run))
+
+    assert quoted(shots=2, concurrency=2) == curve.id
+    assert quoted(prompt="neutral") is None
+    assert quoted(serialization="list") is None
+    assert quoted(mode="likelihood") is None
+    assert quoted(drop=["term"]) is None
+    assert quoted(portfolio_of(dictionary=b"column,label\nterm,months to repay")) is None

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import creditbench
 from creditbench.studies.kinds.run import tasks
-from tests.books import FAULTS, portfolio_of, report_of, study_of
+from tests.books import FAULTS, loans, portfolio_of, report_of, study_of
 
 PAID = pd.read_csv(FAULTS / "paid_so_far.csv").set_axis(["v1", "v2", "v3", "v4", "default"], axis=1)
 
@@ -50,3 +50,14 @@ def test_a_dropped_column_is_not_suspect():
 def test_without_any_column_the_auc_is_a_half():
     table = PAID[["default"]].assign(v1=PAID["default"] * 2 + np.random.default_rng(0).normal(0, 1.1, len(PAID)))
     assert creditbench.run(portfolio_of(table), scorers="logistic").summary()["suspects"]["auc_without"] == 0.5
+
+
+@pytest.mark.slow
+def test_a_dropped_column_is_not_said_to_be_scored():
+    table = loans(400)
+    table["signal"] = (1.5 * table["default"] + np.random.default_rng(0).normal(size=400)).round(2)
+    kept = creditbench.run(portfolio_of(table), scorers="logistic")
+    assert any("'signal'" in warning and "It is scored" in warning for warning in kept.summary()["warnings"])
+    dropped = creditbench.run(portfolio_of(table), scorers="logistic", drop=["signal"])
+    assert not any("'signal'" in warning for warning in dropped.summary()["warnings"])
+    assert "the analyst left it out of this run" in report_of(dropped, "logistic")

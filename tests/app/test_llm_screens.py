@@ -7,27 +7,9 @@ from creditbench.app.charts.experiments import learning_curve
 from creditbench.store.store import Store
 from creditbench.studies.results.curve_results import curve_table
 from creditbench.studies.results.llm_setup import language_model
-from creditbench.studies.results.llm_value import matching_curve
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion
 from tests.screens import enter, go_to, opened_at, press, shown_text
-
-
-@pytest.mark.slow
-def test_the_verdict_quotes_only_a_curve_with_its_own_prompt(endpoint):
-    options = {"scorers": "llm", "test_rows": 6, **endpoint.options}
-    curve = creditbench.curve(portfolio_of(), budgets="0", prompt="expert", **options)
-
-    def quoted(portfolio=None, **changes):
-        run = creditbench.run(portfolio or portfolio_of(), **options | {"prompt": "expert"} | changes)
-        return matching_curve(study_of(run))
-
-    assert quoted(shots=2, concurrency=2) == curve.id
-    assert quoted(prompt="neutral") is None
-    assert quoted(serialization="list") is None
-    assert quoted(mode="likelihood") is None
-    assert quoted(drop=["term"]) is None
-    assert quoted(portfolio_of(dictionary=b"column,label\nterm,months to repay")) is None
 
 
 def test_the_llms_line_ends_at_the_labels_that_it_saw(endpoint):
@@ -86,3 +68,17 @@ def test_growing_the_grid_scores_an_edited_variant_beside_the_old_one(endpoint):
     grown = creditbench.Run(ablation.id)
     assert grown.predictions()["ours"].equals(before)
     assert grown.resume(prompts="ours").summary()["llm"]["calls"] == 0
+
+
+def test_an_ablation_of_one_cell_shows_its_prompt(endpoint):
+    creditbench.ablate(portfolio_of(), prompts="expert", scorers="random", test_rows=4, **endpoint.options)
+    assert endpoint.requests[0]["messages"][0]["content"] in shown_text(opened_at("prompts"))
+
+
+@pytest.mark.slow
+def test_a_resumed_run_shows_the_calls_of_all_attempts(endpoint, work_at_once):
+    endpoint.behave = lambda body, tries: completion("no") if len(endpoint.requests) <= 1 else None
+    creditbench.run(portfolio_of(), scorers="llm", test_rows=10, retries=0, concurrency=1, **endpoint.options)
+    press(workbench := opened_at("runs"), "Resume")
+    assert len(endpoint.requests) == 11
+    assert "made 11 LLM calls, of which 1 failed" in shown_text(workbench)
