@@ -8,7 +8,7 @@ from creditbench.app.panels import dictionary
 from creditbench.app.widgets import address, forms, runs, state, text
 from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings
 from creditbench.portfolio.portfolio import Portfolio
@@ -100,7 +100,7 @@ def new_curve(record: PortfolioRecord) -> None:
     left, right = st.columns([3, 1])
     budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)), **kept("budgets"))
     repeats = right.number_input("Draws", 1, 50, defaults.repeats, **kept("draws"))
-    if any(SCORERS[name].uses_llm for name in scorers):
+    if any(tags_of(name).needs_llm for name in scorers):
         llm = llm_form()
     else:
         llm = LLMSettings()

@@ -9,7 +9,7 @@ from creditbench.app.widgets import address, forms, intake, runs, state, text
 from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
 from creditbench.binning.scaling import Scaling
-from creditbench.estimators.registry import FROM_BELIEFS, SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import FROM_BELIEFS, SCORERS, WHOLE_CARDS, tags_of
 from creditbench.llm.settings import LLMSettings
 from creditbench.messages import counted
 from creditbench.portfolio.portfolio import Portfolio
@@ -31,7 +31,7 @@ def new_run(record: PortfolioRecord) -> None:
     portfolio = state.portfolio(record)
     is_labelled = portfolio.schema.target is not None
     scorers = forms.scorers_select(
-        [name for name, scorer in SCORERS.items() if is_labelled or not scorer.needs_labels],
+        [name for name, scorer in SCORERS.items() if is_labelled or not scorer.tags.needs_labels],
         FIRST_RUN.scorers if is_labelled else ["scorecard"],
         "run scorers",
         help="The hybrid is the recommended scorer: it is good with no labels, a few or many.",
@@ -45,7 +45,7 @@ def new_run(record: PortfolioRecord) -> None:
         default_rate = forms.percent(
             "Default rate that you expect", 0.1, 0.1, 99.0, help=explanation, width=260, **kept("rate")
         )
-    if any(SCORERS[name].uses_llm for name in scorers):
+    if any(tags_of(name).needs_llm for name in scorers):
         llm = llm_form()
     if "llm" in scorers:
         choices = forms.prompt_choices(llm)

@@ -115,7 +115,7 @@ def _fairness(paper: Paper, validation: Validation) -> None:
 
 def _points(paper: Paper, validation: Validation) -> None:
     study, lender = validation.study, validation.lender
-    if not lender.model.estimator.explains:
+    if not lender.model.estimator.tags.explains:
         paper.say("This scorer has no contributions by column.")
         return
     drivers = explanations.drivers(study, lender.scorer)

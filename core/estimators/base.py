@@ -16,6 +16,7 @@ from creditbench.errors import InputError
 from creditbench.estimators.blanks import StandIns, riskiest_values, with_stand_ins
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import has_names, outcomes_of, typed, weights_of
+from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats
@@ -49,12 +50,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     """
 
     title: ClassVar[str]
-    needs_labels: ClassVar[bool] = True
-    """If not, an outcome of -1 marks a row as unlabelled."""
-    uses_llm: ClassVar[bool] = False
-    explains: ClassVar[bool] = True
-    """Whether it has contributions."""
-    has_trees: ClassVar[bool] = False
+    tags: ClassVar[ScorerTags] = ScorerTags()
     random_state: int | None = 1
     stand_ins_: StandIns
 
@@ -72,7 +68,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         together wherever the fit holds rows out.
         """
         table = self._table_to_fit(X)
-        classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.needs_labels)
+        classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.tags.needs_labels)
         if self._holds_beliefs and classes.tolist() != [0, 1]:
             raise InputError(f"{self.title} must know which outcome is bad. Give y as 1 for bad and 0 for good.")
         check_consistent_length(table, outcomes, groups)
@@ -88,7 +84,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def fit_sample(self, sample: Sample) -> Self:
         """As `fit`, for rows that are typed and checked already."""
-        if self.needs_labels:
+        if self.tags.needs_labels:
             sample = sample.labelled()
             if not sample.scarcer_outcomes:
                 raise CannotFitError(f"{self.title} needs both bad and good loans to learn from, not one class.")
@@ -99,7 +95,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
         """From now on, score a blank as its column's riskiest value wherever these rows hold too few blanks."""
-        if self.explains:
+        if self.tags.explains:
             self.stand_ins_ = riskiest_values(self._pds, training[self.columns_], self._special_codes)
         return self
 

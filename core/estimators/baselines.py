@@ -1,9 +1,12 @@
 """Scorers that know nothing, to hold the others against."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Scorer
+from creditbench.estimators.tags import ScorerTags
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.sample import Sample
 
@@ -11,8 +14,7 @@ from creditbench.portfolio.sample.sample import Sample
 class Baseline(Scorer):
     """A scorer that learns nothing."""
 
-    needs_labels = False
-    explains = False
+    tags = ScorerTags(needs_labels=False, is_yardstick=True)
 
     def __init__(self, random_state: int | None = 1) -> None:
         self.random_state = random_state
@@ -25,6 +27,7 @@ class ApproveAll(Baseline):
     """Gives everyone a PD of 0."""
 
     title = "Approve all"
+    tags = replace(Baseline.tags, is_constant=True)
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         return np.zeros(len(X))
@@ -34,6 +37,7 @@ class DenyAll(Baseline):
     """Gives everyone a PD of 1."""
 
     title = "Deny all"
+    tags = replace(Baseline.tags, is_constant=True)
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         return np.ones(len(X))

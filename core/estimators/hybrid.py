@@ -1,5 +1,6 @@
 """The scorecard and two tree ensembles, blended in log-odds by weights that the labels justify."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -33,7 +34,7 @@ class Hybrid(StartsFromBeliefs):
     """
 
     title = "Hybrid"
-    has_trees = True
+    tags = replace(StartsFromBeliefs.tags, has_trees=True, is_slow_to_explain=True)
 
     def _fit(self, sample: Sample) -> None:
         card = Scorecard(**self.get_params(deep=False)).fit_sample(sample)

@@ -13,6 +13,7 @@ from creditbench.estimators.base import Scorer, State
 from creditbench.estimators.hints import shap_hints
 from creditbench.estimators.inputs import Dictionary, described
 from creditbench.estimators.meanings import Drafting, Drafts, with_drafts
+from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import DEFAULT_MODEL
@@ -104,9 +105,7 @@ class LLMScorer(Scorer):
     """
 
     title = "LLM"
-    needs_labels = False
-    uses_llm = True
-    explains = False
+    tags = ScorerTags(needs_labels=False, needs_llm=True, asks_about_applicants=True)
 
     def __init__(
         self,

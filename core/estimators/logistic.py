@@ -7,6 +7,7 @@ from scipy.special import expit
 from creditbench.estimators.base import ClassWeight, Contributions, Params, Scorer, State, fitting_weights
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.forgetting import Forgetting
+from creditbench.estimators.tags import ScorerTags
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.rare_values import outward
@@ -28,6 +29,7 @@ class Logistic(Scorer):
     """
 
     title = "Logistic regression"
+    tags = ScorerTags(explains=True)
 
     def __init__(self, C: float = 0.2, class_weight: ClassWeight = None) -> None:
         self.C = C

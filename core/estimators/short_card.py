@@ -1,7 +1,7 @@
 """A short card of whole points that copies a smoother model. With few labels, its own bins would be mostly noise."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -51,6 +51,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     """
 
     title = "Short card"
+    tags = replace(StartsFromBeliefs.tags, has_whole_points=True)
 
     def __init__(
         self,

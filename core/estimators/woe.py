@@ -8,6 +8,7 @@ from creditbench.binning.search import BinRules
 from creditbench.binning.selection import SelectionRules
 from creditbench.binning.turning import TurningPoints
 from creditbench.estimators.inputs import Dictionary, described
+from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.portfolio.sample.sample import Sample
 
@@ -28,6 +29,7 @@ class WoECard(WholePoints):
     """
 
     title = "WoE card"
+    tags = ScorerTags(explains=True, has_points=True, has_whole_points=True)
 
     def __init__(
         self,

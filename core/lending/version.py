@@ -127,7 +127,7 @@ class Version(Options):
                 "The LLM cannot be frozen or exported, because each score needs the language model itself. The "
                 "scorecard, the short card and the hybrid hold its beliefs, and can."
             )
-        if not model.estimator.explains:
+        if not model.estimator.tags.explains:
             raise InputError(f"{model.estimator.title} is a yardstick that reads no column. Choose another scorer.")
         if policy.cutoff is None:
             advice = Message("how-to-choose", run=origin.run, scorer=model.scorer)

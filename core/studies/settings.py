@@ -10,7 +10,7 @@ from creditbench.binning.plan import BinPlan, read_bins
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.base import ClassWeight
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import SCORERS, WHOLE_CARDS, tags_of
 from creditbench.estimators.short_card import Teacher
 from creditbench.lending.carried import CarriedPolicy
 from creditbench.llm.settings import LLMSettings
@@ -80,7 +80,7 @@ class StudySettings(Options):
     @property
     def models(self) -> list[LLMSettings]:
         """The language models that the study asks."""
-        if not any(SCORERS[name].uses_llm for name in self.scorers):
+        if not any(tags_of(name).needs_llm for name in self.scorers):
             return []
         return [self.llm]
 

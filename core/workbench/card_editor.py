@@ -43,7 +43,7 @@ class CardEditor:
             raise InputError("Bins are edited by their bad rates, and this run has no outcomes.")
         scorer = new_scorer(study, name)
         assert isinstance(scorer, WholePoints)
-        sample = training_sample(study, loans.train if scorer.needs_labels else loans.reference)
+        sample = training_sample(study, loans.train if scorer.tags.needs_labels else loans.reference)
         self.saved, self.maker = stored.plan_, scorer.maker(sample)
         self.labelled = sample.labelled()
         self.time_column = loans.schema.time_column(study.settings.split.time_column)

@@ -47,7 +47,7 @@ def exceptions(estimator):
         reasons["check_sample_weight_equivalence_on_dense_data"] = (
             "Bins and leaf sizes count rows, because a row is one observation however many loans it stands for."
         )
-    if not estimator.needs_labels:
+    if not estimator.tags.needs_labels:
         reasons["check_classifiers_classes"] = "As in scikit-learn's semi-supervised classifiers, -1 means unlabelled."
     return reasons
 
@@ -77,12 +77,12 @@ def test_scikit_learns_checks_of_the_llms_interface(estimator, check, endpoint, 
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_each_works_in_a_pipeline_under_cross_validation(name, endpoint):
     estimator = getattr(estimators, name)()
-    if estimator.uses_llm:
+    if estimator.tags.needs_llm:
         estimator.set_params(**endpoint.options)
     choose = ColumnTransformer([("kept", "passthrough", list(X))], verbose_feature_names_out=False)
     pipeline = make_pipeline(choose.set_output(transform="pandas"), estimator)
     assert cross_val_score(pipeline, TABLE.head(200), Y.head(200), scoring="roc_auc", cv=2).mean() > 0.6
-    assert not estimator.uses_llm or pickle.loads(pickle.dumps(estimator)).llm == "openai:fake"
+    assert not estimator.tags.needs_llm or pickle.loads(pickle.dumps(estimator)).llm == "openai:fake"
 
 
 def test_a_grid_search_sets_plain_parameters():

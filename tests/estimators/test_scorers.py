@@ -48,7 +48,7 @@ def test_every_scorer_keeps_the_contract(bench, name):
     np.testing.assert_array_equal(
         new_scorer(bench, name).load(json.loads(json.dumps(scorer.dump()))).predict_pd(X), pds
     )
-    if scorer.explains:
+    if scorer.tags.explains:
         parts = scorer.contributions(X)
         total = parts.base + parts.values.sum(axis=1)
         # A card of whole points needs only the columns that it keeps.

@@ -5,7 +5,6 @@ from creditbench.estimators.base import Scorer
 
 class BadRateByLevel(Scorer):
     title = "Bad rate by level"
-    explains = False
 
     def _fit(self, sample):
         self.column_ = sample.X.select_dtypes("category").columns[0]

@@ -14,6 +14,7 @@ from creditbench.estimators.card.prior import settled, with_direction, with_leve
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import Dictionary, described
 from creditbench.estimators.meanings import Drafting
+from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
 from creditbench.llm.standalone import session_for
@@ -41,8 +42,7 @@ class StartsFromBeliefs(Scorer):
     takes the answers of an earlier fit, from its `params_`, so that nothing is asked.
     """
 
-    needs_labels = False
-    uses_llm = True
+    tags = ScorerTags(needs_labels=False, needs_llm=True, explains=True, has_points=True)
 
     def __init__(
         self,

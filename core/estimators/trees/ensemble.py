@@ -10,6 +10,7 @@ from scipy.special import expit
 from creditbench.estimators.base import Contributions, Scorer, State
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.forgetting import Forgetting
+from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.trees.tree_format import Tree, checked_text, read_trees
 from creditbench.metrics.estimate import Floats
 
@@ -19,7 +20,7 @@ Matrix = NDArray[np.float32]
 class TreeScorer(Scorer):
     """Trees in LightGBM's text format, whose values add up to a score on `scale`."""
 
-    has_trees = True
+    tags = ScorerTags(explains=True, has_trees=True)
     scale: ClassVar[Literal["log-odds", "probability"]] = "log-odds"
     encoder_: Encoder
     model_text_: str

@@ -7,6 +7,7 @@ import numpy as np
 
 from creditbench.estimators.base import ClassWeight, Params
 from creditbench.estimators.encoding import Encoder
+from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.trees.ensemble import TreeScorer
 from creditbench.estimators.trees.paths import PathContributions
 from creditbench.estimators.trees.tree_format import Tree, model_text
@@ -26,6 +27,7 @@ class RandomForest(TreeScorer):
     """
 
     title = "Random forest"
+    tags = ScorerTags(explains=True, has_trees=True, is_slow_to_explain=True)
     scale = "probability"
 
     def __init__(

@@ -10,7 +10,7 @@ import pandas as pd
 from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.base import State
 from creditbench.estimators.llm import Answers, LLMScorer
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
@@ -97,7 +97,7 @@ def check(loans: SplitPortfolio, settings: AblationSettings) -> None:
     loans.check_labelled()
     if settings.group:
         groups_by(loans.portfolio, settings.group)
-    if any(SCORERS[name].uses_llm for name in settings.scorers):
+    if any(tags_of(name).needs_llm for name in settings.scorers):
         raise InputError("Beside the cells of an ablation stand ML scorers and baselines only.")
 
 
@@ -197,7 +197,7 @@ def _save(study: StoredStudy[AblationSettings], cell: Cell, repeats: list[Answer
 
 def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:
     """The cell beside the ML scorers, on the same split, so that its test calls come from the cache."""
-    scorers = [name for name in settings.scorers if SCORERS[name].needs_labels]
+    scorers = [name for name in settings.scorers if tags_of(name).needs_labels]
     return RunSettings(
         split=settings.split,
         llm=cell.llm,

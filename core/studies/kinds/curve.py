@@ -8,7 +8,7 @@ import numpy as np
 
 from creditbench.errors import InputError
 from creditbench.estimators.base import Params, Scorer
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.llm.questions import Question
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.split import Rows, stratified_order
@@ -93,7 +93,7 @@ def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
             continue
         calls = LLMCalls(study.settings.llm, partial(_questions, study, name, budget))
         work = partial(_fit_point, name=name, budget=budget)
-        found.append(Task("Fitting the curve's points", work, calls if SCORERS[name].uses_llm else None))
+        found.append(Task("Fitting the curve's points", work, calls if tags_of(name).needs_llm else None))
     return found
 
 

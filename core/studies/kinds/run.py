@@ -9,7 +9,7 @@ import numpy as np
 
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
-from creditbench.estimators.registry import FROM_BELIEFS, MACHINE_LEARNING, SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import FROM_BELIEFS, MACHINE_LEARNING, SCORERS, WHOLE_CARDS, tags_of
 from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
@@ -46,7 +46,7 @@ def check(loans: SplitPortfolio, settings: RunSettings) -> None:
     robustness.check(loans, settings)
     if loans.schema.target:
         return
-    if needy := [name for name in settings.scorers if SCORERS[name].needs_labels]:
+    if needy := [name for name in settings.scorers if tags_of(name).needs_labels]:
         raise InputError(
             f"No target column is given (--target), and {needy[0]} needs outcomes to learn from. Without "
             "outcomes, use the scorecard and state a default rate."
@@ -75,11 +75,11 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
         drafting = drafting_tasks(study, study.settings.llm, study.settings.prompt, "llm" in study.results)
         scoring = llm_scoring.tasks(study)
     return [
-        *(_fitting(study, name) for name in missing if not SCORERS[name].uses_llm),
+        *(_fitting(study, name) for name in missing if not tags_of(name).needs_llm),
         *suspects.tasks(study),
         *drafting,
         *scoring[:1],
-        *(_fitting(study, name) for name in missing if SCORERS[name].uses_llm),
+        *(_fitting(study, name) for name in missing if tags_of(name).needs_llm),
         *scoring[1:],
         *robustness.tasks(study),
         *probes.tasks(study),
@@ -91,7 +91,7 @@ def _fitting(study: PlannedStudy[RunSettings], name: str) -> Task:
         return new_scorer(study, name).questions(training_sample(study, study.loans.reference).X)
 
     calls = None
-    if SCORERS[name].uses_llm:
+    if tags_of(name).needs_llm:
         calls = LLMCalls(study.settings.llm, questions)
     return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
 
@@ -99,7 +99,7 @@ def _fitting(study: PlannedStudy[RunSettings], name: str) -> Task:
 def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     """Tune it if asked, fit it, score the test rows and the held-out training rows, and store all that."""
     loans, settings = study.loans, study.settings
-    if SCORERS[name].needs_labels:
+    if tags_of(name).needs_labels:
         rows = loans.train
     else:
         rows = loans.reference

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Contributions
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import SCORERS, WHOLE_CARDS, tags_of
 from creditbench.explain.drivers import blocks, importance
 from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
@@ -46,7 +46,7 @@ def explaining_scorers(study: StoredStudy) -> list[str]:
 
 
 def _explaining(scorers: list[str]) -> list[str]:
-    names = (name for name in scorers if SCORERS[name].explains)
+    names = (name for name in scorers if tags_of(name).explains)
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
 
@@ -104,7 +104,7 @@ def drivers(study: StoredStudy, name: str) -> Drivers:
 def fit_table(study: StoredStudy) -> pd.DataFrame:
     """The train-test gap, and the settings that each model ended with."""
     rows = []
-    for name in (name for name in study.model_names if SCORERS[name].explains):
+    for name in (name for name in study.model_names if tags_of(name).explains):
         result = study.scored(name)
         seen, area = (
             result.train_auc,

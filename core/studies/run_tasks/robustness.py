@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from creditbench.errors import InputError
-from creditbench.estimators.registry import BASELINES, SCORERS
+from creditbench.estimators.registry import BASELINES, SCORERS, tags_of
 from creditbench.estimators.tuning import FOLDS
 from creditbench.llm.questions import Question
 from creditbench.portfolio.dictionary import Column
@@ -76,7 +76,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
 def _calls(
     study: PlannedStudy[RunSettings], name: str, questions: Callable[[PlannedStudy[RunSettings], str], list[Question]]
 ) -> LLMCalls | None:
-    if not SCORERS[name].uses_llm:
+    if not tags_of(name).needs_llm:
         return None
     return LLMCalls(study.settings.llm, partial(questions, study, name))
 

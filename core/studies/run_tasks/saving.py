@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import WHOLE_CARDS, tags_of
 from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats, Weights, each_weight
@@ -57,7 +57,7 @@ def _against_weights(
     study: StoredStudy[RunSettings], name: str, y: Outcomes, training: Floats, weights: Weights
 ) -> Calibrator | None:
     """Where one outcome was thinned out, many leaves hold none of it, and trees' PDs lean towards the other."""
-    if weights is None or not SCORERS[name].has_trees or study.settings.class_weight:
+    if weights is None or not tags_of(name).has_trees or study.settings.class_weight:
         return None
     by_row = each_weight(weights, len(y))
     lighter, heavier = sorted(by_row[y == outcome].mean() for outcome in (0, 1))

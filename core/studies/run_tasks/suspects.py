@@ -3,7 +3,7 @@
 import numpy as np
 
 from creditbench.estimators.base import Params
-from creditbench.estimators.registry import MACHINE_LEARNING, SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import MACHINE_LEARNING, WHOLE_CARDS, tags_of
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.ranking import auc
 from creditbench.studies.fitting import fitted_scorer, training_sample
@@ -44,7 +44,7 @@ def _refit(study: StoredStudy[RunSettings]) -> None:
 def _best_to_refit(study: StoredStudy[RunSettings]) -> str | None:
     """The one that leads the table, since it may have made the most of a leak. No model is chosen by this."""
     loans = study.loans
-    names = [name for name in study.model_names if name in MACHINE_LEARNING and not SCORERS[name].uses_llm]
+    names = [name for name in study.model_names if name in MACHINE_LEARNING and not tags_of(name).needs_llm]
     if study.settings.bins:
         names = [name for name in names if name not in WHOLE_CARDS]
 
