@@ -12,7 +12,6 @@ from creditbench.app.worker import launch
 from creditbench.errors import CancelledError, InputError
 from creditbench.jsonable import versioned
 from creditbench.llm.questions import Progress
-from creditbench.metrics.ranking import auc
 from creditbench.options import take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
 from creditbench.portfolio.loading import load_portfolio
@@ -138,13 +137,12 @@ def _with_early_results(study: StoredStudy, show: Progress) -> Progress:
     if not study.settings.models or study.loans.schema.target is None:
         return show
     told: set[str] = set()
-    outcomes, weights = study.loans.outcomes(study.loans.test), study.loans.weights(study.loans.test)
 
     def report(stage: str, done: int, total: int) -> None:
         for name in study.model_names:
             if name not in told and name != "llm":
                 told.add(name)
-                note(f"{name}: AUC {auc(outcomes, study.scored(name).test, weights)}")
+                note(f"{name}: AUC {study.test_labels.auc(study.scored(name).test)}")
         show(stage, done, total)
 
     return report

@@ -6,7 +6,6 @@ import streamlit as st
 from creditbench.app.charts.validation import intervals
 from creditbench.app.widgets import address, forms, rationale, runs, state, tables, text
 from creditbench.portfolio.groups import all_groupings
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.results.explanations import matching_rationales, mention_table, rationale_table
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import rationales_verdict
@@ -23,12 +22,12 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
     table, settings, most = (
         state.derived(rationale_table, study),
         study.of_kind(RunSettings).settings,
-        len(llm_rows(study)),
+        len(study.llm_rows),
     )
     text.finding(rationales_verdict(table) if len(table) else "No rationale has been written for this run yet.")
     if len(table):
         _browse(study, scores, table)
-    offered = llm_rows(study).tolist()
+    offered = study.llm_rows.rows.tolist()
     if (
         row := st.selectbox("The rationale of any test applicant", offered, None, "Row {}".format, width=300)
     ) is not None:

@@ -20,7 +20,6 @@ from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.heritage import for_a_child, inheritance_notes
 from creditbench.studies.kinds.registry import KINDS
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.plan import disclosure
 from creditbench.studies.requests import settings_to_go_on, with_test_rows
 from creditbench.studies.results.summaries import setup_warnings
@@ -164,7 +163,7 @@ def score_more_button(study: StoredStudy, suggested: int | None = None) -> None:
     """Offer to have the LLM score more of the test rows, if it has not had them all. `suggested` is a number in all."""
     if study.record.is_active or not sampling_notes(study):
         return
-    scored, most = len(llm_rows(study)), len(study.loans.test)
+    scored, most = len(study.llm_rows), len(study.loans.test)
     with st.expander(f"Score more with the LLM: {scored:,} of {most:,} so far"):
         rows = st.number_input("The LLM's rows in all", scored + 1, most, suggested or min(2 * scored, most), width=220)
         extend_button(study, "Score more", {"llm_rows": rows})

@@ -10,7 +10,6 @@ from creditbench.lending.later_sample import Design
 from creditbench.lending.monitoring import Baseline
 from creditbench.metrics.drawn import weighted_back
 from creditbench.metrics.estimate import Floats, weights_at
-from creditbench.metrics.ranking import auc
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.expressions.evaluation import evaluate
@@ -18,7 +17,7 @@ from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.groups import BANDS, band_edges
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.rare_values import FEWEST_SHARING, coarse
-from creditbench.studies.llm_rows import rows_drawn
+from creditbench.studies.llm_rows import count_drawn
 from creditbench.studies.study import StoredStudy
 
 # With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
@@ -36,14 +35,14 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     if isinstance(estimator, WholePoints):
         bins |= {factor.name: factor.bins for factor in estimator.card_.factors}
     pds, weights = result.test, weighted_back(loans.outcomes(loans.test), loans.weights(loans.test), result.drawn)
-    if len(result.train_rows) >= len(rows_drawn(study, result.drawn)):
+    if len(result.train_rows) >= count_drawn(loans.test, result.drawn):
         pds, weights = result.train, loans.weights(result.train_rows)
     is_scored = ~np.isnan(pds)
     return Baseline(
         columns={name: Spread.of(values, loans.weights(rows), bins[name]) for name, values in X.items()},
         score=Spread.of(pd.Series(pds[is_scored]), weights_at(weights, is_scored)),
         bands={c.name: _bands(plain[c.name].dropna()) for c in protected if c.kind == "number"},
-        auc=auc(loans.outcomes(loans.test), result.test, loans.weights(loans.test)),
+        auc=study.test_labels.auc(result.test),
         time_column=study.settings.split.time_column,
         window_months=study.settings.split.window_months,
         design=_design_without_borrowers(loans.portfolio),

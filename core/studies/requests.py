@@ -15,7 +15,6 @@ from creditbench.prompts.settings import VARIANTS, PromptSettings, default_seria
 from creditbench.store.store import Store
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.kinds.ablation import as_run
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.results.ablation_results import AblationResults
 from creditbench.studies.settings import PAPER_TEST_SIZE, AblationSettings, StudySettings
 from creditbench.studies.study import StoredStudy
@@ -114,7 +113,7 @@ def settings_to_go_on(study: StoredStudy, flat: Flat) -> StudySettings:
         changes["prompts"] += tuple(added)
         changes["templates"] = settings.templates | added
     extended = settings.replace(**changes)
-    before, after = len(llm_rows(study)), len(llm_rows(study.asking_for(extended)))
+    before, after = len(study.llm_rows), len(study.asking_for(extended).llm_rows)
     if after < before:
         raise InputError(f"The LLM has {before:,} test rows in this {settings.kind}, and --llm-rows can only add more.")
     return extended

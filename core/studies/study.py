@@ -17,6 +17,8 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.variants import Hints
 from creditbench.store.runs import Result
 from creditbench.store.store import Store
+from creditbench.studies.labels import Labels
+from creditbench.studies.llm_rows import LLMRows
 from creditbench.studies.payloads import LLMRecord, Payload, ScorerResult
 from creditbench.studies.progress import Relay
 from creditbench.studies.settings import SETTINGS_BY_KIND, StudySettings
@@ -63,6 +65,16 @@ class PlannedStudy(Generic[Settings]):
     def some_of(self, rows: Rows, size: int | None) -> Rows:
         """At most `size` of the rows, with both outcomes in proportion. The study's seed fixes which."""
         return stratified_sample(rows, self.loans.portfolio.outcomes, size, self.settings.split.seed)
+
+    @property
+    def test_labels(self) -> Labels:
+        """The outcomes and weights of the test rows."""
+        return Labels.of(self.loans, self.loans.test)
+
+    @property
+    def llm_rows(self) -> LLMRows:
+        """The test rows that an LLM scores."""
+        return LLMRows(self.loans, self.settings.llm_rows, self.settings.split.seed)
 
     @property
     def columns(self) -> list[str]:

@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 import creditbench
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.store.store import Store
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results.cards import scorecard_of
 from creditbench.workbench.assessment import logged_applicant
@@ -63,7 +62,7 @@ def test_a_logged_applicant_is_read_back_as_the_llm_scored_them(endpoint):
 def test_the_first_click_has_the_llm_score_the_samples_whole_test_set(no_worker):
     press(opened_at("compare"), "Run this sample")
     study = newest_study()
-    assert len(llm_rows(study)) == len(study.loans.test) == len(study.loans.portfolio.table) / 5
+    assert len(study.llm_rows) == len(study.loans.test) == len(study.loans.portfolio.table) / 5
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.drafts import drafting_tasks
 from creditbench.studies.fitting import fit_llm, fitted_scorer, new_llm, training_sample
-from creditbench.studies.llm_rows import drawn, llm_rows, on_test_rows, rows_drawn
+from creditbench.studies.llm_rows import count_drawn, drawn
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -89,7 +89,7 @@ def cells(settings: AblationSettings) -> list[Cell]:
 
 def validation_rows(study: PlannedStudy[AblationSettings]) -> Rows:
     """As many of the partition's validation rows as the settings ask for."""
-    return study.some_of(study.loans.partition.validation, study.settings.validation_rows or len(llm_rows(study)))
+    return study.some_of(study.loans.partition.validation, study.settings.validation_rows or len(study.llm_rows))
 
 
 def check(loans: SplitPortfolio, settings: AblationSettings) -> None:
@@ -103,7 +103,7 @@ def check(loans: SplitPortfolio, settings: AblationSettings) -> None:
 
 def _applicants(study: PlannedStudy[AblationSettings], cell: Cell) -> pd.DataFrame:
     """The LLM's test rows, the validation rows, and any rows for centring the cell's PDs."""
-    rows = [llm_rows(study), validation_rows(study), centring_rows(study, cell.prompt)]
+    rows = [study.llm_rows.rows, validation_rows(study), centring_rows(study, cell.prompt)]
     return study.loans.features(np.concatenate(rows))
 
 
@@ -164,7 +164,7 @@ def _is_done(study: PlannedStudy[AblationSettings], cell: Cell) -> bool:
     if not (result := study.read(cell.key, CellResult)):
         return False
     has_all_repeats = len(result.test) == cell.repeats(study.settings.repeats)
-    has_all_rows = len(rows_drawn(study, result.drawn)) == len(llm_rows(study))
+    has_all_rows = count_drawn(study.loans.test, result.drawn) == len(study.llm_rows)
     return has_all_repeats and has_all_rows and not result.totals.failed
 
 
@@ -181,12 +181,12 @@ def _centred(study: StoredStudy[AblationSettings], cell: Cell, raw_pds: Floats) 
 
 
 def _save(study: StoredStudy[AblationSettings], cell: Cell, repeats: list[Answers], prompts: State) -> None:
-    tested = llm_rows(study)
+    tested = study.llm_rows.rows
     size = len(tested)
     pds = _centred(study, cell, np.array([answers.pds for answers in repeats]))
     result = CellResult(
-        test=on_test_rows(study, pds[:, :size]),
-        drawn=drawn(study, tested),
+        test=study.llm_rows.on_test_rows(pds[:, :size]),
+        drawn=drawn(study.loans.test, tested),
         validation=pds[:, size:],
         validation_rows=validation_rows(study),
         totals=Answers([own for answers in repeats for own in answers.replies], cell.prompt).totals,

@@ -16,7 +16,7 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.variants import needs_hints
 from creditbench.studies.drafts import drafting_tasks, drafts_for
 from creditbench.studies.fitting import new_scorer, training_sample
-from creditbench.studies.llm_rows import drawn, llm_rows, on_test_rows
+from creditbench.studies.llm_rows import drawn
 from creditbench.studies.payloads import CurvePoint
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -38,13 +38,13 @@ def draws(study: PlannedStudy[CurveSettings], name: str, budget: int) -> int:
     return study.settings.repeats if varies else 1
 
 
-def labels_used(study: PlannedStudy[CurveSettings], name: str, budget: int) -> int:
+def labels_used(settings: CurveSettings, name: str, budget: int) -> int:
     """The LLM sees labels only as examples, unless its hints or its choice of similar examples learn from them all."""
-    prompt, most = study.settings.prompt, study.settings.max_shots
+    prompt = settings.prompt
     has_hints = prompt.variant == "shap" or needs_hints(prompt.template or "")
-    if name != "llm" or has_hints or (prompt.examples == "similar" and most):
+    if name != "llm" or has_hints or (prompt.examples == "similar" and settings.max_shots):
         return budget
-    return min(budget, most)
+    return min(budget, settings.max_shots)
 
 
 def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) -> Scorer:
@@ -66,7 +66,7 @@ def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) 
 
 
 def _tested(study: PlannedStudy[CurveSettings], name: str) -> Rows:
-    return llm_rows(study) if name == "llm" else study.loans.test
+    return study.llm_rows.rows if name == "llm" else study.loans.test
 
 
 def stored_point(study: PlannedStudy[CurveSettings], name: str, budget: int) -> CurvePoint | None:
@@ -105,7 +105,7 @@ def _questions(study: PlannedStudy[CurveSettings], name: str, budget: int) -> li
         scorers = [_fit(study, name, budget, draw) for draw in range(draws(study, name, budget))]
     except InputError:
         return []
-    return [question for scorer in scorers for question in scorer.questions(loans.features(llm_rows(study)))]
+    return [question for scorer in scorers for question in scorer.questions(loans.features(study.llm_rows.rows))]
 
 
 def _fit_point(study: StoredStudy[CurveSettings], name: str, budget: int) -> None:
@@ -118,5 +118,5 @@ def _fit_point(study: StoredStudy[CurveSettings], name: str, budget: int) -> Non
         pds, reason = [], str(error)
     by_draw = np.reshape(pds, (len(pds), len(rows)))
     if name == "llm":
-        by_draw = on_test_rows(study, by_draw)
-    study.save(f"point/{name}/{budget}", CurvePoint(test=by_draw, reason=reason, drawn=drawn(study, rows)))
+        by_draw = study.llm_rows.on_test_rows(by_draw)
+    study.save(f"point/{name}/{budget}", CurvePoint(test=by_draw, reason=reason, drawn=drawn(study.loans.test, rows)))

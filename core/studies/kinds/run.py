@@ -14,12 +14,12 @@ from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
 from creditbench.messages import listing
-from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.drafts import drafting_tasks
 from creditbench.studies.fitting import fitted_scorer, new_scorer, training_sample
 from creditbench.studies.heritage import inherited
+from creditbench.studies.labels import Labels
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
@@ -112,8 +112,8 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     if len(loans.train):
         training = out_of_fold(scorer, sample, seed)
         seen = study.some_of(loans.train, _ROWS_FOR_THE_GAP)
-        train_auc = auc(loans.outcomes(seen), scorer.predict_pd(loans.features(seen)), loans.weights(seen)).value
-    result = scorer_result(study, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
+        train_auc = Labels.of(loans, seen).auc(scorer.predict_pd(loans.features(seen))).value
+    result = scorer_result(loans, settings, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
     described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
     described = described.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
     if isinstance(scorer, ShortCard):

@@ -24,7 +24,7 @@ from creditbench.portfolio.split import Rows
 from creditbench.prompts.prompt import transcript
 from creditbench.studies.drafts import drafts_for
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
-from creditbench.studies.llm_rows import llm_rows
+from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.results.cell_pairs import MOST_PAIRS_SPELLED_OUT, cell_pairs, differences, quoted
 from creditbench.studies.results.records import records
@@ -104,15 +104,15 @@ class AblationResults:
         }
 
     def _cell_row(self, label: str) -> dict[str, Any]:
-        cell, study = self.cells[label], self.study
+        cell = self.cells[label]
         result, pds, weights = self._stored(label), self._test(label), self._weights(label)
         repeats, totals = result.test, result.totals
         held = cell.vote(result.validation)
         held_rows, held = self._validation_rows(label)[~np.isnan(held)], held[~np.isnan(held)]
-        held_y, held_weights = study.loans.outcomes(held_rows), study.loans.weights(held_rows)
+        held_labels = Labels.of(self.study.loans, held_rows)
         calibrated = Estimate.undefined("too few validation rows")
-        if len(np.unique(held_y)) == 2:
-            calibrator = Calibrator.fit("platt", held_y, held, held_weights)
+        if held_labels.has_both_outcomes:
+            calibrator = Calibrator.fit("platt", held_labels.outcomes, held, held_labels.weights)
             calibrated = summarize(self.outcomes, calibrator.apply(pds), weights=weights).figures["ece"]
         areas = pd.Series([auc(self.outcomes, own, weights).value for own in repeats], dtype=float)
         versus = delong(self.outcomes, pds, self._test(self.baseline), self._weights(label, self.baseline))
@@ -122,7 +122,7 @@ class AblationResults:
             "cell": label,
             **cell.levels,
             **self._figures(pds, weights),
-            "validation_auc": auc(held_y, held, held_weights),
+            "validation_auc": held_labels.auc(held),
             "ece_calibrated": calibrated,
             "auc_difference": Estimate.undefined("the baseline") if is_baseline else versus.difference,
             "delong_p": None if is_baseline else versus.p,
@@ -133,7 +133,7 @@ class AblationResults:
             "majority_weighted_f1": majority.figures["weighted_f1"],
             "rationale_consistency": self._consistency(cell, result.rationales),
             "mean_pd": Weighted.of(pds, each_weight(weights, len(pds))).mean(),
-            "reading": cell.scorers(study)[0].prompt_.reading,
+            "reading": cell.scorers(self.study)[0].prompt_.reading,
             "failed": totals.failed,
             "tokens": totals.prompt_tokens + totals.completion_tokens,
             "cost": cell.llm.cost(totals.prompt_tokens, totals.completion_tokens, totals.cache_write_tokens),
@@ -171,7 +171,7 @@ class AblationResults:
     def winner(self) -> dict[str, Any] | None:
         """By validation AUC. A cell that lost over a tenth of its calls is passed over if any other is whole."""
         rows = [row for row in self.table.to_dict("records") if row["validation_auc"].value is not None]
-        whole = 0.9 * len(llm_rows(self.study))
+        whole = 0.9 * len(self.study.llm_rows)
         return max(rows, key=lambda row: (row["n"] >= whole, row["validation_auc"].value), default=None)
 
     @property

@@ -13,8 +13,6 @@ from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.messages import Message, paragraph
-from creditbench.metrics.paired import delong
-from creditbench.metrics.ranking import auc
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.wording import in_sentence, title
 from creditbench.studies.settings import RunSettings
@@ -52,9 +50,8 @@ def card_verdict(study: StoredStudy[RunSettings], name: str) -> Message:
     lines = len(card.table(briefly=True))
     sentences = [Message("card-size", factors=len(card.factors), lines=lines, **dict(card.scaling))]
     if study.loans.schema.target:
-        test = study.loans.test
-        area = auc(study.loans.outcomes(test), study.scored(name).test, study.loans.weights(test))
-        sentences.append(Message("card-auc", auc=area, n=len(test)))
+        labels = study.test_labels
+        sentences.append(Message("card-auc", auc=labels.auc(study.scored(name).test), n=len(labels)))
     if name == "short-card" and (cost := compression(study)):
         sentences.append(cost["verdict"])
     if fit := bins_fit(study, name):
@@ -68,16 +65,12 @@ def compression(study: StoredStudy) -> dict[str, Any] | None:
     """The short card's test AUC against its teacher's. None without such a card, or without outcomes."""
     if "short-card" not in study.model_names or study.loans.schema.target is None:
         return None
-    result, loans = study.scored("short-card"), study.loans
+    result = study.scored("short-card")
     assert result.teacher_test is not None
-    teacher, y, weights = (
-        study.of_kind(RunSettings).settings.teacher,
-        loans.outcomes(loans.test),
-        loans.weights(loans.test),
-    )
+    teacher = study.of_kind(RunSettings).settings.teacher
     figures = {
-        "teacher_auc": auc(y, result.teacher_test, weights),
-        "auc_cost": delong(y, result.teacher_test, result.test, weights).difference,
+        "teacher_auc": study.test_labels.auc(result.teacher_test),
+        "auc_cost": study.test_labels.delong(result.teacher_test, result.test).difference,
     }
     return {
         "teacher": teacher,
@@ -88,13 +81,12 @@ def compression(study: StoredStudy) -> dict[str, Any] | None:
 
 def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | None:
     """A card's test AUC against that of bins found afresh. None unless its bins were given, and there are outcomes."""
-    name, loans = whole_card_name(study, name), study.loans
+    name = whole_card_name(study, name)
     if name not in study.model_names or (fresh := study.scored(name).fresh_bins_test) is None:
         return None
-    y, weights = loans.outcomes(loans.test), loans.weights(loans.test)
     figures = {
-        "fresh_auc": auc(y, fresh, weights),
-        "auc_cost": delong(y, fresh, study.scored(name).test, weights).difference,
+        "fresh_auc": study.test_labels.auc(fresh),
+        "auc_cost": study.test_labels.delong(fresh, study.scored(name).test).difference,
     }
     return {"scorer": name, **figures, "verdict": Message("bins-fit", **figures)}
 

@@ -9,7 +9,7 @@ from creditbench.estimators.registry import SCORERS
 from creditbench.estimators.tuning import FOLDS
 from creditbench.explain.replacement import reliance
 from creditbench.metrics.estimate import proportion
-from creditbench.metrics.ranking import auc
+from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import SEX_SWAP, FoldScores, Probes, Sensitivity
 from creditbench.studies.results.scores import with_and_without
 from creditbench.studies.study import StoredStudy
@@ -23,8 +23,8 @@ def cross_validation_table(study: StoredStudy) -> pd.DataFrame:
             areas = []
             for pds, folds in zip(stored.pds, stored.folds, strict=True):
                 for fold in range(FOLDS):
-                    held = stored.rows[folds == fold]
-                    areas.append(auc(study.loans.outcomes(held), pds[folds == fold], study.loans.weights(held)).value)
+                    held = folds == fold
+                    areas.append(Labels.of(study.loans, stored.rows[held]).auc(pds[held]).value)
             found = pd.Series(areas, dtype=float).dropna()
             spread = {"auc_sd": found.std(), "auc_min": found.min(), "auc_max": found.max()}
             rows.append({"scorer": name, "folds": len(found), "auc_mean": found.mean(), **spread})
@@ -36,7 +36,8 @@ def sensitivity_table(study: StoredStudy) -> pd.DataFrame:
     rows = []
     for name in SCORERS:
         if stored := study.read(f"sensitivity/{name}", Sensitivity):
-            rows.append({"scorer": name, "columns": ", ".join(stored.columns), **with_and_without(study.loans, stored)})
+            areas = with_and_without(study.test_labels, stored)
+            rows.append({"scorer": name, "columns": ", ".join(stored.columns), **areas})
     return pd.DataFrame(rows)
 
 
@@ -52,13 +53,13 @@ def reliance_table(study: StoredStudy) -> pd.DataFrame:
     """How far the LLM's PDs and AUC move when each column or block is replaced."""
     if not (probes := _probes(study)):
         return pd.DataFrame()
-    y, weights, before = study.loans.outcomes(probes.rows), study.loans.weights(probes.rows), probes.before
+    labels = Labels.of(study.loans, probes.rows)
     return pd.DataFrame(
         {
             "replaced": kind,
             "unit": unit,
-            "n": int(np.isfinite(before + after).sum()),
-            **reliance(y, before, after, weights),
+            "n": int(np.isfinite(probes.before + after).sum()),
+            **reliance(labels.outcomes, probes.before, after, labels.weights),
         }
         for (kind, unit), after in zip(probes.changes, probes.after, strict=True)
         if kind != SEX_SWAP

@@ -12,7 +12,9 @@ from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import area_of, placements, standard_error
 from creditbench.metrics.weighted import Weighted
 from creditbench.studies.kinds.curve import budgets, draws, labels_used, stored_point
-from creditbench.studies.llm_rows import llm_rows, rows_drawn
+from creditbench.studies.labels import Labels
+from creditbench.studies.llm_rows import count_drawn
+from creditbench.studies.payloads import CurvePoint
 from creditbench.studies.results.records import records
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
@@ -30,38 +32,39 @@ def curve_scores(study: StoredStudy[CurveSettings]) -> dict[str, Floats]:
     return scores
 
 
-def _placements(study: StoredStudy[CurveSettings], name: str, budget: int) -> np.ndarray | None:
+def _placements(labels: Labels, point: CurvePoint | None) -> np.ndarray | None:
     """A row for each draw; NaN for a test row that a draw did not score."""
-    result, y = stored_point(study, name, budget), study.loans.outcomes(study.loans.test)
     rows = []
-    for pds in result.test if result else []:
-        if len(np.unique(y[scored := ~np.isnan(pds)])) == 2:
-            rows.append(np.full(len(y), np.nan))
-            rows[-1][scored] = placements(y[scored], pds[scored], study.loans.weights(study.loans.test[scored]))
+    for pds in point.test if point else []:
+        is_scored = ~np.isnan(pds)
+        scored = labels.where(is_scored)
+        if scored.has_both_outcomes:
+            rows.append(np.full(len(labels), np.nan))
+            rows[-1][is_scored] = placements(scored.outcomes, pds[is_scored], scored.weights)
     return np.array(rows) if rows else None
 
 
 def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
     """A row for each scorer and budget: the mean AUC over the draws, or why there is none."""
-    bad = study.loans.outcomes(study.loans.test) == 1
-    weights = study.loans.weights(study.loans.test[bad])
+    labels = study.test_labels
+    bad = labels.outcomes == 1
     rows = []
     for name, budget in product(study.settings.scorers, budgets(study)):
         if not (result := stored_point(study, name, budget)):
             continue
-        asked = len(rows_drawn(study, result.drawn))
+        asked = count_drawn(study.loans.test, result.drawn)
         failed = asked * len(result.test) - int(np.isfinite(result.test).sum())
         row: dict[str, Any] = {"scorer": name, "labels": budget, "n": asked, "draws": 0, "failed": failed}
-        row["labels_used"] = labels_used(study, name, budget)
-        if (components := _placements(study, name, budget)) is not None:
-            areas = np.array([Weighted.of(own[bad], weights).mean() for own in components])
+        row["labels_used"] = labels_used(study.settings, name, budget)
+        if (components := _placements(labels, result)) is not None:
+            areas = np.array([Weighted.of(own[bad], labels.where(bad).weights).mean() for own in components])
             all_draws_alike = draws(study, name, budget) < study.settings.repeats
             if len(areas) > 1:
                 spread = areas.std(ddof=1)
             else:
                 spread = 0.0 if all_draws_alike else None
             row |= {"auc": areas.mean(), "auc_sd": spread, "draws": len(areas)}
-            if margin := _mean_and_margin(study, components):
+            if margin := _mean_and_margin(labels, components):
                 row |= {"auc_low": max(areas.mean() - margin[1], 0), "auc_high": min(areas.mean() + margin[1], 1)}
         lost = None
         if failed and components is None:
@@ -72,28 +75,27 @@ def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(figures, float))
 
 
-def _lead(study: StoredStudy[CurveSettings], first: str, second: str, budget: int) -> tuple[float, float] | None:
-    """The first scorer's mean lead in AUC, and its margin for both the draws and the test rows."""
-    ahead, behind = _placements(study, first, budget), _placements(study, second, budget)
+def _lead(labels: Labels, first: CurvePoint | None, second: CurvePoint | None) -> tuple[float, float] | None:
+    """The first point's mean lead in AUC, and its margin for both the draws and the test rows."""
+    ahead, behind = _placements(labels, first), _placements(labels, second)
     if ahead is None or behind is None or len({len(ahead), len(behind)} - {1}) > 1:
         return None
-    return _mean_and_margin(study, ahead - behind)
+    return _mean_and_margin(labels, ahead - behind)
 
 
-def _mean_and_margin(study: StoredStudy[CurveSettings], components: np.ndarray) -> tuple[float, float] | None:
+def _mean_and_margin(labels: Labels, components: np.ndarray) -> tuple[float, float] | None:
     """Of placements with a row for each draw, on the test rows that every draw scored."""
     whole = ~np.isnan(components).any(axis=0)
-    y, components = study.loans.outcomes(study.loans.test)[whole], components[:, whole]
-    if len(np.unique(y)) < 2:
+    labels = labels.where(whole)
+    if not labels.has_both_outcomes:
         return None
-    weights = study.loans.weights(study.loans.test[whole])
-    by_draw = np.array([area_of(y, own, weights) for own in components])
+    components = components[:, whole]
+    by_draw = np.array([area_of(labels.outcomes, own, labels.weights) for own in components])
     draw_error = 0.0
     if len(by_draw) > 1:
         draw_error = by_draw.std(ddof=1) / np.sqrt(len(by_draw))
-    return float(by_draw.mean()), Z_95 * float(
-        np.hypot(draw_error, standard_error(y, components.mean(axis=0), weights))
-    )
+    row_error = standard_error(labels.outcomes, components.mean(axis=0), labels.weights)
+    return float(by_draw.mean()), Z_95 * float(np.hypot(draw_error, row_error))
 
 
 def llm_notes(study: StoredStudy[CurveSettings]) -> list[Message]:
@@ -101,9 +103,9 @@ def llm_notes(study: StoredStudy[CurveSettings]) -> list[Message]:
     if "llm" not in study.settings.scorers:
         return []
     notes, largest = [], budgets(study)[-1]
-    if (used := labels_used(study, "llm", largest)) != largest:
+    if (used := labels_used(study.settings, "llm", largest)) != largest:
         notes.append(Message("llm-fewer-labels", labels=used))
-    if (tested := len(llm_rows(study))) < len(study.loans.test):
+    if (tested := len(study.llm_rows)) < len(study.loans.test):
         notes.append(Message("curve-on-llm-rows", n=tested))
     return notes
 
@@ -131,7 +133,10 @@ def _learners(table: pd.DataFrame) -> list[str]:
 
 
 def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> Message:
-    leads = {budget: lead for budget in budgets(study) if (lead := _lead(study, learner, rival, budget))}
+    leads = {}
+    for budget in budgets(study):
+        if lead := _lead(study.test_labels, stored_point(study, learner, budget), stored_point(study, rival, budget)):
+            leads[budget] = lead
     names = {"learner": in_sentence(learner), "rival": in_sentence(rival)}
     if not leads:
         return Message("no-shared-budget", **names)
@@ -143,7 +148,7 @@ def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> M
         return Message("overtakes-slowly", labels=ahead[0], clearly=clear[0], **names)
     if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
         return Message("never-overtakes", labels=max(trailing), **names)
-    tested = llm_rows(study) if rival == "llm" else study.loans.test
+    tested = study.llm_rows.rows if rival == "llm" else study.loans.test
     return Message("level-at-any-budget", n=len(tested), **names)
 
 

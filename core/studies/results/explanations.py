@@ -13,7 +13,6 @@ from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
 from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
-from creditbench.metrics.ranking import auc
 from creditbench.portfolio.groups import SEX_SUFFIX, groups_by, protected_groupings
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.studies.models import stored_scorer
@@ -106,10 +105,8 @@ def fit_table(study: StoredStudy) -> pd.DataFrame:
     rows = []
     for name in (name for name in study.model_names if tags_of(name).explains):
         result = study.scored(name)
-        seen, area = (
-            result.train_auc,
-            auc(study.loans.outcomes(study.loans.test), result.test_raw, study.loans.weights(study.loans.test)),
-        )
+        seen = result.train_auc
+        area = study.test_labels.auc(result.test_raw)
         shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
         if seen is None or area.value is None:
             gap = None

@@ -10,9 +10,12 @@ from creditbench.messages import Message, duration, paragraph
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.drawn import weighted_back
 from creditbench.metrics.estimate import Estimate, Floats, weights_at
-from creditbench.metrics.paired import delong
-from creditbench.metrics.ranking import auc
 from creditbench.portfolio.portfolio import Schema
+from creditbench.portfolio.sample.target import Outcomes
+from creditbench.portfolio.split_portfolio import SplitPortfolio
+from creditbench.studies.labels import Labels
+from creditbench.studies.llm_rows import count_drawn
+from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.results.curve_results import crossover_with
 from creditbench.studies.results.more_rows import MoreRows, more_rows
 from creditbench.studies.results.wording import in_sentence
@@ -101,41 +104,41 @@ def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
     learners = [name for name in study.model_names if name in MACHINE_LEARNING]
     if "llm" not in study.model_names or not learners:
         return None
-    scored = ~np.isnan(study.scored("llm").test)
-    y, weights = study.loans.outcomes(study.loans.test[scored]), study.loans.weights(study.loans.test[scored])
-    best = _best_learner(study, learners)
+    llm = study.scored("llm")
+    best = _best_learner(study.test_labels, llm, {name: study.scored(name).test for name in learners})
+    ml = study.scored(best)
+    scored = ~np.isnan(llm.test)
     # An AUC does not depend on the share of bad loans, so a balanced sample needs no further weights.
-    pds = {name: study.scored(name).test[scored] for name in ("llm", best)}
-    areas = {name: auc(y, own, weights) for name, own in pds.items()}
-    if areas["llm"].value is None:
+    labels = study.test_labels.where(scored)
+    area = labels.auc(llm.test[scored])
+    if area.value is None:
         return None
-    versus = delong(y, pds["llm"], pds[best], weights)
-    blend, blend_rows = _blend(study, best)
+    versus = labels.delong(llm.test[scored], ml.test[scored])
+    blend, blend_rows = _blend(study.loans, ml, llm)
+    is_at_work = count_drawn(study.loans.test, llm.drawn) < len(study.llm_rows)
     seconds, cost = _price_of_an_applicant(study)
     return LLMValue(
-        n=len(y),
-        auc=areas["llm"],
+        n=len(labels),
+        auc=area,
         best_ml=best,
-        best_ml_auc=areas[best],
+        best_ml_auc=labels.auc(ml.test[scored]),
         auc_difference=versus.difference,
         gap_ruled_out=versus.gap_ruled_out,
-        added_auc=delong(y, blend[scored], pds[best], weights).difference,
+        added_auc=labels.delong(blend[scored], ml.test[scored]).difference,
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
         crossover=crossover_with(StoredStudy(study.store, curve).of_kind(CurveSettings), "llm") if curve else None,
-        more_rows=more_rows(study, best, seconds),
+        more_rows=None if is_at_work else more_rows(study.test_labels, llm, ml.test, seconds),
     )
 
 
-def _best_learner(study: StoredStudy, learners: list[str]) -> str:
+def _best_learner(labels: Labels, llm: ScorerResult, learners: dict[str, Floats]) -> str:
     """By its AUC on the whole test set, less any rows on which the LLM's calls failed."""
-    loans, llm = study.loans, study.scored("llm")
     counted = ~np.isnan(llm.test)
     if llm.drawn is not None:
         counted |= ~llm.drawn
-    y, weights = loans.outcomes(loans.test[counted]), loans.weights(loans.test[counted])
-    return max(learners, key=lambda name: auc(y, study.scored(name).test[counted], weights).value or 0)
+    return max(learners, key=lambda name: labels.where(counted).auc(learners[name][counted]).value or 0)
 
 
 def matching_curve(study: StoredStudy) -> str | None:
@@ -163,31 +166,32 @@ def _what_the_llm_is_asked(settings: StudySettings, schema: Schema) -> tuple[obj
     return model, prompt, columns, schema.setup.guidance, schema.target
 
 
-def _blend(study: StoredStudy, learner: str) -> tuple[Floats, int]:
+def _blend(loans: SplitPortfolio, ml: ScorerResult, llm: ScorerResult) -> tuple[Floats, int]:
     """The test rows' blended log-odds, and the number of training rows that the LLM's weight was learned on."""
-    ml, llm = study.scored(learner), study.scored("llm")
     held = pd.DataFrame(
         {
             "ml": pd.Series(log_odds(ml.train), ml.train_rows),
             "llm": pd.Series(log_odds(llm.train), llm.train_rows),
         }
     ).dropna()
-    y, test_scores = study.loans.outcomes(held.index.to_numpy(int)), log_odds(llm.test)
+    y = loans.outcomes(held.index.to_numpy(int))
+    test_scores = log_odds(llm.test)
     if len(np.unique(y)) < 2:
-        return log_odds(ml.test) + _PRIOR_WEIGHT * test_scores / (_spread(study, test_scores) or 1), 0
+        return log_odds(ml.test) + _PRIOR_WEIGHT * test_scores / (_spread(loans.outcomes(loans.test), llm) or 1), 0
     spread = held["llm"].std() or 1
     standard = ((held["llm"] - held["llm"].mean()) / spread).to_numpy()
     design = np.column_stack([standard, np.ones(len(y))])
     offset = held["ml"].to_numpy() + _PRIOR_WEIGHT * standard
-    evidence = study.loans.sample(held.index.to_numpy(int)).evidence_weights
+    evidence = loans.sample(held.index.to_numpy(int)).evidence_weights
     move, _ = fit_logistic(design, y.astype(float), offset, np.diag([_PRIOR_WEIGHT_SPREAD**-2, 0]), evidence)[0]
     return log_odds(ml.test) + (_PRIOR_WEIGHT + move) * test_scores / spread, len(y)
 
 
-def _spread(study: StoredStudy, llm_scores: Floats) -> float:
-    """Their standard deviation, as it would be over all test rows."""
+def _spread(outcomes: Outcomes, llm: ScorerResult) -> float:
+    """The standard deviation of the LLM's log-odds, as it would be over all test rows."""
+    llm_scores = log_odds(llm.test)
     scored = ~np.isnan(llm_scores)
-    weights = weights_at(weighted_back(study.loans.outcomes(study.loans.test), None, study.scored("llm").drawn), scored)
+    weights = weights_at(weighted_back(outcomes, None, llm.drawn), scored)
     deviations = llm_scores[scored] - np.average(llm_scores[scored], weights=weights)
     return float(np.sqrt(np.average(deviations**2, weights=weights)))
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from creditbench.messages import Message, duration
 from creditbench.metrics.estimate import Z_95, Floats, weights_at
-from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import influences, placements
-from creditbench.studies.llm_rows import llm_rows
-from creditbench.studies.study import StoredStudy
+from creditbench.studies.labels import Labels
+from creditbench.studies.payloads import ScorerResult
 
 # A gap of this many standard errors is found in four tests of five.
 _CLEAR_GAP = Z_95 + 0.8416
@@ -36,25 +35,26 @@ class MoreRows:
         return Message("more-rows-do-not-settle", margin=self.margin, **cost)
 
 
-def more_rows(study: StoredStudy, learner: str, seconds_an_applicant: float) -> MoreRows | None:
-    """None if the test tells the LLM from that scorer, if the LLM is still at work, or if it has every test row."""
-    loans, llm, ml = study.loans, study.scored("llm"), study.scored(learner)
-    if llm.drawn is None or llm.drawn.sum() < len(llm_rows(study)):
+def more_rows(labels: Labels, llm: ScorerResult, ml: Floats, seconds_an_applicant: float) -> MoreRows | None:
+    """`labels` and the PDs `ml` are those of all test rows.
+
+    Returns None if the test tells the LLM from ML, or if it has every test row.
+    """
+    if llm.drawn is None:
         return None
-    outcomes, weights = loans.outcomes(loans.test), loans.weights(loans.test)
-    gap = delong(outcomes, llm.test, ml.test, weights).difference
+    gap = labels.delong(llm.test, ml).difference
     if gap.value is None or gap.interval is None or gap.above(0) or gap.below(0):
         return None
-    both = ~np.isnan(llm.test + ml.test)
-    y, own_weights = outcomes[both], weights_at(weights, both)
-    components = placements(y, llm.test[both], own_weights) - placements(y, ml.test[both], own_weights)
-    squares = influences(y, components, own_weights) ** 2
+    both = ~np.isnan(llm.test + ml)
+    y, weights = labels.outcomes[both], weights_at(labels.weights, both)
+    components = placements(y, llm.test[both], weights) - placements(y, ml[both], weights)
+    squares = influences(y, components, weights) ** 2
     scored = int(llm.drawn.sum())
-    sizes = np.arange(scored + 1, len(outcomes) + 1)
+    sizes = np.arange(scored + 1, len(labels) + 1)
     variances = np.zeros(len(sizes))
     for outcome in (0, 1):
         side = y == outcome
-        variances += squares[side].sum() * side.sum() / _rows_of_an_outcome(sizes, outcomes == outcome)
+        variances += squares[side].sum() * side.sum() / _rows_of_an_outcome(sizes, labels.outcomes == outcome)
     errors = np.sqrt(variances)
     enough = np.flatnonzero(abs(gap.value) > _CLEAR_GAP * errors)
     choice = enough[0] if len(enough) else -1

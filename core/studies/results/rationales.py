@@ -14,7 +14,6 @@ from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats
 from creditbench.prompts.serializations import value_text
 from creditbench.studies.drafts import stored_drafts
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.models import check_same_llm, stored_llm
 from creditbench.studies.payloads import RationaleTexts
 from creditbench.studies.study import StoredStudy
@@ -94,7 +93,7 @@ def applicant_at(study: StoredStudy, position: int) -> tuple[pd.DataFrame, float
     study.require_scorer("llm")
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
-    if test[position] not in (rows := llm_rows(study)):
+    if test[position] not in (rows := study.llm_rows.rows):
         raise InputError(
             f"Test row {position} is not among the {len(rows):,} that the LLM scores, such as "
             f"{listing(np.searchsorted(test, rows).tolist())}. To score more: creditbench resume RUN --llm-rows N."

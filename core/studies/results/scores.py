@@ -19,6 +19,7 @@ from creditbench.metrics.summary import Summary, summarize
 from creditbench.portfolio.groups import crossed, groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
 from creditbench.portfolio.split_portfolio import SplitPortfolio
+from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import SUSPECTS, OutsideScores, Sensitivity, WithoutSuspects
 from creditbench.studies.study import StoredStudy
 
@@ -117,7 +118,8 @@ class Scores:
         """One scorer's AUC with and without the suspect columns, if the run scores any."""
         if self.refit is None:
             return None
-        return {"scorer": self.refit.scorer, "columns": self.refit.columns, **with_and_without(self.loans, self.refit)}
+        areas = with_and_without(Labels.of(self.loans, self.loans.test), self.refit)
+        return {"scorer": self.refit.scorer, "columns": self.refit.columns, **areas}
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
@@ -272,14 +274,13 @@ def disagreement_table(study: StoredStudy, a: str, b: str) -> pd.DataFrame:
     return Scores.of(study).disagreements(a, b)
 
 
-def with_and_without(loans: SplitPortfolio, refit: Sensitivity) -> dict[str, Any]:
+def with_and_without(labels: Labels, refit: Sensitivity) -> dict[str, Any]:
     """The test rows' AUC with and without some columns, and the paired test between the two."""
-    y, weights = loans.outcomes(loans.test), loans.weights(loans.test)
-    test = delong(y, refit.with_them, refit.without_them, weights)
+    test = labels.delong(refit.with_them, refit.without_them)
     return {
         "n": test.n,
-        "auc_with": auc(y, refit.with_them, weights),
-        "auc_without": auc(y, refit.without_them, weights),
+        "auc_with": labels.auc(refit.with_them),
+        "auc_without": labels.auc(refit.without_them),
         "auc_difference": test.difference,
         "delong_p": test.p,
     }

@@ -3,7 +3,6 @@
 from creditbench.messages import Message, paragraph
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.studies.heritage import inheritance_notes
-from creditbench.studies.llm_rows import llm_rows
 from creditbench.studies.results.cards import bins_warnings
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
 from creditbench.studies.results.scores import Scores
@@ -28,7 +27,7 @@ def sampling_notes(study: StoredStudy) -> list[Message]:
     asks_about_applicants = study.settings.kind == "ablation" or "llm" in study.settings.scorers
     if not asks_about_applicants or wanted is None or wanted >= len(loans.test):
         return []
-    rows = llm_rows(study)
+    rows = study.llm_rows.rows
     if loans.schema.target is None:
         return [Message("llm-some-rows", n=len(rows), total=len(loans.test))]
     return [Message("llm-sampled", n=len(rows), total=len(loans.test), bad=int(loans.outcomes(rows).sum()))]
@@ -60,7 +59,7 @@ def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
 def _llm_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
     warnings, totals = sampling_notes(study), study.llm_record().totals
     if pending := study.llm_record().pending:
-        warnings.append(Message("llm-pending", pending=pending, n=len(llm_rows(study))))
+        warnings.append(Message("llm-pending", pending=pending, n=len(study.llm_rows)))
     if study.settings.prompt.is_centred and study.default_rate is None:
         warnings.append(Message("llm-raw"))
     if totals.label_disagreements:

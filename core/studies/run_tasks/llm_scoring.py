@@ -10,7 +10,7 @@ from creditbench.llm.questions import Question
 from creditbench.portfolio.split import Rows
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.fitting import current_llm
-from creditbench.studies.llm_rows import drawn, llm_queue, llm_rows
+from creditbench.studies.llm_rows import drawn
 from creditbench.studies.models import check_same_llm
 from creditbench.studies.payloads import LLMRecord, ScorerResult
 from creditbench.studies.run_tasks.saving import scorer_result
@@ -47,24 +47,23 @@ def _is_complete(study: PlannedStudy[RunSettings]) -> bool:
     stored = study.read("llm", ScorerResult)
     if stored is None or stored.llm is None:
         return False
-    has_gaps = stored.llm.totals.failed or _asked(study) < len(llm_rows(study))
+    has_gaps = stored.llm.totals.failed or _asked(stored) < len(study.llm_rows)
     return not has_gaps and len(stored.train_rows) == len(training_rows(study))
 
 
-def _asked(study: PlannedStudy[RunSettings]) -> int:
+def _asked(stored: ScorerResult | None) -> int:
     """How many test rows the stored scores cover."""
-    stored = study.read("llm", ScorerResult)
     if stored is None or stored.llm is None:
         return 0
     if stored.drawn is None:
         # A result from before draws were stored may still have had rows pending.
-        return len(study.loans.test) - stored.llm.pending
+        return len(stored.test) - stored.llm.pending
     return int(stored.drawn.sum())
 
 
 def _stages(study: PlannedStudy[RunSettings]) -> list[Rows]:
     """The second stage brings the remaining training rows. Each has as many test rows as all before it."""
-    test, training = llm_queue(study), training_rows(study)
+    test, training = study.llm_rows.queue, training_rows(study)
     if len(test) <= _FIRST_TEST_ROWS:
         return [np.union1d(test, training)]
     ends = [_FIRST_TEST_ROWS]
@@ -95,7 +94,8 @@ class _Scoring:
         return self._scorer.questions(self._study.loans.features(rows))
 
     def score(self, rows: Rows, study: StoredStudy[RunSettings]) -> None:
-        stored, done = "llm" in study.results, len(self._answers.replies)
+        stored = study.read("llm", ScorerResult)
+        done = len(self._answers.replies)
         if not done:
             if stored:
                 check_same_llm(study)
@@ -104,9 +104,9 @@ class _Scoring:
             replies = self._scorer.answers(study.loans.features(rows), _STAGE).replies
         self._answers = Answers(self._answers.replies + replies, self._scorer.prompt_.settings)
         waiting = self._queue[done + len(rows) :]
-        asked = np.setdiff1d(llm_rows(study), waiting)
+        asked = np.setdiff1d(study.llm_rows.rows, waiting)
         # A resumed run keeps its stored scores on show until it has passed them.
-        if not len(waiting) or len(asked) > _asked(study):
+        if not len(waiting) or len(asked) > _asked(stored):
             self._save(study, asked)
         if not len(waiting) and np.isnan(study.scored("llm").test).all():
             raise StoppedError(f"Every LLM call failed: {self._answers.first_error}. Resume to try them again.")
@@ -124,9 +124,9 @@ class _Scoring:
         record = LLMRecord(
             totals=self._answers.totals,
             model=session.identity,
-            pending=len(llm_rows(study)) - len(asked),
+            pending=len(study.llm_rows) - len(asked),
             calls_at_once=session.runtime.calls_at_once(),
         )
         test = np.where(np.isin(study.loans.test, asked), pds[study.loans.test], np.nan)
-        result = scorer_result(study, "llm", test, rows, pds[rows], centring)
-        study.save("llm", result.replace(llm=record, drawn=drawn(study, asked)), self._scorer.dump())
+        result = scorer_result(study.loans, study.settings, "llm", test, rows, pds[rows], centring)
+        study.save("llm", result.replace(llm=record, drawn=drawn(study.loans.test, asked)), self._scorer.dump())

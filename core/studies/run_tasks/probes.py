@@ -12,7 +12,6 @@ from creditbench.llm.questions import Question, Reply
 from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
 from creditbench.studies.fitting import current_llm
-from creditbench.studies.llm_rows import some_llm_rows, typical_llm_rows
 from creditbench.studies.models import stored_llm
 from creditbench.studies.payloads import SEX_SWAP, Probes, RationaleTexts
 from creditbench.studies.results import rationales
@@ -24,7 +23,7 @@ from creditbench.studies.tasks import LLMCalls, Task
 def _changed_records(study: PlannedStudy[RunSettings]) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
     """The probed test rows, and their records with one column, one block or the sex changed."""
     loans, seed = study.loans, study.settings.split.seed
-    rows = typical_llm_rows(study, study.settings.probe_rows)
+    rows = study.llm_rows.typical(study.settings.probe_rows)
     X = loans.features(rows)
     changed = {("column", name): shuffled(X, [name], seed) for name in X}
     changed |= {("block", block): shuffled(X, names, seed) for block, names in blocks(loans.schema.features).items()}
@@ -53,7 +52,7 @@ def _raw_pds(study: StoredStudy[RunSettings]) -> pd.Series:
 
 
 def _rationale_questions(study: PlannedStudy[RunSettings]) -> list[Question]:
-    rows = some_llm_rows(study, study.settings.rationales)
+    rows = study.llm_rows.some(study.settings.rationales)
     # The scores may not be known yet; any will do to count calls and tokens.
     return current_llm(study).rationale_questions(study.loans.features(rows), np.zeros(len(rows), bool))
 
@@ -61,7 +60,7 @@ def _rationale_questions(study: PlannedStudy[RunSettings]) -> list[Question]:
 def _keep_rationales(study: StoredStudy[RunSettings]) -> None:
     # In JSON mode every score came with its rationale.
     is_free, loans = study.settings.llm.task == "json", study.loans
-    scored = _raw_pds(study)[some_llm_rows(study, None if is_free else study.settings.rationales)].dropna()
+    scored = _raw_pds(study)[study.llm_rows.some(None if is_free else study.settings.rationales)].dropna()
     if scored.empty:
         return
     asked = rationales.questions_about(study, loans.features(scored.index), scored.to_numpy())

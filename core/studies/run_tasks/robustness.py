@@ -15,7 +15,6 @@ from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import fit_llm, fitted_scorer, new_scorer, training_sample
-from creditbench.studies.llm_rows import llm_rows, on_test_rows
 from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -25,10 +24,11 @@ OUTCOME_ADJACENT = "outcome-adjacent"
 REPEATS = 5
 
 
-def _toggled(loans: SplitPortfolio, settings: RunSettings) -> list[Column]:
+def _toggled(loans: SplitPortfolio, settings: RunSettings) -> list[str]:
+    """The columns that the sensitivity study adds or leaves out."""
     adjacent = [column for column in loans.schema.columns if column.role == OUTCOME_ADJACENT]
     chosen = [adjacent if name == OUTCOME_ADJACENT else [loans.schema.column(name)] for name in settings.sensitivity]
-    return list({column.name: column for columns in chosen for column in columns if _can_be_scored(column)}.values())
+    return list(dict.fromkeys(column.name for columns in chosen for column in columns if _can_be_scored(column)))
 
 
 def testable_columns(loans: SplitPortfolio) -> list[Column]:
@@ -41,7 +41,8 @@ def _can_be_scored(column: Column) -> bool:
 
 
 def _sides(study: PlannedStudy[RunSettings]) -> dict[str, list[str]]:
-    toggled, scored = _toggled_names(study), study.columns
+    toggled = _toggled(study.loans, study.settings)
+    scored = study.columns
     return {
         "with_them": [column.name for column in study.loans.schema.columns if column.name in scored + toggled],
         "without_them": [name for name in scored if name not in toggled],
@@ -53,7 +54,7 @@ def check(loans: SplitPortfolio, settings: RunSettings) -> None:
     toggled = _toggled(loans, settings)
     if settings.sensitivity and not toggled:
         raise InputError(f"The sensitivity study has no column that can be scored: {', '.join(settings.sensitivity)}.")
-    if all(column in toggled for column in loans.schema.features):
+    if all(name in toggled for name in loans.schema.feature_names):
         raise InputError("The sensitivity study must leave at least one column to score.")
 
 
@@ -112,15 +113,12 @@ def _cross_validate(study: StoredStudy[RunSettings], name: str) -> None:
     study.save(f"folds/{name}", FoldScores(rows=sample.X.index.to_numpy(), pds=pds, folds=numbers))
 
 
-def _toggled_names(study: PlannedStudy[RunSettings]) -> list[str]:
-    return [column.name for column in _toggled(study.loans, study.settings)]
-
-
 def _lacks_sensitivity(study: PlannedStudy[RunSettings], name: str) -> bool:
-    names, stored = _toggled_names(study), study.read(f"sensitivity/{name}", Sensitivity)
+    names = _toggled(study.loans, study.settings)
+    stored = study.read(f"sensitivity/{name}", Sensitivity)
     if not names or stored is None:
         return bool(names)
-    wanted = llm_rows(study) if name == "llm" else study.loans.test
+    wanted = study.llm_rows.rows if name == "llm" else study.loans.test
     has_gaps = np.count_nonzero(~np.isnan(stored.with_them + stored.without_them)) < len(wanted)
     return bool(has_gaps) or stored.columns != names
 
@@ -129,7 +127,7 @@ def _sensitivity_questions(study: PlannedStudy[RunSettings], name: str) -> list[
     loans, questions = study.loans, []
     for columns in _sides(study).values():
         if name == "llm":
-            questions += fit_llm(study, columns=columns).questions(loans.portfolio.table.iloc[llm_rows(study)])
+            questions += fit_llm(study, columns=columns).questions(loans.portfolio.table.iloc[study.llm_rows.rows])
         else:
             questions += new_scorer(study, name).questions(loans.sample(loans.reference, columns).X)
     return questions
@@ -140,9 +138,11 @@ def _sensitivity(study: StoredStudy[RunSettings], name: str) -> None:
     table, arrays = loans.portfolio.table, {}
     for side, columns in _sides(study).items():
         if name == "llm":
-            arrays[side] = on_test_rows(study, fit_llm(study, columns=columns).predict_pd(table.iloc[llm_rows(study)]))
+            arrays[side] = study.llm_rows.on_test_rows(
+                fit_llm(study, columns=columns).predict_pd(table.iloc[study.llm_rows.rows])
+            )
         else:
             sample = training_sample(study, loans.reference, columns)
             scorer = fitted_scorer(study, name, sample, result.params if result.tuned else None)
             arrays[side] = scorer.predict_pd(table.iloc[loans.test])
-    study.save(f"sensitivity/{name}", Sensitivity(columns=_toggled_names(study), **arrays))
+    study.save(f"sensitivity/{name}", Sensitivity(columns=_toggled(study.loans, study.settings), **arrays))

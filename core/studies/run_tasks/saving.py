@@ -5,13 +5,13 @@ import numpy as np
 from creditbench.estimators.registry import WHOLE_CARDS, tags_of
 from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
-from creditbench.metrics.estimate import Floats, Weights, each_weight
+from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import best_f1_threshold
-from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import Rows
+from creditbench.portfolio.split_portfolio import SplitPortfolio
+from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.settings import RunSettings
-from creditbench.studies.study import StoredStudy
 
 _CONSTANT = ("approve-all", "deny-all")
 # One outcome counts as thinned out if its rows weigh this many times those of the other.
@@ -19,7 +19,8 @@ _UNEVEN_WEIGHTS = 1.5
 
 
 def scorer_result(
-    study: StoredStudy[RunSettings],
+    loans: SplitPortfolio,
+    settings: RunSettings,
     name: str,
     test: Floats,
     rows: Rows,
@@ -30,40 +31,37 @@ def scorer_result(
 
     `centring` applies unless the settings ask for a calibrator that is fitted on outcomes.
     """
-    settings = study.settings
-    rows, training = rows[~np.isnan(training)], training[~np.isnan(training)]
-    y, weights = study.loans.outcomes(rows), study.loans.weights(rows)
-    can_learn = len(np.unique(y)) == 2 and name not in _CONSTANT
+    is_scored = ~np.isnan(training)
+    rows, training = rows[is_scored], training[is_scored]
+    labels = Labels.of(loans, rows)
+    can_learn = labels.has_both_outcomes and name not in _CONSTANT
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
     if settings.calibrate and name in WHOLE_CARDS:
         result = result.replace(warnings=[str(Message("card-not-recalibrated"))])
     elif settings.calibrate and can_learn:
-        result = _calibrated(result, Calibrator.fit(settings.calibrate, y, training, weights))
-    elif can_learn and (calibrator := _against_weights(study, name, y, training, weights)):
+        result = _calibrated(result, Calibrator.fit(settings.calibrate, labels.outcomes, training, labels.weights))
+    elif can_learn and not settings.class_weight and (calibrator := _against_weights(name, labels, training)):
         result = _calibrated(result, calibrator).replace(warnings=[str(Message("calibrated-for-weights"))])
     elif centring:
         result = _calibrated(result, centring).replace(is_centred=True)
     if settings.threshold != "best-f1":
         result = result.replace(threshold=settings.threshold)
     elif can_learn:
-        result = result.replace(threshold=best_f1_threshold(y, result.train, weights))
+        result = result.replace(threshold=best_f1_threshold(labels.outcomes, result.train, labels.weights))
     was_to_learn = settings.calibrate or settings.threshold == "best-f1"
     if was_to_learn and not can_learn and name not in _CONSTANT:
         result = result.replace(warnings=[str(Message("too-few-to-calibrate"))])
     return result
 
 
-def _against_weights(
-    study: StoredStudy[RunSettings], name: str, y: Outcomes, training: Floats, weights: Weights
-) -> Calibrator | None:
+def _against_weights(name: str, labels: Labels, training: Floats) -> Calibrator | None:
     """Where one outcome was thinned out, many leaves hold none of it, and trees' PDs lean towards the other."""
-    if weights is None or not tags_of(name).has_trees or study.settings.class_weight:
+    if labels.weights is None or not tags_of(name).has_trees:
         return None
-    by_row = each_weight(weights, len(y))
-    lighter, heavier = sorted(by_row[y == outcome].mean() for outcome in (0, 1))
+    lighter, heavier = sorted(labels.weights[labels.outcomes == outcome].mean() for outcome in (0, 1))
     if heavier < _UNEVEN_WEIGHTS * lighter:
         return None
-    calibrator = Calibrator.fit("platt", y, training, weights)
+    calibrator = Calibrator.fit("platt", labels.outcomes, training, labels.weights)
     return None if calibrator.warning else calibrator
 
 

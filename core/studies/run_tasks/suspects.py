@@ -5,7 +5,6 @@ import numpy as np
 from creditbench.estimators.base import Params
 from creditbench.estimators.registry import MACHINE_LEARNING, WHOLE_CARDS, tags_of
 from creditbench.metrics.estimate import Floats
-from creditbench.metrics.ranking import auc
 from creditbench.studies.fitting import fitted_scorer, training_sample
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
 from creditbench.studies.settings import RunSettings
@@ -43,15 +42,10 @@ def _refit(study: StoredStudy[RunSettings]) -> None:
 
 def _best_to_refit(study: StoredStudy[RunSettings]) -> str | None:
     """The one that leads the table, since it may have made the most of a leak. No model is chosen by this."""
-    loans = study.loans
     names = [name for name in study.model_names if name in MACHINE_LEARNING and not tags_of(name).needs_llm]
     if study.settings.bins:
         names = [name for name in names if name not in WHOLE_CARDS]
-
-    def area(name: str) -> float:
-        return auc(loans.outcomes(loans.test), study.scored(name).test, loans.weights(loans.test)).value or 0
-
-    return max(names, key=area, default=None)
+    return max(names, key=lambda name: study.test_labels.auc(study.scored(name).test).value or 0, default=None)
 
 
 def _test_pds(study: StoredStudy[RunSettings], name: str, columns: list[str], params: Params | None) -> Floats:
