@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from creditbench.app.charts.style import GUIDE, THEME, band, laid_out, marker, series, text, texts
 from creditbench.app.figures import estimate_parts, figure
+from creditbench.estimators.registry import LLM
 from creditbench.metrics.estimate import Estimate
 
 
@@ -37,7 +38,7 @@ def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Fi
 def effects(table: pd.DataFrame) -> go.Figure:
     """A bar for each level of the grid."""
     labels = texts(table["factor"] + ": " + table["level"])
-    chart = go.Figure(go.Bar(y=labels, x=table["effect"], orientation="h", marker_color=marker("llm")["color"]))
+    chart = go.Figure(go.Bar(y=labels, x=table["effect"], orientation="h", marker_color=marker(LLM)["color"]))
     axis = {"type": "category", "autorange": "reversed"}
     return laid_out(chart, "Mean AUC against all cells", height=max(260, 90 + 26 * len(table)), yaxis=axis)
 
@@ -47,7 +48,7 @@ def trade_off(cells: pd.DataFrame, references: pd.DataFrame, against: str) -> go
     chart = go.Figure()
     hover = texts(cells["cell"])
     chart.add_scatter(
-        x=_values(cells[against]), y=_values(cells["auc"]), mode="markers", hovertext=hover, **series("llm", 0)
+        x=_values(cells[against]), y=_values(cells["auc"]), mode="markers", hovertext=hover, **series(LLM, 0)
     )
     for position, (name, row) in enumerate(references.groupby("scorer", sort=False) if len(references) else []):
         x = _values(row[against]) if against in row else [0]

@@ -52,6 +52,7 @@ def prompt(
     **options: Any,
 ) -> None:
     """Print the messages for one test row, exactly as they would be sent."""
+    from creditbench.estimators.registry import LLM
     from creditbench.jsonable import versioned
     from creditbench.options import take
     from creditbench.portfolio.loading import load_portfolio
@@ -64,7 +65,7 @@ def prompt(
     from creditbench.studies.study import PlannedStudy
 
     portfolio = load_portfolio(data, take(options, flags.names(flags.DATA)))
-    settings = settings_from(RunSettings, options | {"scorers": "llm"})
+    settings = settings_from(RunSettings, options | {"scorers": LLM})
     loans = checked_split(portfolio, settings)
     study = PlannedStudy(Store(), loans, settings)
     shown = preview(study, row)

@@ -108,8 +108,9 @@ def show_study(summary: dict[str, Any]) -> None:
     say(summary["verdict"])
     for part in filter(None, map(summary.get, ("llm_value", "compression", "bins_fit"))):
         say(part["verdict"])
-    if setup := summary.get("scorers", {}).get("llm", {}).get("setup"):
-        say(setup)
+    for figures in summary.get("scorers", {}).values():
+        if setup := figures.get("setup"):
+            say(setup)
     if (usage := summary["llm"])["calls"] or usage["cached"]:
         say(f"LLM: {usage['calls']} calls, {usage['cached']} from the cache, {usage['failed']} failed.")
     show_warnings(summary)

@@ -140,7 +140,7 @@ def _with_early_results(study: StoredStudy, show: Progress) -> Progress:
 
     def report(stage: str, done: int, total: int) -> None:
         for name in study.model_names:
-            if name not in told and name != "llm":
+            if name not in told and name != study.llm_name:
                 told.add(name)
                 note(f"{name}: AUC {study.test_labels.auc(study.scored(name).test)}")
         show(stage, done, total)

@@ -5,10 +5,11 @@ import streamlit as st
 from creditbench.app.charts import drivers as charts
 from creditbench.app.charts.validation import intervals
 from creditbench.app.widgets import runs, state, tables, text
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import counted
 from creditbench.portfolio.groups import sex_column
 from creditbench.studies.results.checks import reliance_table, sex_swap
-from creditbench.studies.results.explanations import drivers, explaining_scorers, permutation_table
+from creditbench.studies.results.explanations import drivers, permutation_table
 from creditbench.studies.results.verdicts import drivers_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import StoredStudy
@@ -18,13 +19,14 @@ _COLUMNS_SHOWN = 15
 
 def drivers_panel(study: StoredStudy, scorer: str) -> None:
     """An ML scorer's contributions, and what the LLM is measured to use."""
-    if scorer in explaining_scorers(study):
-        _contributions(study, scorer)
-    elif scorer != "llm":
-        text.note(f"{title(scorer)} reads no column. Choose another scorer above.")
-    if scorer == "llm":
+    if tags_of(scorer).asks_about_applicants:
         _what_the_llm_uses(study)
-    elif "llm" in study.model_names and (part := text.folded("What the LLM uses", "llm uses")).open:
+        return
+    if tags_of(scorer).is_yardstick:
+        text.note(f"{title(scorer)} reads no column. Choose another scorer above.")
+    else:
+        _contributions(study, scorer)
+    if study.has_llm_scores and (part := text.folded("What the LLM uses", "llm uses")).open:
         with part:
             _what_the_llm_uses(study)
 
@@ -71,7 +73,7 @@ def _permutation(study: StoredStudy, scorer: str) -> None:
 def _what_the_llm_uses(study: StoredStudy) -> None:
     text.aside("Each column or block is swapped with another applicant's, and the LLM scores again.")
     if len(used := state.derived(reliance_table, study)):
-        tables.chart(intervals(used, "unit", "pd_change", scorer="llm"), used, "llm-reliance")
+        tables.chart(intervals(used, "unit", "pd_change", scorer=study.llm_name), used, "llm-reliance")
         tables.figures(used, None)
     if swap := sex_swap(study):
         text.finding(

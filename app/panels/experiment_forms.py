@@ -8,7 +8,7 @@ from creditbench.app.panels import dictionary
 from creditbench.app.widgets import address, forms, runs, state, text
 from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
-from creditbench.estimators.registry import SCORERS, tags_of
+from creditbench.estimators.registry import SCORERS, llm_scorer_among, tags_of
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings
 from creditbench.portfolio.portfolio import Portfolio
@@ -104,13 +104,13 @@ def new_curve(record: PortfolioRecord) -> None:
         llm = llm_form()
     else:
         llm = LLMSettings()
-    if "llm" in scorers:
+    if llm_scorer_among(scorers):
         prompt = PromptSettings(**forms.prompt_choices(llm, with_shots=False))
     else:
         prompt = PromptSettings()
     with st.expander("More options"):
         split = forms.split_form(portfolio, key := f"curve {record.id}")
-        llm_rows = forms.llm_rows(key) if "llm" in scorers else None
+        llm_rows = forms.llm_rows(key) if llm_scorer_among(scorers) else None
         most = st.number_input(
             "Most labels that the LLM gets as examples", 0, 200, defaults.max_shots, **kept("most shots")
         )

@@ -9,6 +9,7 @@ from creditbench.app.figures import figure
 from creditbench.app.panels import experiment_forms
 from creditbench.app.widgets import choices, runs, state, tables, text
 from creditbench.app.widgets.frame import studies_of, study_names
+from creditbench.estimators.registry import LLM
 from creditbench.messages import Message, counted, paragraph
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.store.portfolios import PortfolioRecord
@@ -59,7 +60,7 @@ def ablations(record: PortfolioRecord) -> None:
     if results.winner and not study.record.is_active and st.button("Make the winner a run", type="primary"):
         runs.start(study.loans, *follow_up(study))
     with text.card("Each cell's AUC on the test rows"):
-        tables.chart(validation.intervals(results.table, "cell", "auc", 0.5, "llm"), results.table, "cell-aucs")
+        tables.chart(validation.intervals(results.table, "cell", "auc", 0.5, LLM), results.table, "cell-aucs")
     if len(results.pairs):
         with text.card("Which cells differ", "Paired tests, with Holm's correction over all pairs."):
             pairs = results.pairs.assign(verdict=results.pairs["verdict"].map(str))

@@ -1,6 +1,6 @@
 """Setting up a run, or an evaluation of scores that are already in the file."""
 
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -9,7 +9,14 @@ from creditbench.app.widgets import address, forms, intake, runs, state, text
 from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
 from creditbench.binning.scaling import Scaling
-from creditbench.estimators.registry import FROM_BELIEFS, SCORERS, WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import (
+    SCORECARD,
+    SCORERS,
+    llm_scorer_among,
+    settings_taken_by,
+    tags_of,
+)
+from creditbench.estimators.short_card import Teacher
 from creditbench.llm.settings import LLMSettings
 from creditbench.messages import counted
 from creditbench.portfolio.portfolio import Portfolio
@@ -32,7 +39,7 @@ def new_run(record: PortfolioRecord) -> None:
     is_labelled = portfolio.schema.target is not None
     scorers = forms.scorers_select(
         [name for name, scorer in SCORERS.items() if is_labelled or not scorer.tags.needs_labels],
-        FIRST_RUN.scorers if is_labelled else ["scorecard"],
+        FIRST_RUN.scorers if is_labelled else [SCORECARD],
         "run scorers",
         help="The hybrid is the recommended scorer: it is good with no labels, a few or many.",
     )
@@ -47,7 +54,7 @@ def new_run(record: PortfolioRecord) -> None:
         )
     if any(tags_of(name).needs_llm for name in scorers):
         llm = llm_form()
-    if "llm" in scorers:
+    if llm_scorer_among(scorers):
         choices = forms.prompt_choices(llm)
     with st.expander("More options"):
         options = _more_options(portfolio, f"run {record.id}", scorers, llm, choices)
@@ -56,13 +63,13 @@ def new_run(record: PortfolioRecord) -> None:
     loans = state.loans(record, settings.split)
     sizes = counted(len(loans.train), "training row"), counted(len(loans.test), "test row")
     text.aside(f"{', '.join(sizes)} and {counted(len(loans.schema.features), 'scored column')}.")
-    if "llm" in scorers and (settings.llm_rows or len(loans.test)) < len(loans.test):
+    if llm_scorer_among(scorers) and (settings.llm_rows or len(loans.test)) < len(loans.test):
         text.aside(f"The LLM gets {settings.llm_rows:,} of the test rows, and every other scorer all of them.")
     if settings.split.time_column:
         design.sample_tables(loans, settings.split.time_column)
     dictionary.warn_of_unsaved_edits(record)
     runs.start_button(loans, settings, "Start the run", name)
-    if "llm" in scorers:
+    if llm_scorer_among(scorers):
         _preview(record, settings, len(loans.test))
 
 
@@ -87,7 +94,7 @@ def _more_options(
             with place:
                 options["threshold"] = forms.comparison_threshold(f"{key} threshold")
     options["split"] = forms.split_form(portfolio, key, PAPER_TEST_SIZE if "protocol" in search else 0.2)
-    if "llm" in scorers:
+    if llm_scorer_among(scorers):
         first, second, third = st.columns(3)
         paraphrase = first.selectbox("Wording of the task", [1, 2, 3], **kept(f"{key} wording"))
         if llm.task == "likelihood":
@@ -97,19 +104,19 @@ def _more_options(
         with third:
             options["llm_rows"] = forms.llm_rows(key)
         options["prompt"] = forms.prompt_details(portfolio, key, paraphrase=paraphrase, **choices)
-    if set(scorers) & set(WHOLE_CARDS + FROM_BELIEFS):
+    if any(tags_of(name).has_points for name in scorers):
         options |= _card_options(scorers, key)
     return options
 
 
 def _card_options(scorers: list[str], key: str) -> dict[str, Any]:
     options: dict[str, Any] = {"scaling": forms.scaling_form(Scaling(), key)}
-    if "short-card" in scorers:
-        teachers = ["hybrid", "scorecard"]
+    if any("teacher" in settings_taken_by(name) for name in scorers):
+        teachers = sorted(get_args(Teacher))
         options["teacher"] = st.selectbox(
             "The short card compresses", teachers, 0, title, width=300, **kept(f"{key} teacher")
         )
-    if set(scorers) & set(WHOLE_CARDS):
+    if any(tags_of(name).has_whole_points for name in scorers):
         explanation = (
             "From the Scorecard page of an earlier run. Its bins, factors and policy are used, with new points."
         )

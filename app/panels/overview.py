@@ -5,13 +5,19 @@ import streamlit as st
 
 from creditbench.app.charts import validation
 from creditbench.app.widgets import address, rationale, runs, state, tables, text
-from creditbench.estimators.registry import BASELINES
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import counted, duration
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
-from creditbench.studies.results.scores import Scores, disagreement_table, reliability_table, subgroup_table
+from creditbench.studies.results.scores import (
+    Scores,
+    disagreement_table,
+    reliability_table,
+    subgroup_table,
+    without_yardsticks,
+)
 from creditbench.studies.results.verdicts import ranking_verdict, suspects_verdict
 from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.results.wording import title
@@ -47,19 +53,20 @@ def overview(study: StoredStudy, scores: Scores, scorer: str) -> None:
             tables.chart(validation.roc(scores.roc), scores.roc, "roc")
     if len(bins := state.derived(reliability_table, study, "width")):
         with right, text.card("Reliability", "On the diagonal, PDs match the default rates that follow."):
-            tables.chart(validation.reliability(_in_brief(bins, scorer), bands=False), bins, "reliability")
+            in_brief = _in_brief(bins, scorer, study.llm_name)
+            tables.chart(validation.reliability(in_brief, bands=False), bins, "reliability")
     _disagreements(study, scores, scorer)
     _subgroup_errors(study, scores)
-    if "llm" in study.model_names and len(written := state.derived(rationale_table, study)):
+    if study.has_llm_scores and len(written := state.derived(rationale_table, study)):
         with text.card("The LLM's rationales"):
             tables.rationales(written, "rationales")
     text.aside(study.loans.schema.setup.credit)
 
 
-def _in_brief(bins: pd.DataFrame, scorer: str) -> pd.DataFrame:
+def _in_brief(bins: pd.DataFrame, scorer: str, llm: str) -> pd.DataFrame:
     """The final PDs of the chosen scorer and of one other, which is the LLM if there is one."""
     names = bins["scorer"].unique().tolist()
-    shown = [name for name in dict.fromkeys([scorer, "llm", *names]) if name in names][:2]
+    shown = [name for name in dict.fromkeys([scorer, llm, *names]) if name in names][:2]
     return bins[bins["scorer"].isin(shown) & (bins["stage"] == bins.groupby("scorer")["stage"].transform("last"))]
 
 
@@ -93,11 +100,13 @@ def _without_outcomes(study: StoredStudy, scores: Scores) -> None:
 
 
 def _disagreements(study: StoredStudy, scores: Scores, scorer: str) -> None:
-    rivals = [name for name in scores.first_to_show if name in scores.probabilities and name not in (*BASELINES, "llm")]
-    if "llm" not in study.model_names or "llm" not in scores.probabilities or not rivals:
+    llm = study.llm_name
+    shown = [name for name in scores.first_to_show if name in scores.probabilities]
+    rivals = [name for name in shown if name != llm and not tags_of(name).is_yardstick]
+    if not study.has_llm_scores or llm not in scores.probabilities or not rivals:
         return
     rival = scorer if scorer in rivals else rivals[0]
-    both = state.derived(disagreement_table, study, "llm", rival)
+    both = state.derived(disagreement_table, study, llm, rival)
     with text.card(f"The LLM against ML: {title(rival)}", "The dotted lines are the comparison thresholds."):
         text.aside(
             f"They decide differently for {both['disagree'].sum():,} of {counted(len(both), 'applicant')}, who come "
@@ -105,11 +114,9 @@ def _disagreements(study: StoredStudy, scores: Scores, scorer: str) -> None:
         )
         left, right = st.columns(2)
         with left:
-            tables.chart(validation.pd_against_pd(both, "llm", rival, scores.thresholds), both, "llm-against-ml")
+            tables.chart(validation.pd_against_pd(both, llm, rival, scores.thresholds), both, "llm-against-ml")
         with right:
-            listed = both[["row", "outcome", "llm", rival, "disagree"]].rename(
-                columns={"llm": "llm_pd", rival: "ml_pd"}
-            )
+            listed = both[["row", "outcome", llm, rival, "disagree"]].rename(columns={llm: "llm_pd", rival: "ml_pd"})
             ticked = tables.figures(listed, None, pick=f"disagreements {study.id}", unscrolled_rows=9)
         if ticked is not None:
             rationale.for_test_row(study, both["row"][ticked], "overview")
@@ -120,7 +127,7 @@ def _subgroup_errors(study: StoredStudy, scores: Scores) -> None:
         return
     with text.card("Errors by subgroup", "At each scorer's comparison threshold."):
         by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))
-        learned = by_group[~by_group["scorer"].isin(BASELINES)]
+        learned = without_yardsticks(by_group)
         captions = (
             {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"}
             if scores.probabilities

@@ -17,7 +17,7 @@ _MENTIONS_SHOWN, _WRITTEN_AT_A_TIME = 15, 16
 
 def rationales(study: StoredStudy, scores: Scores) -> None:
     """Those that are written, and a way to ask for more."""
-    if "llm" not in study.model_names:
+    if not study.has_llm_scores:
         address.empty("This run has no LLM scores yet, so there are no rationales.", "Set up a run", "runs", "New run")
     table, settings, most = (
         state.derived(rationale_table, study),
@@ -41,7 +41,7 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
         with part:
             counts = state.derived(mention_table, study)
             columns = counts[counts["kind"] == "column"].head(_MENTIONS_SHOWN)
-            tables.chart(intervals(columns, "unit", "mentioned", scorer="llm"), counts, "mentions")
+            tables.chart(intervals(columns, "unit", "mentioned", scorer=study.llm_name), counts, "mentions")
             tables.figures(counts, None)
 
 

@@ -21,7 +21,8 @@ def reliability(study: StoredStudy, scores: Scores, scorer: str) -> None:
         return
     binning = st.selectbox("Bins", list(_BINNINGS), format_func=_BINNINGS.__getitem__, width=220)
     bins = state.derived(reliability_table, study, binning)
-    shown = [name for name in dict.fromkeys([scorer, "llm", *scores.first_to_show]) if name in scores.probabilities]
+    in_order = dict.fromkeys([scorer, study.llm_name, *scores.first_to_show])
+    shown = [name for name in in_order if name in scores.probabilities]
     for place, name in zip(st.columns(2), shown, strict=False):
         with place, text.card(text.label(title(name)), "The band is the 95% interval of each bin's default rate."):
             own = bins[bins["scorer"] == name]

@@ -15,7 +15,10 @@ class ScorerTags:
     needs_llm: bool = False
     """It asks an LLM, about the columns or about each applicant."""
     asks_about_applicants: bool = False
-    """Every score is an LLM call, so it costs time or money and sends the applicant's record."""
+    """Every score is an LLM call, so it costs time or money and sends the applicant's record.
+
+    Such a scorer is an `LLMScorer`, and a study has at most one.
+    """
     explains: bool = False
     """It has contributions of its own. If not, its reasons come from replacing one value at a time."""
     has_points: bool = False
@@ -35,6 +38,11 @@ class ScorerTags:
     def starts_from_beliefs(self) -> bool:
         """Whether it asks an LLM about the columns, and then scores without it."""
         return self.needs_llm and not self.asks_about_applicants
+
+    @property
+    def blends_card_and_trees(self) -> bool:
+        """Whether its points may be only a part of its score."""
+        return self.has_points and self.has_trees
 
     @property
     def can_be_frozen(self) -> bool:

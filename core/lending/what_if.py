@@ -20,7 +20,8 @@ _MOST_LEVELS = 20
 
 def pd_curve(model: CreditModel, policy: Policy, applicant: pd.DataFrame, seen: pd.Series) -> pd.DataFrame:
     """The PD and decision at other values of one column. They are taken from `seen`, its training values."""
-    seen, steps = seen.dropna(), _LLM_STEPS if model.scorer == "llm" else _STEPS
+    seen = seen.dropna()
+    steps = _LLM_STEPS if model.estimator.tags.asks_about_applicants else _STEPS
     if seen.empty:
         return pd.DataFrame({"value": [], "pd": [], "decision": []})
     if model.inputs.column(seen.name).kind == "number":

@@ -120,7 +120,7 @@ def disclosure(study: PlannedStudy) -> str:
     listed = ", ".join(study.columns)
     if isinstance(study.settings, RunSettings) and study.settings.sensitivity:
         listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"
-    if study.settings.kind != "ablation" and "llm" not in study.settings.scorers:
+    if not study.settings.asks_about_applicants:
         return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
     return (
         f"Sent to {where}: each scored applicant's {listed}; also any examples with their outcomes, and any guidance "

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
+from creditbench.estimators.registry import WOE_CARD
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings, check_key_variable
 from creditbench.options import Flat, as_list, as_texts, given, take
 from creditbench.portfolio.sample.partition import Partition
@@ -65,7 +66,7 @@ def settings_from(kind: type[Settings], flat: Flat) -> Settings:
     if scale := take(options, Scaling.model_fields):
         options["scaling"] = Scaling(**scale)
     if "bins" in options:
-        options.setdefault("scorers", "woe")
+        options.setdefault("scorers", WOE_CARD)
     if more:
         options["more_llms"] = more
     settings = kind(split=split, llm=first, prompt=PromptSettings(**wording), **options)

@@ -10,10 +10,11 @@ from creditbench.binning.plan import BinPlan, read_bins
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.base import ClassWeight
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import SCORERS, llm_scorer_among, tags_of, whole_cards
 from creditbench.estimators.short_card import Teacher
 from creditbench.lending.carried import CarriedPolicy
 from creditbench.llm.settings import LLMSettings
+from creditbench.messages import listing
 from creditbench.metrics.calibrators import Method
 from creditbench.options import Listed, Options, as_list, check_choice
 from creditbench.portfolio.split import SplitSettings
@@ -21,6 +22,8 @@ from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
 
 PAPER_TEST_SIZE = 0.05
+# The cooperative paper sets these beside their tuned scorers.
+_UNTUNED_TWINS = {"lightgbm": "lightgbm-fixed"}
 FactorEdit = Literal["flip", "drop"]
 
 
@@ -75,7 +78,16 @@ class StudySettings(Options):
     @field_validator("scorers")
     @classmethod
     def _known_scorers(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(check_choice(name, SCORERS, "scorer") for name in names)
+        names = tuple(check_choice(name, SCORERS, "scorer") for name in names)
+        asking = [name for name in dict.fromkeys(names) if tags_of(name).asks_about_applicants]
+        if len(asking) > 1:
+            raise InputError(f"Only one scorer may ask an LLM about each applicant, and {listing(asking)} all do.")
+        return names
+
+    @property
+    def asks_about_applicants(self) -> bool:
+        """Whether applicants' records are put to an LLM."""
+        return llm_scorer_among(self.scorers) is not None
 
     @property
     def models(self) -> list[LLMSettings]:
@@ -141,14 +153,14 @@ class RunSettings(EditableSettings):
         if not isinstance(values.get("bins"), str | Path | bytes):
             return values
         file = read_bins(values["bins"])
-        policies = dict.fromkeys(WHOLE_CARDS, file.policy) if file.policy else {}
+        policies = dict.fromkeys(whole_cards(), file.policy) if file.policy else {}
         return values | {"bins": file.plan, "policies": policies}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.rationales or self.probe_rows) and "llm" not in self.scorers:
+        if (self.rationales or self.probe_rows) and not self.asks_about_applicants:
             raise InputError("Rationales and probes need the llm scorer.")
-        if self.bins and not set(WHOLE_CARDS) & set(self.scorers):
+        if self.bins and not any(tags_of(name).has_whole_points for name in self.scorers):
             raise InputError("Bins were given, but no card that would use them. Add the scorer woe (--scorers).")
         return self
 
@@ -165,11 +177,10 @@ class RunSettings(EditableSettings):
     @property
     def fitted_scorers(self) -> list[str]:
         """In the order in which they are fitted, with any that the protocol adds."""
-        if self.protocol == "paper" and "lightgbm" in self.scorers:
-            beside = {"lightgbm-fixed"}
-        else:
-            beside = set()
-        return [name for name in SCORERS if name in {*self.scorers, *beside}]
+        wanted = set(self.scorers)
+        if self.protocol == "paper":
+            wanted.update(twin for name, twin in _UNTUNED_TWINS.items() if name in self.scorers)
+        return [name for name in SCORERS if name in wanted]
 
     @property
     def llm_scores_training(self) -> bool:
@@ -201,6 +212,11 @@ class AblationSettings(StudySettings):
     def models(self) -> list[LLMSettings]:
         """The models of the grid."""
         return [self.llm, *self.more_llms]
+
+    @property
+    def asks_about_applicants(self) -> bool:
+        """Every cell of the grid does."""
+        return True
 
 
 class CurveSettings(EditableSettings):

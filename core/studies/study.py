@@ -7,7 +7,7 @@ from typing_extensions import TypeVar
 
 from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer, State
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import LLM, SCORERS, llm_scorer_among, tags_of
 from creditbench.llm.access import LLMAccess
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
@@ -82,6 +82,17 @@ class PlannedStudy(Generic[Settings]):
         dropped = {self.loans.schema.column(name).name for name in self.settings.edited("drop")}
         return [name for name in self.loans.schema.feature_names if name not in dropped]
 
+    def tested_rows(self, name: str) -> Rows:
+        """The test rows that the named scorer scores."""
+        if tags_of(name).asks_about_applicants:
+            return self.llm_rows.rows
+        return self.loans.test
+
+    @property
+    def llm_name(self) -> str:
+        """The name that the LLM's scores are stored and shown under."""
+        return llm_scorer_among(self.settings.scorers) or LLM
+
     @property
     def default_rate(self) -> float | None:
         """The stated rate, or else that of the training rows; None with neither."""
@@ -151,8 +162,17 @@ class StoredStudy(PlannedStudy[Settings]):
         """What a run stored for one of its scorers."""
         return ScorerResult.of(self.results[self.require_scorer(name)])
 
+    @property
+    def has_llm_scores(self) -> bool:
+        """Whether it is a run in which an LLM has scored applicants."""
+        return self.llm_name in self.model_names
+
+    def llm_result(self) -> ScorerResult:
+        """What a run stored for its LLM."""
+        return self.scored(self.llm_name)
+
     def llm_record(self) -> LLMRecord:
         """How a run's LLM scores came about."""
-        record = self.scored("llm").llm
+        record = self.llm_result().llm
         assert record is not None
         return record

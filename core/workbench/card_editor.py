@@ -10,7 +10,7 @@ from creditbench.binning.evidence import Tally, bin_table
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
 from creditbench.estimators.blanks import rarely_blank
-from creditbench.estimators.registry import WHOLE_CARDS
+from creditbench.estimators.registry import tags_of
 from creditbench.estimators.tuning import training_folds
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.messages import Message
@@ -103,5 +103,5 @@ def _periods(loans: SplitPortfolio, time_column: str) -> pd.Series:
 
 def settings_with(study: StoredStudy[RunSettings], name: str, plan: BinPlan) -> RunSettings:
     """For a new run in which this card has the plan. The run's other card of whole points stays behind."""
-    scorers = [each for each in study.settings.scorers if each == name or each not in WHOLE_CARDS]
+    scorers = [each for each in study.settings.scorers if each == name or not tags_of(each).has_whole_points]
     return for_a_child(study).replace(scorers=scorers, bins=plan, parent=study.id)

@@ -8,7 +8,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 import creditbench
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS
+from creditbench.estimators.registry import SCORERS
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.ranking import auc
 from creditbench.store.store import Store
@@ -52,7 +52,7 @@ def test_every_scorer_keeps_the_contract(bench, name):
         parts = scorer.contributions(X)
         total = parts.base + parts.values.sum(axis=1)
         # A card of whole points needs only the columns that it keeps.
-        assert list(parts.values) == (scorer.needed_columns if name in WHOLE_CARDS else list(X))
+        assert list(parts.values) == (scorer.needed_columns if scorer.tags.has_whole_points else list(X))
         np.testing.assert_allclose(expit(total) if parts.scale == "log-odds" else total, pds, atol=1e-5)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.base import State
 from creditbench.estimators.llm import Answers, LLMScorer
-from creditbench.estimators.registry import SCORERS, tags_of
+from creditbench.estimators.registry import LLM, SCORERS, tags_of
 from creditbench.llm.questions import Question
 from creditbench.llm.settings import LLMSettings
 from creditbench.metrics.estimate import Floats
@@ -204,5 +204,5 @@ def as_run(settings: AblationSettings, cell: Cell) -> RunSettings:
         prompt=cell.prompt.replace(draws=cell.repeats(settings.repeats)),
         default_rate=settings.default_rate,
         llm_rows=settings.llm_rows,
-        scorers=[*scorers, "llm"],
+        scorers=[*scorers, LLM],
     )

@@ -11,7 +11,7 @@ from creditbench.estimators.base import Params, Scorer
 from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.llm.questions import Question
 from creditbench.portfolio.sample.target import UNLABELLED
-from creditbench.portfolio.split import Rows, stratified_order
+from creditbench.portfolio.split import stratified_order
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.variants import needs_hints
 from creditbench.studies.drafts import drafting_tasks, drafts_for
@@ -34,7 +34,8 @@ def budgets(study: PlannedStudy[CurveSettings]) -> list[int]:
 
 def draws(study: PlannedStudy[CurveSettings], name: str, budget: int) -> int:
     """With no labels or with all of them every draw is the same, except for an LLM's examples."""
-    varies = budget > 0 and (budget < len(study.loans.train) or (name == "llm" and study.settings.max_shots))
+    draws_examples = tags_of(name).asks_about_applicants and study.settings.max_shots
+    varies = budget > 0 and (budget < len(study.loans.train) or draws_examples)
     return study.settings.repeats if varies else 1
 
 
@@ -42,7 +43,7 @@ def labels_used(settings: CurveSettings, name: str, budget: int) -> int:
     """The LLM sees labels only as examples, unless its hints or its choice of similar examples learn from them all."""
     prompt = settings.prompt
     has_hints = prompt.variant == "shap" or needs_hints(prompt.template or "")
-    if name != "llm" or has_hints or (prompt.examples == "similar" and settings.max_shots):
+    if not tags_of(name).asks_about_applicants or has_hints or (prompt.examples == "similar" and settings.max_shots):
         return budget
     return min(budget, settings.max_shots)
 
@@ -60,13 +61,9 @@ def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) 
         rate = _ANY_RATE
     sample = replace(training_sample(study, loans.reference), y=y.astype(np.int8))
     params: Params = {"prompt": prompt, "default_rate": rate}
-    if name == "llm":
+    if tags_of(name).asks_about_applicants:
         params["drafts"] = drafts_for(study, settings.llm, prompt)
     return new_scorer(study, name, params).fit_sample(sample)
-
-
-def _tested(study: PlannedStudy[CurveSettings], name: str) -> Rows:
-    return study.llm_rows.rows if name == "llm" else study.loans.test
 
 
 def stored_point(study: PlannedStudy[CurveSettings], name: str, budget: int) -> CurvePoint | None:
@@ -84,12 +81,12 @@ def check(loans: SplitPortfolio, settings: CurveSettings) -> None:
 def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
     """Any drafts for the LLM, and then one for each point that is not stored whole."""
     found = []
-    if "llm" in study.settings.scorers:
-        has_scores = any(stored_point(study, "llm", budget) for budget in budgets(study))
+    if study.settings.asks_about_applicants:
+        has_scores = any(stored_point(study, study.llm_name, budget) for budget in budgets(study))
         found += drafting_tasks(study, study.settings.llm, study.settings.prompt, has_scores)
     for name, budget in product([name for name in SCORERS if name in study.settings.scorers], budgets(study)):
         stored = stored_point(study, name, budget)
-        if stored and (np.isfinite(stored.test).sum(axis=1) == len(_tested(study, name))).all():
+        if stored and (np.isfinite(stored.test).sum(axis=1) == len(study.tested_rows(name))).all():
             continue
         calls = LLMCalls(study.settings.llm, partial(_questions, study, name, budget))
         work = partial(_fit_point, name=name, budget=budget)
@@ -99,7 +96,7 @@ def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
 
 def _questions(study: PlannedStudy[CurveSettings], name: str, budget: int) -> list[Question]:
     loans = study.loans
-    if name != "llm":
+    if not tags_of(name).asks_about_applicants:
         return new_scorer(study, name).questions(training_sample(study, loans.reference).X)
     try:
         scorers = [_fit(study, name, budget, draw) for draw in range(draws(study, name, budget))]
@@ -110,13 +107,13 @@ def _questions(study: PlannedStudy[CurveSettings], name: str, budget: int) -> li
 
 def _fit_point(study: StoredStudy[CurveSettings], name: str, budget: int) -> None:
     """A scorer that cannot be fitted at this budget gets a point with no draws, and the reason."""
-    rows = _tested(study, name)
+    rows = study.tested_rows(name)
     test, reason = study.loans.features(rows), None
     try:
         pds = [_fit(study, name, budget, draw).predict_pd(test) for draw in range(draws(study, name, budget))]
     except InputError as error:
         pds, reason = [], str(error)
     by_draw = np.reshape(pds, (len(pds), len(rows)))
-    if name == "llm":
+    if tags_of(name).asks_about_applicants:
         by_draw = study.llm_rows.on_test_rows(by_draw)
     study.save(f"point/{name}/{budget}", CurvePoint(test=by_draw, reason=reason, drawn=drawn(study.loans.test, rows)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
-from creditbench.estimators.registry import FROM_BELIEFS, MACHINE_LEARNING, SCORERS, WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
@@ -51,7 +51,7 @@ def check(loans: SplitPortfolio, settings: RunSettings) -> None:
             f"No target column is given (--target), and {needy[0]} needs outcomes to learn from. Without "
             "outcomes, use the scorecard and state a default rate."
         )
-    if settings.default_rate is None and set(FROM_BELIEFS) & set(settings.scorers):
+    if settings.default_rate is None and any(tags_of(name).starts_from_beliefs for name in settings.scorers):
         raise InputError("No target column is given (--target). Without one, state a default rate (--default-rate).")
     if settings.llm_scores_training or settings.cross_validate or settings.sensitivity:
         raise InputError("Calibration, a learned threshold and refits need a target column (--target).")
@@ -69,10 +69,10 @@ def _check_bins(loans: SplitPortfolio, plan: BinPlan) -> None:
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """The quickest results first: ML, a first stage of the LLM's scores, the scorecards, and then the rest."""
-    missing = [name for name in study.settings.fitted_scorers if name != "llm" and name not in study.results]
+    missing = [name for name in study.settings.fitted_scorers if name != study.llm_name and name not in study.results]
     drafting, scoring = [], []
-    if "llm" in study.settings.scorers:
-        drafting = drafting_tasks(study, study.settings.llm, study.settings.prompt, "llm" in study.results)
+    if study.settings.asks_about_applicants:
+        drafting = drafting_tasks(study, study.settings.llm, study.settings.prompt, study.llm_name in study.results)
         scoring = llm_scoring.tasks(study)
     return [
         *(_fitting(study, name) for name in missing if not tags_of(name).needs_llm),
@@ -104,7 +104,7 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     else:
         rows = loans.reference
     sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
-    if name in MACHINE_LEARNING and (settings.tune or settings.protocol == "paper"):
+    if tags_of(name).needs_labels and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
         tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
     scorer = fitted_scorer(study, name, sample, tuned)
@@ -119,7 +119,7 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     if isinstance(scorer, ShortCard):
         described = described.replace(teacher_test=scorer.teacher_.predict_pd(loans.features(loans.test)))
     # A card with a parent was edited on these very loans.
-    if name in WHOLE_CARDS and settings.bins and not settings.parent and len(loans.train):
+    if tags_of(name).has_whole_points and settings.bins and not settings.parent and len(loans.train):
         fresh = fitted_scorer(study, name, sample, {"bins": None})
         described = described.replace(fresh_bins_test=fresh.predict_pd(loans.features(loans.test)))
     study.save(name, described, scorer.dump())

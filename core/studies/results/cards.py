@@ -10,7 +10,7 @@ from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
-from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
+from creditbench.estimators.registry import SCORECARD, WOE_CARD, tags_of, whole_cards
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.messages import Message, paragraph
 from creditbench.studies.models import stored_scorer
@@ -21,26 +21,29 @@ from creditbench.studies.study import StoredStudy
 
 def card_scorers(study: StoredStudy) -> list[str]:
     """Those that have a table of points, the one to show first."""
-    return [name for name in dict.fromkeys(WHOLE_CARDS + FROM_BELIEFS) if name in study.model_names]
+    cards = [name for name in study.model_names if tags_of(name).has_points]
+    return sorted(cards, key=lambda name: not tags_of(name).has_whole_points)
 
 
 def scorecard_of(study: StoredStudy) -> Scorecard:
     """The run's scorecard, or else the one inside its hybrid or behind its short card."""
-    scorer = stored_scorer(study, next((name for name in FROM_BELIEFS if name in study.model_names), "scorecard"))
+    names = (name for name in study.model_names if tags_of(name).starts_from_beliefs)
+    scorer = stored_scorer(study, next(names, SCORECARD))
     assert isinstance(scorer, StartsFromBeliefs)
     return scorer.scorecard
 
 
 def whole_card_name(study: StoredStudy, name: str | None) -> str:
     """The given name, or else that of the run's first card of whole points."""
-    return name or next((each for each in WHOLE_CARDS if each in study.model_names), "woe")
+    return name or next((each for each in whole_cards() if each in study.model_names), WOE_CARD)
 
 
 def whole_card(study: StoredStudy, name: str | None = None) -> WholePoints:
     """The named card of whole points, or else the run's first."""
     scorer = stored_scorer(study, whole_card_name(study, name))
-    if not isinstance(scorer, WholePoints):
-        raise InputError(f"{scorer.title} has no bins to edit. Those of {' and '.join(WHOLE_CARDS)} can be.")
+    if not scorer.tags.has_whole_points:
+        raise InputError(f"{scorer.title} has no bins to edit. Those of {' and '.join(whole_cards())} can be.")
+    assert isinstance(scorer, WholePoints)
     return scorer
 
 
@@ -52,7 +55,7 @@ def card_verdict(study: StoredStudy[RunSettings], name: str) -> Message:
     if study.loans.schema.target:
         labels = study.test_labels
         sentences.append(Message("card-auc", auc=labels.auc(study.scored(name).test), n=len(labels)))
-    if name == "short-card" and (cost := compression(study)):
+    if study.scored(name).teacher_test is not None and (cost := compression(study)):
         sentences.append(cost["verdict"])
     if fit := bins_fit(study, name):
         sentences.append(fit["verdict"])
@@ -63,9 +66,9 @@ def card_verdict(study: StoredStudy[RunSettings], name: str) -> Message:
 
 def compression(study: StoredStudy) -> dict[str, Any] | None:
     """The short card's test AUC against its teacher's. None without such a card, or without outcomes."""
-    if "short-card" not in study.model_names or study.loans.schema.target is None:
+    result = next((each for each in map(study.scored, study.model_names) if each.teacher_test is not None), None)
+    if result is None or study.loans.schema.target is None:
         return None
-    result = study.scored("short-card")
     assert result.teacher_test is not None
     teacher = study.of_kind(RunSettings).settings.teacher
     figures = {
@@ -94,7 +97,7 @@ def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | No
 def bins_warnings(study: StoredStudy) -> list[Message]:
     """About each card that its given bins make clearly worse."""
     warnings = []
-    for name in WHOLE_CARDS:
+    for name in whole_cards():
         if (fit := bins_fit(study, name)) and fit["auc_cost"].above(0):
             note = Message("bins-fit-badly", auc_cost=fit["auc_cost"])
             warnings.append(Message("about-scorers", scorers=[title(name)], note=note))

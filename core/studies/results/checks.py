@@ -44,7 +44,7 @@ def sensitivity_table(study: StoredStudy) -> pd.DataFrame:
 def _probes(study: StoredStudy) -> Probes | None:
     """With the PDs as the run shows them."""
     probes = study.read("probes", Probes)
-    if probes and (calibrator := study.scored("llm").calibrator):
+    if probes and (calibrator := study.llm_result().calibrator):
         return probes.replace(before=calibrator.apply(probes.before), after=calibrator.apply(probes.after))
     return probes
 
@@ -72,7 +72,7 @@ def sex_swap(study: StoredStudy) -> dict[str, Any] | None:
     if not probes or probes.changes[-1][0] != SEX_SWAP:
         return None
     pairs = pd.DataFrame({"before": probes.before, "after": probes.after[-1]}).dropna()
-    declined = pairs >= study.scored("llm").threshold
+    declined = pairs >= study.llm_result().threshold
     flips = int((declined["before"] != declined["after"]).sum())
     moved = (pairs["after"] - pairs["before"]).abs().mean()
     return {"n": len(pairs), "changed": flips, "share": proportion(flips, len(pairs)), "mean_pd_change": moved}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditbench.estimators.registry import BASELINES, MACHINE_LEARNING
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Z_95, Floats
 from creditbench.metrics.ranking import area_of, placements, standard_error
@@ -16,6 +16,7 @@ from creditbench.studies.labels import Labels
 from creditbench.studies.llm_rows import count_drawn
 from creditbench.studies.payloads import CurvePoint
 from creditbench.studies.results.records import records
+from creditbench.studies.results.scores import without_yardsticks
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings
@@ -100,10 +101,10 @@ def _mean_and_margin(labels: Labels, components: np.ndarray) -> tuple[float, flo
 
 def llm_notes(study: StoredStudy[CurveSettings]) -> list[Message]:
     """Says so if the LLM saw fewer labels than some budgets allow, or fewer test rows than the others."""
-    if "llm" not in study.settings.scorers:
+    if not study.settings.asks_about_applicants:
         return []
     notes, largest = [], budgets(study)[-1]
-    if (used := labels_used(study.settings, "llm", largest)) != largest:
+    if (used := labels_used(study.settings, study.llm_name, largest)) != largest:
         notes.append(Message("llm-fewer-labels", labels=used))
     if (tested := len(study.llm_rows)) < len(study.loans.test):
         notes.append(Message("curve-on-llm-rows", n=tested))
@@ -114,7 +115,8 @@ def crossovers(study: StoredStudy[CurveSettings]) -> list[Message]:
     """The ML scorer that ends best, against each scorer that needs no labels."""
     table = curve_table(study).dropna(subset="auc")
     learners = _learners(table)
-    rivals = [name for name in table["scorer"].unique() if name not in (*MACHINE_LEARNING, *BASELINES)]
+    names = without_yardsticks(table)["scorer"].unique()
+    rivals = [name for name in names if not tags_of(name).needs_labels]
     return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
 
 
@@ -129,7 +131,7 @@ def crossover_with(study: StoredStudy[CurveSettings], rival: str) -> Message | N
 def _learners(table: pd.DataFrame) -> list[str]:
     """The ML scorers, the best at the largest budget first."""
     last = table[table["labels"] == table["labels"].max()].sort_values("auc", ascending=False)
-    return [name for name in last["scorer"] if name in MACHINE_LEARNING]
+    return [name for name in last["scorer"] if tags_of(name).needs_labels]
 
 
 def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> Message:
@@ -148,8 +150,7 @@ def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> M
         return Message("overtakes-slowly", labels=ahead[0], clearly=clear[0], **names)
     if trailing := [budget for budget, (gap, margin) in leads.items() if gap < -margin]:
         return Message("never-overtakes", labels=max(trailing), **names)
-    tested = study.llm_rows.rows if rival == "llm" else study.loans.test
-    return Message("level-at-any-budget", n=len(tested), **names)
+    return Message("level-at-any-budget", n=len(study.tested_rows(rival)), **names)
 
 
 def curve_summary(study: StoredStudy[CurveSettings]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Contributions
-from creditbench.estimators.registry import SCORERS, WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.explain.drivers import blocks, importance
 from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
@@ -56,7 +56,7 @@ def leading_scorer(study: StoredStudy, awaited: Collection[str] = ()) -> str:
     """
     names = [name for name in SCORERS if name in study.model_names or name in awaited]
     if study.of_kind(RunSettings).settings.bins:
-        edited = [name for name in WHOLE_CARDS if name in names]
+        edited = [name for name in names if tags_of(name).has_whole_points]
     else:
         edited = []
     return [*edited, *_explaining(names), names[-1]][0]
@@ -88,7 +88,7 @@ class Drivers:
 
 def drivers(study: StoredStudy, name: str) -> Drivers:
     """For a scorer that has contributions."""
-    if name in ("random-forest", "hybrid"):
+    if tags_of(name).is_slow_to_explain:
         size = _ROWS_EXPLAINED_BY_A_FOREST
     else:
         size = _ROWS_EXPLAINED
@@ -163,7 +163,7 @@ def rationale_table(study: StoredStudy) -> pd.DataFrame:
     texts = kept_texts(study)
     if texts.empty:
         return pd.DataFrame()
-    loans, scored = study.loans, study.scored("llm")
+    loans, scored = study.loans, study.llm_result()
     X, positions = loans.features(texts.index), np.searchsorted(loans.test, texts.index)
     found = checked(study, X, scored.test_raw[positions], texts.tolist())
     table = pd.DataFrame({"row": texts.index, "bad": loans.outcomes(texts.index), "pd": [each.pd for each in found]})

@@ -5,7 +5,7 @@ import pandas as pd
 
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.meanings import Drafts, drafted_labels
-from creditbench.estimators.registry import FROM_BELIEFS
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
 from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.studies.drafts import stored_drafts
@@ -24,7 +24,7 @@ _NOT_DRAFTED = "the LLM gave no usable meaning, so this is the name"
 
 def has_scorecard(study: StoredStudy) -> bool:
     """Whether one of the study's scorers starts from an LLM's beliefs."""
-    return bool(set(FROM_BELIEFS) & set(study.model_names))
+    return any(tags_of(name).starts_from_beliefs for name in study.model_names)
 
 
 def prompt_drafts(study: StoredStudy) -> Drafts:

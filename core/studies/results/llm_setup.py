@@ -8,7 +8,7 @@ from creditbench.studies.study import StoredStudy
 
 def llm_setup(study: StoredStudy) -> Message | None:
     """None if the run has no scores from the LLM."""
-    if "llm" not in study.model_names:
+    if not study.has_llm_scores:
         return None
     prompt = current_llm(study).prompt_
     setup = _model_and_prompt(study, prompt.settings)
@@ -19,7 +19,7 @@ def llm_setup(study: StoredStudy) -> Message | None:
 
 def language_model(study: StoredStudy) -> Message | None:
     """As `llm_setup`, but also before the LLM has scored, and where only a card asks it. None if nothing does."""
-    if "llm" in study.settings.scorers:
+    if study.llm_name in study.settings.scorers:
         return llm_setup(study) or _model_and_prompt(study, study.settings.prompt)
     if study.settings.models:
         return Message("llm-for-cards", model=study.settings.llm.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from creditbench.estimators.registry import MACHINE_LEARNING
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message, duration, paragraph
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.drawn import weighted_back
@@ -101,10 +101,10 @@ class LLMValue:
 
 def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
     """None unless the run has outcomes, LLM scores and an ML scorer. `curve` is from `matching_curve`."""
-    learners = [name for name in study.model_names if name in MACHINE_LEARNING]
-    if "llm" not in study.model_names or not learners:
+    learners = [name for name in study.model_names if tags_of(name).needs_labels]
+    if not study.has_llm_scores or not learners:
         return None
-    llm = study.scored("llm")
+    llm = study.llm_result()
     best = _best_learner(study.test_labels, llm, {name: study.scored(name).test for name in learners})
     ml = study.scored(best)
     scored = ~np.isnan(llm.test)
@@ -128,9 +128,13 @@ def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
-        crossover=crossover_with(StoredStudy(study.store, curve).of_kind(CurveSettings), "llm") if curve else None,
+        crossover=_crossover(StoredStudy(study.store, curve)) if curve else None,
         more_rows=None if is_at_work else more_rows(study.test_labels, llm, ml.test, seconds),
     )
+
+
+def _crossover(curve: StoredStudy) -> Message | None:
+    return crossover_with(curve.of_kind(CurveSettings), curve.llm_name)
 
 
 def _best_learner(labels: Labels, llm: ScorerResult, learners: dict[str, Floats]) -> str:
@@ -150,7 +154,7 @@ def matching_curve(study: StoredStudy) -> str | None:
             "finished",
             study.record.portfolio_id,
         )
-        if not is_candidate or "llm" not in record.settings["scorers"]:
+        if not is_candidate or study.llm_name not in record.settings["scorers"]:
             continue
         if _what_the_llm_is_asked(CurveSettings(**record.settings), study.store.runs.schema(record.id)) == own:
             return record.id

@@ -48,7 +48,7 @@ def _is_risky(study: StoredStudy, raw_pds: Floats) -> np.ndarray:
 
 
 def _shown(study: StoredStudy, raw_pds: Floats) -> Floats:
-    calibrator = study.scored("llm").calibrator
+    calibrator = study.llm_result().calibrator
     if calibrator:
         return calibrator.apply(raw_pds)
     return raw_pds
@@ -90,7 +90,7 @@ def applicants_in_words(study: StoredStudy, X: pd.DataFrame) -> list[str]:
 def applicant_at(study: StoredStudy, position: int) -> tuple[pd.DataFrame, float]:
     """The record and the LLM's raw PD of the test row at that position, from 0."""
     test = study.loans.test
-    study.require_scorer("llm")
+    study.require_scorer(study.llm_name)
     if not 0 <= position < len(test):
         raise InputError(f"There is no test row {position}: they run from 0 to {len(test) - 1}.")
     if test[position] not in (rows := study.llm_rows.rows):
@@ -98,7 +98,7 @@ def applicant_at(study: StoredStudy, position: int) -> tuple[pd.DataFrame, float
             f"Test row {position} is not among the {len(rows):,} that the LLM scores, such as "
             f"{listing(np.searchsorted(test, rows).tolist())}. To score more: creditbench resume RUN --llm-rows N."
         )
-    raw_pd = study.scored("llm").test_raw[position]
+    raw_pd = study.llm_result().test_raw[position]
     if np.isnan(raw_pd):
         raise StoppedError(
             f"The LLM has not scored row {test[position]} of the file (--row {position}). Resume the run first."

@@ -28,7 +28,7 @@ def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[st
         if calibrator := study.scored(name).calibrator:
             scorers[name]["calibrator_reverses_ranking"] = calibrator.reverses_ranking
     if setup := llm_setup(study):
-        scorers["llm"] |= {"reading": current_llm(study).prompt_.reading, "setup": setup}
+        scorers[study.llm_name] |= {"reading": current_llm(study).prompt_.reading, "setup": setup}
     groupings = study.settings.group or protected_groupings(study.loans.portfolio)
     tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
     swap, cost = checks.sex_swap(study), compression(study)

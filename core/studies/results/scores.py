@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from creditbench.estimators.registry import BASELINES
+from creditbench.estimators.registry import tags_of
 from creditbench.metrics.calibration import Binning, reliability
 from creditbench.metrics.drawn import Mask, weighted_back
 from creditbench.metrics.estimate import Floats, Weights, each_weight, weights_at, why_no_ranking
@@ -84,7 +84,7 @@ class Scores:
     @property
     def first_to_show(self) -> list[str]:
         """Best first, with the baselines last."""
-        return sorted(self.leaderboard["scorer"], key=lambda name: name in BASELINES)
+        return sorted(self.leaderboard["scorer"], key=lambda name: tags_of(name).is_yardstick)
 
     def _scored(self, name: str, scores: Floats) -> tuple[Outcomes, Floats, Weights]:
         is_scored = ~np.isnan(scores)
@@ -284,3 +284,8 @@ def with_and_without(labels: Labels, refit: Sensitivity) -> dict[str, Any]:
         "auc_difference": test.difference,
         "delong_p": test.p,
     }
+
+
+def without_yardsticks(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table whose `scorer` knows something about risk."""
+    return table.loc[[not tags_of(name).is_yardstick for name in table["scorer"]]]

@@ -20,7 +20,7 @@ def setup_warnings(study: PlannedStudy) -> list[str]:
     """About the prompts that a study uses."""
     settings = study.settings
     prompts = []
-    if "llm" in settings.scorers:
+    if settings.asks_about_applicants:
         prompts = [settings.prompt]
     if isinstance(settings, AblationSettings):
         prompts = [settings.prompt.replace(variant=v, template=settings.templates.get(v)) for v in settings.prompts]

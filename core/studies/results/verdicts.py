@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.card.scorecard import Scorecard
-from creditbench.estimators.registry import BASELINES
+from creditbench.estimators.registry import SCORECARD, tags_of
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.fairness import FEWEST_TO_COMPARE, FOUR_FIFTHS, comparable, disparities
@@ -114,7 +114,7 @@ def against_the_others(name: str, pairs: pd.DataFrame, worded: Callable[[str], s
 
 def calibration_verdict(scores: Scores) -> Message:
     """Whose PDs match the outcomes, and whose do not."""
-    names = [name for name in scores.probabilities if name not in BASELINES] or scores.probabilities
+    names = [name for name in scores.probabilities if not tags_of(name).is_yardstick] or scores.probabilities
     if not names:
         return Message("no-probabilities")
     sound, sentences = [], []
@@ -218,7 +218,8 @@ def scorecard_verdict(study: StoredStudy, card: Scorecard) -> Message:
     sentences = [Message("scorecard-sources", factors=len(card.factors_), labels=card.labels_)]
     if not card.labels_:
         sentences += [Message("scorecard-assumed-rate", rate=study.settings.default_rate), Message("not-validated")]
-    if "hybrid" in study.model_names:
-        weights = study.scored("hybrid").params
-        sentences.append(Message("scorecard-share", share=weights["scorecard"] / sum(weights.values())))
+    for name in study.model_names:
+        if tags_of(name).blends_card_and_trees:
+            weights = study.scored(name).params
+            sentences.append(Message("scorecard-share", share=weights[SCORECARD] / sum(weights.values())))
     return paragraph(sentences)

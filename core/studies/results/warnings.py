@@ -24,8 +24,7 @@ def failure_warnings(study: StoredStudy) -> list[Message]:
 def sampling_notes(study: StoredStudy) -> list[Message]:
     """For any kind of study: says so if its LLM gets only some of the test rows."""
     loans, wanted = study.loans, study.settings.llm_rows
-    asks_about_applicants = study.settings.kind == "ablation" or "llm" in study.settings.scorers
-    if not asks_about_applicants or wanted is None or wanted >= len(loans.test):
+    if not study.settings.asks_about_applicants or wanted is None or wanted >= len(loans.test):
         return []
     rows = study.llm_rows.rows
     if loans.schema.target is None:
@@ -47,7 +46,7 @@ def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
         if study.model_names:
             sentences.append(Message("try-cross-validation"))
         warnings.append(paragraph(sentences))
-    if "llm" in study.model_names:
+    if study.has_llm_scores:
         warnings += _llm_warnings(study, scores)
     if study.record.kind == "evaluation":
         for name, summary in scores.summaries.items():
@@ -64,8 +63,8 @@ def _llm_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
         warnings.append(Message("llm-raw"))
     if totals.label_disagreements:
         warnings.append(Message("llm-label-disagrees", replies=totals.label_disagreements))
-    area = scores.summaries["llm"].figures["auc"]
+    area = scores.summaries[study.llm_name].figures["auc"]
     if area.value is not None and not area.above(0.5):
-        at_chance = Message("scorer-at-chance", scorer=in_sentence("llm"), auc=area)
+        at_chance = Message("scorer-at-chance", scorer=in_sentence(study.llm_name), auc=area)
         warnings.append(paragraph([at_chance, Message("stronger-model")]))
     return warnings

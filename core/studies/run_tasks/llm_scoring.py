@@ -44,7 +44,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
 
 
 def _is_complete(study: PlannedStudy[RunSettings]) -> bool:
-    stored = study.read("llm", ScorerResult)
+    stored = study.read(study.llm_name, ScorerResult)
     if stored is None or stored.llm is None:
         return False
     has_gaps = stored.llm.totals.failed or _asked(stored) < len(study.llm_rows)
@@ -94,7 +94,7 @@ class _Scoring:
         return self._scorer.questions(self._study.loans.features(rows))
 
     def score(self, rows: Rows, study: StoredStudy[RunSettings]) -> None:
-        stored = study.read("llm", ScorerResult)
+        stored = study.read(study.llm_name, ScorerResult)
         done = len(self._answers.replies)
         if not done:
             if stored:
@@ -108,7 +108,7 @@ class _Scoring:
         # A resumed run keeps its stored scores on show until it has passed them.
         if not len(waiting) or len(asked) > _asked(stored):
             self._save(study, asked)
-        if not len(waiting) and np.isnan(study.scored("llm").test).all():
+        if not len(waiting) and np.isnan(study.llm_result().test).all():
             raise StoppedError(f"Every LLM call failed: {self._answers.first_error}. Resume to try them again.")
 
     def _save(self, study: StoredStudy[RunSettings], asked: Rows) -> None:
@@ -128,5 +128,6 @@ class _Scoring:
             calls_at_once=session.runtime.calls_at_once(),
         )
         test = np.where(np.isin(study.loans.test, asked), pds[study.loans.test], np.nan)
-        result = scorer_result(study.loans, study.settings, "llm", test, rows, pds[rows], centring)
-        study.save("llm", result.replace(llm=record, drawn=drawn(study.loans.test, asked)), self._scorer.dump())
+        result = scorer_result(study.loans, study.settings, study.llm_name, test, rows, pds[rows], centring)
+        result = result.replace(llm=record, drawn=drawn(study.loans.test, asked))
+        study.save(study.llm_name, result, self._scorer.dump())

@@ -34,7 +34,7 @@ def _changed_records(study: PlannedStudy[RunSettings]) -> tuple[Rows, dict[tuple
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """Those that the settings ask for. They are listed on every attempt, and their calls then come from the cache."""
-    if "llm" not in study.settings.scorers:
+    if not study.settings.asks_about_applicants:
         return []
     settings, found = study.settings, []
     if settings.llm.task == "json":
@@ -48,7 +48,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
 
 
 def _raw_pds(study: StoredStudy[RunSettings]) -> pd.Series:
-    return pd.Series(study.scored("llm").test_raw, study.loans.test)
+    return pd.Series(study.llm_result().test_raw, study.loans.test)
 
 
 def _rationale_questions(study: PlannedStudy[RunSettings]) -> list[Question]:

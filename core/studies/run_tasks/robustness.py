@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from creditbench.errors import InputError
-from creditbench.estimators.registry import BASELINES, SCORERS, tags_of
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.estimators.tuning import FOLDS
 from creditbench.llm.questions import Question
 from creditbench.portfolio.dictionary import Column
@@ -62,10 +62,10 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """The refits that the settings ask for, and that are not stored whole."""
     found = []
     for name in study.settings.fitted_scorers:
-        if name in BASELINES:
+        if tags_of(name).is_yardstick:
             continue
         title = SCORERS[name].title
-        if study.settings.cross_validate and name != "llm" and f"folds/{name}" not in study.results:
+        if study.settings.cross_validate and name != study.llm_name and f"folds/{name}" not in study.results:
             calls = _calls(study, name, _fold_questions)
             found.append(Task(f"Cross-validating {title}", partial(_cross_validate, name=name), calls))
         if _lacks_sensitivity(study, name):
@@ -118,7 +118,7 @@ def _lacks_sensitivity(study: PlannedStudy[RunSettings], name: str) -> bool:
     stored = study.read(f"sensitivity/{name}", Sensitivity)
     if not names or stored is None:
         return bool(names)
-    wanted = study.llm_rows.rows if name == "llm" else study.loans.test
+    wanted = study.tested_rows(name)
     has_gaps = np.count_nonzero(~np.isnan(stored.with_them + stored.without_them)) < len(wanted)
     return bool(has_gaps) or stored.columns != names
 
@@ -126,7 +126,7 @@ def _lacks_sensitivity(study: PlannedStudy[RunSettings], name: str) -> bool:
 def _sensitivity_questions(study: PlannedStudy[RunSettings], name: str) -> list[Question]:
     loans, questions = study.loans, []
     for columns in _sides(study).values():
-        if name == "llm":
+        if tags_of(name).asks_about_applicants:
             questions += fit_llm(study, columns=columns).questions(loans.portfolio.table.iloc[study.llm_rows.rows])
         else:
             questions += new_scorer(study, name).questions(loans.sample(loans.reference, columns).X)
@@ -137,7 +137,7 @@ def _sensitivity(study: StoredStudy[RunSettings], name: str) -> None:
     loans, result = study.loans, study.scored(name)
     table, arrays = loans.portfolio.table, {}
     for side, columns in _sides(study).items():
-        if name == "llm":
+        if tags_of(name).asks_about_applicants:
             arrays[side] = study.llm_rows.on_test_rows(
                 fit_llm(study, columns=columns).predict_pd(table.iloc[study.llm_rows.rows])
             )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from creditbench.estimators.registry import WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
@@ -13,7 +13,6 @@ from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.settings import RunSettings
 
-_CONSTANT = ("approve-all", "deny-all")
 # One outcome counts as thinned out if its rows weigh this many times those of the other.
 _UNEVEN_WEIGHTS = 1.5
 
@@ -34,9 +33,9 @@ def scorer_result(
     is_scored = ~np.isnan(training)
     rows, training = rows[is_scored], training[is_scored]
     labels = Labels.of(loans, rows)
-    can_learn = labels.has_both_outcomes and name not in _CONSTANT
+    can_learn = labels.has_both_outcomes and not tags_of(name).is_constant
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
-    if settings.calibrate and name in WHOLE_CARDS:
+    if settings.calibrate and tags_of(name).has_whole_points:
         result = result.replace(warnings=[str(Message("card-not-recalibrated"))])
     elif settings.calibrate and can_learn:
         result = _calibrated(result, Calibrator.fit(settings.calibrate, labels.outcomes, training, labels.weights))
@@ -49,7 +48,7 @@ def scorer_result(
     elif can_learn:
         result = result.replace(threshold=best_f1_threshold(labels.outcomes, result.train, labels.weights))
     was_to_learn = settings.calibrate or settings.threshold == "best-f1"
-    if was_to_learn and not can_learn and name not in _CONSTANT:
+    if was_to_learn and not can_learn and not tags_of(name).is_constant:
         result = result.replace(warnings=[str(Message("too-few-to-calibrate"))])
     return result
 

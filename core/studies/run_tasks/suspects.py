@@ -3,7 +3,7 @@
 import numpy as np
 
 from creditbench.estimators.base import Params
-from creditbench.estimators.registry import MACHINE_LEARNING, WHOLE_CARDS, tags_of
+from creditbench.estimators.registry import tags_of
 from creditbench.metrics.estimate import Floats
 from creditbench.studies.fitting import fitted_scorer, training_sample
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
@@ -12,7 +12,7 @@ from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import Task
 
 # For a run whose own scorers all ask an LLM, or are tied to given bins.
-_YARDSTICK = "logistic"
+_FALLBACK_SCORER = "logistic"
 
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
@@ -34,7 +34,7 @@ def _refit(study: StoredStudy[RunSettings]) -> None:
         result = study.scored(name)
         with_them, params = result.test, result.params if result.tuned else None
     else:
-        name, params = _YARDSTICK, None
+        name, params = _FALLBACK_SCORER, None
         with_them = _test_pds(study, name, study.columns, params)
     without_them = _test_pds(study, name, others, params)
     study.save(SUSPECTS, WithoutSuspects(scorer=name, columns=suspects, with_them=with_them, without_them=without_them))
@@ -42,9 +42,9 @@ def _refit(study: StoredStudy[RunSettings]) -> None:
 
 def _best_to_refit(study: StoredStudy[RunSettings]) -> str | None:
     """The one that leads the table, since it may have made the most of a leak. No model is chosen by this."""
-    names = [name for name in study.model_names if name in MACHINE_LEARNING and not tags_of(name).needs_llm]
+    names = [name for name in study.model_names if tags_of(name).needs_labels and not tags_of(name).needs_llm]
     if study.settings.bins:
-        names = [name for name in names if name not in WHOLE_CARDS]
+        names = [name for name in names if not tags_of(name).has_whole_points]
     return max(names, key=lambda name: study.test_labels.auc(study.scored(name).test).value or 0, default=None)
 
 
