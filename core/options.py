@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from creditbench.errors import InputError
 from creditbench.invalid import plain_message
 
-# Options as a caller of the public functions or the command line gives them, before they are checked and typed.
+# The command line's flags or a public function's keywords. Only the code that turns them into `Options` takes these.
 Flat = Mapping[str, object]
 
 
@@ -22,6 +22,11 @@ class Options(BaseModel):
             super().__init__(**values)
         except ValidationError as error:
             raise InputError(plain_message(error)) from None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """Build these settings from the flat options that name their fields, and remove those from `options`."""
+        return cls(**take(options, cls.model_fields))
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with these fields changed."""
@@ -37,7 +42,7 @@ def check_choice(value: str, choices: Collection[str], what: str) -> str:
 
 
 def given(options: Flat) -> dict[str, Any]:
-    """Without those that were left unset."""
+    """The options, less those that are None or an empty list."""
     return {name: value for name, value in options.items() if not _is_unset(value)}
 
 
