@@ -2,6 +2,7 @@
 
 import io
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,8 +17,14 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 
 @app.callback(invoke_without_command=True)
-def workbench(context: typer.Context) -> None:
+def workbench(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version and exit.")] = False,
+) -> None:
     """Score loan applicants with LLMs and ML, side by side. With no command, the workbench opens."""
+    if version:
+        say(f"creditbench {metadata.version('creditbench')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         ui()
 

@@ -1,12 +1,13 @@
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import creditbench
-from tests.books import loans
+from tests.books import ROOT, loans
 
 
 @pytest.mark.slow
@@ -72,6 +73,11 @@ def test_help_imports_no_numerical_library():
     assert "monitor" in done.stdout
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "scipy", "sklearn", "torch", "pyarrow", "streamlit"}
+
+
+def test_the_version_is_that_of_the_package(cli):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert cli("--version").stdout == f"creditbench {declared}\n"
 
 
 def test_the_help_groups_its_flags(cli):
