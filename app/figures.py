@@ -36,7 +36,7 @@ def shown(name: str, value: Any) -> str:
     """One value of that column, as text."""
     spec = figure(name).format
     if isinstance(value, Estimate):
-        if value.reason in ("reference group", "the baseline"):
+        if value.is_benchmark:
             return value.reason
         return format(value, spec)
     if isinstance(value, list):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,13 @@ Labels = NDArray[np.integer] | NDArray[np.bool_]
 # How many loans each row stands for. None means one each.
 Weights = Floats | DrawnWeights | None
 Z_95 = 1.959963984540054
+
+
+class Benchmark(StrEnum):
+    """The codes that say why a row has no difference: it is what the other rows are compared with."""
+
+    GROUP = "reference group"
+    PROMPT = "the baseline"
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,11 @@ class Estimate:
         """With the middle 95% of resampled values as its interval."""
         low, high = np.quantile(draws, [0.025, 0.975])
         return cls(float(value), float(low), float(high))
+
+    @property
+    def is_benchmark(self) -> bool:
+        """Whether it has no value only because its row is the one that the others are compared with."""
+        return self.reason in list(Benchmark)
 
     @property
     def interval(self) -> list[float] | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from creditbench.metrics.calibration import calibration_gap
 from creditbench.metrics.estimate import (
+    Benchmark,
     Estimate,
     Floats,
     Labels,
@@ -84,7 +85,7 @@ def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None, weights: 
 def _against(row: dict[str, Any], reference: dict[str, Any]) -> dict[str, Estimate]:
     approved, baseline = row["approval_rate"], reference["approval_rate"]
     if row is reference:
-        return dict.fromkeys(("parity_gap", "opportunity_gap"), Estimate.undefined("reference group"))
+        return dict.fromkeys(("parity_gap", "opportunity_gap"), Estimate.undefined(Benchmark.GROUP.value))
     return {
         "parity_gap": difference(approved, baseline),
         "opportunity_gap": difference(row["good_approved"], reference["good_approved"]),

@@ -12,7 +12,7 @@ from creditbench.explain.rationales import RationaleAudit, consistency
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.drawn import weighted_back
-from creditbench.metrics.estimate import Estimate, Floats, Weights, each_weight
+from creditbench.metrics.estimate import Benchmark, Estimate, Floats, Weights, each_weight
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong, holm
 from creditbench.metrics.ranking import auc
@@ -124,7 +124,7 @@ class AblationResults:
             **self._figures(pds, weights),
             "validation_auc": held_labels.auc(held),
             "ece_calibrated": calibrated,
-            "auc_difference": Estimate.undefined("the baseline") if is_baseline else versus.difference,
+            "auc_difference": Estimate.undefined(Benchmark.PROMPT.value) if is_baseline else versus.difference,
             "delong_p": None if is_baseline else versus.p,
             "repeats": len(repeats),
             "auc_mean": areas.mean(),

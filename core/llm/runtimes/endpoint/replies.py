@@ -12,9 +12,12 @@ from creditbench.llm.runtimes.endpoint.faults import PassingFaultError
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, fewest_tokens
 
 NO_LOGPROBS = "The server gives no log-probabilities, which likelihood mode needs. Use JSON mode."
-STILL_THINKING = "the model spent its reply on thinking"
 # Servers that cut prompts do so at a context of this many tokens or more.
 _SMALLEST_CONTEXT = 256
+
+
+class StillThinking(Reply):
+    """The model spent the whole reply on thinking. It is paid for, and asked for again with other parameters."""
 
 
 class _Token(BaseModel):
@@ -81,7 +84,7 @@ def read_completion(body: str, question: Question) -> Reply:
         cache_write_tokens=(usage.prompt_tokens_details or _PromptDetails()).cache_write_tokens or 0,
     )
     if _ran_out_while_thinking(completion.choices[0], usage):
-        return replace(reply, error=STILL_THINKING)
+        return StillThinking(**vars(replace(reply, error="the model spent its reply on thinking")))
     try:
         return _with_result(reply, completion.choices[0], question)
     except BadReplyError as error:

@@ -18,7 +18,7 @@ from creditbench.llm.questions import Question, Reply
 from creditbench.llm.runtimes.endpoint.client import Client
 from creditbench.llm.runtimes.endpoint.faults import PassingFaultError, RejectedError, how_to_give_a_key
 from creditbench.llm.runtimes.endpoint.parameters import Parameters, reply_limit
-from creditbench.llm.runtimes.endpoint.replies import NO_LOGPROBS, STILL_THINKING, read_completion
+from creditbench.llm.runtimes.endpoint.replies import NO_LOGPROBS, StillThinking, read_completion
 from creditbench.llm.runtimes.endpoint.server import Server, describe_server, is_hosted_elsewhere
 from creditbench.llm.settings import LLMSettings, key_variable
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, likely_most_tokens, most_tokens
@@ -173,7 +173,7 @@ class EndpointRuntime:
                 if question.answers and "logprobs" in str(rejection):
                     raise StoppedError(NO_LOGPROBS) from None
                 raise
-            if reply.error != STILL_THINKING:
+            if not isinstance(reply, StillThinking):
                 return reply
             self._parameters.suit_thinking(sent, question)
 
