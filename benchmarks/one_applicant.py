@@ -9,8 +9,6 @@ from sklearn.linear_model import LogisticRegression
 
 import creditbench
 from creditbench.models.applicants import typed_applicants
-from creditbench.store.store import Store
-from creditbench.workbench.frozen import FrozenDesk
 
 
 def microseconds_each(work, items) -> float:
@@ -60,10 +58,10 @@ def by_width() -> None:
         X = pd.DataFrame(random.normal(size=(2000, columns)).round(3)).add_prefix("x")
         table = X.assign(bad=(X["x0"] + X["x1"] + random.logistic(size=2000) > 1.5).astype(int))
         model = frozen(creditbench.run(creditbench.load(table, target="bad", bad="1"), scorers="lightgbm"), "lightgbm")
-        desk, row = FrozenDesk(Store(), model.name), X.iloc[[(X["x0"] + X["x1"]).argmax()]]
+        row = X.iloc[[(X["x0"] + X["x1"]).argmax()]]
 
-        def decide(row: pd.DataFrame, desk: FrozenDesk = desk) -> None:
-            desk.decide(typed_applicants(desk.model.inputs, row, "one").applicants)
+        def decide(row: pd.DataFrame, model: creditbench.Model = model) -> None:
+            model.decide_all(typed_applicants(model.credit_model.inputs, row, "one").applicants)
 
         times.append(microseconds_each(decide, [row] * 3) / 1000)
     print(f"20 columns {times[0]:.0f} ms; 300 columns {times[1]:.0f} ms ({times[1] / times[0]:.1f} times)")

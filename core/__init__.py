@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from creditbench.errors import CreditbenchError, InputError, StoppedError
 
 if TYPE_CHECKING:
-    from creditbench.api import Model, Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
+    from creditbench.api import Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
+    from creditbench.workbench.model import Model
 
 __all__ = [
     "CreditbenchError",

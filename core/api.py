@@ -1,18 +1,12 @@
 """The public Python surface. Keyword options are the command line's flags, with underscores."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.jsonable import versioned
-from creditbench.lending.later_sample import Watch
-from creditbench.models.applicants import load_applicants
-from creditbench.options import Flat, as_texts, take
+from creditbench.options import as_texts
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
 from creditbench.portfolio.portfolio import Portfolio
@@ -28,15 +22,11 @@ from creditbench.studies.requests import settings_from, settings_to_go_on
 from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.exporting import ExportOptions, write_export
-from creditbench.workbench.frozen import FrozenDesk, freeze
-from creditbench.workbench.lender import Lender
-from creditbench.workbench.packs import withdraw
+from creditbench.workbench.frozen import freeze
+from creditbench.workbench.model import Model
 from creditbench.workbench.policies import adopt_policy
-from creditbench.workbench.quick import QuickDecider
 from creditbench.workbench.scores_file import scores_file
-from creditbench.workbench.summaries import cutoff_summary, monitoring_pack
+from creditbench.workbench.summaries import cutoff_summary
 
 
 class Run:
@@ -85,77 +75,25 @@ class Run:
 
         Until a `cutoff`, a `goal`, or a `gain` and a `loss` are given, there is no cut-off and nobody is approved.
         """
-        desk = Desk(self._study, scorer)
-        return cutoff_summary(desk, adopt_policy(desk, options))
+        model = Model.of_run(self._study, scorer)
+        return cutoff_summary(model, adopt_policy(model, options))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
         """The applicants' rows, followed by their results, as `creditbench score` writes them. It is logged."""
-        return _score(Desk(self._study, scorer), applicants, reasons, options)
+        return Model.of_run(self._study, scorer).score(applicants, reasons=reasons, **options)
 
     def monitor(
         self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
         """What `monitor` prints: a later file's drift, approval rates and, with outcomes, performance."""
-        return _monitor(Desk(self._study, scorer), applicants, options | {"time_column": time_column})
+        return Model.of_run(self._study, scorer).monitor(applicants, time_column=time_column, **options)
 
-    def freeze(self, scorer: str, name: str, *, drop_rule: str | Sequence[str] = ()) -> "Model":
+    def freeze(self, scorer: str, name: str, *, drop_rule: str | Sequence[str] = ()) -> Model:
         """Keep the scorer with its present policy as the name's next version, which never changes.
 
         The policy needs a cut-off, and every rule of the name's last version but those whose reasons are `drop_rule`.
         """
-        return Model(freeze(Desk(self._study, scorer), name, as_texts(drop_rule)))
-
-
-class Model:
-    """A frozen version. `Model("personal@1")` opens one, and it needs no run.
-
-    >>> fitted = run(load("sample:german"), scorers="woe")
-    >>> _ = fitted.choose_cutoff("woe", cutoff=0.3)
-    >>> model = fitted.freeze("woe", "personal")
-    >>> scored = model.score("sample:german")
-    >>> model.decide(scored.iloc[0].to_dict())["decision"] == scored["decision"][0]
-    True
-    """
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._desk = FrozenDesk(Store(), name)
-        for caution in self._desk.unchosen_cutoff():
-            warnings.warn(f"{name}: {caution}", stacklevel=2)
-
-    def __repr__(self) -> str:
-        return f"Model({self.name!r})"
-
-    def changes(self) -> list[str]:
-        """What differs from the version before it, as `creditbench freeze` prints it."""
-        return list(map(str, self._desk.changes()))
-
-    def decide(self, record: Mapping[str, Any], *, reasons: bool = True) -> dict[str, Any]:
-        """One applicant's results, under the names that `score` gives them. It is quick, and logs nothing.
-
-        The record holds numbers, texts and dates, with None for a blank.
-        """
-        return self._quick.decide(record, reasons)
-
-    def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """As `Run.score`."""
-        return _score(self._desk, applicants, reasons, options)
-
-    def monitor(self, applicants: Source, **options: Any) -> dict[str, Any]:
-        """As `Run.monitor`. The pack is kept in the version's history."""
-        return _monitor(self._desk, applicants, options)
-
-    def withdraw(self, pack: int, reason: str, by: str | None = None) -> dict[str, Any]:
-        """Withdraw the monitoring pack of that number. The history keeps it, and the report no longer counts it."""
-        return versioned(withdraw(self._desk.store, self.name, pack, reason, by))
-
-    def export(self, out: str | Path, format: str, **options: Any) -> dict[str, Any]:
-        """Write it as `sql`, `python`, `json`, `pmml` or `xlsx`, and return what `creditbench export` prints."""
-        return write_export(self._desk, ExportOptions(format=format, **options), Path(out))
-
-    @cached_property
-    def _quick(self) -> QuickDecider:
-        return QuickDecider(self._desk)
+        return Model(freeze(Model.of_run(self._study, scorer), name, as_texts(drop_rule)))
 
 
 def load(source: Source, **options: Any) -> Portfolio:
@@ -232,19 +170,6 @@ def evaluate(portfolio: Portfolio, **options: Any) -> Run:
 def runs() -> list[dict[str, Any]]:
     """The stored studies, newest first, each with its `run`, `status`, `kind` and `name`."""
     return run_list(Database())["runs"]
-
-
-def _score(lender: Lender, applicants: Source, reasons: bool, options: Flat) -> pd.DataFrame:
-    file = load_applicants(lender.model.inputs, applicants, options)
-    decisions = lender.decide(file.applicants, reasons)
-    if shift := lender.shift(file.applicants, decisions):
-        warnings.warn(str(shift), stacklevel=3)
-    return lender.log(file, decisions)[1]
-
-
-def _monitor(lender: Lender, applicants: Source, options: dict[str, Any]) -> dict[str, Any]:
-    watch = Watch(**take(options, Watch.model_fields))
-    return monitoring_pack(lender, load_applicants(lender.model.inputs, applicants, options), watch)
 
 
 def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, Any]) -> Run:

@@ -23,7 +23,7 @@ if setup := state.derived(language_model, study):
 scores = state.derived(Scores.of, study)
 if not (scorer := chosen.scorer) or not scores.values:
     st.stop()
-if chosen.version and not chosen.study_of_lender:
+if chosen.version and not chosen.study_of_model:
     text.note(f"{chosen.version} was not frozen from this run, so these figures are not its own.")
 panels = {"Verdict": partial(overview.overview, study, scores, scorer)}
 if scores.is_labelled:

@@ -13,7 +13,7 @@ from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorer
 chosen = frame("Lend")
 if chosen.study:
     runs.status(chosen.study)
-if not (lender := chosen.lender):
+if not (model := chosen.model):
     versions.import_form()
     if chosen.study and chosen.scorer and chosen.scorer in awaited_scorers(chosen.study):
         offer_fitted_scorers(chosen.study, chosen.scorer)
@@ -21,16 +21,16 @@ if not (lender := chosen.lender):
     if chosen.study:
         address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
     welcome(chosen)
-study = chosen.study_of_lender
+study = chosen.study_of_model
 address.views(
     "lend",
     {
-        "One applicant": partial(applicant.applicant, lender, study),
-        "A file": partial(batch.score_a_file, lender),
-        "Log": partial(batch.log, lender, study),
-        "Policy": partial(policy.policy, lender),
-        "Versions": partial(versions.versions, lender),
-        "Monitoring": partial(monitoring.monitoring, lender),
-        "Exports and papers": partial(handover.handover, lender, study),
+        "One applicant": partial(applicant.applicant, model, study),
+        "A file": partial(batch.score_a_file, model),
+        "Log": partial(batch.log, model, study),
+        "Policy": partial(policy.policy, model),
+        "Versions": partial(versions.versions, model),
+        "Monitoring": partial(monitoring.monitoring, model),
+        "Exports and papers": partial(handover.handover, model, study),
     },
 )

@@ -14,19 +14,19 @@ from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
 from creditbench.studies.settings import RunSettings
 
 chosen = frame("Scorecard")
-if not chosen.study and not chosen.lender:
+if not chosen.study and not chosen.model:
     welcome(chosen)
 if chosen.study:
     runs.status(chosen.study)
-if not (lender := chosen.lender):
+if not (model := chosen.model):
     if chosen.study and chosen.scorer and chosen.scorer in awaited_scorers(chosen.study):
         offer_fitted_scorers(chosen.study, chosen.scorer)
         st.stop()
     address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
 panels = {"Points": partial(cards.points, chosen)}
-if (study := chosen.study_of_lender) and not chosen.version:
-    if lender.scorer in WHOLE_CARDS:
-        panels["Bins"] = partial(bin_editor, study.of_kind(RunSettings), lender.scorer)
-    if lender.scorer in FROM_BELIEFS:
+if (study := chosen.study_of_model) and not chosen.version:
+    if model.scorer in WHOLE_CARDS:
+        panels["Bins"] = partial(bin_editor, study.of_kind(RunSettings), model.scorer)
+    if model.scorer in FROM_BELIEFS:
         panels["The LLM's guesses"] = partial(guesses.confirmation_table, study.of_kind(RunSettings))
-address.views("scorecard", {**panels, "Grades": partial(grades.grades, lender, study)})
+address.views("scorecard", {**panels, "Grades": partial(grades.grades, model, study)})

@@ -18,7 +18,7 @@ RELEASED = Path(__file__).with_name("released_surface.json")
 def python_surface():
     public = {name: getattr(creditbench, name) for name in creditbench.__all__}
     for owner in (creditbench.Run, creditbench.Model):
-        public |= {f"{owner.__name__}.{name}": item for name, item in vars(owner).items() if not name.startswith("_")}
+        public |= {f"{owner.__name__}.{name}": item for name, item in vars(owner).items() if inspect.isfunction(item)}
     public |= {f"estimators.{name}": getattr(estimators, name) for name in estimators.__all__}
     has_signature = {name: item for name, item in public.items() if not name.endswith("Error")}
     return {

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from creditbench.app.cli import flags
-from creditbench.app.cli.flags import AsJson, Model, Out, RunId, with_flags
+from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, with_flags
 from creditbench.app.cli.opening import open_model, open_study
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
@@ -33,7 +33,7 @@ def guesses(
 
 @with_flags(flags.SCALE)
 def points(
-    model: Model,
+    name: ModelName,
     out: Out,
     scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's scorecard.")] = None,
     **options: Any,
@@ -42,12 +42,12 @@ def points(
     from creditbench.options import given
     from creditbench.portfolio.files.export import csv_text, write_text
 
-    desk = open_model(model, scorer or _usual_card(model))
-    scaling = desk.model.scaling.replace(**given(options))
-    card = desk.points(scaling)
+    model = open_model(name, scorer or _usual_card(name))
+    scaling = model.credit_model.scaling.replace(**given(options))
+    card = model.points(scaling)
     write_text(out, csv_text(card.table()))
     say(f"Wrote {out}.")
-    show_warnings({"warnings": card.warnings + desk.scale_warnings(scaling)})
+    show_warnings({"warnings": card.warnings + model.scale_warnings(scaling)})
 
 
 def _usual_card(model: str) -> str | None:

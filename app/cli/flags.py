@@ -77,7 +77,7 @@ RunId = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
 ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One of the run's scorers.")]
-Model = Annotated[
+ModelName = Annotated[
     str,
     typer.Argument(
         metavar="MODEL", help="A frozen version such as personal@2, a run's id, or latest.", callback=_named_run

@@ -10,7 +10,7 @@ from creditbench.app.cli.flags import (
     Applicants,
     AsJson,
     MaybeOut,
-    Model,
+    ModelName,
     Out,
     RunId,
     ScorerName,
@@ -26,7 +26,7 @@ _EXPORT = [
     flag("dialect", str, "For SQL. Default: sqlite.", "sqlite|duckdb|postgres|mysql|tsql|spark"),
     flag("key", list[str], "For SQL: a column to pass through. Repeatable. Default: the ids.", "COL|none"),
 ]
-Version = Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")]
+VersionName = Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")]
 
 
 def freeze(
@@ -43,27 +43,27 @@ def freeze(
     from creditbench.messages import Message
     from creditbench.workbench import frozen
     from creditbench.workbench.cutoffs import cutoff_cautions
-    from creditbench.workbench.desk import Desk
+    from creditbench.workbench.model import Model
 
-    desk = Desk(open_study(run), scorer)
-    found: dict[str, Any] = {"model": frozen.freeze(desk, name, drop_rule or ()), "run": run, "scorer": scorer}
-    found["verdict"] = Message("frozen", cutoff=desk.policy.cutoff, **found)
-    found["changes"] = frozen.FrozenDesk(desk.store, found["model"]).changes()
-    found["policy"] = desk.policy.as_stated()
-    found = versioned(found | {"warnings": [*desk.cautions(), *cutoff_cautions(desk, desk.policy)]})
+    model = Model.of_run(open_study(run), scorer)
+    found: dict[str, Any] = {"model": frozen.freeze(model, name, drop_rule or ()), "run": run, "scorer": scorer}
+    found["verdict"] = Message("frozen", cutoff=model.policy.cutoff, **found)
+    found["changes"] = Model.of_version(model.store, found["model"]).changes()
+    found["policy"] = model.policy.as_stated()
+    found = versioned(found | {"warnings": [*model.cautions(), *cutoff_cautions(model, model.policy)]})
     emit(found, as_json, lambda _: say("\n".join([found["verdict"], *found["changes"]])))
     show_warnings(found)
 
 
 @with_flags(_EXPORT)
-def export(model: Model, out: Out, scorer: ScorerOfModel = None, as_json: AsJson = False, **options: Any) -> None:
+def export(name: ModelName, out: Out, scorer: ScorerOfModel = None, as_json: AsJson = False, **options: Any) -> None:
     """Write a model with its policy for another system, after running it on synthetic test cases."""
     from creditbench.options import given
     from creditbench.workbench.exporting import SUFFIXES, ExportOptions, write_export
 
     by_suffix = {suffix: name for name, suffix in SUFFIXES.items()}
     options["format"] = options["format"] or by_suffix.get(out.suffix.lower())
-    found = write_export(open_model(model, scorer), ExportOptions(**given(options)), out)
+    found = write_export(open_model(name, scorer), ExportOptions(**given(options)), out)
     emit(found, as_json, lambda _: say(f"Wrote {out}, and its cases to {found['cases_out']}. {found['verdict']}"))
     show_warnings(found)
 
@@ -76,17 +76,23 @@ def import_(
     """Add a model that was exported as JSON to this store, as a frozen version."""
     from creditbench.jsonable import versioned
     from creditbench.store.store import Store
-    from creditbench.workbench.frozen import FrozenDesk, import_version
+    from creditbench.workbench.frozen import import_version
+    from creditbench.workbench.model import Model
 
     model = import_version(Store(), file.read_bytes(), name)
-    found = versioned({"model": model, "warnings": FrozenDesk(Store(), model).cautions()})
+    found = versioned({"model": model, "warnings": Model.of_version(Store(), model).cautions()})
     emit(found, as_json, lambda _: say(f"Imported {model}."))
     show_warnings(found)
 
 
 @with_flags(flags.OUTCOMES, flags.READING)
 def compare(
-    first: Version, second: Version, file: Applicants, out: MaybeOut = None, as_json: AsJson = False, **options: Any
+    first: VersionName,
+    second: VersionName,
+    file: Applicants,
+    out: MaybeOut = None,
+    as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Decide one file by two frozen versions, and show who swaps in and who swaps out."""
     from creditbench.jsonable import versioned
@@ -94,11 +100,11 @@ def compare(
     from creditbench.store.store import Store
     from creditbench.studies.results.records import records
     from creditbench.workbench import swaps
-    from creditbench.workbench.frozen import FrozenDesk
+    from creditbench.workbench.model import Model
 
     if out:
         check_writable(out, file)
-    compared = swaps.compare(FrozenDesk(Store(), first), FrozenDesk(Store(), second), file, options)
+    compared = swaps.compare(Model.of_version(Store(), first), Model.of_version(Store(), second), file, options)
     if out:
         write_text(out, csv_text(compared.applicants))
     found = {"first": first, "second": second, "verdict": compared.verdict, "sets": records(compared.sets)}
@@ -112,7 +118,7 @@ def _show_comparison(found: dict[str, Any]) -> None:
 
 
 def report(
-    model: Model,
+    name: ModelName,
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .html, .docx or .xlsx file.")],
     scorer: Annotated[str | None, typer.Option(help="For a run: the scorer to report on in depth.")] = None,
     as_json: AsJson = False,
@@ -125,7 +131,7 @@ def report(
     from creditbench.workbench.validation import validation_of
 
     check_paper_path(out)
-    validation = validation_of(Store(), model, scorer)
+    validation = validation_of(Store(), name, scorer)
     write_paper(out, validation_paper(validation))
     found = {"run": validation.study.id, "out": str(out), "recommendation": validation.recommendation}
     emit(versioned(found), as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))

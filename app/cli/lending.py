@@ -10,7 +10,7 @@ from creditbench.app.cli.flags import (
     Applicants,
     AsJson,
     MaybeOut,
-    Model,
+    ModelName,
     Out,
     RunId,
     ScorerName,
@@ -25,7 +25,7 @@ from creditbench.app.cli.output import emit, note, progress_display, say, show_t
 if TYPE_CHECKING:
     from creditbench.models.applicants import ApplicantFile
     from creditbench.options import Flat
-    from creditbench.workbench.lender import Lender
+    from creditbench.workbench.model import Model
 
 _POLICY = [
     flag("goal", str, "Choose the cut-off for this, on the training rows.", "profit|approval-rate|bad-rate"),
@@ -46,16 +46,15 @@ _POLICY = [
 _PERIOD = [flag("period", str, "What to file the pack under. Default: the latest month.")]
 
 
-def _read(lender: "Lender", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
+def _read(model: "Model", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
     from creditbench.app.cli.working import confirm
     from creditbench.models.applicants import load_applicants
     from creditbench.studies.plan import scoring_disclosure
-    from creditbench.workbench.desk import Desk
 
-    file = load_applicants(lender.model.inputs, path, options)
-    if isinstance(lender, Desk) and lender.scorer == "llm":
-        note(scoring_disclosure(lender.study, len(file.applicants.X), with_reasons))
-        confirm("Send this?", yes or not lender.study.session().leaves_machine())
+    file = load_applicants(model.credit_model.inputs, path, options)
+    if model.scorer == "llm":
+        note(scoring_disclosure(model.study, len(file.applicants.X), with_reasons))
+        confirm("Send this?", yes or not model.study.session().leaves_machine())
     return file
 
 
@@ -90,7 +89,7 @@ def _show_cutoff(found: dict[str, Any]) -> None:
 
 @with_flags(flags.READING)
 def score(
-    model: Model,
+    name: ModelName,
     file: Applicants,
     out: Out,
     scorer: ScorerOfModel = None,
@@ -101,16 +100,17 @@ def score(
 ) -> None:
     """Score new applicants, decide, give reasons, and log it."""
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
+    from creditbench.workbench.decision_log import log_batch
     from creditbench.workbench.summaries import scoring_summary
 
     check_writable(out, file)
-    lender = open_model(model, scorer)
-    read = _read(lender, file, yes, reasons, options)
-    with progress_display() as show, lender.progress.watched_by(show):
-        decisions = lender.decide(read.applicants, reasons)
-    batch, table = lender.log(read, decisions)
+    model = open_model(name, scorer)
+    read = _read(model, file, yes, reasons, options)
+    with progress_display() as show, model.progress.watched_by(show):
+        decisions = model.decide_all(read.applicants, reasons)
+    batch, table = log_batch(model, read, decisions)
     write_text(out, csv_text(table))
-    found = scoring_summary(lender, read, decisions, table) | {"batch": batch}
+    found = scoring_summary(model, read, decisions, table) | {"batch": batch}
     emit(found, as_json, lambda _: say(f"{found['verdict']} It is logged as batch {batch}."))
     show_warnings(found)
     if not found["scored"]:
@@ -119,7 +119,7 @@ def score(
 
 @with_flags(flags.OUTCOMES, _PERIOD, flags.READING)
 def monitor(
-    model: Model,
+    name: ModelName,
     file: Applicants,
     scorer: ScorerOfModel = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the pack as .html, .docx or .xlsx.")] = None,
@@ -132,16 +132,17 @@ def monitor(
     from creditbench.app.report.monitoring import monitoring_paper
     from creditbench.lending.later_sample import Watch
     from creditbench.options import take
-    from creditbench.workbench.summaries import monitoring_pack
+    from creditbench.workbench.watching import monitoring_pack
 
     if out:
         check_paper_path(out, file)
-    lender, watch = open_model(model, scorer), Watch(**take(options, Watch.model_fields))
-    read = _read(lender, file, yes, False, options)
-    with progress_display() as show, lender.progress.watched_by(show):
-        pack = monitoring_pack(lender, read, watch)
+    model = open_model(name, scorer)
+    watch = Watch(**take(options, Watch.model_fields))
+    read = _read(model, file, yes, False, options)
+    with progress_display() as show, model.progress.watched_by(show):
+        pack = monitoring_pack(model, read, watch)
     if out:
-        write_paper(out, monitoring_paper(pack, lender.store.packs.of(lender.owner)))
+        write_paper(out, monitoring_paper(pack, model.store.packs.of(model.owner)))
     emit(pack, as_json, _show_monitoring)
 
 
@@ -156,7 +157,7 @@ def _show_monitoring(found: dict[str, Any]) -> None:
 
 
 def log(
-    model: Model,
+    name: ModelName,
     batch: Annotated[int | None, typer.Option(help="Write this batch to --out, with any overrides.")] = None,
     out: MaybeOut = None,
     as_json: AsJson = False,
@@ -169,12 +170,12 @@ def log(
     from creditbench.workbench.summaries import log_summary
 
     store = Store()
-    found = log_summary(store, model)
+    found = log_summary(store, name)
     if (batch is None) != (out is None):
         raise InputError("To write a batch, give both --batch and --out.")
     if batch is not None and out:
         if batch not in [each["batch"] for each in found["batches"]]:
-            raise InputError(f"{model} has logged no batch {batch}.")
+            raise InputError(f"{name} has logged no batch {batch}.")
         write_text(out, csv_text(logged_batch(store, batch)))
     emit(found, as_json, _show_log)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from creditbench.studies.study import StoredStudy
-    from creditbench.workbench.lender import Lender
+    from creditbench.workbench.model import Model
 
 
 def open_study(run: str) -> "StoredStudy":
@@ -15,9 +15,9 @@ def open_study(run: str) -> "StoredStudy":
     return StoredStudy(Store(), run)
 
 
-def open_model(model: str, scorer: str | None) -> "Lender":
+def open_model(name: str, scorer: str | None) -> "Model":
     """A frozen version, or one of a run's scorers."""
     from creditbench.store.store import Store
-    from creditbench.workbench.frozen import open_lender
+    from creditbench.workbench import frozen
 
-    return open_lender(Store(), model, scorer)
+    return frozen.open_model(Store(), name, scorer)

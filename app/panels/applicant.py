@@ -21,66 +21,66 @@ from creditbench.studies.results.explanations import explaining_scorers
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import assessment
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.decision_log import log_batch_once
+from creditbench.workbench.model import Model
 
 _SOURCES = ["A row of the portfolio", "A new one, by form"]
 
 
-def applicant(lender: Lender, study: StoredStudy | None) -> None:
+def applicant(model: Model, study: StoredStudy | None) -> None:
     """The chosen scorer decides, and is logged. Without its run, a frozen version stands alone."""
-    rules, values, reference, submitted = _form(lender, study)
+    rules, values, reference, submitted = _form(model, study)
     has_llm = study is not None and "llm" in study.model_names
-    may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, lender.scorer == "llm")))
-    if lender.scorer == "llm" and not may_ask:
+    may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, model.scorer == "llm")))
+    if model.scorer == "llm" and not may_ask:
         return
-    file = assessment.typed_applicant(lender.model.inputs, {**values, assessment.REFERENCE: reference}, reference)
-    with progress_bar(lender.progress):
-        decided = lender.decide(file.applicants)
+    file = assessment.typed_applicant(model.credit_model.inputs, {**values, assessment.REFERENCE: reference}, reference)
+    with progress_bar(model.progress):
+        decided = model.decide_all(file.applicants)
     if submitted:
-        batch, _ = lender.log_once(file, decided)
+        batch, _ = log_batch_once(model, file, decided)
         choices.choose(batch=str(batch))
         text.aside(f"Logged as “{reference}”, in batch {batch}.")
     X = assessment.typed_applicant(rules, values, reference).applicants.X
     left, right = st.columns(2, border=True) if has_llm else (st.container(border=True), None)
     with left:
-        _decision(lender, decided, "decides")
-    warn_of_cautions(lender)
+        _decision(model, decided, "decides")
+    warn_of_cautions(model)
     if study is None:
         return
-    _details(lender, study, values, X, decided)
+    _details(model, study, values, X, decided)
     # The LLM comes last, so that a slow or hung one holds up nothing else.
     if right:
         with right:
-            _second_opinion(lender, study, values, X, may_ask)
-        if lender.scorer == "llm":
+            _second_opinion(model, study, values, X, may_ask)
+        if model.scorer == "llm":
             with left:
                 _rationale(study, X)
 
 
-def _form(lender: Lender, study: StoredStudy | None) -> tuple[InputRules, dict[str, Any], str, bool]:
+def _form(model: Model, study: StoredStudy | None) -> tuple[InputRules, dict[str, Any], str, bool]:
     """The form's rules, its values, the applicant's reference, and whether it has just been submitted."""
-    row, rules = None, lender.model.inputs
+    row, rules = None, model.credit_model.inputs
     start = dict.fromkeys(rules.asked_names)
     if study:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if st.selectbox("Applicant", _SOURCES, width=260, **forms.kept("source")) == _SOURCES[0]:
                 last, first_tested = len(study.loans.portfolio.cells) - 1, int(study.loans.test[0])
                 row = st.number_input("Row", 0, last, first_tested, width=160, **forms.kept(f"row of {study.id}"))
-            for_rules = assessment.rule_columns(study, lender)
+            for_rules = assessment.rule_columns(model)
             rules = state.derived(assessment.input_rules, study, for_rules)
             start, origin = state.derived(assessment.starting_values, study, row, for_rules)
             text.aside(origin)
     with st.expander("The applicant's values", expanded=row is None):
-        values, submitted = applicant_form(rules, start, f"{lender.run} {row}")
+        values, submitted = applicant_form(rules, start, f"{model.run} {row}")
     return rules, values, assessment.reference(values, row), submitted
 
 
-def _decision(lender: Lender, decided: Decisions, role: str) -> None:
-    st.subheader(f"{title(lender.scorer)} {role}", anchor=False)
-    sentence, *lines = assessment.decision_lines(lender, decided)
+def _decision(model: Model, decided: Decisions, role: str) -> None:
+    st.subheader(f"{title(model.scorer)} {role}", anchor=False)
+    sentence, *lines = assessment.decision_lines(model, decided)
     if not np.isnan(own_pd := decided.pds[0]):
-        cutoff = "no cut-off" if lender.policy.cutoff is None else f"cut-off {lender.policy.cutoff:.1%}"
+        cutoff = "no cut-off" if model.policy.cutoff is None else f"cut-off {model.policy.cutoff:.1%}"
         text.tiles(
             ("Decision", decided.decisions[0].capitalize(), cutoff),
             ("PD", f"{own_pd:.1%}", f"{decided.scores[0]:.0f} points"),
@@ -89,22 +89,22 @@ def _decision(lender: Lender, decided: Decisions, role: str) -> None:
     text.note("\n".join(map(str, [sentence, *lines])))
 
 
-def _second_opinion(lender: Lender, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
+def _second_opinion(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
     """The LLM's, or ML's where the LLM decides."""
-    other = "llm" if lender.scorer != "llm" else next(iter(explaining_scorers(study)), None)
+    other = "llm" if model.scorer != "llm" else next(iter(explaining_scorers(study)), None)
     if other is None or not may_ask:
         text.aside("The LLM is asked once you allow it above." if other else "This run has no ML scorer.")
         return
-    desk = Desk(study, other)
+    second = Model.of_run(study, other)
     try:
         with progress_bar(study.progress), st.spinner(f"Asking the {title(other)}"):
-            decided = desk.decide(
-                assessment.typed_applicant(desk.model.inputs, values, "form").applicants, other != "llm"
+            decided = second.decide_all(
+                assessment.typed_applicant(second.credit_model.inputs, values, "form").applicants, other != "llm"
             )
     except StoppedError as problem:
         text.warn(str(problem))
         return
-    _decision(desk, decided, "would decide")
+    _decision(second, decided, "would decide")
     if other == "llm":
         _rationale(study, X)
 
@@ -115,35 +115,39 @@ def _rationale(study: StoredStudy, X: pd.DataFrame) -> None:
         text.prompt(transcript(assessment.llm_messages(study, X), stored_llm(study).prompt_.leads))
 
 
-def _details(lender: Lender, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
+def _details(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
     left, right = st.columns(2)
     if explainers := explaining_scorers(study):
-        explained = lender.scorer if lender.scorer in explainers else explainers[0]
+        explained = model.scorer if model.scorer in explainers else explainers[0]
         with left, text.card(f"What moves the score: {title(explained)}", "Contributions, before any calibration."):
             steps, contributions = assessment.steps(study, explained, X)
             tables.chart(drivers.waterfall(steps, contributions.base, contributions.scale), steps, "waterfall")
     with right, text.card("If one value changed"):
-        _what_if(lender, study, X, decided.pds[0] >= lender.policy.approves_below)
+        _what_if(model, study, X, decided.pds[0] >= model.policy.approves_below)
     if (part := text.folded("The other scorers of this run", "every scorer")).open:
         with part:
             tables.figures(
-                assessment.side_by_side([Desk(study, name) for name in study.model_names if name != "llm"], values),
+                assessment.side_by_side(
+                    [Model.of_run(study, name) for name in study.model_names if name != "llm"], values
+                ),
                 None,
             )
 
 
-def _what_if(lender: Lender, study: StoredStudy, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
+def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
     """The LLM takes calls for it, and so waits until a value is chosen."""
-    model, likely = lender.model, None
-    labels = {column.name: column.label for column in model.inputs.asked if column.kind in ("number", "category")}
-    if lender.scorer != "llm" and labels:
-        likely = list(labels).index(what_if.levers(model, lender.policy)[0] or next(iter(labels)))
+    likely = None
+    labels = {
+        column.name: column.label for column in model.credit_model.inputs.asked if column.kind in ("number", "category")
+    }
+    if model.scorer != "llm" and labels:
+        likely = list(labels).index(what_if.levers(model.credit_model, model.policy)[0] or next(iter(labels)))
     if not (name := st.selectbox("Value", list(labels), likely, labels.__getitem__)):
         return
-    with progress_bar(lender.progress):
-        curve = assessment.pd_curve(study, lender, X, name)
-        offers = assessment.offers(study, lender, X) if is_above_the_cutoff else []
+    with progress_bar(model.progress):
+        curve = assessment.pd_curve(model, X, name)
+        offers = assessment.offers(model, X) if is_above_the_cutoff else []
     current = study.loans.schema.column(name).quantities(X[name]).iloc[0]
-    tables.chart(drivers.pd_curve(curve, labels[name], current, lender.policy.cutoff, lender.scorer), curve, "what-if")
+    tables.chart(drivers.pd_curve(curve, labels[name], current, model.policy.cutoff, model.scorer), curve, "what-if")
     for sentence in offers:
         text.note(sentence)

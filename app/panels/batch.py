@@ -9,25 +9,24 @@ from creditbench.lending.decisions import REASON_COLUMNS
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import decision_log
 from creditbench.workbench.assessment import logged_applicant
-from creditbench.workbench.batches import batch_verdict, results_first
-from creditbench.workbench.lender import Lender
-from creditbench.workbench.summaries import file_warnings
+from creditbench.workbench.batches import batch_verdict, file_warnings, results_first
+from creditbench.workbench.model import Model
 
 _WARNINGS = "warnings of the latest batch"
 _SHIFTS = "shifts of this tab's batches"
 
 
-def score_a_file(lender: Lender) -> None:
+def score_a_file(model: Model) -> None:
     """Once it is scored, the upload is dropped and the log opens on it."""
-    warn_of_cautions(lender)
-    if not (file := applicant_file(lender, "applicants", with_reasons=True)):
+    warn_of_cautions(model)
+    if not (file := applicant_file(model, "applicants", with_reasons=True)):
         return
     if st.button("Score and log", type="primary"):
-        with progress_bar(lender.progress):
-            decisions = lender.decide(file.applicants)
-        batch, _ = lender.log_once(file, decisions)
+        with progress_bar(model.progress):
+            decisions = model.decide_all(file.applicants)
+        batch, _ = decision_log.log_batch_once(model, file, decisions)
         st.session_state[_WARNINGS] = {batch: [*decisions.warnings, *file_warnings(file)]}
-        if shift := lender.shift(file.applicants, decisions):
+        if shift := model.shift(file.applicants, decisions):
             st.session_state.setdefault(_SHIFTS, {})[batch] = shift
         # After failed calls, the same file is scored again to resume.
         if not decisions.warnings:
@@ -35,9 +34,9 @@ def score_a_file(lender: Lender) -> None:
         address.go_to("lend", "Log", batch=str(batch))
 
 
-def log(lender: Lender, study: StoredStudy | None) -> None:
+def log(model: Model, study: StoredStudy | None) -> None:
     """One batch with its rows and overrides, and the list of all."""
-    batches = decision_log.decision_log(lender.store, lender.owner)
+    batches = decision_log.decision_log(model.store, model.owner)
     if batches.empty:
         address.empty("No decision is logged here yet.", "Score a file", "lend", "A file")
     captions = {
@@ -48,7 +47,7 @@ def log(lender: Lender, study: StoredStudy | None) -> None:
     choices.publish()
     if batch != (latest := batches["batch"].max()):
         text.note(f"This is batch {batch}. The latest is batch {latest}.")
-    table = decision_log.logged_batch(lender.store, batch)
+    table = decision_log.logged_batch(model.store, batch)
     if shift := st.session_state.get(_SHIFTS, {}).get(batch):
         text.warn(shift)
     text.finding(batch_verdict(table, batches.set_index("batch")["cutoff"][batch]))
@@ -56,19 +55,19 @@ def log(lender: Lender, study: StoredStudy | None) -> None:
     tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
     ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}", wide=["flags", *REASON_COLUMNS])
     with text.card(f"Override a decision of batch {batch}", "The log keeps the model's decision beside the person's."):
-        _override(lender, batch, table, ticked)
+        _override(model, batch, table, ticked)
     if study and "llm" in study.model_names:
         text.aside(rationale.PICK_A_ROW)
         if ticked is not None:
             rationale.for_new_applicant(study, logged_applicant(study, table, ticked), f"batch {batch} {ticked}")
-    if len(overrides := decision_log.override_table(lender.store, lender.owner)):
+    if len(overrides := decision_log.override_table(model.store, model.owner)):
         with text.card("Overrides"):
             tables.figures(overrides, "overrides")
     with text.card("The log"):
         tables.figures(batches, "decision-log", ["batch", "time", "source", "model", "n", "overridden", "cutoff"])
 
 
-def _override(lender: Lender, batch: int, table: pd.DataFrame, ticked: int | None) -> None:
+def _override(model: Model, batch: int, table: pd.DataFrame, ticked: int | None) -> None:
     with st.form(f"override {batch} {ticked}", border=False):
         first, second, third, fourth, fifth = st.columns([1, 1.3, 3, 1.5, 1.2], vertical_alignment="bottom")
         row = first.number_input("Row", 0, len(table) - 1, None if ticked is None else int(ticked))
@@ -80,5 +79,5 @@ def _override(lender: Lender, batch: int, table: pd.DataFrame, ticked: int | Non
         text.error("Tick a row of the table, or type its number.")
         return
     with text.errors_shown_here():
-        decision_log.override(lender.store, batch, row, decision, reason, person)
+        decision_log.override(model.store, batch, row, decision, reason, person)
         st.rerun()

@@ -24,26 +24,26 @@ from creditbench.studies.results.verdicts import scorecard_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import StoredStudy
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 
 _HOW_TO_ADD = "An applicant's score is the base points plus those of one bin in each factor."
 
 
 def points(chosen: Chosen) -> None:
     """Of the chosen scorer, or else the way to one that has points."""
-    lender = chosen.lender
-    assert lender
-    if lender.scorer not in (*WHOLE_CARDS, *FROM_BELIEFS):
-        text.note(f"{title(lender.scorer)} is not a sum of points.")
-        _other_cards(chosen.study, lender.scorer)
+    model = chosen.model
+    assert model
+    if model.scorer not in (*WHOLE_CARDS, *FROM_BELIEFS):
+        text.note(f"{title(model.scorer)} is not a sum of points.")
+        _other_cards(chosen.study, model.scorer)
     elif chosen.version or not chosen.study:
-        text.finding(f"The points of {lender.name}, as they were frozen.", _HOW_TO_ADD)
-        text.warn(*lender.points().warnings)
-        tables.figures(lender.points().table(), "scorecard", unscrolled_rows=100)
-    elif lender.scorer in WHOLE_CARDS:
-        _whole_card(chosen.study.of_kind(RunSettings), lender.scorer)
+        text.finding(f"The points of {model.name}, as they were frozen.", _HOW_TO_ADD)
+        text.warn(*model.points().warnings)
+        tables.figures(model.points().table(), "scorecard", unscrolled_rows=100)
+    elif model.scorer in WHOLE_CARDS:
+        _whole_card(chosen.study.of_kind(RunSettings), model.scorer)
     else:
-        _smooth_card(chosen.study.of_kind(RunSettings), lender.scorer)
+        _smooth_card(chosen.study.of_kind(RunSettings), model.scorer)
 
 
 def _other_cards(study: StoredStudy | None, scorer: str) -> None:
@@ -67,7 +67,7 @@ def _whole_card(study: StoredStudy[RunSettings], name: str) -> None:
     if name in FROM_BELIEFS:
         _warn_of_beliefs(study)
     text.aside(_HOW_TO_ADD)
-    tables.figures(Desk(study, name).points().table(), "scorecard", unscrolled_rows=100)
+    tables.figures(Model.of_run(study, name).points().table(), "scorecard", unscrolled_rows=100)
     if len(left_out := left_out_table(plan)):
         st.subheader("Left out", anchor=False)
         tables.figures(left_out, "left-out")
@@ -85,14 +85,14 @@ def download_bins(study: StoredStudy, scorer: str, plan: BinPlan, caption: str) 
 
 def _smooth_card(study: StoredStudy[RunSettings], name: str) -> None:
     """The scorecard that starts from beliefs, or the one inside the hybrid."""
-    desk = Desk(study, name)
+    model = Model.of_run(study, name)
     text.finding(scorecard_verdict(study, scorecard_of(study)))
     _warn_of_beliefs(study)
     with st.expander("Scaling"):
-        scaling = forms.scaling_form(desk.model.scaling, study.id)
-    scaled = desk.points(scaling)
+        scaling = forms.scaling_form(model.credit_model.scaling, study.id)
+    scaled = model.points(scaling)
     factors, table = prior_table(study, scaled.card), scaled.table()
-    text.warn(*scaled.warnings, *desk.scale_warnings(scaling))
+    text.warn(*scaled.warnings, *model.scale_warnings(scaling))
     if name == "hybrid" and "woe" in study.model_names:
         _other_cards(study, name)
     left, right = st.columns(2, border=True)

@@ -8,34 +8,29 @@ from creditbench.app.widgets import state, tables, text
 from creditbench.app.widgets.drafts import Draft
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench.cutoffs import Trial
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 from creditbench.workbench.policies import adopt_policy
 
 
-def grades(lender: Lender, study: StoredStudy | None) -> None:
+def grades(model: Model, study: StoredStudy | None) -> None:
     """On the test rows, if the run is there and has outcomes."""
-    policy = lender.policy
+    policy = model.policy
     scale = pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"])
-    if (
-        study
-        and study.loans.schema.target
-        and len((trial := state.of_desk(Trial.of, Desk(study, lender.scorer), policy)).grades)
-    ):
+    if study and study.loans.schema.target and len((trial := state.of_model(Trial.of, model, policy)).grades):
         text.finding(trial.calibration)
         with text.card("Observed against expected defaults", "On the test rows."):
             tables.chart(lending.observed_and_expected(trial.grades, "grade"), trial.grades, "grades")
             tables.figures(trial.grades, None)
     else:
         tables.figures(scale, "grades")
-    if isinstance(lender, Desk):
+    if not model.version:
         with st.expander("Edit the master scale"):
-            _editor(lender)
+            _editor(model)
 
 
-def _editor(desk: Desk) -> None:
-    draft = Draft.of(f"grades {desk.run} {desk.scorer}")
-    written = ", ".join(f"{grade}={highest:g}" for grade, highest in desk.policy.grades.items())
+def _editor(model: Model) -> None:
+    draft = Draft.of(f"grades {model.run} {model.scorer}")
+    written = ", ".join(f"{grade}={highest:g}" for grade, highest in model.policy.grades.items())
     typed = st.text_input(
         "Each grade's highest PD, the safest first",
         help="As 0.05 or 5%. The last is 1.",
@@ -43,6 +38,6 @@ def _editor(desk: Desk) -> None:
     )
     if st.button("Save the grades"):
         with text.errors_shown_here():
-            adopt_policy(desk, {"grades": typed})
+            adopt_policy(model, {"grades": typed})
             draft.discard()
             st.rerun()

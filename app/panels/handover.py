@@ -14,7 +14,7 @@ from creditbench.exports.sql import DIALECTS
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench.exporting import SUFFIXES, ExportOptions, export, id_columns
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 from creditbench.workbench.validation import Validation
 
 _PAPERS = {".docx": "Word", ".html": "HTML", ".xlsx": "Its tables as a workbook"}
@@ -32,15 +32,15 @@ _FORMATS = {
 }
 
 
-def handover(lender: Lender, study: StoredStudy | None) -> None:
+def handover(model: Model, study: StoredStudy | None) -> None:
     """The recommendation with its report, and then the exports."""
     if study:
         with st.spinner("Running the checks"):
-            _report(Validation(study, lender, state.derived(Scores.of, study)))
+            _report(Validation(model, state.derived(Scores.of, study)))
     else:
-        text.note(f"A report needs the loans of the run {lender.run}, which this store does not hold.")
+        text.note(f"A report needs the loans of the run {model.run}, which this store does not hold.")
     with text.card("Export", "Each is run on synthetic test cases before it is offered."):
-        _export(lender)
+        _export(model)
 
 
 def paper_buttons(paper: Callable[[], Paper], name: str) -> None:
@@ -66,24 +66,24 @@ def _report(validation: Validation) -> None:
         paper_buttons(lambda: validation_paper(validation), f"validation-{validation.study.id}")
 
 
-def _export(lender: Lender) -> None:
+def _export(model: Model) -> None:
     first, second, third = st.columns(3)
     options = ExportOptions(format=first.selectbox("Format", list(_FORMATS), format_func=_FORMATS.__getitem__))
     if options.format == "sql":
         dialect = second.selectbox("Database", list(DIALECTS), format_func=DIALECTS.__getitem__)
-        columns = [column.name for column in lender.model.inputs.columns if not column.term]
-        keys = third.multiselect("Columns to pass through", columns, id_columns(lender), placeholder="None")
+        columns = [column.name for column in model.credit_model.inputs.columns if not column.term]
+        keys = third.multiselect("Columns to pass through", columns, id_columns(model), placeholder="None")
         options = ExportOptions(format="sql", dialect=dialect, key=keys or "none")
-    wanted = (lender.name, options)
+    wanted = (model.name, options)
     if st.button("Check and prepare it", type="primary"):
         with text.errors_shown_here(), st.spinner("Running it on the test cases"):
-            st.session_state["export"] = wanted, export(lender, options)
+            st.session_state["export"] = wanted, export(model, options)
     made_for, made = st.session_state.get("export", (None, None))
     if made_for != wanted:
         return
     text.finding(made.proof)
     text.warn(*made.warnings)
-    name = re.sub(r"\W", "_", lender.name) + SUFFIXES[options.format]
+    name = re.sub(r"\W", "_", model.name) + SUFFIXES[options.format]
     with st.container(horizontal=True):
         tables.file_button("Download the export", made.data, name, "primary")
         tables.file_button("Its test cases", made.cases_file, f"{name}.cases.json")

@@ -14,28 +14,27 @@ from creditbench.lending.later_sample import Watch
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.portfolio.sample.target import target_values
-from creditbench.store.versions import is_version
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 from creditbench.workbench.packs import Pack, pack_history, standing, uncleared, withdraw, withdrawals
-from creditbench.workbench.summaries import monitoring_pack
+from creditbench.workbench.watching import monitoring_pack
 
 _COLUMNS_SHOWN, _VALUES_OFFERED = 25, 100
 
 
-def monitoring(lender: Lender) -> None:
+def monitoring(model: Model) -> None:
     """A run's scorer shows only its latest pack, which is not kept."""
-    slot, answer = f"pack of {lender.name}", st.container()
-    history = lender.store.packs.of(lender.owner)
+    slot, answer = f"pack of {model.name}", st.container()
+    history = model.store.packs.of(model.owner)
     with st.expander("Check a later file", expanded=not history and slot not in st.session_state):
         text.aside("Upload later applicants to see what has drifted. With their outcomes, performance is checked too.")
-        if file := applicant_file(lender, "monitoring", with_reasons=False):
+        if file := applicant_file(model, "monitoring", with_reasons=False):
             watch = _watch(file)
             if st.button("Make the pack", type="primary"):
-                with text.errors_shown_here(), progress_bar(lender.progress):
-                    st.session_state[slot] = monitoring_pack(lender, file, watch)
+                with text.errors_shown_here(), progress_bar(model.progress):
+                    st.session_state[slot] = monitoring_pack(model, file, watch)
                     st.rerun()
     packs = history[::-1] or list(filter(None, [st.session_state.get(slot)]))
-    if not is_version(lender.owner):
+    if not model.version:
         text.aside("Packs are kept as a history only for a frozen version.")
     if not packs:
         return
@@ -47,7 +46,7 @@ def monitoring(lender: Lender) -> None:
         text.warn(*dict.fromkeys([*map(str, uncleared(history)), *pack.warnings]))
         paper_buttons(lambda: monitoring_paper(stored, history), "monitoring-pack")
         if history and not stored["withdrawal"]:
-            _withdrawal_form(lender, stored["pack"])
+            _withdrawal_form(model, stored["pack"])
     _details(pack, history)
     text.aside(stored["thresholds"])
 
@@ -69,13 +68,13 @@ def _caption(pack: dict[str, Any]) -> str:
     return caption if pack["pack"] is None else f"{pack['pack']} · {caption}"
 
 
-def _withdrawal_form(lender: Lender, number: int) -> None:
+def _withdrawal_form(model: Model, number: int) -> None:
     with st.popover("Withdraw", key=f"withdraw {number}"), st.form(f"withdrawal {number}", border=False):
         text.aside("For a pack that was made in error. It stays in the history, and no longer counts for the report.")
         reason = st.text_input("Why")
         if st.form_submit_button("Withdraw this pack", type="primary"):
             with text.errors_shown_here():
-                withdraw(lender.store, lender.owner, number, reason)
+                withdraw(model.store, model.owner, number, reason)
                 st.rerun()
 
 

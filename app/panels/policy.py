@@ -17,8 +17,7 @@ from creditbench.studies.kinds.evaluation import score_column
 from creditbench.studies.results.wording import title
 from creditbench.workbench import cutoffs, policies
 from creditbench.workbench.cutoffs import Trial
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 from creditbench.workbench.rule_counts import rule_counts
 
 _RULE_FORMS = {
@@ -27,52 +26,52 @@ _RULE_FORMS = {
 }
 
 
-def policy(lender: Lender) -> None:
+def policy(model: Model) -> None:
     """A run's scorer can have its policy changed. A frozen version's can only be read."""
-    if not isinstance(lender, Desk):
-        _frozen(lender)
+    if model.version:
+        _frozen(model)
         return
     verdict = st.container()
     with text.card("Lending cut-off"):
-        proposed = cutoff_form(lender)
-    if lender.study.loans.schema.target:
-        trial = state.of_desk(Trial.of, lender, proposed)
+        proposed = cutoff_form(model)
+    if model.study.loans.schema.target:
+        trial = state.of_model(Trial.of, model, proposed)
         with verdict:
             text.finding(strategy.policy_verdict(proposed, trial.outcome))
             text.warn(*trial.cautions)
-        _evidence(lender, proposed, trial)
+        _evidence(model, proposed, trial)
     else:
         with verdict:
             text.finding(
                 "Without outcomes, a cut-off can be set but its effect cannot be measured.",
-                paragraph(strategy.referred_range(proposed) or lender.unchosen_cutoff()),
+                paragraph(strategy.referred_range(proposed) or model.unchosen_cutoff()),
             )
     with text.card("Rules", "A rule can only make a decision stricter. If a blank leaves one open, a person decides."):
-        _rules(lender)
+        _rules(model)
     with st.expander("Reason codes and their wording"):
-        _wordings(lender)
+        _wordings(model)
 
 
-def _frozen(lender: Lender) -> None:
-    frozen = lender.policy
-    origin = lender.unchosen_cutoff() or [strategy.how_it_was_chosen(frozen)]
+def _frozen(model: Model) -> None:
+    frozen = model.policy
+    origin = model.unchosen_cutoff() or [strategy.how_it_was_chosen(frozen)]
     grounds = paragraph([*origin, *strategy.referred_range(frozen)])
     text.finding(
-        f"{lender.name} approves below a PD of {frozen.cutoff:.1%}. It is frozen, and cannot be changed.", grounds
+        f"{model.name} approves below a PD of {frozen.cutoff:.1%}. It is frozen, and cannot be changed.", grounds
     )
     if frozen.rules:
         tables.figures(rule_table(frozen.rules), "rules")
-    tables.figures(wording_table(lender.model, frozen), "reason-codes")
+    tables.figures(wording_table(model.credit_model, frozen), "reason-codes")
 
 
-def _evidence(desk: Desk, proposed: Policy, trial: Trial) -> None:
+def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
     if len(trial.strategy):
         with text.card("Other cut-offs", "On held-out training rows."):
             text.aside(strategy.profit_assumptions(proposed))
             tables.chart(lending.strategy(trial.strategy, proposed.cutoff), trial.strategy, "strategy")
-    elif desk.scorer == "llm":
+    elif model.scorer == "llm":
         text.note("To choose the LLM's cut-off by a goal, it must score some training rows.")
-        runs.extend_button(desk.study, "Score training rows", {"score_training": True})
+        runs.extend_button(model.study, "Score training rows", {"score_training": True})
     if proposed.cutoff is None:
         return
     with text.card("On the test rows"):
@@ -81,13 +80,13 @@ def _evidence(desk: Desk, proposed: Policy, trial: Trial) -> None:
             tables.figures(trial.groups, "cutoff-groups")
     if (part := text.folded("Who is swapped in and out, against a rival that approves as many", "swaps")).open:
         with part:
-            _swaps(desk, trial)
+            _swaps(model, trial)
 
 
-def _swaps(desk: Desk, trial: Trial) -> None:
-    study = desk.study
-    scorers = {f"Scorer: {title(name)}": name for name in study.model_names if name != desk.scorer}
-    columns = {f"Column: {name}": name for name in number_columns(desk)}
+def _swaps(model: Model, trial: Trial) -> None:
+    study = model.study
+    scorers = {f"Scorer: {title(name)}": name for name in study.model_names if name != model.scorer}
+    columns = {f"Column: {name}": name for name in number_columns(model)}
     left, right = st.columns([2, 1], vertical_alignment="bottom")
     if not (rival := left.selectbox("Against", [*scorers, *columns], 0 if scorers else None)):
         return
@@ -97,35 +96,35 @@ def _swaps(desk: Desk, trial: Trial) -> None:
     else:
         scores = score_column(study.loans.portfolio, columns[rival], right.checkbox("Higher is safer", True))
         theirs, drawn = scores[study.loans.test], None
-    sets, table = cutoffs.swaps(desk, trial.tested, theirs, drawn)
+    sets, table = cutoffs.swaps(model, trial.tested, theirs, drawn)
     tables.figures(table, None)
     tables.download(sets.rename_axis("row").reset_index(), "swap-sets", "Each applicant's set")
 
 
-def _rules(desk: Desk) -> None:
-    text.warn(*policies.rule_warnings(desk, desk.policy))
+def _rules(model: Model) -> None:
+    text.warn(*policies.rule_warnings(model, model.policy))
     for action, (heading, examples) in _RULE_FORMS.items():
         st.caption(heading)
-        stored = {rule.reason: rule.expression for rule in desk.policy.rules if rule.action == action}
-        wanted = named_expressions(stored, examples, f"Add the rule to {action}", f"{desk.run} {desk.scorer}")
+        stored = {rule.reason: rule.expression for rule in model.policy.rules if rule.action == action}
+        wanted = named_expressions(stored, examples, f"Add the rule to {action}", f"{model.run} {model.scorer}")
         if wanted != stored:
             with text.errors_shown_here():
-                policies.adopt_policy(desk, {f"{action}_when": wanted})
+                policies.adopt_policy(model, {f"{action}_when": wanted})
                 st.rerun()
-    if desk.policy.rules:
+    if model.policy.rules:
         st.caption("What each rule catches among the training rows")
-        counts = rule_counts(desk.study.loans, desk.policy)
+        counts = rule_counts(model.study.loans, model.policy)
         tables.figures(counts.drop(columns="expression"), "rule-counts")
 
 
-def _wordings(desk: Desk) -> None:
+def _wordings(model: Model) -> None:
     text.aside("Write them in any language. {value} stands for the applicant's value. An empty cell takes the default.")
-    draft = TableDraft.of(f"wording {desk.run} {desk.scorer}")
-    edited = draft.editor(wording_table(desk.model, desk.policy), disabled=["column"], height="content")
+    draft = TableDraft.of(f"wording {model.run} {model.scorer}")
+    edited = draft.editor(wording_table(model.credit_model, model.policy), disabled=["column"], height="content")
     with st.container(horizontal=True):
         is_to_be_saved = st.button("Save the wording")
         discard_button(draft)
     if is_to_be_saved:
-        desk.save_policy(desk.policy.replace(reasons=edited.set_index("column").to_dict("index")))
+        model.save_policy(model.policy.replace(reasons=edited.set_index("column").to_dict("index")))
         draft.discard()
         st.rerun()

@@ -1,34 +1,31 @@
 """Freezing a model, importing one, and comparing two."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 import streamlit as st
 
 from creditbench.app.widgets import address, deletion, intake, state, tables, text
 from creditbench.app.widgets.applicants import warn_of_cautions
 from creditbench.lending.succession import differences, dropped_rules
-from creditbench.lending.version import Version
+from creditbench.lending.version import VersionDocument
 from creditbench.messages import Message
 from creditbench.workbench import frozen, swaps
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.frozen import FrozenDesk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 
 
-def versions(lender: Lender) -> None:
+def versions(model: Model) -> None:
     """The chosen scorer can be frozen, and the chosen version deleted."""
     stored = state.store().versions.all()
-    if isinstance(lender, Desk):
-        _freeze(lender)
+    if not model.version:
+        _freeze(model)
     else:
-        text.finding(
-            f"{lender.name} is frozen.", "Its model and its policy never change, and it does not need its run."
-        )
-        warn_of_cautions(lender)
-        assert isinstance(lender, FrozenDesk)
-        _show(lender.changes())
-        warning = f"This deletes {lender.name} for good, with its logged decisions and its monitoring packs."
-        if deletion.confirmed("Delete", warning, "Delete this version", lender.name):
-            state.store().versions.delete(lender.name)
+        text.finding(f"{model.name} is frozen.", "Its model and its policy never change, and it does not need its run.")
+        warn_of_cautions(model)
+        _show(model.changes())
+        warning = f"This deletes {model.name} for good, with its logged decisions and its monitoring packs."
+        if deletion.confirmed("Delete", warning, "Delete this version", model.name):
+            state.store().versions.delete(model.name)
             st.rerun()
     if stored:
         with text.card("All versions", "To lend by one, choose it as the scorer at the top."):
@@ -40,46 +37,47 @@ def versions(lender: Lender) -> None:
     import_form()
 
 
-def _freeze(desk: Desk) -> None:
-    if equal := frozen.frozen_as(desk):
+def _freeze(model: Model) -> None:
+    if equal := frozen.frozen_as(model):
         text.finding(f"This scorer and its policy are frozen as {', '.join(equal)}.")
     else:
         text.finding(
             "This scorer's policy can still change.",
             "Freeze it to get a numbered version that never does. Every decision then names that version.",
         )
-    warn_of_cautions(desk)
-    if desk.policy.cutoff is None:
+    warn_of_cautions(model)
+    if model.policy.cutoff is None:
         address.link("Choose a cut-off first", "lend", "Policy")
         return
     with st.form("freeze", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", placeholder="personal", width=300).strip()
         is_submitted = st.form_submit_button("Freeze", type="primary", icon=":material/lock:")
     with text.errors_shown_here():
-        last = frozen.last_version(desk.store, name)
+        last = frozen.last_version(model.store, name)
         # After a double click, the last version is the one that the first click made.
         if last and last.name not in equal:
-            _succeed(desk, name, last)
+            _succeed(model, name, last)
         elif is_submitted:
-            address.go_to("lend", "Versions", scorer=frozen.freeze_once(desk, name))
+            address.go_to("lend", "Versions", scorer=frozen.freeze_once(model, name))
 
 
-def _succeed(desk: Desk, name: str, last: FrozenDesk) -> None:
+def _succeed(model: Model, name: str, last: Model) -> None:
     """A name that has a version takes a second step, in which what differs is shown."""
-    if not (changes := differences(last.version, Version(**state.of_desk(Desk.document, desk)))):
+    successor = VersionDocument(**state.of_model(Model.document, model))
+    if not (changes := differences(VersionDocument(**last.document()), successor)):
         text.note(f"No decision would differ from those of {last.name}.")
     else:
         _show([Message("against-version", model=last.name), *changes])
-    dropped = dropped_rules(last.policy, desk.policy)
+    dropped = dropped_rules(last.policy, model.policy)
     is_agreed = [
-        st.checkbox(text.label(f"Drop the rule “{rule.reason}”"), key=f"drop {desk.name} {last.name} {place}")
+        st.checkbox(text.label(f"Drop the rule “{rule.reason}”"), key=f"drop {model.name} {last.name} {place}")
         for place, rule in enumerate(dropped)
     ]
     if st.button("Freeze as the next version", type="primary", disabled=not all(is_agreed)):
-        address.go_to("lend", "Versions", scorer=frozen.freeze_once(desk, name, [rule.reason for rule in dropped]))
+        address.go_to("lend", "Versions", scorer=frozen.freeze_once(model, name, [rule.reason for rule in dropped]))
 
 
-def _show(changes: list[Message]) -> None:
+def _show(changes: Sequence[object]) -> None:
     if changes:
         text.note("\n".join(map(str, changes)))
 

@@ -74,7 +74,7 @@ def _data(paper: Paper, validation: Validation) -> None:
 
 
 def _scorers(paper: Paper, validation: Validation) -> None:
-    study, scores, scorer = validation.study, validation.scores, validation.lender.scorer
+    study, scores, scorer = validation.study, validation.scores, validation.model.scorer
     paper.say(verdicts.ranking_verdict(scores))
     if value := llm_value(study, matching_curve(study)):
         paper.say(value.verdict)
@@ -108,42 +108,43 @@ def _fairness(paper: Paper, validation: Validation) -> None:
         paper.say("Fairness could not be measured, for want of outcomes, a cut-off or a protected column.")
         return
     for name, table in validation.groups.items():
-        paper.say(f"By {name}: {verdicts.fairness_verdict(validation.lender.scorer, table)}")
+        paper.say(f"By {name}: {verdicts.fairness_verdict(validation.model.scorer, table)}")
         paper.table(f"Groups by {name}", table, "group", "n", "small", "auc", "approval_rate", "fpr", "fnr")
     paper.table("Proxies: how well the scored columns reveal each group", explanations.proxy_table(validation.study))
 
 
 def _points(paper: Paper, validation: Validation) -> None:
-    study, lender = validation.study, validation.lender
-    if not lender.model.estimator.tags.explains:
+    study = validation.study
+    model = validation.model
+    if not model.credit_model.estimator.tags.explains:
         paper.say("This scorer has no contributions by column.")
         return
-    drivers = explanations.drivers(study, lender.scorer)
+    drivers = explanations.drivers(study, model.scorer)
     paper.say(
         f"Importance is the mean size of a column's contribution, in {drivers.contributions.scale}, over "
         f"{len(drivers.records):,} test applicants. It describes the model, and not the causes of default."
     )
     paper.table("Drivers", drivers.ranking.head(_DRIVERS), "label", "importance")
-    if is_a_card(lender.model.estimator):
-        points, scaling = lender.points(), lender.model.scaling
+    if is_a_card(model.credit_model.estimator):
+        points, scaling = model.points(), model.credit_model.scaling
         odds = f"odds of {scaling.base_odds:g} to 1"
         paper.say(f"{scaling.base_score:g} points stand for {odds}, and {scaling.pdo:g} more double them.")
         paper.bullets(points.warnings)
         paper.table("Points", points.table(), whole=True)
-    if lender.scorer in WHOLE_CARDS:
-        plan = cards.whole_card(study, lender.scorer).plan_
+    if model.scorer in WHOLE_CARDS:
+        plan = cards.whole_card(study, model.scorer).plan_
         paper.table("Columns that are left out", cards.left_out_table(plan))
         paper.table("The analyst's edits", cards.edit_table(plan), whole=True)
 
 
 def _policy(paper: Paper, validation: Validation) -> None:
-    policy, desk = validation.policy, validation.desk
-    paper.say(paragraph(validation.lender.unchosen_cutoff() or [strategy.how_it_was_chosen(policy)]))
+    policy = validation.policy
+    paper.say(paragraph(validation.model.unchosen_cutoff() or [strategy.how_it_was_chosen(policy)]))
     paper.table("Master scale", pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"]), whole=True)
     paper.table("Rules", rule_table(policy.rules), whole=True)
-    paper.table("Reason codes", wording_table(validation.lender.model, policy))
+    paper.table("Reason codes", wording_table(validation.model.credit_model, policy))
     if validation.scores.is_labelled:
-        trial = cutoffs.Trial.of(desk, policy)
+        trial = cutoffs.Trial.of(validation.model, policy)
         paper.say(strategy.profit_assumptions(policy))
         paper.table("The policy on the test rows", pd.DataFrame([trial.outcome]))
         every = max(1, len(trial.strategy) // _STRATEGY_ROWS)

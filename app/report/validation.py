@@ -18,11 +18,12 @@ _GROUPINGS_IN_THE_SUMMARY = 4
 
 def validation_paper(validation: Validation) -> Paper:
     """Of one scorer under one policy."""
-    study, lender = validation.study, validation.lender
+    study = validation.study
+    model = validation.model
     made = f"{datetime.fromtimestamp(study.record.created):%Y-%m-%d}"
     paper = Paper(
         f"Validation report: {study.record.name}",
-        f"{title(lender.scorer)}, model {lender.name}, fitted on {made}. Figures in brackets are 95% intervals. "
+        f"{title(model.scorer)}, model {model.name}, fitted on {made}. Figures in brackets are 95% intervals. "
         f"{study.loans.schema.setup.credit}",
     )
     paper.say("Recommendation", "heading")

@@ -11,16 +11,15 @@ from creditbench.app.widgets.forms import kept
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.progress import Relay
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
-from creditbench.workbench.summaries import file_warnings
+from creditbench.workbench.batches import file_warnings
+from creditbench.workbench.model import Model
 
 _MARKS, _ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Month first"}
 
 
-def applicant_file(lender: Lender, purpose: str, with_reasons: bool) -> ApplicantFile | None:
+def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantFile | None:
     """None until there is a file, and any consent that it needs."""
-    rules = lender.model.inputs
+    rules = model.credit_model.inputs
     if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, rules.asked_names)):
         return None
     with st.container(horizontal=True):
@@ -28,11 +27,11 @@ def applicant_file(lender: Lender, purpose: str, with_reasons: bool) -> Applican
         order = _convention("Dates", _ORDERS, purpose)
     file = read_applicants(rules, *uploaded, Conventions(decimal=decimal, date_order=order))
     text.warn(*file_warnings(file))
-    if isinstance(lender, Desk) and lender.scorer == "llm":
-        message = scoring_disclosure(lender.study, len(file.applicants.X), with_reasons)
-        if lender.study.settings.llm.destination is None:
+    if model.scorer == "llm":
+        message = scoring_disclosure(model.study, len(file.applicants.X), with_reasons)
+        if model.study.settings.llm.destination is None:
             text.note(message)
-        if not runs.may_ask_llm(lender.study, message):
+        if not runs.may_ask_llm(model.study, message):
             return None
     return file
 
@@ -43,9 +42,9 @@ def _convention(caption: str, names: dict[str, str], purpose: str) -> Any:
     return st.selectbox(caption, list(names), None, names.__getitem__, placeholder="Detect", width=200, **kept(key))
 
 
-def warn_of_cautions(lender: Lender) -> None:
+def warn_of_cautions(model: Model) -> None:
     """What someone who lends by it must know."""
-    text.warn(*(state.of_desk(Desk.cautions, lender) if isinstance(lender, Desk) else lender.cautions()))
+    text.warn(*(model.cautions() if model.version else state.of_model(Model.cautions, model)))
 
 
 @contextmanager

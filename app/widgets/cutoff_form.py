@@ -8,7 +8,7 @@ from creditbench.app.widgets import forms, state, text
 from creditbench.app.widgets.drafts import Draft
 from creditbench.lending.policy import Policy
 from creditbench.workbench import cutoffs, policies
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 
 _GOALS = {
     "profit": "Highest profit",
@@ -19,42 +19,42 @@ _GOALS = {
 _DIGITS = 8
 
 
-def cutoff_form(desk: Desk) -> Policy:
+def cutoff_form(model: Model) -> Policy:
     """The policy as it would be with what is typed, and a button that puts it to use."""
-    draft = Draft.of(f"cut-off {desk.run} {desk.scorer}")
-    proposed, changes = desk.policy, _changes(desk, draft)
+    draft = Draft.of(f"cut-off {model.run} {model.scorer}")
+    proposed, changes = model.policy, _changes(model, draft)
     with text.errors_shown_here():
-        proposed = state.of_desk(policies.proposed_policy, desk, changes)
+        proposed = state.of_model(policies.proposed_policy, model, changes)
     if proposed.cutoff is None:
         text.aside("Say what to choose the cut-off by, and fill in what that needs.")
-    elif proposed == desk.policy:
+    elif proposed == model.policy:
         text.aside(f"The cut-off of {proposed.cutoff:.1%} is in use for new applicants.")
     elif st.button("Use this cut-off", type="primary"):
-        desk.save_policy(proposed)
+        model.save_policy(proposed)
         draft.discard()
         st.rerun()
     return proposed
 
 
-def number_columns(desk: Desk) -> list[str]:
+def number_columns(model: Model) -> list[str]:
     """Those that could hold an amount, or a rival's score."""
-    columns = desk.study.loans.schema.columns
+    columns = model.study.loans.schema.columns
     return [column.name for column in columns if column.kind == "number" and column.role != "target"]
 
 
-def _changes(desk: Desk, draft: Draft) -> dict[str, Any]:
+def _changes(model: Model, draft: Draft) -> dict[str, Any]:
     """What differs from the stored policy, as a request."""
-    stored = desk.policy
+    stored = model.policy
     first, second, third = st.columns([2, 3, 2])
     with first:
-        goal = _goal(desk, draft)
+        goal = _goal(model, draft)
     with second:
         request = _what_the_goal_needs(goal, stored, draft)
     with third:
         limit = stored.referral_limit and min(stored.referral_limit, 1)
         end = _percent("Refer up to a PD of", limit, draft, "refer", "Nobody is referred for their PD")
     with st.expander("Profit, and the true default rate"):
-        changes = _differing(_economics(desk, goal, draft), stored)
+        changes = _differing(_economics(model, goal, draft), stored)
     is_asked_for = stored.cutoff is None or bool(_differing(request, stored))
     if goal != "fixed" and not is_asked_for:
         caption = "Choose the cut-off again, for the policy as it is now"
@@ -66,10 +66,10 @@ def _changes(desk: Desk, draft: Draft) -> dict[str, Any]:
     return changes
 
 
-def _goal(desk: Desk, draft: Draft) -> str | None:
+def _goal(model: Model, draft: Draft) -> str | None:
     goals = list(_GOALS)
-    stored = None if desk.policy.cutoff is None else desk.policy.goal
-    if not cutoffs.can_choose(desk):
+    stored = None if model.policy.cutoff is None else model.policy.goal
+    if not cutoffs.can_choose(model):
         goals, stored = ["fixed"], "fixed"
     return st.selectbox("Choose by", goals, format_func=_GOALS.__getitem__, **draft.input("goal", stored))
 
@@ -95,12 +95,14 @@ def _gain_and_loss(stored: Policy, draft: Draft) -> dict[str, Any]:
     return {"gain": gain, "loss": loss}
 
 
-def _economics(desk: Desk, goal: str | None, draft: Draft) -> dict[str, Any]:
-    stored = desk.policy
+def _economics(model: Model, goal: str | None, draft: Draft) -> dict[str, Any]:
+    stored = model.policy
     typed = {} if goal == "profit" else _gain_and_loss(stored, draft)
     left, right = st.columns(2)
     with left:
-        amount = forms.optional("Of the amount in", number_columns(desk), **draft.input("amount", stored.amount_column))
+        amount = forms.optional(
+            "Of the amount in", number_columns(model), **draft.input("amount", stored.amount_column)
+        )
     with right:
         rate = _percent("True default rate", stored.true_default_rate, draft, "true rate", "As in the file")
     return typed | {"amount_column": amount, "true_default_rate": rate}

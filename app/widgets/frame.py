@@ -15,8 +15,7 @@ from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import StoredStudy
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 
 # The kinds of study that the head of a page can show.
 RUN_KINDS = ("run", "evaluation")
@@ -34,19 +33,23 @@ class Chosen:
     version: str | None
 
     @property
-    def lender(self) -> Lender | None:
+    def model(self) -> Model | None:
         """What decides about applicants."""
         if self.version:
-            return state.frozen(self.version)
+            frozen = state.frozen(self.version)
+            if self.study and self.study.id == frozen.run:
+                # This tab has opened the run already.
+                frozen.study = self.study
+            return frozen
         if self.study and self.scorer in self.study.model_names:
-            return Desk(self.study, self.scorer)
+            return Model.of_run(self.study, self.scorer)
         return None
 
     @property
-    def study_of_lender(self) -> StoredStudy | None:
+    def study_of_model(self) -> StoredStudy | None:
         """None for a version that has outlived its run."""
-        lender = self.lender
-        return self.study if lender and self.study and lender.run == self.study.id else None
+        model = self.model
+        return self.study if model and self.study and model.run == self.study.id else None
 
 
 def study_names(records: list[RunRecord]) -> dict[str, str]:

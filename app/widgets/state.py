@@ -19,8 +19,7 @@ from creditbench.studies.plan import Plan, Preview, plan, preview
 from creditbench.studies.progress import Relay
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.frozen import FrozenDesk
+from creditbench.workbench.model import Model
 
 Value = TypeVar("Value")
 _MOST_OPEN_STUDIES = 3
@@ -79,15 +78,15 @@ def study(run: str) -> StoredStudy:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the version")
-def _frozen(model: str, home: Path) -> FrozenDesk:
-    return FrozenDesk(store(), model)
+def _frozen(version: str, home: Path) -> Model:
+    return Model.of_version(store(), version)
 
 
-def frozen(model: str) -> FrozenDesk:
+def frozen(version: str) -> Model:
     """A version never changes, so all tabs share it. Each has a progress bar of its own."""
-    desk = copy(_frozen(model, default_home()))
-    desk.progress = Relay()
-    return desk
+    model = copy(_frozen(version, default_home()))
+    model.progress = Relay()
+    return model
 
 
 @st.cache_resource(max_entries=8, show_spinner="Working it out")
@@ -103,10 +102,10 @@ def of_loans(work: Callable[..., Value], own: SplitPortfolio, *arguments: Hashab
     return _of_loans(id(own), work.__qualname__, repr(arguments), own, lambda: work(own.portfolio, *arguments))[0]
 
 
-def of_desk(work: Callable[..., Value], desk: Desk, *arguments: object) -> Value:
-    """`work(desk, *arguments)`, computed once for each state of the desk's results and policy."""
-    stamp = (desk.study.results_stamp, desk.name)
-    return _derived(desk.run, stamp, work.__qualname__, repr(arguments), lambda: work(desk, *arguments))
+def of_model(work: Callable[..., Value], model: Model, *arguments: object) -> Value:
+    """`work(model, *arguments)`, computed once for each state of the model's results and policy."""
+    stamp = (model.study.results_stamp, model.name)
+    return _derived(model.run, stamp, work.__qualname__, repr(arguments), lambda: work(model, *arguments))
 
 
 @st.cache_resource(max_entries=128, show_spinner="Working it out")

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from creditbench.errors import InputError
 from creditbench.lending.policy import Policy
 from creditbench.lending.rules import Rule
-from creditbench.lending.version import Version
+from creditbench.lending.version import VersionDocument
 from creditbench.messages import Message, listing
 
 
-def differences(last: Version, new: Version) -> list[Message]:
+def differences(last: VersionDocument, new: VersionDocument) -> list[Message]:
     """In the model and in all of the policy that bears on a decision, a grade or a reason."""
     before, after = _facts(last), _facts(new)
     found = [
@@ -39,7 +39,7 @@ def check_rules_kept(model: str, last: Policy, new: Policy, may_drop: Collection
         raise InputError(f"{listing(stray)} is not among the rules that {model} has and this policy lacks.")
 
 
-def _facts(version: Version) -> dict[str, str]:
+def _facts(version: VersionDocument) -> dict[str, str]:
     policy = version.policy
     return {
         "scorer": version.scorer,

@@ -10,7 +10,7 @@ from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.lending.drift import Spread
 from creditbench.lending.monitoring import Baseline
-from creditbench.lending.version import Version, checks_for
+from creditbench.lending.version import VersionDocument, checks_for, load_credit_model
 from creditbench.portfolio.rare_values import FEWEST_SHARING, rounded_up, stock_levels
 
 # A card lists its rare categories together and in alphabetical order, and the others by their bad rates.
@@ -18,9 +18,10 @@ _SHORTEST_RUN_OF_RARE_LEVELS = 3
 _MOST_LEVELS_WITHOUT_COUNTS = 10
 
 
-def trimmed(version: Version, forgetting: Forgetting) -> Version:
+def trimmed(version: VersionDocument, forgetting: Forgetting) -> VersionDocument:
     """A category that is forgotten becomes one that the model has never seen, so its applicants go to a person."""
-    model, baseline = version.model, version.baseline
+    model = load_credit_model(version)
+    baseline = version.baseline
     estimator = type(model.estimator)().load(version.estimator).forget(forgetting).for_scoring_only()
     if not version.inputs.is_trimmed:
         on_the_card = estimator.needed_columns if isinstance(estimator, WholePoints) else []
@@ -63,7 +64,7 @@ def _round_edges(edges: tuple[float, ...]) -> list[float]:
 class OwnCounts:
     """What is rare by a version's own counts, for one whose loans are not at hand."""
 
-    version: Version
+    version: VersionDocument
     uncounted: dict[str, list[str]] = field(default_factory=dict)
     """By column: the categories that were kept although the version does not say how many loans have each."""
 

@@ -1,10 +1,9 @@
-"""A model and its policy, frozen. It is one JSON document, in the store as in an export."""
+"""The file format of a frozen version. It is one JSON document, in the store as in an export."""
 
 import hashlib
 import json
 import re
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -79,7 +78,7 @@ class KnownAnswer(Options):
     pd: float
 
 
-class Version(Options):
+class VersionDocument(Options):
     """All that it takes to score, decide, give reasons and monitor. It holds no borrower's row."""
 
     format: Literal[1] = 1
@@ -119,52 +118,8 @@ class Version(Options):
             raise ValueError("This model is damaged: its policy has no cut-off.")
         return policy
 
-    @classmethod
-    def of(cls, model: CreditModel, policy: Policy, baseline: Baseline, origin: Origin) -> "Version":
-        """Raises for a scorer that cannot stand on its own, and for a policy without a cut-off."""
-        if model.scorer == "llm":
-            raise InputError(
-                "The LLM cannot be frozen or exported, because each score needs the language model itself. The "
-                "scorecard, the short card and the hybrid hold its beliefs, and can."
-            )
-        if not model.estimator.tags.explains:
-            raise InputError(f"{model.estimator.title} is a yardstick that reads no column. Choose another scorer.")
-        if policy.cutoff is None:
-            advice = Message("how-to-choose", run=origin.run, scorer=model.scorer)
-            raise InputError(str(paragraph([Message("no-cutoff-to-hand-over"), advice])))
-        # The reason for a role may quote a cell.
-        inputs = model.inputs.replace(columns=[column.replace(reason="") for column in model.inputs.columns])
-        return cls(
-            origin=origin,
-            scorer=model.scorer,
-            inputs=inputs,
-            estimator=model.estimator.dump(),
-            calibrator=model.calibrator,
-            base_rate=model.base_rate,
-            scaling=model.scaling,
-            benchmark=model.mean_contributions(just_approved(model, policy)).to_dict(),
-            policy=policy,
-            baseline=baseline,
-            checks=checks_for(model),
-        )
-
-    @cached_property
-    def model(self) -> CreditModel:
-        """Raises unless it loads, and still gives the PDs of its `checks`."""
-        scorer = SCORERS[check_choice(self.scorer, [name for name in SCORERS if name != "llm"], "scorer")]
-        try:
-            estimator, no_peers = scorer().load(self.estimator), Peers(pd.DataFrame(), np.array([]))
-            parts = self.calibrator, self.base_rate, self.scaling, self.benchmark
-            model = CreditModel(self.scorer, self.inputs.rounded(), estimator, no_peers, *parts)
-            pds = _pds(model, [check.applicant for check in self.checks])
-        except Exception as error:
-            raise InputError(f"This frozen model no longer loads ({error}). Its exports still work.") from error
-        if not np.allclose(pds, [check.pd for check in self.checks], rtol=0, atol=PD_TOLERANCE):
-            raise InputError("This frozen model no longer gives the PDs that it gave when it was frozen.")
-        return model
-
-    def document(self) -> dict[str, Any]:
-        """As JSON values."""
+    def as_json(self) -> dict[str, Any]:
+        """Return it as JSON values."""
         return self.model_dump(mode="json")
 
 
@@ -175,11 +130,62 @@ class VersionFile(Options):
     """Its name and number, such as personal@2. A model that was never frozen has no number."""
     fingerprint: str
     """The SHA-256 of `version` as compact JSON with sorted keys and ASCII escapes."""
-    version: Version
+    version: VersionDocument
+
+
+def version_document(model: CreditModel, policy: Policy, baseline: Baseline, origin: Origin) -> VersionDocument:
+    """Write a model's parts down. Raises for a scorer that cannot stand alone, and for a policy without a cut-off."""
+    if model.scorer == "llm":
+        raise InputError(
+            "The LLM cannot be frozen or exported, because each score needs the language model itself. The "
+            "scorecard, the short card and the hybrid hold its beliefs, and can."
+        )
+    if not model.estimator.tags.explains:
+        raise InputError(f"{model.estimator.title} is a yardstick that reads no column. Choose another scorer.")
+    if policy.cutoff is None:
+        advice = Message("how-to-choose", run=origin.run, scorer=model.scorer)
+        raise InputError(str(paragraph([Message("no-cutoff-to-hand-over"), advice])))
+    # The reason for a role may quote a cell.
+    inputs = model.inputs.replace(columns=[column.replace(reason="") for column in model.inputs.columns])
+    return VersionDocument(
+        origin=origin,
+        scorer=model.scorer,
+        inputs=inputs,
+        estimator=model.estimator.dump(),
+        calibrator=model.calibrator,
+        base_rate=model.base_rate,
+        scaling=model.scaling,
+        benchmark=model.mean_contributions(just_approved(model, policy)).to_dict(),
+        policy=policy,
+        baseline=baseline,
+        checks=checks_for(model),
+    )
+
+
+def load_credit_model(version: VersionDocument) -> CreditModel:
+    """Build the model that a document describes. Raises unless it loads, and still gives the PDs of its `checks`."""
+    scorer = SCORERS[check_choice(version.scorer, [name for name in SCORERS if name != "llm"], "scorer")]
+    try:
+        model = CreditModel(
+            scorer=version.scorer,
+            inputs=version.inputs.rounded(),
+            estimator=scorer().load(version.estimator),
+            peers=Peers(pd.DataFrame(), np.array([])),
+            calibrator=version.calibrator,
+            base_rate=version.base_rate,
+            scaling=version.scaling,
+            benchmark=version.benchmark,
+        )
+        pds = _pds(model, [check.applicant for check in version.checks])
+    except Exception as error:
+        raise InputError(f"This frozen model no longer loads ({error}). Its exports still work.") from error
+    if not np.allclose(pds, [check.pd for check in version.checks], rtol=0, atol=PD_TOLERANCE):
+        raise InputError("This frozen model no longer gives the PDs that it gave when it was frozen.")
+    return model
 
 
 def checks_for(model: CreditModel) -> list[KnownAnswer]:
-    """Made up from its input rules."""
+    """Make up applicants from the model's input rules, and note the PD that it gives each."""
     applicants = made_up_applicants(model.inputs, _CHECKS)
     return [KnownAnswer(applicant=a, pd=pd) for a, pd in zip(applicants, _pds(model, applicants), strict=True)]
 
@@ -198,7 +204,7 @@ def fingerprint(document: dict[str, Any]) -> str:
 
 
 def version_file(model: str, document: dict[str, Any]) -> bytes:
-    """A `VersionFile`."""
+    """Return the bytes of a `VersionFile`."""
     whole = {"model": model, "fingerprint": fingerprint(document), "version": document}
     return json.dumps(whole, indent=1, ensure_ascii=False).encode()
 
@@ -220,16 +226,17 @@ def read_version_file(data: bytes) -> tuple[str, dict[str, Any]]:
     if fingerprint(document) != stated:
         raise InputError("This model has been changed since it was exported: its fingerprint no longer fits.")
     try:
-        version = Version(**document)
+        version = VersionDocument(**document)
     except InputError as error:
         raise InputError(f"This model is damaged. {error}") from None
     _try_deciding(version)
     return model, document
 
 
-def _try_deciding(version: Version) -> None:
+def _try_deciding(version: VersionDocument) -> None:
     """The PDs of the checks say nothing of the policy, the flags and the reasons."""
-    model, applicants = version.model, [check.applicant for check in version.checks]
+    model = load_credit_model(version)
+    applicants = [check.applicant for check in version.checks]
     all_blank: Record = dict.fromkeys(model.inputs.seen)
     try:
         decide(model, version.policy, _typed(model, [*applicants, all_blank])).table()

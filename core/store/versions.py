@@ -1,5 +1,6 @@
 """Frozen versions. A version's id is its name, an @ and its number."""
 
+import math
 import time
 from typing import Any
 
@@ -42,6 +43,12 @@ class Versions:
         with self._engine.connect() as connection:
             rows = connection.execute(query.order_by(versions.c.created.desc())).all()
         return [{"model": model, **facts} for model, facts in rows]
+
+    def last(self, name: str, before: float = math.inf) -> str | None:
+        """Return the id of that name's version with the highest number below `before`, if there is one."""
+        held = (version["model"].partition("@") for version in self.all())
+        numbers = [int(number) for own, _, number in held if own == name and int(number) < before]
+        return f"{name}@{max(numbers)}" if numbers else None
 
     def facts(self, model: str) -> dict[str, Any] | None:
         """Also of a deleted version. None if there never was one of that id."""

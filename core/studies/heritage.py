@@ -1,4 +1,4 @@
-"""The policies that a run hands on to a later one, directly or in a bins file."""
+"""A run's saved policies, and how it hands them on to a later run, directly or in a bins file."""
 
 from creditbench.binning.plan import BinPlan, BinsFile
 from creditbench.lending.carried import CarriedPolicy
@@ -9,6 +9,17 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import RunSettings, StudySettings
 from creditbench.studies.study import Settings, StoredStudy
+
+
+def saved_policy(study: StoredStudy, scorer: str) -> Policy:
+    """Return the policy that the analyst has saved for a scorer, or else one with no cut-off."""
+    policy = Policy(**study.store.lending.policy(study.id, scorer) or {})
+    return policy.replace(rules=[rule.afresh(rule_scope(study.loans)) for rule in policy.rules])
+
+
+def rule_scope(loans: SplitPortfolio) -> Scope:
+    """Return the columns that a rule for these loans may read."""
+    return Scope.of(loans.schema.columns, loans.portfolio.table)
 
 
 def for_a_child(study: StoredStudy[Settings]) -> Settings:
@@ -26,10 +37,7 @@ def bins_file(study: StoredStudy, scorer: str, plan: BinPlan) -> str:
 
 def inherited(loans: SplitPortfolio, settings: StudySettings) -> dict[str, Policy]:
     """By scorer, the policies that a new study starts with. Raises if its loans do not suit one."""
-    return {
-        scorer: carried.policy(Scope.of(loans.schema.columns, loans.portfolio.table))
-        for scorer, carried in _carried(settings).items()
-    }
+    return {scorer: carried.policy(rule_scope(loans)) for scorer, carried in _carried(settings).items()}
 
 
 def inheritance_notes(settings: StudySettings) -> list[Message]:

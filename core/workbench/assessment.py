@@ -18,20 +18,20 @@ from creditbench.models.inputs import InputRules
 from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.prompts.serializations import value_text
+from creditbench.studies.heritage import saved_policy
 from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.model import Model
 
 REFERENCE = "application reference"
 _STEPS_SHOWN = 10
 _ROWS_FOR_A_RANGE = 5_000
 
 
-def rule_columns(study: StoredStudy, lender: Lender) -> tuple[str, ...]:
-    """The columns that the lender's rules read, and those of each scorer of the run."""
-    policies = [lender.policy, *(Desk(study, scorer).policy for scorer in study.model_names)]
+def rule_columns(model: Model) -> tuple[str, ...]:
+    """The columns that the model's rules read, and those of each scorer of the run."""
+    policies = [model.policy, *(saved_policy(model.study, scorer) for scorer in model.study.model_names)]
     return tuple(sorted({name for policy in policies for name in policy.rule_columns}))
 
 
@@ -74,29 +74,33 @@ def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> A
 def logged_applicant(study: StoredStudy, decided: pd.DataFrame, position: int) -> pd.DataFrame:
     """One row of a logged batch, in the columns that the run's LLM reads."""
     row = read_table(decided.iloc[[position]].reset_index(drop=True))
-    return read_applicants(Desk(study, "llm").model.inputs, "the log", row, Conventions(decimal=".")).applicants.X
+    return read_applicants(
+        Model.of_run(study, "llm").credit_model.inputs, "the log", row, Conventions(decimal=".")
+    ).applicants.X
 
 
-def side_by_side(lenders: Sequence[Lender], values: dict[str, Any]) -> pd.DataFrame:
+def side_by_side(models: Sequence[Model], values: dict[str, Any]) -> pd.DataFrame:
     """Each scorer's PD, cut-off and decision for the typed values."""
     rows = []
-    for lender in lenders:
-        decided = lender.decide(typed_applicant(lender.model.inputs, values, "form").applicants, with_reasons=False)
-        found = {"pd": float(decided.pds[0]), "cutoff": lender.policy.cutoff, "decision": str(decided.decisions[0])}
-        rows.append({"scorer": lender.scorer, **found})
+    for model in models:
+        decided = model.decide_all(
+            typed_applicant(model.credit_model.inputs, values, "form").applicants, with_reasons=False
+        )
+        found = {"pd": float(decided.pds[0]), "cutoff": model.policy.cutoff, "decision": str(decided.decisions[0])}
+        rows.append({"scorer": model.scorer, **found})
     return pd.DataFrame(rows)
 
 
-def decision_lines(lender: Lender, decided: Decisions) -> list[Message]:
+def decision_lines(model: Model, decided: Decisions) -> list[Message]:
     """The first applicant's decision, and then any flags and reasons."""
-    scorer, own_pd = in_sentence(lender.scorer), decided.pds[0]
+    scorer, own_pd = in_sentence(model.scorer), decided.pds[0]
     if np.isnan(own_pd):
         return [Message("decided-without-score", scorer=scorer)]
     figures = {"decision": decided.decisions[0], "pd": own_pd, "score": decided.scores[0], "grade": decided.grades[0]}
-    if lender.policy.cutoff is None:
+    if model.policy.cutoff is None:
         lines = [Message("decided-without-cutoff", scorer=scorer, **figures)]
     else:
-        lines = [Message("decided", scorer=scorer, cutoff=lender.policy.cutoff, **figures)]
+        lines = [Message("decided", scorer=scorer, cutoff=model.policy.cutoff, **figures)]
     if flags := decided.flags.of_row(0):
         lines.append(Message("flagged", flags=flags))
     for number, reason in enumerate(decided.reasons.get(0, []), 1):
@@ -110,18 +114,18 @@ def _training_rows(study: StoredStudy) -> pd.DataFrame:
     return study.loans.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
 
 
-def pd_curve(study: StoredStudy, lender: Lender, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
+def pd_curve(model: Model, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
-    return what_if.pd_curve(lender.model_for_new_applicants(), lender.policy, applicant, _training_rows(study)[name])
+    return what_if.pd_curve(model.for_new_applicants(), model.policy, applicant, _training_rows(model.study)[name])
 
 
-def offers(study: StoredStudy, lender: Lender, applicant: pd.DataFrame) -> list[Message]:
+def offers(model: Model, applicant: pd.DataFrame) -> list[Message]:
     """The nearest amount and term at which the applicant would be approved. Without a cut-off there is none."""
-    if lender.policy.cutoff is None:
+    if model.policy.cutoff is None:
         return []
-    model = lender.model_for_new_applicants()
-    found = what_if.counter_offers(model, lender.policy, applicant, _training_rows(study))
-    return what_if.offer_messages(model, lender.policy, found)
+    credit_model = model.for_new_applicants()
+    found = what_if.counter_offers(credit_model, model.policy, applicant, _training_rows(model.study))
+    return what_if.offer_messages(credit_model, model.policy, found)
 
 
 def steps(study: StoredStudy, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:

@@ -19,6 +19,11 @@ def scored_file(file: ApplicantFile, decisions: Decisions, model: str) -> pd.Dat
     return pd.concat([inputs, results], axis=1)
 
 
+def file_warnings(file: ApplicantFile) -> list[str]:
+    """List what was skipped or guessed in reading the file."""
+    return [finding.message for finding in file.portfolio.schema.findings]
+
+
 def decision_counts(table: pd.DataFrame) -> dict[str, int]:
     """Of a scored file."""
     return {decision: int((table["decision"] == decision).sum()) for decision in DECISIONS}

@@ -1,4 +1,4 @@
-"""Choosing a desk's cut-off on its run's training rows, and judging it on the test rows."""
+"""Choosing a model's cut-off on its run's training rows, and judging it on the test rows."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -18,24 +18,25 @@ from creditbench.models.applicants import Applicants
 from creditbench.portfolio.groups import groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
-from creditbench.workbench.desk import Desk
+from creditbench.studies.models import credit_model
+from creditbench.workbench.model import Model
 
 
-def can_choose(desk: Desk) -> bool:
+def can_choose(model: Model) -> bool:
     """Whether there are scored training rows with outcomes, which a goal needs."""
-    return desk.study.loans.schema.target is not None and len(desk.study.scored(desk.scorer).train_rows) > 0
+    return model.study.loans.schema.target is not None and len(model.study.scored(model.scorer).train_rows) > 0
 
 
-def decided_rows(desk: Desk, policy: Policy, rows: Rows, pds: Floats) -> Decisions:
+def decided_rows(model: Model, policy: Policy, rows: Rows, pds: Floats) -> Decisions:
     """What the policy does with these of the run's rows, which have these stored PDs."""
-    model = desk.model_for(policy)
-    applicants = Applicants.of(model.inputs, desk.study.loans.portfolio.table.iloc[rows])
-    return decide(model, policy, applicants, with_reasons=False, known_pds=pds)
+    scoring = credit_model(model.study, model.scorer, policy.rule_columns)
+    applicants = Applicants.of(scoring.inputs, model.study.loans.portfolio.table.iloc[rows])
+    return decide(scoring, policy, applicants, with_reasons=False, known_pds=pds)
 
 
-def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.DataFrame:
+def loans(model: Model, policy: Policy, part: Literal["train", "test"]) -> pd.DataFrame:
     """The run's rows as the policy would decide them, weighted so that their default rate is the true one."""
-    loans, result = desk.study.loans, desk.study.scored(desk.scorer)
+    loans, result = model.study.loans, model.study.scored(model.scorer)
     rows, pds = {"train": (result.train_rows, result.train), "test": (loans.test, result.test)}[part]
     if not len(rows) or loans.training_rate is None:
         raise InputError(
@@ -46,16 +47,16 @@ def loans(desk: Desk, policy: Policy, part: Literal["train", "test"]) -> pd.Data
     if true_rate := policy.true_default_rate:
         weights = np.where(sample.y, true_rate / loans.training_rate, (1 - true_rate) / (1 - loans.training_rate))
         sample = replace(sample, weights=weights * each_weight(sample.weights, len(sample)))
-    decisions = decided_rows(desk, policy, rows, pds)
+    decisions = decided_rows(model, policy, rows, pds)
     judged = strategy.judged_loans(decisions, sample, policy, _amounts(loans, policy, rows))
     return strategy.drawn_loans(judged, result.drawn if part == "test" else None)
 
 
-def swaps(desk: Desk, tested: pd.DataFrame, rival: Floats, drawn: Mask | None) -> tuple[pd.Series, pd.DataFrame]:
+def swaps(model: Model, tested: pd.DataFrame, rival: Floats, drawn: Mask | None) -> tuple[pd.Series, pd.DataFrame]:
     """Each applicant's swap set, and their table. `rival` has a score for each test row, or for those `drawn`."""
     # Only a run's LLM has a draw, so at most one of the two does.
     shared = strategy.drawn_loans(tested, drawn)
-    sets = strategy.swap_sets(shared, rival[np.searchsorted(desk.study.loans.test, shared.index)])
+    sets = strategy.swap_sets(shared, rival[np.searchsorted(model.study.loans.test, shared.index)])
     return sets, strategy.swap_table(shared, sets)
 
 
@@ -69,14 +70,14 @@ def _amounts(loans: SplitPortfolio, policy: Policy, rows: Rows) -> Floats | floa
     return amounts.iloc[rows].fillna(amounts.iloc[loans.train].median()).to_numpy()
 
 
-def _training(desk: Desk, policy: Policy) -> pd.DataFrame:
+def _training(model: Model, policy: Policy) -> pd.DataFrame:
     """The loans that a cut-off is chosen on. Without one they would all be flagged, so any will do here."""
-    return loans(desk, policy.replace(cutoff=1), "train")
+    return loans(model, policy.replace(cutoff=1), "train")
 
 
-def with_cutoff(desk: Desk, policy: Policy) -> Policy:
+def with_cutoff(model: Model, policy: Policy) -> Policy:
     """The policy, with the cut-off that its goal asks for. Raises if the goal cannot be reached."""
-    return policy.replace(cutoff=goals.cutoff_for(policy, _training(desk, policy)))
+    return policy.replace(cutoff=goals.cutoff_for(policy, _training(model, policy)))
 
 
 def grade_table(policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
@@ -85,34 +86,34 @@ def grade_table(policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
     return risk_grades(scored["bad"].to_numpy(), scored["pd"].to_numpy(), strategy.weights_of(scored), policy.grades)
 
 
-def protected_groups(desk: Desk, policy: Policy, tested: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def protected_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each protected grouping, the figures of its groups among the judged test rows. It takes a cut-off."""
     if policy.cutoff is None:
         return {}
-    portfolio = desk.study.loans.portfolio
+    portfolio = model.study.loans.portfolio
     return {name: strategy.by_group(tested, groups_by(portfolio, name)) for name in protected_groupings(portfolio)}
 
 
-def effect_on_groups(desk: Desk, policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
+def effect_on_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
     """The approvals of all protected groups, in one table."""
-    if not (tables := protected_groups(desk, policy, tested)):
+    if not (tables := protected_groups(model, policy, tested)):
         return pd.DataFrame()
     shown = ["column", "group", "n", "small", "approval_rate", "impact_ratio", "good_approved"]
     return pd.concat(tables, names=["column"]).reset_index(0)[shown]
 
 
-def cutoff_faults(desk: Desk, policy: Policy) -> list[Message]:
+def cutoff_faults(model: Model, policy: Policy) -> list[Message]:
     """Says so if the goal that the cut-off was chosen for is out of reach."""
-    if policy.goal == "fixed" or not can_choose(desk):
+    if policy.goal == "fixed" or not can_choose(model):
         return []
-    return goals.goal_faults(policy, _training(desk, policy))
+    return goals.goal_faults(policy, _training(model, policy))
 
 
-def cutoff_cautions(desk: Desk, policy: Policy) -> list[Message]:
+def cutoff_cautions(model: Model, policy: Policy) -> list[Message]:
     """Whatever speaks against the cut-off, with its faults first."""
     cautions = []
-    if policy.goal != "fixed" and can_choose(desk):
-        training = _training(desk, policy)
+    if policy.goal != "fixed" and can_choose(model):
+        training = _training(model, policy)
         cautions = goals.goal_faults(policy, training) + goals.goal_cautions(policy, training)
     if policy.cutoff == 1:
         cautions.append(Message("cutoff-declines-nobody"))
@@ -138,13 +139,13 @@ class Trial:
     cautions: list[Message]
 
     @classmethod
-    def of(cls, desk: Desk, policy: Policy) -> "Trial":
+    def of(cls, model: Model, policy: Policy) -> "Trial":
         """It needs outcomes."""
-        tested, choices = loans(desk, policy, "test"), pd.DataFrame()
-        if can_choose(desk):
-            choices = strategy.strategy_table(_training(desk, policy))
-        tables = effect_on_groups(desk, policy, tested), grade_table(policy, tested), choices
-        return cls(tested, strategy.outcome(tested), *tables, cutoff_cautions(desk, policy))
+        tested, choices = loans(model, policy, "test"), pd.DataFrame()
+        if can_choose(model):
+            choices = strategy.strategy_table(_training(model, policy))
+        tables = effect_on_groups(model, policy, tested), grade_table(policy, tested), choices
+        return cls(tested, strategy.outcome(tested), *tables, cutoff_cautions(model, policy))
 
     @property
     def calibration(self) -> Message:

@@ -1,14 +1,21 @@
 """The log of decisions, and the decisions that people put in their place."""
 
 import getpass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
+from creditbench.models.applicants import ApplicantFile
 from creditbench.options import check_choice
+from creditbench.portfolio.files.export import csv_text
 from creditbench.store.store import Store
+from creditbench.workbench.batches import scored_file
+
+if TYPE_CHECKING:
+    from creditbench.workbench.model import Model
 
 _OVERRIDE_COLUMNS = {"decision": "final_decision", "reason": "override_reason", "person": "overridden_by"}
 
@@ -16,6 +23,23 @@ _OVERRIDE_COLUMNS = {"decision": "final_decision", "reason": "override_reason", 
 def unfrozen_name(run: str, scorer: str, policy: Policy) -> str:
     """What labels the decisions of a model that is not frozen."""
     return f"{run}/{scorer}#{policy.code}"
+
+
+def log_batch(model: "Model", file: ApplicantFile, decisions: Decisions) -> tuple[int, pd.DataFrame]:
+    """Keep the decisions with their inputs and their policy. Return the batch's number and the scored file."""
+    table = scored_file(file, decisions, model.name)
+    batch = model.store.lending.log(model.owner, model.scorer, file.portfolio.name, model.policy, table)
+    return batch, table
+
+
+def log_batch_once(model: "Model", file: ApplicantFile, decisions: Decisions) -> tuple[int, pd.DataFrame]:
+    """As `log_batch`, unless the latest entry is this very one, as after a double click."""
+    lending = model.store.lending
+    table = scored_file(file, decisions, model.name)
+    for latest in lending.batches(model.owner)[:1]:
+        if latest["source"] == file.portfolio.name and csv_text(lending.batch(latest["id"])) == csv_text(table):
+            return latest["id"], table
+    return log_batch(model, file, decisions)
 
 
 def decision_log(store: Store, owner: str) -> pd.DataFrame:

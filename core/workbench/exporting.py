@@ -1,10 +1,10 @@
-"""Exporting a lender's model: write it, run it on synthetic cases, and only then hand it over."""
+"""Exporting a model: write it, run it on synthetic cases, and only then hand it over."""
 
 import json
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -15,14 +15,17 @@ from creditbench.exports.building import build
 from creditbench.exports.cases import Case, awkward_cases, expected_results, synthetic_cases
 from creditbench.exports.program import Program
 from creditbench.jsonable import versioned
-from creditbench.lending.version import Version, read_version_file, version_file
+from creditbench.lending.policy import Policy
+from creditbench.lending.version import VersionDocument, load_credit_model, read_version_file, version_file
 from creditbench.messages import Message
+from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import is_a_card
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
-from creditbench.store.versions import is_version
 from creditbench.workbench.handing_over import to_hand_over
-from creditbench.workbench.lender import Lender
+
+if TYPE_CHECKING:
+    from creditbench.workbench.model import Model
 
 Format = Literal["sql", "python", "json", "pmml", "xlsx"]
 SUFFIXES: dict[Format, str] = {"sql": ".sql", "python": ".py", "json": ".json", "pmml": ".pmml", "xlsx": ".xlsx"}
@@ -61,38 +64,39 @@ class Export:
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
 
 
-def export(lender: Lender, options: ExportOptions) -> Export:
+def export(model: "Model", options: ExportOptions) -> Export:
     """Raises if the model cannot be exported so, or if the export does not give the model's own results."""
-    document, about_rare_values = to_hand_over(lender)
-    version = Version(**document)
-    if options.format in ("pmml", "xlsx") and not is_a_card(lender.model.estimator):
+    document, about_rare_values = to_hand_over(model)
+    version = VersionDocument(**document)
+    credit_model = load_credit_model(version)
+    if options.format in ("pmml", "xlsx") and not is_a_card(model.credit_model.estimator):
         raise InputError(
-            f"Only a card can be exported as {options.format}, and {lender.scorer} is not a sum of points. "
+            f"Only a card can be exported as {options.format}, and {model.scorer} is not a sum of points. "
             "Export it as sql, python or json, or choose woe, scorecard or short-card."
         )
-    program = build(lender.name, version.model, version.policy)
-    cases = synthetic_cases(program, version.model, version.policy, by_steps=options.format != "json")
+    program = build(model.name, credit_model, version.policy)
+    cases = synthetic_cases(program, credit_model, version.policy, by_steps=options.format != "json")
     if options.format != "json":
-        _try_awkward_cells(version, program, options.format)
+        _try_awkward_cells(credit_model, version.policy, program, options.format)
     if options.format == "sql":
-        data, proof = _as_sql(program, cases, options.dialect, _keys(lender, options.key))
+        data, proof = _as_sql(program, cases, options.dialect, _keys(model, options.key))
     elif options.format == "json":
         data, proof = _as_json(program, cases, document)
     else:
-        data, proof = _by_way_of_python(version, program, cases, options.format)
-    warnings = [*lender.cautions(), *map(str, about_rare_values)]
+        data, proof = _by_way_of_python(credit_model, program, cases, options.format)
+    warnings = [*model.cautions(), *map(str, about_rare_values)]
     if program.card:
-        warnings += map(str, lender.points().warnings)
-    if not is_version(lender.owner):
+        warnings += map(str, model.points().warnings)
+    if not model.version:
         warnings.append(str(Message("export-not-frozen")))
-    return Export(lender.name, data, cases, proof, warnings)
+    return Export(model.name, data, cases, proof, warnings)
 
 
-def write_export(lender: Lender, options: ExportOptions, out: Path) -> dict[str, Any]:
+def write_export(model: "Model", options: ExportOptions, out: Path) -> dict[str, Any]:
     """Write the export, and its test cases beside it. It returns what `export` prints."""
     cases_out = out.with_name(f"{out.name}.cases.json")
     check_writable(out)
-    made = export(lender, options)
+    made = export(model, options)
     write_bytes(out, made.data)
     write_bytes(cases_out, made.cases_file)
     files = {"out": str(out), "cases_out": str(cases_out), "cases": len(made.cases)}
@@ -101,21 +105,21 @@ def write_export(lender: Lender, options: ExportOptions, out: Path) -> dict[str,
     )
 
 
-def id_columns(lender: Lender) -> list[str]:
+def id_columns(model: "Model") -> list[str]:
     """The training file's ids. A name that Creditbench gave to a nameless column is in no database."""
-    ids = [column.name for column in lender.model.inputs.columns if column.role == "id"]
+    ids = [column.name for column in model.credit_model.inputs.columns if column.role == "id"]
     return [name for name in ids if not re.fullmatch(r"column_\d+", name)]
 
 
-def _keys(lender: Lender, stated: list[str] | None) -> list[str]:
+def _keys(model: "Model", stated: list[str] | None) -> list[str]:
     if stated is None:
-        return id_columns(lender)
+        return id_columns(model)
     return [] if stated == ["none"] else list(dict.fromkeys(stated))
 
 
-def _try_awkward_cells(version: Version, program: Program, format: Format) -> None:
+def _try_awkward_cells(credit_model: CreditModel, policy: Policy, program: Program, format: Format) -> None:
     """They are not among the cases that are handed over, because a typed column could not hold them."""
-    cases = awkward_cases(program, version.model, version.policy)
+    cases = awkward_cases(program, credit_model, policy)
     records = [case.applicant for case in cases]
     if format == "sql":
         results = engines.run_query(sql.query(program, "sqlite"), "sqlite", program, (), records)
@@ -135,12 +139,16 @@ def _as_sql(program: Program, cases: list[Case], dialect: str, keys: list[str]) 
 
 def _as_json(program: Program, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
     data = version_file(program.name, document)
-    again = Version(**read_version_file(data)[1])
-    results = expected_results(program, again.model, again.policy, [case.applicant for case in cases], by_steps=False)
+    again = VersionDocument(**read_version_file(data)[1])
+    results = expected_results(
+        program, load_credit_model(again), again.policy, [case.applicant for case in cases], by_steps=False
+    )
     return data, _proof(cases, results, "a fresh import", "a fresh import")
 
 
-def _by_way_of_python(version: Version, program: Program, cases: list[Case], format: Format) -> tuple[bytes, Message]:
+def _by_way_of_python(
+    credit_model: CreditModel, program: Program, cases: list[Case], format: Format
+) -> tuple[bytes, Message]:
     module = python.module_text(program)
     score = python.loaded(module)
     results = [score(case.applicant) for case in cases]
@@ -153,7 +161,7 @@ def _by_way_of_python(version: Version, program: Program, cases: list[Case], for
     some = [cases[at] for at in np.unique(np.linspace(0, len(cases) - 1, MOST_CASES).astype(int))]
     engines.largest_gap(cases, results, "Python")
     proof = Message("export-in-workbook", cases=len(cases), live=len(some))
-    return workbook(program, version.model.inputs, some), proof
+    return workbook(program, credit_model.inputs, some), proof
 
 
 def _proof(cases: list[Case], results: list[dict[str, Any]], engine: str, target: str) -> Message:

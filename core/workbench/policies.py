@@ -1,4 +1,4 @@
-"""Changing a desk's policy, as the command line, Python and the app state the changes."""
+"""Changing a model's policy, as the command line, Python and the app state the changes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,30 +12,31 @@ from creditbench.metrics.grades import GRADES
 from creditbench.options import Flat, as_texts, given, take
 from creditbench.portfolio.sample.design import by_name
 from creditbench.portfolio.values.text import require_name
+from creditbench.studies.heritage import rule_scope
 from creditbench.workbench.cutoffs import loans, with_cutoff
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 
 _RULE_OPTIONS: dict[str, Action] = {"decline_when": "decline", "refer_when": "refer"}
 _WORDING_OPTIONS = {"reason": "text", "reason_code": "code"}
 
 
-def proposed_policy(desk: Desk, changes: Flat) -> Policy:
-    """The desk's policy with these changes, and no other.
+def proposed_policy(model: Model, changes: Flat) -> Policy:
+    """The model's policy with these changes, and no other.
 
     Its cut-off moves only if they name one, a goal, or a gain and a loss.
     """
-    fields, policy = dict(changes), desk.policy
+    fields, policy = dict(changes), model.policy
     fields["cutoff"] = given(changes).get("cutoff", policy.cutoff)
     if "grades" in fields:
         fields["grades"] = _scale(fields["grades"])
-    fields["rules"] = _rules(desk, policy.rules, take(fields, _RULE_OPTIONS))
-    fields["reasons"] = _wordings(desk, policy.reasons, take(fields, _WORDING_OPTIONS))
+    fields["rules"] = _rules(model, policy.rules, take(fields, _RULE_OPTIONS))
+    fields["reasons"] = _wordings(model, policy.reasons, take(fields, _WORDING_OPTIONS))
     goal = _goal_asked_for(policy, given(changes))
     if goal not in (None, policy.goal):
         fields = {"goal_value": None} | fields
     policy = policy.replace(**fields | {"goal": goal or policy.goal})
     if goal not in (None, "fixed"):
-        policy = with_cutoff(desk, policy)
+        policy = with_cutoff(model, policy)
     elif goal and policy.cutoff is None:
         raise InputError("A fixed cut-off needs its PD (--cutoff).")
     return _with_referral_limit(policy, changes)
@@ -74,19 +75,20 @@ def _with_referral_limit(policy: Policy, changes: Flat) -> Policy:
     return policy.replace(refer_band=round(policy.refer_up_to - policy.cutoff, 10))
 
 
-def adopt_policy(desk: Desk, changes: Flat) -> Policy:
+def adopt_policy(model: Model, changes: Flat) -> Policy:
     """Store the `proposed_policy`, if it can be applied."""
-    policy = proposed_policy(desk, changes)
-    if desk.study.loans.schema.target:
-        loans(desk, policy, "test")
-    desk.save_policy(policy)
+    policy = proposed_policy(model, changes)
+    if model.study.loans.schema.target:
+        loans(model, policy, "test")
+    model.save_policy(policy)
     return policy
 
 
-def rule_warnings(desk: Desk, policy: Policy) -> list[Message]:
+def rule_warnings(model: Model, policy: Policy) -> list[Message]:
     """About a stored rule that is refused, or one that reads a protected column or names a category no loan has."""
-    scope, warnings = desk.scope(), []
-    protected = {column.name for column in desk.study.loans.schema.protected}
+    scope = rule_scope(model.study.loans)
+    warnings = []
+    protected = {column.name for column in model.study.loans.schema.protected}
     for rule in policy.rules:
         if rule.afresh(scope).fault:
             warnings.append(rule.when_unknown)
@@ -124,7 +126,7 @@ def _scale(value: Any) -> Mapping[str, Any]:
     return scale
 
 
-def _rules(desk: Desk, rules: Sequence[Rule], stated: Flat) -> list[Rule]:
+def _rules(model: Model, rules: Sequence[Rule], stated: Flat) -> list[Rule]:
     """The rules that are stated for an action take the place of all its earlier ones."""
     # A stored rule that is refused must not stand in the way of removing another.
     held = {(rule.action, rule.reason, rule.expression): rule for rule in rules}
@@ -133,19 +135,19 @@ def _rules(desk: Desk, rules: Sequence[Rule], stated: Flat) -> list[Rule]:
         if option in stated:
             for reason, expression in _pairs(stated[option]).items():
                 rule = held.get((action, reason, expression))
-                found.append(rule or Rule.of(action, reason, expression, desk.scope()))
+                found.append(rule or Rule.of(action, reason, expression, rule_scope(model.study.loans)))
         else:
             found += [rule for rule in rules if rule.action == action]
     return found
 
 
-def _wordings(desk: Desk, wordings: Mapping[str, Wording], stated: Flat) -> dict[str, Wording]:
+def _wordings(model: Model, wordings: Mapping[str, Wording], stated: Flat) -> dict[str, Wording]:
     found = dict(wordings)
     for option, value in stated.items():
         field, pairs = _WORDING_OPTIONS[option], _pairs(value)
         if not pairs:
             found = {name: wording.replace(**{field: ""}) for name, wording in found.items()}
         for written, text in pairs.items():
-            name = require_name(written, desk.model.estimator.needed_columns, "scored column")
+            name = require_name(written, model.credit_model.estimator.needed_columns, "scored column")
             found[name] = found.get(name, Wording()).replace(**{field: text})
     return {name: wording for name, wording in found.items() if wording != Wording()}

@@ -7,10 +7,11 @@ import pandas as pd
 
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
-from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS
+from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
+from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import MOST_REASONS, Reason, no_single_reason, reason_for, reasons, wordings
 from creditbench.models.applicants import typed_applicants
-from creditbench.workbench.lender import Lender
+from creditbench.models.credit_model import CreditModel
 
 _SHARED = ("pd", "decision", "score", "grade", "model")
 _NO_REASONS = dict.fromkeys(["flags", *REASON_COLUMNS, *CODE_COLUMNS], "")
@@ -19,10 +20,13 @@ _NO_REASONS = dict.fromkeys(["flags", *REASON_COLUMNS, *CODE_COLUMNS], "")
 class QuickDecider:
     """It gives what a batch gives. An applicant with a flag takes the batch's way."""
 
-    def __init__(self, lender: Lender) -> None:
-        model = lender.model
-        self._lender, self._inputs, self._wordings = lender, model.inputs, wordings(model, lender.policy)
-        program = build(lender.name, model, lender.policy, with_values=True)
+    def __init__(self, name: str, model: CreditModel, policy: Policy) -> None:
+        self._name = name
+        self._model = model
+        self._policy = policy
+        self._inputs = model.inputs
+        self._wordings = wordings(model, policy)
+        program = build(name, model, policy, with_values=True)
         more: dict[Any, Any] = dict(enumerate(program.reason_columns))
         more |= {("value", name): program.values[name] for name in self._wordings}
         self._score, self._is_a_card = loaded(module_text(program, more)), program.card is not None
@@ -48,7 +52,7 @@ class QuickDecider:
 
     def _from_contributions(self, found: Mapping[Any, Any]) -> list[Reason]:
         X = pd.DataFrame({name: [found["value", name]] for name in self._wordings})
-        return reasons(self._lender.model, self._lender.policy, X)[0] or []
+        return reasons(self._model, self._policy, X)[0] or []
 
     def _plainly(self, record: Mapping[str, Any]) -> dict[Any, Any] | None:
         """None if a name is spelled otherwise, or a number is a text, which the app's reader knows more about."""
@@ -61,5 +65,7 @@ class QuickDecider:
 
     def _as_a_batch(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         file = typed_applicants(self._inputs, pd.DataFrame([record], dtype=object), "record")
-        (row,) = self._lender.decide(file.applicants, with_reasons).table().to_dict("records")
-        return row | {"model": self._lender.name}
+        (row,) = (
+            decide(self._model, self._policy, file.applicants, with_reasons=with_reasons).table().to_dict("records")
+        )
+        return row | {"model": self._name}

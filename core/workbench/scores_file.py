@@ -14,7 +14,7 @@ from creditbench.studies.models import StaleModelError
 from creditbench.studies.results.summaries import predictions
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench.cutoffs import decided_rows
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 
 
 def scores_file(study: StoredStudy) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def scores_file(study: StoredStudy) -> pd.DataFrame:
     table = predictions(study)
     if study.record.kind != "run":
         return table
-    by_scorer = {name: _referring_flags(Desk(study, name)) for name in study.model_names}
+    by_scorer = {name: _referring_flags(Model.of_run(study, name)) for name in study.model_names}
     together = _together(by_scorer.values(), len(table))
     table["flags"] = together.texts()
     if all(np.array_equal(own.any(), together.any()) for own in by_scorer.values()):
@@ -33,13 +33,13 @@ def scores_file(study: StoredStudy) -> pd.DataFrame:
     return table.assign(**{f"{name}_flags": own.texts() for name, own in by_scorer.items()})
 
 
-def _referring_flags(desk: Desk) -> Flags:
-    loans, result = desk.study.loans, desk.study.scored(desk.scorer)
+def _referring_flags(model: Model) -> Flags:
+    loans, result = model.study.loans, model.study.scored(model.scorer)
     try:
-        decisions = decided_rows(desk, desk.policy, loans.test, result.test)
+        decisions = decided_rows(model, model.policy, loans.test, result.test)
     except StaleModelError:
         # It decides nothing any more, but its stored PDs stand, and so do the doubts about them.
-        return Applicants.of(InputRules.of(loans, desk.study.columns), loans.portfolio.table.iloc[loans.test]).flags
+        return Applicants.of(InputRules.of(loans, model.study.columns), loans.portfolio.table.iloc[loans.test]).flags
     referred = decisions.decisions == "refer"
     if result.drawn is not None:
         referred &= result.drawn

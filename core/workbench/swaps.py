@@ -13,8 +13,8 @@ from creditbench.models.applicants import ApplicantFile, load_applicants
 from creditbench.options import Flat, take
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.sample.target import UNLABELLED, Outcomes
-from creditbench.workbench.frozen import FrozenDesk
-from creditbench.workbench.summaries import file_warnings
+from creditbench.workbench.batches import file_warnings
+from creditbench.workbench.model import Model
 
 _SETS = ["approved by neither", "swapped in", "swapped out", "approved by both"]
 
@@ -49,12 +49,12 @@ class Swaps:
         return paragraph(sentences)
 
 
-def compare(first: FrozenDesk, second: FrozenDesk, source: Source, flat: Flat) -> Swaps:
+def compare(first: Model, second: Model, source: Source, flat: Flat) -> Swaps:
     """Each reads the file by its own rules, and nothing is logged. `flat` may hold the fields of `Watch`."""
     options = dict(flat)
     watch = Watch(**take(options, Watch.model_fields))
-    files = [load_applicants(lender.model.inputs, source, options) for lender in (first, second)]
-    old, new = (lender.decide(file.applicants, False) for lender, file in zip((first, second), files, strict=True))
+    files = [load_applicants(model.credit_model.inputs, source, options) for model in (first, second)]
+    old, new = (model.decide_all(file.applicants, False) for model, file in zip((first, second), files, strict=True))
     read, sample = files[0].portfolio, _shared_sample(first, second, files, watch)
     dates = dates_in(read, watch.time_column or date_of_application(read, first.baseline.time_column))
     months = first.baseline.window_months or second.baseline.window_months
@@ -74,18 +74,18 @@ def compare(first: FrozenDesk, second: FrozenDesk, source: Source, flat: Flat) -
         results["left_out"] = sample.left_out
     results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in read.cells})
     warnings = [*sample.unapplied, *sample.notes, *window_notes, *file_warnings(files[0]), *file_warnings(files[1])]
-    warnings += [f"{lender.name}: {caution}" for lender in (first, second) for caution in lender.unchosen_cutoff()]
+    warnings += [f"{model.name}: {caution}" for model in (first, second) for caution in model.unchosen_cutoff()]
     applicants = pd.concat([read.cells, results], axis=1)
     return Swaps((first.name, second.name), sets, applicants, sample, list(dict.fromkeys(warnings)))
 
 
-def _shared_sample(first: FrozenDesk, second: FrozenDesk, files: list[ApplicantFile], watch: Watch) -> LaterSample:
+def _shared_sample(first: Model, second: Model, files: list[ApplicantFile], watch: Watch) -> LaterSample:
     """Both are judged on the rows that neither excludes, by the first's outcomes and weights, or else the second's."""
-    own = later_sample(first.model.inputs, first.baseline.design, files[0].portfolio, watch)
-    design = second.baseline.design
+    own = later_sample(first.credit_model.inputs, first.design, files[0].portfolio, watch)
+    design = second.design
     if design and own.weights is not None:
         design = design.replace(weight_column=None)
-    other = later_sample(second.model.inputs, design, files[1].portfolio, watch)
+    other = later_sample(second.credit_model.inputs, design, files[1].portfolio, watch)
     left_out = np.where(own.counts, other.left_out, own.left_out)
     if not (left_out == "").any():
         raise InputError(f"No row is left once the exclusions of both {first.name} and {second.name} are applied.")

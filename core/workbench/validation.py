@@ -18,7 +18,6 @@ from creditbench.metrics.fairness import disparities
 from creditbench.metrics.summary import summarize
 from creditbench.portfolio.split import Rows
 from creditbench.store.store import Store
-from creditbench.store.versions import is_version
 from creditbench.studies.results.explanations import leading_scorer
 from creditbench.studies.results.records import unflat
 from creditbench.studies.results.scores import Scores
@@ -27,29 +26,30 @@ from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import cutoffs
-from creditbench.workbench.desk import Desk
-from creditbench.workbench.frozen import FrozenDesk, frozen_as, open_lender
-from creditbench.workbench.lender import Lender
+from creditbench.workbench.frozen import frozen_as, open_model
+from creditbench.workbench.model import Model
 from creditbench.workbench.packs import standing, withdrawals
 from creditbench.workbench.policies import rule_warnings
 
 
 class Validation:
-    """`lender` gives the policy. `study` is the run that its model was fitted in."""
+    """The checks of a model, on the rows of the run that it was fitted in."""
 
-    def __init__(self, study: StoredStudy, lender: Lender, scores: Scores | None = None) -> None:
-        self.study, self.lender, self.policy = study, lender, lender.policy
-        self.desk, self.scores = Desk(study, lender.scorer), scores or Scores.of(study)
+    def __init__(self, model: Model, scores: Scores | None = None) -> None:
+        self.model = model
+        self.study = model.study
+        self.policy = model.policy
+        self.scores = scores or Scores.of(model.study)
 
     @cached_property
     def tested(self) -> pd.DataFrame:
         """The test rows as the policy decides them. It needs outcomes."""
-        return cutoffs.loans(self.desk, self.policy, "test")
+        return cutoffs.loans(self.model, self.policy, "test")
 
     @cached_property
     def all_packs(self) -> list[dict[str, Any]]:
         """Of the version, or of the versions that equal a run's model and policy."""
-        versions = [self.lender.owner] if is_version(self.lender.owner) else frozen_as(self.desk)
+        versions = [self.model.version] if self.model.version else frozen_as(self.model)
         return [pack for version in versions for pack in self.study.store.packs.of(version)]
 
     @cached_property
@@ -66,9 +66,9 @@ class Validation:
             deciding = Message("model-decides", cutoff=policy.cutoff, band=band)
         return Message(
             "model-purpose",
-            scorer=in_sentence(self.lender.scorer),
+            scorer=in_sentence(self.model.scorer),
             meaning=self.study.loans.schema.meaning,
-            columns=len(self.lender.model.estimator.needed_columns),
+            columns=len(self.model.credit_model.estimator.needed_columns),
             deciding=deciding,
             rules=len(policy.rules),
         )
@@ -76,7 +76,7 @@ class Validation:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """Gini and KS on the training rows, out of fold; on the test rows; and on the latest pack with outcomes."""
-        loans, result = self.study.loans, self.study.scored(self.lender.scorer)
+        loans, result = self.study.loans, self.study.scored(self.model.scorer)
         test = "Test: the latest loans" if self.study.settings.split.time_column else "Test"
         rows = [
             self._ranked("Training, out of fold", result.train_rows, result.train),
@@ -105,7 +105,7 @@ class Validation:
     @cached_property
     def groups(self) -> dict[str, pd.DataFrame]:
         """Each protected grouping's figures, for the decisions that the policy really makes."""
-        return cutoffs.protected_groups(self.desk, self.policy, self.tested)
+        return cutoffs.protected_groups(self.model, self.policy, self.tested)
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -115,7 +115,7 @@ class Validation:
     @cached_property
     def test_shift(self) -> dict[str, Any] | None:
         """How the test rows' scores differ from the training rows'. None if either has no scores."""
-        result = self.study.scored(self.lender.scorer)
+        result = self.study.scored(self.model.scorer)
         training, test = pd.Series(result.train).dropna(), pd.Series(result.test).dropna()
         if not len(training) or not len(test):
             return None
@@ -146,12 +146,12 @@ class Validation:
         return review.fairness_check({row.column: row.adverse_impact_ratio for row in self.gaps.itertuples()})
 
     def _policy_check(self) -> ReviewPoint:
-        cautions = cutoffs.cutoff_cautions(self.desk, self.policy) + rule_warnings(self.desk, self.policy)
-        faults = cutoffs.cutoff_faults(self.desk, self.policy)
+        cautions = cutoffs.cutoff_cautions(self.model, self.policy) + rule_warnings(self.model, self.policy)
+        faults = cutoffs.cutoff_faults(self.model, self.policy)
         # Without a cut-off nobody is approved, but a stand-in approves people whom nobody chose to.
         if self.policy.cutoff is not None:
-            faults += self.lender.unchosen_cutoff()
-        return review.policy_check([*self.lender.cautions(), *map(str, cautions)], list(map(str, faults)))
+            faults += self.model.unchosen_cutoff()
+        return review.policy_check([*self.model.cautions(), *map(str, cautions)], list(map(str, faults)))
 
     def _stability(self) -> ReviewPoint:
         """The committee is told of every pack that was withdrawn."""
@@ -179,19 +179,14 @@ class Validation:
         return list(dict.fromkeys(map(str, found)))
 
 
-def validation_of(store: Store, model: str, scorer: str | None) -> Validation:
-    """For a version, or for a run and by default its leading scorer. Raises for a version whose run is gone."""
-    if scorer is None and model in [record.id for record in store.runs.all()]:
-        study = StoredStudy(store, model)
+def validation_of(store: Store, name: str, scorer: str | None) -> Validation:
+    """Validate a version, or a run's scorer, by default its leading one. Raises for a version whose run is gone."""
+    if scorer is None and name in [record.id for record in store.runs.all()]:
+        study = StoredStudy(store, name)
         if not study.model_names:
-            raise InputError(
-                f"A report needs a run with a fitted scorer, and the {study.record.kind} {model} has none."
-            )
-        return Validation(study, Desk(study, leading_scorer(study)))
-    lender = open_lender(store, model, scorer)
-    if isinstance(lender, Desk):
-        return Validation(lender.study, lender)
-    assert isinstance(lender, FrozenDesk)
-    if own_run := lender.study():
-        return Validation(own_run, lender)
-    raise InputError(f"A report needs the loans of the run {lender.run}, which this store does not hold.")
+            raise InputError(f"A report needs a run with a fitted scorer, and the {study.record.kind} {name} has none.")
+        return Validation(Model.of_run(study, leading_scorer(study)))
+    model = open_model(store, name, scorer)
+    if not model.has_run:
+        raise InputError(f"A report needs the loans of the run {model.run}, which this store does not hold.")
+    return Validation(model)

@@ -17,7 +17,7 @@ from creditbench.portfolio.sample.sample import Sample
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.models import credit_model
 from creditbench.studies.results.cards import scorecard_of
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, sensible_pd
 
@@ -96,7 +96,7 @@ def test_factors_can_be_flipped_and_dropped(endpoint):
 def test_the_points_in_the_table_add_up_to_the_score(endpoint):
     card, study = card_of(endpoint, portfolio_of())
     table = (
-        Desk(study, "scorecard")
+        Model.of_run(study, "scorecard")
         .points(Scaling(base_score=500, base_odds=10, pdo=40))
         .table()
         .set_index(["factor", "bin"])["points"]

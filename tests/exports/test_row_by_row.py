@@ -8,11 +8,10 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending.version import Version
+from creditbench.lending.version import VersionDocument
 from creditbench.models.applicants import load_applicants
 from creditbench.portfolio.expressions.terms import ALWAYS
 from creditbench.store.store import Store
-from creditbench.workbench.frozen import FrozenDesk
 from tests.books import loans, portfolio_of
 from tests.exports import targets
 
@@ -114,9 +113,8 @@ def frozen(trained, monkeypatch):
 
 def decisions(model, records):
     """As `score` gives them, but without its log and its reasons."""
-    desk = FrozenDesk(Store(), model.name)
-    file = load_applicants(desk.model.inputs, pd.DataFrame(records, dtype=object), {})
-    return desk.decide(file.applicants, with_reasons=False).decisions.tolist()
+    file = load_applicants(model.credit_model.inputs, pd.DataFrame(records, dtype=object), {})
+    return model.decide_all(file.applicants, with_reasons=False).decisions.tolist()
 
 
 def assert_agrees(model, target, file, plain, doubtful):
@@ -179,7 +177,7 @@ def inputs(tmp_path_factory):
         patch.setenv("CREDITBENCH_HOME", str(tmp_path_factory.mktemp("home")))
         run = creditbench.run(portfolio_of(table), scorers="logistic")
         run.choose_cutoff("logistic", cutoff=0.5, refer_when="New=opened > '2021-04-01'")
-        return Version(**Store().versions.document(run.freeze("logistic", "model").name)).inputs
+        return VersionDocument(**Store().versions.document(run.freeze("logistic", "model").name)).inputs
 
 
 def first_value(inputs, name, cells):

@@ -6,11 +6,11 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending.version import Version
+from creditbench.lending.version import VersionDocument
 from creditbench.models.applicants import Applicants
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.dictionary import dictionary_frame, read_dictionary
-from creditbench.workbench.frozen import FrozenDesk
+from creditbench.workbench.model import Model
 from tests.books import book_of, portfolio_of, public_file, study_of, warnings_of
 from tests.car_loans import car_loans
 from tests.exports import targets
@@ -61,18 +61,18 @@ def decisions_everywhere(model, records, folder):
 def test_codes_and_other_units_are_referred_everywhere(run, tmp_path):
     training = car_loans(3000)
     assert training["bureau"].max() == 848
-    assert FrozenDesk(run[2], "cars@1").model.inputs.seen["ltv"].bounds[0] == 0
+    assert Model.of_version(run[2], "cars@1").credit_model.inputs.seen["ltv"].bounds[0] == 0
     records = [SAFE, SAFE | {"bureau": 850}, *(SAFE | {name: value} for name, value in BROKEN)]
     assert decisions_everywhere(run[1], records, tmp_path) == ["approve"] * 2 + ["refer"] * len(BROKEN)
 
 
 def test_a_version_that_holds_only_bounds_and_percentiles_refers_them_too(run):
-    document = FrozenDesk(run[2], "cars@1").document()
+    document = Model.of_version(run[2], "cars@1").document()
     for seen in document["inputs"]["seen"].values():
         del seen["strays"]
     document["inputs"]["most_blanks"] = 5
     records = pd.DataFrame([SAFE, *(SAFE | {name: value} for name, value in BROKEN)], dtype=float)
-    flags = Applicants.of(Version(**document).inputs, records).flags
+    flags = Applicants.of(VersionDocument(**document).inputs, records).flags
     assert flags.any().tolist() == [False] + [True] * len(BROKEN)
 
 

@@ -38,7 +38,7 @@ def test_blanking_a_field_is_declined_only_if_every_value_of_it_would_be(scorer,
         values = training[name].drop_duplicates().sort_values().to_numpy()
         values = values[:: len(values) // 100 + 1]
         copies = applicants.loc[applicants.index.repeat(len(values))].assign(**{name: np.tile(values, len(applicants))})
-        lowest += model._desk.model.pds(copies).reshape(len(applicants), -1).min(axis=1).tolist()
+        lowest += model.credit_model.pds(copies).reshape(len(applicants), -1).min(axis=1).tolist()
     lowest, declined = np.array(lowest), (scored["decision"] == "decline").to_numpy()
     assert set(scored["decision"]) == {"refer", "decline"}
     assert lowest[declined].min() >= 0.2

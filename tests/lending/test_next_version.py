@@ -6,8 +6,8 @@ import creditbench
 from creditbench import InputError
 from creditbench.lending.version import version_file
 from creditbench.store.store import Store
-from creditbench.workbench.desk import Desk
 from creditbench.workbench.frozen import frozen_as, import_version
+from creditbench.workbench.model import Model
 from tests.books import portfolio_of, study_of
 from tests.screens import control, enter, opened_at, press, shown_text
 
@@ -74,4 +74,4 @@ def test_a_run_knows_its_version_although_its_stored_rule_is_now_read_otherwise(
     document["policy"]["rules"][0]["holds"]["operation"] = "ge"
     store.lending.save_policy(run.id, "logistic", document["policy"])
     import_version(store, version_file("old@1", document))
-    assert "old@1" in frozen_as(Desk(study_of(run), "logistic"))
+    assert "old@1" in frozen_as(Model.of_run(study_of(run), "logistic"))

@@ -12,7 +12,7 @@ from creditbench.lending.policy import Policy
 from creditbench.models.applicants import load_applicants
 from creditbench.studies.models import credit_model
 from creditbench.workbench import cutoffs
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 from tests.books import book_of, loans, portfolio_of, report_of, study_of
 
 BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
@@ -55,7 +55,7 @@ def test_each_goal_is_met_on_the_test_rows_and_is_then_applied(run):
 
 def test_a_true_default_rate_corrects_pds_and_rates(run):
     policy = Policy(cutoff=1, true_default_rate=0.05)
-    scored = cutoffs.loans(Desk(study_of(run), "logistic"), policy, "test")
+    scored = cutoffs.loans(Model.of_run(study_of(run), "logistic"), policy, "test")
     assert strategy.outcome(scored)["bad_rate"].value == pytest.approx(0.05, abs=0.002)
     assert np.average(scored["pd"], weights=scored["weight"]) == pytest.approx(0.05, abs=0.01)
 

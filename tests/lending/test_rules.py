@@ -8,7 +8,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending.version import Version, fingerprint
+from creditbench.lending.version import VersionDocument, fingerprint
 from creditbench.portfolio.building import build_portfolio
 from creditbench.store.store import Store
 from creditbench.workbench.frozen import import_version
@@ -83,11 +83,11 @@ def imported(document):
 
 def test_stored_terms_are_never_used(tmp_path):
     _, document = document_of(derive=["burden=amount / term"])
-    original = Version(**document)
+    original = VersionDocument(**document)
     code = {"operation": "step", "kind": "number", "parts": [], "value": f"open({str(tmp_path / 'ran')!r}, 'w')"}
     document["policy"]["rules"][0]["holds"]["parts"][1] = code
     document["inputs"]["columns"][-1]["term"]["parts"][0] = code
-    assert Version(**document).document() == original.document()
+    assert VersionDocument(**document).as_json() == original.as_json()
     assert imported(document).decide(GOOD | {"amount": 8001.0})["reason_1"] == "Large"
     assert not (tmp_path / "ran").exists()
 
@@ -97,7 +97,7 @@ def test_a_stored_rule_with_a_slip_refers_with_its_cause(tmp_path):
     run, document = document_of()
     document["policy"]["rules"][0]["expression"] = "1000<amount<2000"
     model = imported(document)
-    Store().lending.save_policy(run.id, "logistic", Version(**document).policy)
+    Store().lending.save_policy(run.id, "logistic", VersionDocument(**document).policy)
     assert "chains two comparisons" in " ".join(model.export(tmp_path / "model.py", "python")["warnings"])
     exported = targets.in_python(tmp_path / "model.py", [GOOD], {}).iloc[0].rename({"flag": "flags"})
     for found in (model.decide(GOOD), run.score(pd.DataFrame([GOOD]), "logistic").iloc[0], exported):
@@ -113,7 +113,7 @@ def test_a_derived_column_keeps_the_meaning_that_its_model_was_trained_on():
     stored = json.loads((FAULTS.parent / "power_in_release_2.json").read_bytes())
     assert document["inputs"]["columns"][-1]["term"] != stored
     document["inputs"]["columns"][-1]["term"] = stored
-    assert Version(**document).document()["inputs"]["columns"][-1]["term"] == stored
+    assert VersionDocument(**document).as_json()["inputs"]["columns"][-1]["term"] == stored
 
 
 def test_an_unreadable_cell_never_slips_past_a_rule():

@@ -17,7 +17,7 @@ from creditbench.studies.results.more_rows import more_rows
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import against_the_others
 from creditbench.workbench import cutoffs
-from creditbench.workbench.desk import Desk
+from creditbench.workbench.model import Model
 from tests.books import loans, portfolio_of, report_of, study_of
 from tests.fake_endpoint import completion, error, sensible_pd
 from tests.screens import opened_at, press, shown_text
@@ -96,8 +96,8 @@ def test_rationales_probes_and_refits_keep_to_the_llms_rows(endpoint):
 def test_swap_sets_against_the_llm_are_on_its_rows_whichever_side_it_is(endpoint):
     study = study_of(creditbench.run(portfolio_of(), scorers="logistic,llm", llm_rows=20, **endpoint.options))
     for own, other in (("llm", "logistic"), ("logistic", "llm")):
-        desk, rival = Desk(study, own), study.scored(other)
-        _, table = cutoffs.swaps(desk, cutoffs.loans(desk, desk.policy, "test"), rival.test, rival.drawn)
+        model, rival = Model.of_run(study, own), study.scored(other)
+        _, table = cutoffs.swaps(model, cutoffs.loans(model, model.policy, "test"), rival.test, rival.drawn)
         assert table["n"].sum() == 20
 
 

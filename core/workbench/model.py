@@ -1,0 +1,378 @@
+"""A model at work, whether it is one of a run's scorers or a frozen version."""
+
+import warnings
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from creditbench.binning.scaling import Scaling
+from creditbench.errors import InputError
+from creditbench.estimators.forgetting import Forgetting
+from creditbench.jsonable import versioned
+from creditbench.lending.decisions import Decisions, decide
+from creditbench.lending.later_sample import Design, Watch
+from creditbench.lending.monitoring import Baseline
+from creditbench.lending.policy import Policy
+from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
+from creditbench.lending.succession import differences
+from creditbench.lending.trimming import trimmed
+from creditbench.lending.version import Origin, VersionDocument, load_credit_model, version_document
+from creditbench.messages import Message, paragraph
+from creditbench.models.applicants import Applicants, load_applicants
+from creditbench.models.credit_model import CreditModel
+from creditbench.models.points import Points
+from creditbench.options import take
+from creditbench.portfolio.files.reader import Source
+from creditbench.store.store import Store
+from creditbench.studies.baseline import baseline_of
+from creditbench.studies.heritage import saved_policy
+from creditbench.studies.models import check_same_llm, credit_model
+from creditbench.studies.progress import Relay
+from creditbench.studies.results.cautions import scorer_cautions
+from creditbench.studies.study import StoredStudy
+from creditbench.workbench import packs
+from creditbench.workbench.decision_log import log_batch, unfrozen_name
+from creditbench.workbench.exporting import ExportOptions, write_export
+from creditbench.workbench.quick import QuickDecider
+from creditbench.workbench.watching import monitoring_pack
+
+
+class Model:
+    """A fitted scorer with its lending policy, its baseline for monitoring, and a record of where it came from.
+
+    `Model("personal@1")` opens a frozen version, which never changes and works without its run. The public part is
+    `name`, `decide`, `score`, `monitor`, `withdraw`, `changes` and `export`.
+
+    Parameters
+    ----------
+    name
+        The version's name and number, as `Run.freeze` or `creditbench import` gave them.
+
+    Examples
+    --------
+    This freezes the version that the examples of the methods use.
+
+    >>> import creditbench
+    >>> run = creditbench.run(creditbench.load("sample:german"), scorers="woe")
+    >>> _ = run.choose_cutoff("woe", cutoff=0.3)
+    >>> run.freeze("woe", "personal")
+    Model('personal@1')
+    >>> creditbench.Model("personal@1").name
+    'personal@1'
+    """
+
+    store: Store
+    progress: Relay
+    scorer: str
+    policy: Policy
+    run: str
+    """The id of the run that it was fitted in."""
+    version: str | None = None
+    """Such as personal@2. It is None for a run's scorer, whose policy can still change."""
+    _quick: QuickDecider | None = None
+
+    def __init__(self, name: str) -> None:
+        self._open(Store(), name)
+        for caution in self.unchosen_cutoff():
+            warnings.warn(f"{name}: {caution}", stacklevel=2)
+
+    @classmethod
+    def of_version(cls, store: Store, version: str) -> Self:
+        """Open a frozen version in that store. It gives no warning, so the caller must show its `cautions`."""
+        model = cls.__new__(cls)
+        model._open(store, version)
+        return model
+
+    @classmethod
+    def of_run(cls, study: StoredStudy, scorer: str) -> Self:
+        """Take one of a run's scorers, with the policy that is saved for it."""
+        model = cls.__new__(cls)
+        model.store = study.store
+        model.progress = study.progress
+        model.scorer = study.require_scorer(scorer)
+        model.policy = saved_policy(study, scorer)
+        model.run = study.id
+        model.study = study
+        return model
+
+    def _open(self, store: Store, version: str) -> None:
+        self._stored = store.versions.document(version)
+        self._frozen = VersionDocument(**self._stored)
+        # A version whose estimator no longer loads can still be listed, compared and deleted.
+        self._load = cache(partial(load_credit_model, self._frozen))
+        self.store = store
+        self.progress = Relay()
+        self.scorer = self._frozen.scorer
+        self.policy = self._frozen.policy
+        self.run = self._frozen.origin.run
+        self.version = version
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+    # What it holds
+
+    @property
+    def name(self) -> str:
+        """The label on each of its decisions, such as `personal@2`. That of a run's scorer changes with its policy."""
+        return self.version or unfrozen_name(self.run, self.scorer, self.policy)
+
+    @property
+    def owner(self) -> str:
+        """The version or the run that its log belongs to."""
+        return self.version or self.run
+
+    @property
+    def credit_model(self) -> CreditModel:
+        """What turns an applicant into a PD. Raises if the stored one no longer gives its own scores."""
+        if self.version:
+            return self._load()
+        return credit_model(self.study, self.scorer, self.policy.rule_columns)
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """What applicants and their PDs were like when it was fitted."""
+        if self.version:
+            return self._frozen.baseline
+        return baseline_of(self.study, self.credit_model)
+
+    @cached_property
+    def origin(self) -> Origin:
+        """Its run and its portfolio, and what that run found against it."""
+        if self.version:
+            return self._frozen.origin
+        return Origin(
+            run=self.run,
+            portfolio=self.study.loans.portfolio.name,
+            frozen=datetime.now(UTC).isoformat(),
+            cautions=map(str, scorer_cautions(self.study, self.scorer)),
+        )
+
+    @property
+    def has_run(self) -> bool:
+        """Whether the store holds its run. A version may have outlived it, or come from another store."""
+        return self.run in [record.id for record in self.store.runs.all()]
+
+    @cached_property
+    def study(self) -> StoredStudy:
+        """Its run, opened. Raises unless it `has_run`."""
+        if not self.has_run:
+            raise InputError(f"This needs the loans of the run {self.run}, which this store does not hold.")
+        return StoredStudy(self.store, self.run)
+
+    @property
+    def design(self) -> Design | None:
+        """Which rows of a later file count. Its run knows every exclusion, and its baseline only those it may share."""
+        if self.has_run:
+            return Design.of(self.store.runs.schema(self.run).setup)
+        return self.baseline.design
+
+    def document(self) -> dict[str, Any]:
+        """Return it as a `VersionDocument` in JSON values: exactly as it was stored, or as it would be frozen now."""
+        if self.version:
+            return self._stored
+        origin = self.origin.replace(cautions=self.cautions())
+        whole = version_document(self.credit_model, self.policy, self.baseline, origin)
+        return trimmed(whole, Forgetting.of(self.study.loans)).as_json()
+
+    def save_policy(self, policy: Policy) -> None:
+        """Store the policy for all later applicants. Raises for a frozen version."""
+        if self.version:
+            raise InputError(f"{self.version} is frozen, so its policy cannot be changed.")
+        self.store.lending.save_policy(self.run, self.scorer, policy)
+        self.policy = policy
+        self._quick = None
+
+    def points(self, scaling: Scaling | None = None) -> Points:
+        """Return its card as it decides, on its own scale unless another is given."""
+        return Points(self.credit_model, self.policy.true_default_rate, scaling)
+
+    # What someone who lends by it must know
+
+    def cautions(self) -> list[str]:
+        """List what its run found against it, a cut-off that nobody chose, and any rule that cannot be checked."""
+        refused_rules = [rule.when_unknown for rule in self.policy.rules if rule.fault]
+        found = [*self.origin.other_cautions, *self.unchosen_cutoff(), *refused_rules]
+        return list(dict.fromkeys(map(str, found)))
+
+    def unchosen_cutoff(self) -> list[Message]:
+        """Return a caution if it has no cut-off, or one that the lender did not choose."""
+        if self.policy.cutoff is None:
+            advice = Message("how-to-choose", run=self.run, scorer=self.scorer)
+            return [paragraph([Message("no-cutoff-chosen"), advice])]
+        if self.version and self.origin.has_stand_in_cutoff:
+            return [Message("stand-in-cutoff")]
+        return []
+
+    def scale_warnings(self, scaling: Scaling) -> list[Message]:
+        """Return a warning if that scale is not the one that applicants are scored on."""
+        if scaling == self.credit_model.scaling:
+            return []
+        return [Message("points-other-scale", **dict(self.credit_model.scaling))]
+
+    def shift(self, applicants: Applicants, decisions: Decisions) -> Message | None:
+        """Return a warning if a batch's scores or approvals have jumped against the baseline."""
+        if len(applicants.X) < FEWEST_APPLICANTS:
+            return None
+        return batch_shift(self.credit_model, self.policy, self.baseline, applicants, decisions)
+
+    # Deciding
+
+    def for_new_applicants(self) -> CreditModel:
+        """Return the `credit_model`, once it is sure that any LLM which it asks is still the validated one."""
+        if self.scorer == "llm":
+            check_same_llm(self.study)
+        return self.credit_model
+
+    def decide_all(self, applicants: Applicants, with_reasons: bool = True) -> Decisions:
+        """Decide about applicants who have been read already. Nothing is logged."""
+        checked = self.for_new_applicants()
+        return decide(checked, self.policy, applicants, with_reasons=with_reasons, progress=self.progress)
+
+    def decide(self, record: Mapping[str, Any], *, reasons: bool = True) -> dict[str, Any]:
+        """Decide about one applicant. It is quick after the first call, and logs nothing.
+
+        Parameters
+        ----------
+        record
+            The applicant's values by column: numbers, texts and dates, with None for a blank. Other keys are ignored.
+        reasons
+            Whether to give reasons to an applicant whose PD reaches the cut-off.
+
+        Returns
+        -------
+        The results under the names that `score` gives them, such as `pd`, `decision`, `grade` and `reason_1`.
+
+        Examples
+        --------
+        >>> model = Model("personal@1")
+        >>> applicant = model.score("sample:german").iloc[0].to_dict()
+        >>> result = model.decide(applicant)
+        >>> result["decision"], result["pd"] > 0.3, result["model"]
+        ('decline', True, 'personal@1')
+        """
+        if self._quick is None:
+            self._quick = QuickDecider(self.name, self.for_new_applicants(), self.policy)
+        return self._quick.decide(record, reasons)
+
+    def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
+        """Decide about a file of applicants, and log the decisions. It warns if the file's scores have jumped.
+
+        Parameters
+        ----------
+        applicants
+            A path, a data frame or `sample:NAME`, with the model's columns in any order.
+        reasons
+            Whether to give reasons to those whose PD reaches the cut-off.
+        **options
+            How to read the file, as the flags of `creditbench score` say it, such as `decimal=","`.
+
+        Returns
+        -------
+        The applicants' rows followed by their results, as `creditbench score` writes them.
+
+        Examples
+        --------
+        >>> scored = Model("personal@1").score("sample:german")
+        >>> len(scored), sorted(set(scored["decision"]))
+        (1000, ['approve', 'decline'])
+        """
+        file = load_applicants(self.credit_model.inputs, applicants, options)
+        decisions = self.decide_all(file.applicants, reasons)
+        if shift := self.shift(file.applicants, decisions):
+            warnings.warn(str(shift), stacklevel=2)
+        _, scored = log_batch(self, file, decisions)
+        return scored
+
+    # Keeping watch, and handing over
+
+    def monitor(self, applicants: Source, **options: Any) -> dict[str, Any]:
+        """Check a later file for drift and, if it has outcomes, for performance. A version keeps the pack.
+
+        Parameters
+        ----------
+        applicants
+            A path, a data frame or `sample:NAME`.
+        **options
+            The flags of `creditbench monitor`, such as `period`, `time_column`, `target` and `bad`.
+
+        Returns
+        -------
+        What `creditbench monitor --json` prints.
+
+        Examples
+        --------
+        >>> Model("personal@1").monitor("sample:german", period="2025-06")["score_light"]
+        'green'
+        """
+        watch = Watch(**take(options, Watch.model_fields))
+        file = load_applicants(self.credit_model.inputs, applicants, options)
+        return monitoring_pack(self, file, watch)
+
+    def withdraw(self, pack: int, reason: str, by: str | None = None) -> dict[str, Any]:
+        """Withdraw a monitoring pack that was made in error. The history keeps it, and the report no longer counts it.
+
+        Parameters
+        ----------
+        pack
+            The pack's number, as `monitor` returns it.
+        reason
+            Why it is withdrawn.
+        by
+            Who withdraws it. By default, your login name.
+
+        Examples
+        --------
+        >>> model = Model("personal@1")
+        >>> number = model.monitor("sample:german", period="2025-07")["pack"]
+        >>> model.withdraw(number, "It was the wrong file", by="Risk")["person"]
+        'Risk'
+        """
+        return versioned(packs.withdraw(self.store, self.name, pack, reason, by))
+
+    def changes(self) -> list[str]:
+        """List what differs from the version before it, as `creditbench freeze` prints it. A first version has none.
+
+        Examples
+        --------
+        >>> Model("personal@1").changes()
+        []
+        """
+        if not self.version:
+            return []
+        name, _, number = self.version.partition("@")
+        if not (last := self.store.versions.last(name, before=int(number))):
+            return []
+        found = differences(VersionDocument(**self.store.versions.document(last)), self._frozen)
+        if not found:
+            return []
+        return list(map(str, [Message("against-version", model=last), *found]))
+
+    def export(self, out: str | Path, format: str, **options: Any) -> dict[str, Any]:
+        """Write the model and its policy for another system, with synthetic test cases in `OUT.cases.json`.
+
+        Parameters
+        ----------
+        out
+            The file to write.
+        format
+            `sql`, `python` or `json`; for a card also `pmml` or `xlsx`.
+        **options
+            For SQL: the `dialect`, and the `key` columns that pass through.
+
+        Returns
+        -------
+        What `creditbench export --json` prints. Its `verdict` says how the export was checked.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     Model("personal@1").export(f"{folder}/personal.sql", "sql", dialect="postgres")["model"]
+        'personal@1'
+        """
+        return write_export(self, ExportOptions(format=format, **options), Path(out))
