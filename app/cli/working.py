@@ -44,7 +44,7 @@ def go_on(run: str, options: dict[str, Any]) -> None:
     """Resume a stored study, with whatever the options add."""
     manner, study = _manner(options), StoredStudy(Store(), run)
     output = study.read(_OUTPUT, OutputFile)
-    if output and (study.record.status != "finished" or output.is_written is False):
+    if output and (study.record.status != "finished" or not output.is_written):
         manner.setdefault("out", Path(output.path))
     extended = study.asking_for(settings_to_go_on(study, options))
     KINDS[study.record.kind].check(extended.loans, extended.settings)

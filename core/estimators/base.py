@@ -1,6 +1,6 @@
 """What every scorer offers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
@@ -164,10 +164,10 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """The fitted model as JSON values."""
         return {"version": _STATE_VERSION, "columns": self.columns_, "stand_ins": self.stand_ins_, **self._state()}
 
-    def load(self, state: State, columns: Sequence[str] = ()) -> Self:
-        """Take on a dumped model. The first release did not store its `columns`, so they must be given."""
-        self._expect(state.get("columns", list(columns)))
-        self.stand_ins_ = state.get("stand_ins", {})
+    def load(self, state: State) -> Self:
+        """Take on the fitted model that `dump` wrote."""
+        self._expect(state["columns"])
+        self.stand_ins_ = state["stand_ins"]
         self._restore(state)
         return self
 

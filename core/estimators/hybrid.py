@@ -129,7 +129,7 @@ class Hybrid(StartsFromBeliefs):
     def _restore(self, state: State) -> None:
         self._held_out = None
         self.weights_, self.intercept_ = state["params"]["weights"], state["params"]["intercept"]
-        self.members_ = {name: _MEMBERS[name]().load(own, self.columns_) for name, own in state["members"].items()}
+        self.members_ = {name: _MEMBERS[name]().load(own) for name, own in state["members"].items()}
 
 
 def _stacked(sample: Sample, scores: Floats, prior: Floats) -> tuple[Floats, float]:

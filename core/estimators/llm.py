@@ -34,8 +34,7 @@ from creditbench.prompts.variants import Hints
 class Totals(Options):
     """What some replies took when they were first asked for."""
 
-    applicants: int | None = None
-    """The first release did not count them."""
+    applicants: int
     replies: int
     failed: int
     label_disagreements: int
@@ -235,4 +234,4 @@ class LLMScorer(Scorer):
         return {"prompt": first, "other_draws": others}
 
     def _restore(self, state: State) -> None:
-        self.prompts_ = [Prompt(**fields) for fields in [state["prompt"], *state.get("other_draws", [])]]
+        self.prompts_ = [Prompt(**fields) for fields in [state["prompt"], *state["other_draws"]]]

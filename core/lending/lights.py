@@ -73,9 +73,7 @@ def reminders(packs: Sequence[StoredPack]) -> list[Message]:
 
 
 def _lights(pack: StoredPack) -> Iterator[Light]:
-    # A pack of the second release has no weights, and does not state its effective number.
-    applicants = pack.get("effective_n", pack["n"] - pack["failed"])
-    has_applicants = applicants >= ENOUGH_APPLICANTS
+    has_applicants = pack["effective_n"] >= ENOUGH_APPLICANTS
     yield Light(Message("question-score"), pack["score_light"], pack, has_applicants)
     for column in pack["features"]:
         if column["scored"]:

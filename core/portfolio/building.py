@@ -53,19 +53,14 @@ def build_portfolio(
     findings += map(Finding.of, doubts)
 
     schema = Schema(setup=setup, columns=with_inherited_roles(columns), target=target, findings=findings)
-    portfolio = _whole_portfolio(name, raw, schema, table)
+    portfolio = whole_portfolio(name, raw, schema, table)
     for reason, rows in steps:
         portfolio = portfolio.without(reason, rows)
     return _without_weightless_rows(portfolio)
 
 
-def restore_portfolio(name: str, raw: RawTable, schema: Schema) -> Portfolio:
-    """Read the cells by a schema that the first release stored, inferring nothing."""
-    table = {c.name: Cells(raw.cells[c.name], c.written_unit).read(c)[0] for c in schema.columns}
-    return _whole_portfolio(name, raw, schema, pd.DataFrame(table))
-
-
-def _whole_portfolio(name: str, raw: RawTable, schema: Schema, table: pd.DataFrame) -> Portfolio:
+def whole_portfolio(name: str, raw: RawTable, schema: Schema, table: pd.DataFrame) -> Portfolio:
+    """A portfolio of these typed values, with each row's outcome and no row excluded."""
     if schema.target is None:
         outcomes = np.full(len(table), UNLABELLED, dtype=np.int8)
     elif schema.target.rule:

@@ -31,10 +31,10 @@ class Lead(Options):
 
 
 class RationaleWording(Options):
-    """The defaults are the first release's, whose prompts were stored without them. They must never change."""
+    """How a model is asked for its reasons, and the words that its reply starts with."""
 
-    request: str = "In one or two sentences, which details of this record led to your answer?"
-    lead: str = "The applicant's"
+    request: str
+    lead: str
     sides: tuple[str, ...] = ()
     """What `{side}` stands for in both texts: for a safer applicant, and for a riskier one."""
 
@@ -62,7 +62,7 @@ class Prompt(Options):
     """If there are any, the score is read from these instead of from one question."""
     outcome_words: tuple[str, ...] = ()
     """With leads: how an example's good and bad outcome are worded."""
-    rationale: RationaleWording = RationaleWording()
+    rationale: RationaleWording
 
     @property
     def reading(self) -> Literal["by-fact", "whole"]:

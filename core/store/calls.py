@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from creditbench.llm.questions import Question, Reply
 from creditbench.store.database import Database, upsert
 from creditbench.store.tables import call_uses, calls
+from creditbench.store.upgrades.calls import upgraded_request
 
 _KEYS_A_QUERY = 500
 
@@ -63,8 +64,8 @@ class Calls:
         )
         with self._engine.connect() as connection:
             rows = connection.execute(query).all()
-        return [(_question(asked), seconds) for asked, seconds in rows]
+        return [(_question(upgraded_request(asked)), seconds) for asked, seconds in rows]
 
 
 def _question(request: dict[str, Any]) -> Question:
-    return Question(request["messages"], request["task"], lead=request["lead"], by_fact=request.get("by_fact", False))
+    return Question(request["messages"], request["task"], lead=request["lead"], by_fact=request["by_fact"])

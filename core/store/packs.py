@@ -8,6 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from creditbench.store.database import Database
 from creditbench.store.tables import monitoring_packs
+from creditbench.store.upgrades.packs import upgraded_pack
 
 
 class Packs:
@@ -51,7 +52,7 @@ class Packs:
 
 def _packs(connection: Connection, model: str) -> list[dict[str, Any]]:
     rows = connection.execute(select(monitoring_packs).filter_by(version_id=model).order_by(monitoring_packs.c.id))
-    return [row.pack | {"pack": row.id, "withdrawal": row.withdrawal} for row in rows]
+    return [upgraded_pack(row.pack) | {"pack": row.id, "withdrawal": row.withdrawal} for row in rows]
 
 
 def _figures(pack: dict[str, Any]) -> Any:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import delete, select, update
+from sqlalchemy import RowMapping, delete, select, update
 
 from creditbench.errors import InputError
 from creditbench.store.database import Database
 from creditbench.store.tables import runs
+from creditbench.store.upgrades.calls import upgraded_usage
 
 Status = Literal["queued", "running", "finished", "stopped", "cancelled", "interrupted", "failed"]
 _SECONDS_TO_START = 60
@@ -40,6 +41,10 @@ class RunRecord:
         return self.status in ("queued", "running")
 
 
+def _record(row: RowMapping) -> RunRecord:
+    return RunRecord(**dict(row) | {"usage": upgraded_usage(row["usage"])})
+
+
 class RunRecords:
     """Studies of every kind, by id."""
 
@@ -65,7 +70,7 @@ class RunRecords:
     def _select(self, *conditions: Any) -> list[RunRecord]:
         with self._engine.connect() as connection:
             rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.created.desc())).mappings().all()
-        return [self._checked(RunRecord(**row)) for row in rows]
+        return [self._checked(_record(row)) for row in rows]
 
     def _checked(self, record: RunRecord) -> RunRecord:
         is_starting = record.status == "queued" and time.time() - record.updated < _SECONDS_TO_START
@@ -77,7 +82,7 @@ class RunRecords:
                 row = connection.execute(select(runs).where(runs.c.id == record.id)).mappings().first()
         except Timeout:
             return record
-        record = RunRecord(**row) if row else record
+        record = _record(row) if row else record
         if record.is_active:
             return replace(record, status="interrupted", message="Its process ended.")
         return record

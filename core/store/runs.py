@@ -16,6 +16,8 @@ from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.records import RunRecord, RunRecords
 from creditbench.store.split_portfolios import add_loans
 from creditbench.store.tables import results, run_books, runs
+from creditbench.store.upgrades.results import RESULT_VERSION, upgraded_result
+from creditbench.store.upgrades.scorers import upgraded_run_state
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,22 @@ class Runs(RunRecords):
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
         """In place of any earlier one under that key."""
-        row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts}
+        row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts | {"version": RESULT_VERSION}}
         blobs = {"arrays": pack_arrays(result.arrays), "model": pack_model(model) if model else None}
         with self._engine.begin() as connection:
             for column, blob in blobs.items():
                 row[column] = blob and parts.put(connection, blob, f"{column} {run} {key}", run_id=run)
             connection.execute(upsert(results), row)
 
-    def results(self, run: str) -> dict[str, Result]:
-        """By key."""
-        query = select(results.c.key, results.c.arrays, results.c.facts).where(results.c.run_id == run)
+    def results(self, record: RunRecord, loans: SplitPortfolio) -> dict[str, Result]:
+        """A study's results, by key. `loans` are its own."""
+        query = select(results.c.key, results.c.arrays, results.c.facts).where(results.c.run_id == record.id)
+        found = {}
         with self._engine.connect() as connection:
-            rows = connection.execute(query).all()
-            return {key: Result(unpack_arrays(parts.whole(connection, arrays)), facts) for key, arrays, facts in rows}
+            for key, blob, facts in connection.execute(query).all():
+                arrays = unpack_arrays(parts.whole(connection, blob))
+                found[key] = Result(*upgraded_result(arrays, facts, record, loans))
+        return found
 
     def last_saved(self, run: str) -> float:
         """Changes whenever a result does."""
@@ -69,4 +74,8 @@ class Runs(RunRecords):
         """The fitted state that was stored with a result."""
         with self._engine.connect() as connection:
             blob = connection.scalar(select(results.c.model).where(results.c.run_id == run, results.c.key == key))
-            return unpack_model(parts.whole(connection, blob)) if blob else None
+            if not blob:
+                return None
+            state = unpack_model(parts.whole(connection, blob))
+            settings = connection.execute(select(runs.c.settings).filter_by(id=run)).scalar_one()
+        return upgraded_run_state(key, state, self.schema(run), settings)

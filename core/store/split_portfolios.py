@@ -6,15 +6,14 @@ import pandas as pd
 from sqlalchemy import Connection, insert, select
 from sqlalchemy.dialects import sqlite
 
-from creditbench.portfolio.building import restore_portfolio
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.portfolio import Portfolio, Schema
-from creditbench.portfolio.sample.partition import Status
+from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store import parts
-from creditbench.store.blobs import pack_arrays, pack_table, unpack_arrays, unpack_table
-from creditbench.store.partitions import partition_arrays, read_partition
+from creditbench.store.blobs import Arrays, pack_arrays, pack_table, unpack_arrays, unpack_table
 from creditbench.store.tables import portfolio_values, run_books, runs
+from creditbench.store.upgrades.loans import loans_of_release_1
 
 
 def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitPortfolio) -> None:
@@ -24,7 +23,7 @@ def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitP
     values = parts.put(connection, values, f"values {portfolio_id} {key}", portfolio_id=portfolio_id)
     shared = {"portfolio_id": portfolio_id, "key": key, "parquet": values}
     connection.execute(sqlite.insert(portfolio_values).on_conflict_do_nothing(), shared)
-    split = pack_arrays(partition_arrays(loans.partition) | {"outcomes": loans.portfolio.outcomes})
+    split = pack_arrays(_partition_arrays(loans.partition) | {"outcomes": loans.portfolio.outcomes})
     connection.execute(insert(run_books), {"run_id": run, "schema": loans.schema, "split": split, "values_key": key})
 
 
@@ -34,12 +33,25 @@ def read_loans(connection: Connection, run: str, name: str, raw: RawTable) -> Sp
     stored = connection.execute(query).mappings().one()
     schema, arrays = Schema(**stored["schema"]), unpack_arrays(stored["split"])
     if stored["values_key"] is None:
-        portfolio = restore_portfolio(name, raw, schema)
-    else:
-        table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
-        excluded = arrays["status"] == Status.EXCLUDED
-        portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
-    return SplitPortfolio(portfolio, read_partition(arrays, portfolio.outcomes, stored["settings"]["split"]["seed"]))
+        return loans_of_release_1(name, raw, schema, arrays, stored["settings"]["split"]["seed"])
+    table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
+    excluded = arrays["status"] == Status.EXCLUDED
+    portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
+    return SplitPortfolio(portfolio, _partition(arrays))
+
+
+def _partition_arrays(partition: Partition) -> Arrays:
+    arrays: Arrays = {"status": partition.status, "groups": partition.groups.astype("int32")}
+    if partition.periods is not None:
+        arrays["periods"] = partition.periods.astype("int32")
+    return arrays
+
+
+def _partition(arrays: Arrays) -> Partition:
+    periods = None
+    if "periods" in arrays:
+        periods = arrays["periods"].astype("int64")
+    return Partition(arrays["status"], arrays["groups"].astype("int64"), periods)
 
 
 def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:

@@ -64,7 +64,7 @@ run_books = Table(
     _owner("run", primary_key=True),
     Column("schema", JSON, nullable=False),
     Column("split", LargeBinary, nullable=False),
-    # Empty for a run of the first release, whose cells are typed again by its schema.
+    # Empty for a run of format 0001, which `upgrades/loans.py` reads.
     Column("values_key", String),
 )
 

@@ -90,5 +90,5 @@ def fit_llm(
 def current_llm(study: PlannedStudy) -> LLMScorer:
     """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
     if stored := study.stored_state("llm"):
-        return new_llm(study).load(stored, study.loans.schema.feature_names)
+        return new_llm(study).load(stored)
     return fit_llm(study)

@@ -109,8 +109,8 @@ class _Reporter:
 
 
 def calls_made(record: RunRecord) -> dict[str, int]:
-    """A study's calls, failures and tokens, over all attempts. The first release kept only the latest's."""
-    counts = record.usage.get("all_attempts", record.usage)
+    """A study's calls, failures and tokens, over all attempts."""
+    counts = record.usage.get("all_attempts", {})
     return {name: counts.get(name, 0) for name in ("calls", "failed", "prompt_tokens", "completion_tokens")}
 
 

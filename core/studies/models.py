@@ -77,13 +77,8 @@ def stored_llm(study: StoredStudy) -> LLMScorer:
 
 def _load(study: StoredStudy, name: str) -> Scorer:
     loans, refit = study.loans, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
-    # In the first release, only the scorecard and the hybrid left dropped columns out.
-    if name in ("scorecard", "hybrid"):
-        columns = study.columns
-    else:
-        columns = loans.schema.feature_names
     try:
-        scorer = new_scorer(study, name).load(study.stored_state(name) or {}, columns)
+        scorer = new_scorer(study, name).load(study.stored_state(name) or {})
         if name == "llm":
             # Its scores would come from the cache, which proves nothing.
             return scorer

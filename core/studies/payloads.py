@@ -1,4 +1,4 @@
-"""What studies store, as typed values. Each is written with its version, and older versions stay readable."""
+"""What studies store, as typed values."""
 
 from typing import Any, Self
 
@@ -10,7 +10,6 @@ from creditbench.metrics.calibrators import Calibrator
 from creditbench.options import Options
 from creditbench.store.runs import Result
 
-_VERSION = 2
 # The kind of probe that changes nothing but an applicant's sex.
 SEX_SWAP = "sex swapped"
 # The key of a run's `WithoutSuspects`.
@@ -23,21 +22,14 @@ class Payload(Options):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     def to_result(self) -> Result:
-        """In the current version."""
+        """The payload as the store keeps it."""
         arrays = {name: value for name, value in self if isinstance(value, np.ndarray)}
-        return Result(arrays, self.model_dump(exclude=set(arrays)) | {"version": _VERSION})
+        return Result(arrays, self.model_dump(exclude=set(arrays)))
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        """From a result of any version. The first release wrote no version."""
-        values = result.arrays | result.facts
-        if values.pop("version", 1) == 1:
-            values = cls._from_first_version(values)
-        return cls(**values)
-
-    @classmethod
-    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return values
+        """The reverse of `to_result`."""
+        return cls(**result.arrays, **result.facts)
 
 
 class LLMRecord(Options):
@@ -77,16 +69,6 @@ class ScorerResult(Payload):
     drawn: np.ndarray | None = None
     """Marks the test rows that an LLM has been asked about so far. None means all."""
 
-    @classmethod
-    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if "totals" in values:
-            values["llm"] = {"totals": values.pop("totals"), "model": values.pop("model")}
-        params = values.get("params", {})
-        renamed = {"rate": "learning_rate", "columns": "column_share"}
-        settled = params.get("weights", params).items()
-        values["params"] = {renamed.get(name, name): value for name, value in settled if name != "beliefs"}
-        return values
-
 
 class PlainScores(Payload):
     """The test rows' PDs from a scorer that stands beside an ablation's grid."""
@@ -99,8 +81,7 @@ class CellResult(Payload):
 
     test: np.ndarray
     validation: np.ndarray
-    validation_rows: np.ndarray | None = None
-    """The first release did not store them."""
+    validation_rows: np.ndarray
     totals: Totals
     rationales: list[list[str | None]]
     drawn: np.ndarray | None = None
@@ -139,10 +120,6 @@ class Sensitivity(Payload):
     with_them: np.ndarray
     without_them: np.ndarray
 
-    @classmethod
-    def _from_first_version(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {"columns": values["columns"], "with_them": values["with"], "without_them": values["without"]}
-
 
 class WithoutSuspects(Sensitivity):
     """One scorer's PDs with and without the scored columns that the audit suspects."""
@@ -176,5 +153,4 @@ class OutputFile(Payload):
     """Where a command was to write its scores, so that resuming it can."""
 
     path: str
-    is_written: bool | None = None
-    """The first release did not record it."""
+    is_written: bool

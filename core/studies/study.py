@@ -131,7 +131,7 @@ class StoredStudy(PlannedStudy[Settings]):
     @cached_property
     def results(self) -> dict[str, Result]:
         """What is stored, by key."""
-        return self.store.runs.results(self.id)
+        return self.store.runs.results(self.record, self.loans)
 
     def stored_state(self, key: str) -> State | None:
         """The fitted state that was stored with a result."""

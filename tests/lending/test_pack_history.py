@@ -96,7 +96,7 @@ def pack(n=1000, score="green", column="green", **performance):
         ranking = {"auc": 0.75, "auc_ci": [0.7, 0.8], "auc_change": 0, "auc_light": "green"}
         calibration = {"default_rate": 0.2, "mean_pd": 0.2, "calibration_gap": 0, "calibration_light": "green"}
         performance = {"labelled": n, "bad": n // 5} | ranking | calibration | performance
-    figures = {"n": n, "failed": 0, "score_light": score, "performance": performance}
+    figures = {"n": n, "effective_n": n, "failed": 0, "score_light": score, "performance": performance}
     features = [{"name": "income", "scored": True, "light": column}]
     return {"pack": 1, "period": "2025-01", "verdict": "", "features": features} | figures
 

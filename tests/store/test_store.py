@@ -166,7 +166,6 @@ def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells
     stored = study_of(run).loans.portfolio
     pd.testing.assert_frame_equal(stored.table, portfolio.table)
     assert stored.outcomes.tolist() == table["default"].tolist()
-    assert {result.facts["version"] for result in study_of(run).results.values()} == {2}
 
 
 @pytest.mark.parametrize("start", [0, 4096, -40_000])

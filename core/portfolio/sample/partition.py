@@ -31,7 +31,7 @@ class Status(IntEnum):
     LATER_UNLABELLED = 7
     """It has no outcome and dates from the test period, so nothing may be learned from it."""
     LEFT_OUT = 8
-    """For a reason that the first release did not record."""
+    """For a reason that is not recorded."""
     EXCLUDED = 9
     """By the sample's design. The schema's exclusions say why."""
 
@@ -68,7 +68,7 @@ class Partition:
 
     @classmethod
     def of_rows(cls, train: Rows, test: Rows, groups: Rows, outcomes: Outcomes, seed: int) -> "Partition":
-        """From training and test rows. The first release stored only those, and drew validation rows like this."""
+        """From training and test rows. Some stored runs have only those, so the draw must never change."""
         status = np.where(outcomes == UNLABELLED, Status.UNLABELLED, Status.LEFT_OUT).astype(np.int8)
         status[train], status[test] = Status.TRAIN, Status.TEST
         size = min(_MOST_VALIDATION_ROWS, len(train) // 3)

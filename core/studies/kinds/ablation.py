@@ -65,7 +65,7 @@ class Cell:
         """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
         stored = (study.stored_state(self.key) or {}).get("repeats", [])
         count = self.repeats(study.settings.repeats)
-        kept = [new_llm(study, self.llm).load(state, study.columns) for state in stored[:count]]
+        kept = [new_llm(study, self.llm).load(state) for state in stored[:count]]
         return kept + [fit_llm(study, self.prompt.replace(repeat=n), self.llm) for n in range(len(kept), count)]
 
 

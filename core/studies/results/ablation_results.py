@@ -20,10 +20,9 @@ from creditbench.metrics.stability import flip_rate, majority_vote
 from creditbench.metrics.summary import summarize
 from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.groups import groups_by, protected_groupings
-from creditbench.portfolio.split import Rows
 from creditbench.prompts.prompt import transcript
 from creditbench.studies.drafts import drafts_for
-from creditbench.studies.kinds.ablation import FACTORS, Cell, cells, validation_rows
+from creditbench.studies.kinds.ablation import FACTORS, Cell, cells
 from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.results.cell_pairs import MOST_PAIRS_SPELLED_OUT, cell_pairs, differences, quoted
@@ -59,12 +58,6 @@ class AblationResults:
 
     def _stored(self, label: str) -> CellResult:
         return CellResult.of(self.study.results[self.cells[label].key])
-
-    def _validation_rows(self, label: str) -> Rows:
-        rows = self._stored(label).validation_rows
-        if rows is None:
-            return validation_rows(self.study)
-        return rows
 
     def _test(self, label: str) -> Floats:
         return self.cells[label].vote(self._stored(label).test)
@@ -108,7 +101,7 @@ class AblationResults:
         result, pds, weights = self._stored(label), self._test(label), self._weights(label)
         repeats, totals = result.test, result.totals
         held = cell.vote(result.validation)
-        held_rows, held = self._validation_rows(label)[~np.isnan(held)], held[~np.isnan(held)]
+        held_rows, held = self._stored(label).validation_rows[~np.isnan(held)], held[~np.isnan(held)]
         held_labels = Labels.of(self.study.loans, held_rows)
         calibrated = Estimate.undefined("too few validation rows")
         if held_labels.has_both_outcomes:
@@ -138,7 +131,7 @@ class AblationResults:
             "tokens": totals.prompt_tokens + totals.completion_tokens,
             "cost": cell.llm.cost(totals.prompt_tokens, totals.completion_tokens, totals.cache_write_tokens),
             "seconds_per_call": totals.seconds / totals.replies,
-            "seconds_per_applicant": totals.seconds / (totals.applicants or totals.replies),
+            "seconds_per_applicant": totals.seconds / totals.applicants,
         }
 
     def _consistency(self, cell: Cell, texts_by_repeat: list[list[str | None]]) -> float:
@@ -184,7 +177,7 @@ class AblationResults:
         """The cell that did best on validation rows, and how it does on the test rows."""
         if (won := self.winner) is None:
             return Message("no-winner")
-        held = len(self._validation_rows(won["cell"]))
+        held = len(self._stored(won["cell"]).validation_rows)
         sentences = [Message("winner", cell=won["cell"], rows=held, auc=won["auc"])]
         if not won["auc"].above(0.5):
             sentences.append(Message("winner-at-chance"))

@@ -204,8 +204,6 @@ def _price_of_an_applicant(study: StoredStudy) -> tuple[float, float | None]:
     """The seconds and dollars that the calls took when they were first made."""
     record, llm = study.llm_record(), study.settings.llm
     totals = record.totals
-    # The first release stored neither count.
     at_once = record.calls_at_once or study.session().runtime.calls_at_once(may_connect=False)
-    applicants = totals.applicants or totals.replies / (2 if study.settings.prompt.both_orders else 1)
     cost = llm.cost(totals.prompt_tokens, totals.completion_tokens, totals.cache_write_tokens)
-    return totals.seconds / applicants / at_once, None if cost is None else cost / applicants
+    return totals.seconds / totals.applicants / at_once, None if cost is None else cost / totals.applicants
