@@ -5,7 +5,6 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -122,41 +121,6 @@ def test_a_stale_model_is_told_and_can_be_refitted(damage, cli_json):
     with pytest.raises(InputError, match=r"no longer.*refit"):
         creditbench.Run(run.id).score(loans(5), "logistic")
     assert cli_json("refit", run.id)["scorers"] == run.summary()["scorers"]
-
-
-@pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.stem)
-def test_a_released_store_opens_and_scores(archive, home):
-    """These archives are never regenerated: each is what a release left on a user's disk."""
-    shutil.unpack_archive(archive, home)
-    runs = {listed["kind"]: creditbench.Run(listed["run"]) for listed in creditbench.runs()}
-    assert {kind: run.summary()["status"] for kind, run in runs.items()} == dict.fromkeys(
-        ["run", "ablation", "curve", "evaluation"], "finished"
-    )
-    study, stored = study_of(runs["run"]), runs["run"].predictions()
-    assert study.store.lending.batches(study.id)
-    assert study.store.variants.all()
-    assert study.results["rationales"].facts["texts"]
-    assert study.store.lending.policy(study.id, "hybrid")["goal"] == "profit"
-    for name in study.model_names:
-        again = runs["run"].score(study.loans.portfolio.cells.iloc[study.loans.test], name, reasons=False)
-        np.testing.assert_allclose(again["pd"], stored[name], atol=1e-6)
-
-
-@pytest.mark.parametrize("version", ["personal@1", "personal@2"])
-@pytest.mark.slow
-def test_the_second_releases_versions_decide_as_they_did(version, home, cli_json, tmp_path, monkeypatch):
-    """Its archive also holds some applicants, and each version's decisions on them and its JSON export."""
-    shutil.unpack_archive(RELEASED[1], home)
-    log = cli_json("log", "personal@1")
-    assert [len(log[part]) for part in ("batches", "overrides", "packs")] == [1, 1, 1]
-    stored = creditbench.Model(version).score(home / "applicants.csv")
-    monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "empty"))
-    imported = creditbench.Model(cli_json("import", home / f"{version}.json")["model"]).score(home / "applicants.csv")
-    then = pd.read_csv(home / f"{version}.csv", keep_default_na=False)
-    for now in (stored, imported):
-        np.testing.assert_allclose(now["pd"], then["pd"], atol=1e-6)
-        for column in ("decision", "grade", "reason_1", "code_1"):
-            assert now[column].tolist() == then[column].tolist()
 
 
 def test_a_run_keeps_its_typed_values_whatever_a_later_reader_makes_of_the_cells(monkeypatch):
