@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
+from creditbench.estimators.registry import LLM
 from creditbench.options import as_texts
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import load_portfolio
@@ -123,7 +124,7 @@ def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str,
     >>> [message["role"] for message in prompt(load("sample:german"), row=0)]
     ['system', 'user']
     """
-    settings = settings_from(RunSettings, options | {"scorers": ["llm"]})
+    settings = settings_from(RunSettings, options | {"scorers": [LLM]})
     loans = jobs.checked_split(portfolio, settings)
     return preview(PlannedStudy(Store(), loans, settings), row).messages
 

@@ -10,7 +10,6 @@ from creditbench.app.panels.welcome import welcome
 from creditbench.app.widgets import address, runs
 from creditbench.app.widgets.frame import frame
 from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
-from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
 from creditbench.studies.settings import RunSettings
 
 chosen = frame("Scorecard")
@@ -25,8 +24,8 @@ if not (model := chosen.model):
     address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
 panels = {"Points": partial(cards.points, chosen)}
 if (study := chosen.study_of_model) and not chosen.version:
-    if model.scorer in WHOLE_CARDS:
+    if model.tags.has_whole_points:
         panels["Bins"] = partial(bin_editor, study.of_kind(RunSettings), model.scorer)
-    if model.scorer in FROM_BELIEFS:
+    if model.tags.starts_from_beliefs:
         panels["The LLM's guesses"] = partial(guesses.confirmation_table, study.of_kind(RunSettings))
 address.views("scorecard", {**panels, "Grades": partial(grades.grades, model, study)})

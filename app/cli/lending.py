@@ -52,7 +52,7 @@ def _read(model: "Model", path: str, yes: bool, with_reasons: bool, options: "Fl
     from creditbench.studies.plan import scoring_disclosure
 
     file = load_applicants(model.credit_model.inputs, path, options)
-    if model.scorer == "llm":
+    if model.tags.asks_about_applicants:
         note(scoring_disclosure(model.study, len(file.applicants.X), with_reasons))
         confirm("Send this?", yes or not model.study.session().leaves_machine())
     return file

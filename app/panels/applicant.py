@@ -30,9 +30,10 @@ _SOURCES = ["A row of the portfolio", "A new one, by form"]
 def applicant(model: Model, study: StoredStudy | None) -> None:
     """The chosen scorer decides, and is logged. Without its run, a frozen version stands alone."""
     rules, values, reference, submitted = _form(model, study)
-    has_llm = study is not None and "llm" in study.model_names
-    may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, model.scorer == "llm")))
-    if model.scorer == "llm" and not may_ask:
+    has_llm = study is not None and study.has_llm_scores
+    llm_decides = model.tags.asks_about_applicants
+    may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, llm_decides)))
+    if llm_decides and not may_ask:
         return
     file = assessment.typed_applicant(model.credit_model.inputs, {**values, assessment.REFERENCE: reference}, reference)
     with progress_bar(model.progress):
@@ -53,7 +54,7 @@ def applicant(model: Model, study: StoredStudy | None) -> None:
     if right:
         with right:
             _second_opinion(model, study, values, X, may_ask)
-        if model.scorer == "llm":
+        if llm_decides:
             with left:
                 _rationale(study, X)
 
@@ -91,7 +92,8 @@ def _decision(model: Model, decided: Decisions, role: str) -> None:
 
 def _second_opinion(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
     """The LLM's, or ML's where the LLM decides."""
-    other = "llm" if model.scorer != "llm" else next(iter(explaining_scorers(study)), None)
+    llm_decides = model.tags.asks_about_applicants
+    other = next(iter(explaining_scorers(study)), None) if llm_decides else study.llm_name
     if other is None or not may_ask:
         text.aside("The LLM is asked once you allow it above." if other else "This run has no ML scorer.")
         return
@@ -99,13 +101,14 @@ def _second_opinion(model: Model, study: StoredStudy, values: dict[str, Any], X:
     try:
         with progress_bar(study.progress), st.spinner(f"Asking the {title(other)}"):
             decided = second.decide_all(
-                assessment.typed_applicant(second.credit_model.inputs, values, "form").applicants, other != "llm"
+                assessment.typed_applicant(second.credit_model.inputs, values, "form").applicants,
+                with_reasons=llm_decides,
             )
     except StoppedError as problem:
         text.warn(str(problem))
         return
     _decision(second, decided, "would decide")
-    if other == "llm":
+    if not llm_decides:
         _rationale(study, X)
 
 
@@ -128,7 +131,7 @@ def _details(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.Dat
         with part:
             tables.figures(
                 assessment.side_by_side(
-                    [Model.of_run(study, name) for name in study.model_names if name != "llm"], values
+                    [Model.of_run(study, name) for name in study.model_names if name != study.llm_name], values
                 ),
                 None,
             )
@@ -140,7 +143,7 @@ def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cut
     labels = {
         column.name: column.label for column in model.credit_model.inputs.asked if column.kind in ("number", "category")
     }
-    if model.scorer != "llm" and labels:
+    if not model.tags.asks_about_applicants and labels:
         likely = list(labels).index(what_if.levers(model.credit_model, model.policy)[0] or next(iter(labels)))
     if not (name := st.selectbox("Value", list(labels), likely, labels.__getitem__)):
         return

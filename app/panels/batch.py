@@ -56,7 +56,7 @@ def log(model: Model, study: StoredStudy | None) -> None:
     ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}", wide=["flags", *REASON_COLUMNS])
     with text.card(f"Override a decision of batch {batch}", "The log keeps the model's decision beside the person's."):
         _override(model, batch, table, ticked)
-    if study and "llm" in study.model_names:
+    if study and study.has_llm_scores:
         text.aside(rationale.PICK_A_ROW)
         if ticked is not None:
             rationale.for_new_applicant(study, logged_applicant(study, table, ticked), f"batch {batch} {ticked}")

@@ -69,7 +69,7 @@ def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
         with text.card("Other cut-offs", "On held-out training rows."):
             text.aside(strategy.profit_assumptions(proposed))
             tables.chart(lending.strategy(trial.strategy, proposed.cutoff), trial.strategy, "strategy")
-    elif model.scorer == "llm":
+    elif model.tags.asks_about_applicants:
         text.note("To choose the LLM's cut-off by a goal, it must score some training rows.")
         runs.extend_button(model.study, "Score training rows", {"score_training": True})
     if proposed.cutoff is None:

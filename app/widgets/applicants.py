@@ -27,7 +27,7 @@ def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantF
         order = _convention("Dates", _ORDERS, purpose)
     file = read_applicants(rules, *uploaded, Conventions(decimal=decimal, date_order=order))
     text.warn(*file_warnings(file))
-    if model.scorer == "llm":
+    if model.tags.asks_about_applicants:
         message = scoring_disclosure(model.study, len(file.applicants.X), with_reasons)
         if model.study.settings.llm.destination is None:
             text.note(message)

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from creditbench.estimators.forgetting import Forgetting
-from creditbench.estimators.whole_points import WholePoints
 from creditbench.lending.drift import Spread
 from creditbench.lending.monitoring import Baseline
 from creditbench.lending.version import VersionDocument, checks_for, load_credit_model
@@ -24,7 +23,7 @@ def trimmed(version: VersionDocument, forgetting: Forgetting) -> VersionDocument
     baseline = version.baseline
     estimator = type(model.estimator)().load(version.estimator).forget(forgetting).for_scoring_only()
     if not version.inputs.is_trimmed:
-        on_the_card = estimator.needed_columns if isinstance(estimator, WholePoints) else []
+        on_the_card = estimator.needed_columns if estimator.tags.has_whole_points else []
         baseline = _with_round_edges(baseline, on_the_card)
     spreads = {name: _without_levels(own, forgetting, name) for name, own in baseline.columns.items()}
     inputs = model.inputs.trimmed(forgetting.kept_levels)

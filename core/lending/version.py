@@ -12,7 +12,7 @@ from pydantic import AfterValidator, ValidationInfo, field_validator
 
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.lending.decisions import decide
 from creditbench.lending.monitoring import Baseline
 from creditbench.lending.policy import Policy
@@ -135,12 +135,12 @@ class VersionFile(Options):
 
 def version_document(model: CreditModel, policy: Policy, baseline: Baseline, origin: Origin) -> VersionDocument:
     """Write a model's parts down. Raises for a scorer that cannot stand alone, and for a policy without a cut-off."""
-    if model.scorer == "llm":
+    if model.estimator.tags.asks_about_applicants:
         raise InputError(
             "The LLM cannot be frozen or exported, because each score needs the language model itself. The "
             "scorecard, the short card and the hybrid hold its beliefs, and can."
         )
-    if not model.estimator.tags.explains:
+    if model.estimator.tags.is_yardstick:
         raise InputError(f"{model.estimator.title} is a yardstick that reads no column. Choose another scorer.")
     if policy.cutoff is None:
         advice = Message("how-to-choose", run=origin.run, scorer=model.scorer)
@@ -164,7 +164,8 @@ def version_document(model: CreditModel, policy: Policy, baseline: Baseline, ori
 
 def load_credit_model(version: VersionDocument) -> CreditModel:
     """Build the model that a document describes. Raises unless it loads, and still gives the PDs of its `checks`."""
-    scorer = SCORERS[check_choice(version.scorer, [name for name in SCORERS if name != "llm"], "scorer")]
+    known = [name for name in SCORERS if tags_of(name).can_be_frozen]
+    scorer = SCORERS[check_choice(version.scorer, known, "scorer")]
     try:
         model = CreditModel(
             scorer=version.scorer,

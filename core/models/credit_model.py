@@ -8,7 +8,6 @@ from scipy.special import expit, logit
 
 from creditbench.binning.scaling import Scaling
 from creditbench.estimators.base import Scorer
-from creditbench.estimators.whole_points import WholePoints
 from creditbench.explain.replacement import replacement_effects, typical_applicant
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.calibrators import Calibrator
@@ -54,7 +53,7 @@ class CreditModel:
     @property
     def has_whole_points(self) -> bool:
         """Whether it is a card whose total, and so its PD, moves only in whole points."""
-        return isinstance(self.estimator, WholePoints)
+        return self.estimator.tags.has_whole_points
 
     def rate_shift(self, true_rate: float | None) -> float:
         """The log-odds that move its PDs from the rate that they rest on to the true one, if that is stated."""

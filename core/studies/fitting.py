@@ -1,7 +1,6 @@
 """A study's scorers, set up from its settings."""
 
 from dataclasses import replace
-from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from creditbench.estimators.base import Params, Scorer
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.llm import LLMScorer
-from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.registry import SCORERS, settings_taken_by
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import groups_by, protected_groupings, sex_column
 from creditbench.portfolio.sample.sample import Sample
@@ -34,7 +33,7 @@ def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> 
         "flip": [schema.column(column).name for column in settings.edited("flip")],
         **settings.card_options,
     } | (params or {})
-    taken = signature(SCORERS[name]).parameters
+    taken = settings_taken_by(name)
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})
 
 
@@ -65,7 +64,7 @@ def _example_groups(study: PlannedStudy) -> pd.Series | None:
 
 def new_llm(study: PlannedStudy, llm: LLMSettings | None = None) -> LLMScorer:
     """An unfitted LLM scorer, with the study's model unless another is given."""
-    scorer = new_scorer(study, "llm", {"llm": study.session(llm)})
+    scorer = new_scorer(study, study.llm_name, {"llm": study.session(llm)})
     assert isinstance(scorer, LLMScorer)
     return scorer
 
@@ -89,6 +88,6 @@ def fit_llm(
 
 def current_llm(study: PlannedStudy) -> LLMScorer:
     """A run's LLM scorer: the stored one, whose wording never changes, or else a new one."""
-    if stored := study.stored_state("llm"):
+    if stored := study.stored_state(study.llm_name):
         return new_llm(study).load(stored)
     return fit_llm(study)

@@ -70,7 +70,7 @@ def stored_scorer(study: StoredStudy, name: str) -> Scorer:
 
 def stored_llm(study: StoredStudy) -> LLMScorer:
     """The run's LLM scorer, with the prompt that it was validated with."""
-    scorer = stored_scorer(study, "llm")
+    scorer = stored_scorer(study, study.llm_name)
     assert isinstance(scorer, LLMScorer)
     return scorer
 
@@ -79,7 +79,7 @@ def _load(study: StoredStudy, name: str) -> Scorer:
     loans, refit = study.loans, f"Its stored results stand. Refit it as a new run: `creditbench refit {study.id}`."
     try:
         scorer = new_scorer(study, name).load(study.stored_state(name) or {})
-        if name == "llm":
+        if scorer.tags.asks_about_applicants:
             # Its scores would come from the cache, which proves nothing.
             return scorer
         pds = scorer.predict_pd(loans.features(loans.test[:_CHECK_ROWS]))

@@ -75,7 +75,7 @@ def logged_applicant(study: StoredStudy, decided: pd.DataFrame, position: int) -
     """One row of a logged batch, in the columns that the run's LLM reads."""
     row = read_table(decided.iloc[[position]].reset_index(drop=True))
     return read_applicants(
-        Model.of_run(study, "llm").credit_model.inputs, "the log", row, Conventions(decimal=".")
+        Model.of_run(study, study.llm_name).credit_model.inputs, "the log", row, Conventions(decimal=".")
     ).applicants.X
 
 

@@ -12,6 +12,8 @@ import pandas as pd
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.forgetting import Forgetting
+from creditbench.estimators.registry import tags_of
+from creditbench.estimators.tags import ScorerTags
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.later_sample import Design, Watch
@@ -122,6 +124,11 @@ class Model:
         return self.version or unfrozen_name(self.run, self.scorer, self.policy)
 
     @property
+    def tags(self) -> ScorerTags:
+        """What its scorer needs and what it can do."""
+        return tags_of(self.scorer)
+
+    @property
     def owner(self) -> str:
         """The version or the run that its log belongs to."""
         return self.version or self.run
@@ -224,7 +231,7 @@ class Model:
 
     def for_new_applicants(self) -> CreditModel:
         """Return the `credit_model`, once it is sure that any LLM which it asks is still the validated one."""
-        if self.scorer == "llm":
+        if self.tags.asks_about_applicants:
             check_same_llm(self.study)
         return self.credit_model
 

@@ -1,6 +1,6 @@
 """What a run found against one of its scorers, which anyone who lends by it must know."""
 
-from creditbench.estimators.registry import FROM_BELIEFS
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
 from creditbench.metrics.ranking import auc
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
@@ -17,8 +17,8 @@ def scorer_cautions(study: StoredStudy, scorer: str) -> list[Message]:
         cautions.append(Message("not-validated"))
     elif not area.above(0.5):
         cautions.append(Message("scorer-at-chance", scorer=in_sentence(scorer), auc=area))
-    if scorer in FROM_BELIEFS:
+    if tags_of(scorer).starts_from_beliefs:
         cautions += guess_warnings(study)
-    if scorer == "llm":
+    if tags_of(scorer).asks_about_applicants:
         cautions += draft_warnings(study)
     return cautions
