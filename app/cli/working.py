@@ -12,7 +12,7 @@ from creditbench.app.worker import launch
 from creditbench.errors import CancelledError, InputError
 from creditbench.jsonable import versioned
 from creditbench.llm.questions import Progress
-from creditbench.options import take
+from creditbench.options import Options, take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
 from creditbench.portfolio.loading import load_portfolio
 from creditbench.store.store import Store
@@ -29,9 +29,29 @@ from creditbench.workbench.scores_file import scores_file
 _OUTPUT = "output"
 
 
+class Manner(Options):
+    """How a command goes about a study and reports it. None of this changes a score."""
+
+    as_json: bool = False
+    yes: bool = False
+    dry_run: bool = False
+    background: bool = False
+    out: Path | None = None
+
+    def check_out(self, *inputs: object) -> None:
+        """Raise unless `out` can be written without harm to any of the input files."""
+        if self.out is None:
+            return
+        check_writable(self.out, *inputs)
+        if self.background:
+            raise InputError("--out cannot be written in the background. Later: creditbench resume RUN --out FILE.")
+
+
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
     """Plan a new study, and carry it out once any consent is given."""
-    manner, name = _manner(options, data, options.get("dictionary"), options.get("bins")), options.pop("name")
+    manner = Manner.taken_from(options)
+    manner.check_out(data, options.get("dictionary"), options.get("bins"))
+    name = options.pop("name")
     data_options = take(options, flags.names(flags.DATA))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
     loans = jobs.checked_split(load_portfolio(data, data_options), settings)
@@ -42,10 +62,12 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
 
 def go_on(run: str, options: dict[str, Any]) -> None:
     """Resume a stored study, with whatever the options add."""
-    manner, study = _manner(options), StoredStudy(Store(), run)
+    manner = Manner.taken_from(options)
+    manner.check_out()
+    study = StoredStudy(Store(), run)
     output = study.read(_OUTPUT, OutputFile)
     if output and (study.record.status != "finished" or not output.is_written):
-        manner.setdefault("out", Path(output.path))
+        manner = manner.replace(out=manner.out or output.path)
     extended = study.asking_for(settings_to_go_on(study, options))
     KINDS[study.record.kind].check(extended.loans, extended.settings)
     if announce(extended, manner):
@@ -54,7 +76,9 @@ def go_on(run: str, options: dict[str, Any]) -> None:
 
 def start_again(run: str, options: dict[str, Any]) -> None:
     """Make a new run from a stored study's loans."""
-    manner, study = _manner(options), StoredStudy(Store(), run)
+    manner = Manner.taken_from(options)
+    manner.check_out()
+    study = StoredStudy(Store(), run)
     settings, name = follow_up(study)
     loans = study.loans
     if options["test_rows"] is not None:
@@ -82,26 +106,17 @@ def _show_rationale(found: dict[str, Any]) -> None:
     say(f"The applicant has {found['applicant']}.")
 
 
-def _manner(options: dict[str, Any], *inputs: object) -> dict[str, Any]:
-    manner = take(options, flags.names(flags.MANNER, flags.OUT))
-    if "out" in manner:
-        check_writable(manner["out"], *inputs)
-        if manner.get("background"):
-            raise InputError("--out cannot be written in the background. Later: creditbench resume RUN --out FILE.")
-    return manner
-
-
-def announce(study: PlannedStudy, manner: dict[str, Any]) -> bool:
+def announce(study: PlannedStudy, manner: Manner) -> bool:
     """Say what would be sent where, and return whether to go on."""
-    if not study.settings.models and not manner.get("dry_run"):
+    if not study.settings.models and not manner.dry_run:
         return True
     planned = plan(study)
     note(f"{planned} {disclosure(study)}")
-    if manner.get("dry_run"):
-        emit(versioned({"plan": vars(planned)}), manner.get("as_json", False), lambda _: say("Nothing was run."))
+    if manner.dry_run:
+        emit(versioned({"plan": vars(planned)}), manner.as_json, lambda _: say("Nothing was run."))
         return False
     if planned.calls and any(study.session(llm).leaves_machine() for llm in study.settings.models):
-        confirm("Send this?", manner.get("yes", False))
+        confirm("Send this?", manner.yes)
     return True
 
 
@@ -111,22 +126,21 @@ def confirm(question: str, yes: bool) -> None:
         raise CancelledError("Nothing was sent.")
 
 
-def carry_out(study: StoredStudy, manner: dict[str, Any]) -> None:
+def carry_out(study: StoredStudy, manner: Manner) -> None:
     """Do the work here or in a worker, and print the result."""
-    as_json = manner.get("as_json", False)
-    if manner.get("background"):
+    if manner.background:
         launch(study.store.database.home, study.id)
-        emit(versioned({"run": study.id, "status": "queued"}), as_json, lambda _: say(f"Started {study.id}."))
+        emit(versioned({"run": study.id, "status": "queued"}), manner.as_json, lambda _: say(f"Started {study.id}."))
         return
     note(f"Run {study.id}")
-    if "out" in manner:
-        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve()), is_written=False))
+    if manner.out:
+        study.save(_OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=False))
     with progress_display() as show:
         jobs.execute(study, _with_early_results(study, show))
-    emit(summaries.summary(study), as_json, show_study)
-    if "out" in manner:
-        write_text(manner["out"], csv_text(scores_file(study)))
-        study.save(_OUTPUT, OutputFile(path=str(manner["out"].resolve()), is_written=True))
+    emit(summaries.summary(study), manner.as_json, show_study)
+    if manner.out:
+        write_text(manner.out, csv_text(scores_file(study)))
+        study.save(_OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=True))
     if study.record.status != "finished":
         note(f"{study.record.message} To go on: creditbench resume {study.id}")
         raise typer.Exit(1)

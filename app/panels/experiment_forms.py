@@ -71,7 +71,7 @@ def new_ablation(record: PortfolioRecord) -> None:
         key = f"ablation {record.id}"
         split = forms.split_form(portfolio, key)
         llm_rows = forms.llm_rows(key)
-        prompt = forms.prompt_details(portfolio, key)
+        prompt = forms.prompt_details(portfolio, key, PromptSettings())
         left, right = st.columns(2)
         group = left.selectbox(
             "Measure fairness by",
@@ -105,7 +105,7 @@ def new_curve(record: PortfolioRecord) -> None:
     else:
         llm = LLMSettings()
     if llm_scorer_among(scorers):
-        prompt = PromptSettings(**forms.prompt_choices(llm, with_shots=False))
+        prompt = forms.prompt_choices(llm, with_shots=False)
     else:
         prompt = PromptSettings()
     with st.expander("More options"):

@@ -1,6 +1,6 @@
 """Setting up a run, or an evaluation of scores that are already in the file."""
 
-from typing import Any, get_args
+from typing import get_args
 
 import streamlit as st
 
@@ -12,12 +12,10 @@ from creditbench.binning.scaling import Scaling
 from creditbench.estimators.registry import (
     SCORECARD,
     SCORERS,
-    llm_scorer_among,
     settings_taken_by,
     tags_of,
 )
 from creditbench.estimators.short_card import Teacher
-from creditbench.llm.settings import LLMSettings
 from creditbench.messages import counted
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.prompts.prompt import transcript
@@ -26,11 +24,9 @@ from creditbench.studies.kinds.evaluation import whole_book
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import FIRST_RUN, PAPER_TEST_SIZE, EvaluationSettings, RunSettings
 
-_SEARCHES: dict[str, dict[str, Any]] = {
-    "Suited to the book's size": {},
-    "Tuned for log loss": {"tune": True},
-    "The cooperative paper's protocol": {"protocol": "paper"},
-}
+_TUNED = "Tuned for log loss"
+_PAPER = "The cooperative paper's protocol"
+_SEARCHES = ("Suited to the book's size", _TUNED, _PAPER)
 
 
 def new_run(record: PortfolioRecord) -> None:
@@ -46,36 +42,39 @@ def new_run(record: PortfolioRecord) -> None:
     if not scorers:
         text.note("Choose at least one scorer.")
         return
-    default_rate, llm, choices = None, LLMSettings(), {}
+    settings = RunSettings(scorers=scorers)
     if not is_labelled:
         explanation = "With no outcomes, every PD rests on this."
         default_rate = forms.percent(
             "Default rate that you expect", 0.1, 0.1, 99.0, help=explanation, width=260, **kept("rate")
         )
-    if any(tags_of(name).needs_llm for name in scorers):
-        llm = llm_form()
-    if llm_scorer_among(scorers):
-        choices = forms.prompt_choices(llm)
+        settings = settings.replace(default_rate=default_rate)
+    if settings.models:
+        settings = settings.replace(llm=llm_form())
+    if settings.asks_about_applicants:
+        settings = settings.replace(prompt=forms.prompt_choices(settings.llm))
     with st.expander("More options"):
-        options = _more_options(portfolio, f"run {record.id}", scorers, llm, choices)
+        key = f"run {record.id}"
+        settings = _fitting_form(settings, portfolio, key)
+        if settings.asks_about_applicants:
+            settings = _prompt_form(settings, portfolio, key)
+        if any(tags_of(name).has_points for name in scorers):
+            settings = _card_form(settings, key)
         name = st.text_input("Name", placeholder="The portfolio's", **kept(f"run name {record.id}"))
-    settings = RunSettings(scorers=scorers, llm=llm, default_rate=default_rate, **options)
     loans = state.loans(record, settings.split)
     sizes = counted(len(loans.train), "training row"), counted(len(loans.test), "test row")
     text.aside(f"{', '.join(sizes)} and {counted(len(loans.schema.features), 'scored column')}.")
-    if llm_scorer_among(scorers) and (settings.llm_rows or len(loans.test)) < len(loans.test):
+    if settings.asks_about_applicants and (settings.llm_rows or len(loans.test)) < len(loans.test):
         text.aside(f"The LLM gets {settings.llm_rows:,} of the test rows, and every other scorer all of them.")
     if settings.split.time_column:
         design.sample_tables(loans, settings.split.time_column)
     dictionary.warn_of_unsaved_edits(record)
     runs.start_button(loans, settings, "Start the run", name)
-    if llm_scorer_among(scorers):
+    if settings.asks_about_applicants:
         _preview(record, settings, len(loans.test))
 
 
-def _more_options(
-    portfolio: Portfolio, key: str, scorers: list[str], llm: LLMSettings, choices: dict[str, Any]
-) -> dict[str, Any]:
+def _fitting_form(settings: RunSettings, portfolio: Portfolio, key: str) -> RunSettings:
     first, second, third = st.columns(3)
     calibrate = first.selectbox(
         "Recalibrate",
@@ -86,43 +85,47 @@ def _more_options(
         help="Fitted on training rows.",
         **kept(f"{key} calibrate"),
     )
-    search = _SEARCHES[second.selectbox("ML settings", list(_SEARCHES), **kept(f"{key} search"))]
-    options: dict[str, Any] = {"calibrate": calibrate, "threshold": "best-f1", **search}
+    search = second.selectbox("ML settings", _SEARCHES, **kept(f"{key} search"))
+    threshold: float | str = "best-f1"
     with third:
         place = st.container()
         if not st.checkbox("Compare at the best F1 instead", **kept(f"{key} best")):
             with place:
-                options["threshold"] = forms.comparison_threshold(f"{key} threshold")
-    options["split"] = forms.split_form(portfolio, key, PAPER_TEST_SIZE if "protocol" in search else 0.2)
-    if llm_scorer_among(scorers):
-        first, second, third = st.columns(3)
-        paraphrase = first.selectbox("Wording of the task", [1, 2, 3], **kept(f"{key} wording"))
-        if llm.task == "likelihood":
-            options["rationales"] = second.number_input(
-                "Rationales to write", 0, value=FIRST_RUN.rationales, **kept(f"{key} rationales")
-            )
-        with third:
-            options["llm_rows"] = forms.llm_rows(key)
-        options["prompt"] = forms.prompt_details(portfolio, key, paraphrase=paraphrase, **choices)
-    if any(tags_of(name).has_points for name in scorers):
-        options |= _card_options(scorers, key)
-    return options
+                threshold = forms.comparison_threshold(f"{key} threshold")
+    settings = settings.replace(calibrate=calibrate, threshold=threshold, tune=search == _TUNED)
+    if search == _PAPER:
+        return settings.replace(protocol="paper", split=forms.split_form(portfolio, key, PAPER_TEST_SIZE))
+    return settings.replace(split=forms.split_form(portfolio, key))
 
 
-def _card_options(scorers: list[str], key: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"scaling": forms.scaling_form(Scaling(), key)}
-    if any("teacher" in settings_taken_by(name) for name in scorers):
-        teachers = sorted(get_args(Teacher))
-        options["teacher"] = st.selectbox(
-            "The short card compresses", teachers, 0, title, width=300, **kept(f"{key} teacher")
+def _prompt_form(settings: RunSettings, portfolio: Portfolio, key: str) -> RunSettings:
+    first, second, third = st.columns(3)
+    paraphrase = first.selectbox("Wording of the task", [1, 2, 3], **kept(f"{key} wording"))
+    rationales = 0
+    if settings.llm.task == "likelihood":
+        rationales = second.number_input(
+            "Rationales to write", 0, value=FIRST_RUN.rationales, **kept(f"{key} rationales")
         )
-    if any(tags_of(name).has_whole_points for name in scorers):
+    with third:
+        llm_rows = forms.llm_rows(key)
+    prompt = forms.prompt_details(portfolio, key, settings.prompt.replace(paraphrase=paraphrase))
+    return settings.replace(rationales=rationales, llm_rows=llm_rows, prompt=prompt)
+
+
+def _card_form(settings: RunSettings, key: str) -> RunSettings:
+    settings = settings.replace(scaling=forms.scaling_form(Scaling(), key))
+    if any("teacher" in settings_taken_by(name) for name in settings.scorers):
+        teacher = st.selectbox(
+            "The short card compresses", sorted(get_args(Teacher)), 0, title, width=300, **kept(f"{key} teacher")
+        )
+        settings = settings.replace(teacher=teacher)
+    if any(tags_of(name).has_whole_points for name in settings.scorers):
         explanation = (
             "From the Scorecard page of an earlier run. Its bins, factors and policy are used, with new points."
         )
         if file := intake.kept_file("Bins file", f"{key} bins", explanation):
-            options["bins"] = file.data
-    return options
+            settings = settings.replace(bins=file.data)
+    return settings
 
 
 def _preview(record: PortfolioRecord, settings: RunSettings, test_rows: int) -> None:

@@ -145,8 +145,8 @@ def _with_periods(split: SplitSettings, key: str, latest: date) -> SplitSettings
     return split.replace(test_from=test_from, window_months=months, as_of=as_of)
 
 
-def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
-    """The main fields of a prompt's settings."""
+def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> PromptSettings:
+    """The inputs for a prompt's serialization, variant and number of examples."""
     first, second, third = st.columns(3)
     forms, best = list(SERIALIZATIONS), default_serialization(llm.takes_leads)
     form = first.selectbox(
@@ -160,16 +160,12 @@ def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> dict[str, Any]:
         shots = third.number_input(
             "Examples", 0, 200, 0, key="shots", help="Labelled training rows in the prompt.", **KEPT
         )
-    return {
-        "serialization": form,
-        "variant": variant,
-        "template": state.store().variants.template(variant),
-        "shots": shots,
-    }
+    template = state.store().variants.template(variant)
+    return PromptSettings(serialization=form, variant=variant, template=template, shots=shots)
 
 
-def prompt_details(portfolio: Portfolio, key: str, **choices: Any) -> PromptSettings:
-    """The remaining fields, joined with `choices`."""
+def prompt_details(portfolio: Portfolio, key: str, prompt: PromptSettings) -> PromptSettings:
+    """The inputs for the examples and the order. Returns the prompt with what they say."""
     first, second, third = st.columns(3)
     explanation = "By outcome, evenly over a group, or nearest to the applicant."
     examples = first.selectbox(
@@ -183,7 +179,7 @@ def prompt_details(portfolio: Portfolio, key: str, **choices: Any) -> PromptSett
     both = third.checkbox(
         "Average over both answer orders", help="In likelihood mode. Twice the calls.", **kept(f"{key} both")
     )
-    return PromptSettings(examples=examples, balance_by=balance_by, column_order=order, both_orders=both, **choices)
+    return prompt.replace(examples=examples, balance_by=balance_by, column_order=order, both_orders=both)
 
 
 def scaling_form(scaling: Scaling, key: str) -> Scaling:
