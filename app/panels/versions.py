@@ -8,8 +8,8 @@ import streamlit as st
 from creditbench.app.widgets import address, deletion, intake, state, tables, text
 from creditbench.app.widgets.applicants import warn_of_cautions
 from creditbench.lending.succession import differences, dropped_rules
-from creditbench.lending.version import VersionDocument
 from creditbench.messages import Message
+from creditbench.store.model_files import read_version
 from creditbench.workbench import frozen, swaps
 from creditbench.workbench.model import Model
 
@@ -63,8 +63,8 @@ def _freeze(model: Model) -> None:
 
 def _succeed(model: Model, name: str, last: Model) -> None:
     """A name that has a version takes a second step, in which what differs is shown."""
-    successor = VersionDocument(**state.of_model(Model.document, model))
-    if not (changes := differences(VersionDocument(**last.document()), successor)):
+    successor = read_version(state.of_model(Model.document, model))
+    if not (changes := differences(read_version(last.document()), successor)):
         text.note(f"No decision would differ from those of {last.name}.")
     else:
         _show([Message("against-version", model=last.name), *changes])

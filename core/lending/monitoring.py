@@ -36,7 +36,7 @@ class Baseline(Options):
     time_column: str | None
     window_months: int | None
     design: Design | None = None
-    """The second release kept none."""
+    """None where the version does not record it."""
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,6 @@ FORMAT = 1
 # A PD may differ by this much between machines and libraries, and no more.
 PD_TOLERANCE = 1e-6
 _CHECKS = 20
-# A 50% that stood in was stored like a chosen one. Only a caution that starts with these words tells them apart.
-_STAND_IN_CAUTION = "No cut-off has been chosen for this scorer"
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _NUMBER = re.compile("[1-9][0-9]{0,8}")
 
@@ -59,16 +57,8 @@ class Origin(Options):
     """What someone who lends by it must know."""
     trimmed_from: str | None = None
     """The fingerprint of the stored version, if its rare values were taken out for this file."""
-
-    @property
-    def other_cautions(self) -> list[str]:
-        """Without one about a cut-off that nobody chose."""
-        return [caution for caution in self.cautions if not caution.startswith(_STAND_IN_CAUTION)]
-
-    @property
-    def has_stand_in_cutoff(self) -> bool:
-        """Whether it was frozen by a release in which 50% stood in until a cut-off was chosen."""
-        return len(self.other_cautions) < len(self.cautions)
+    has_stand_in_cutoff: bool = False
+    """Nobody chose its cut-off: 50% stood in for one when it was frozen."""
 
 
 class KnownAnswer(Options):
@@ -200,42 +190,12 @@ def _pds(model: CreditModel, applicants: list[Record]) -> Floats:
 
 
 def fingerprint(document: dict[str, Any]) -> str:
-    """Of the document as it was written, so that a field which a later release adds does not change it."""
+    """Hash the document as it was written, before any upgrade, so that a version's fingerprint never changes."""
     return hashlib.sha256(json.dumps(document, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def version_file(model: str, document: dict[str, Any]) -> bytes:
-    """Return the bytes of a `VersionFile`."""
-    whole = {"model": model, "fingerprint": fingerprint(document), "version": document}
-    return json.dumps(whole, indent=1, ensure_ascii=False).encode()
-
-
-def read_version_file(data: bytes) -> tuple[str, dict[str, Any]]:
-    """The reverse of `version_file`. Raises unless the model in it is whole, unchanged and works."""
-    try:
-        whole = json.loads(data)
-        model, document, stated = whole["model"], dict(whole["version"]), whole["fingerprint"]
-        # JSON can spell half a surrogate pair, which no export writes and the store cannot hold.
-        version_file(model, document)
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError("This is not a model that `creditbench export --format json` wrote.") from None
-    format = document.get("format")
-    if not isinstance(model, str) or type(format) is not int or format < 1:
-        raise InputError("This model is damaged: it needs a name, and a whole number from 1 as its format.")
-    if format > FORMAT:
-        raise InputError("This model was exported by a newer Creditbench. Upgrade to import it.")
-    if fingerprint(document) != stated:
-        raise InputError("This model has been changed since it was exported: its fingerprint no longer fits.")
-    try:
-        version = VersionDocument(**document)
-    except InputError as error:
-        raise InputError(f"This model is damaged. {error}") from None
-    _try_deciding(version)
-    return model, document
-
-
-def _try_deciding(version: VersionDocument) -> None:
-    """The PDs of the checks say nothing of the policy, the flags and the reasons."""
+def try_deciding(version: VersionDocument) -> None:
+    """Raise unless it can decide. The PDs of its checks say nothing of the policy, the flags and the reasons."""
     model = load_credit_model(version)
     applicants = [check.applicant for check in version.checks]
     all_blank: Record = dict.fromkeys(model.inputs.seen)

@@ -42,7 +42,8 @@ class RunRecord:
 
 
 def _record(row: RowMapping) -> RunRecord:
-    return RunRecord(**dict(row) | {"usage": upgraded_usage(row["usage"])})
+    record = RunRecord(**row)
+    return replace(record, usage=upgraded_usage(record.usage))
 
 
 class RunRecords:

@@ -16,12 +16,13 @@ from creditbench.exports.cases import Case, awkward_cases, expected_results, syn
 from creditbench.exports.program import Program
 from creditbench.jsonable import versioned
 from creditbench.lending.policy import Policy
-from creditbench.lending.version import VersionDocument, load_credit_model, read_version_file, version_file
+from creditbench.lending.version import load_credit_model
 from creditbench.messages import Message
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import is_a_card
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
+from creditbench.store.model_files import read_version, read_version_file, version_file
 from creditbench.workbench.handing_over import to_hand_over
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Export:
 def export(model: "Model", options: ExportOptions) -> Export:
     """Raises if the model cannot be exported so, or if the export does not give the model's own results."""
     document, about_rare_values = to_hand_over(model)
-    version = VersionDocument(**document)
+    version = read_version(document)
     credit_model = load_credit_model(version)
     if options.format in ("pmml", "xlsx") and not is_a_card(model.credit_model.estimator):
         raise InputError(
@@ -139,7 +140,7 @@ def _as_sql(program: Program, cases: list[Case], dialect: str, keys: list[str]) 
 
 def _as_json(program: Program, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
     data = version_file(program.name, document)
-    again = VersionDocument(**read_version_file(data)[1])
+    again = read_version(read_version_file(data)[1])
     results = expected_results(
         program, load_credit_model(again), again.policy, [case.applicant for case in cases], by_steps=False
     )

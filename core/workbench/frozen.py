@@ -7,7 +7,8 @@ from typing import Any
 from creditbench.errors import InputError
 from creditbench.lending.policy import Policy
 from creditbench.lending.succession import check_rules_kept
-from creditbench.lending.version import Origin, check_name, fingerprint, name_and_number, read_version_file
+from creditbench.lending.version import Origin, check_name, fingerprint, name_and_number
+from creditbench.store.model_files import read_version_file
 from creditbench.store.store import Store
 from creditbench.store.versions import is_version
 from creditbench.studies.study import StoredStudy

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.lending.trimming import OwnCounts, trimmed
-from creditbench.lending.version import VersionDocument, fingerprint
+from creditbench.lending.version import fingerprint
 from creditbench.messages import Message
+from creditbench.store.model_files import read_version
 
 if TYPE_CHECKING:
     from creditbench.workbench.model import Model
@@ -17,7 +18,7 @@ def to_hand_over(model: "Model") -> tuple[dict[str, Any], list[Message]]:
     A version that was frozen with its rare values keeps them in the store, and loses them here.
     """
     document = model.document()
-    stored = VersionDocument(**document)
+    stored = read_version(document)
     if stored.inputs.is_trimmed:
         return document, []
     own_counts = OwnCounts(stored)

@@ -22,13 +22,14 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
 from creditbench.lending.succession import differences
 from creditbench.lending.trimming import trimmed
-from creditbench.lending.version import Origin, VersionDocument, load_credit_model, version_document
+from creditbench.lending.version import Origin, load_credit_model, version_document
 from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import Applicants, load_applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
 from creditbench.options import take
 from creditbench.portfolio.files.reader import Source
+from creditbench.store.model_files import read_version
 from creditbench.store.store import Store
 from creditbench.studies.baseline import baseline_of
 from creditbench.studies.heritage import saved_policy
@@ -103,7 +104,7 @@ class Model:
 
     def _open(self, store: Store, version: str) -> None:
         self._stored = store.versions.document(version)
-        self._frozen = VersionDocument(**self._stored)
+        self._frozen = read_version(self._stored)
         # A version whose estimator no longer loads can still be listed, compared and deleted.
         self._load = cache(partial(load_credit_model, self._frozen))
         self.store = store
@@ -203,7 +204,7 @@ class Model:
     def cautions(self) -> list[str]:
         """List what its run found against it, a cut-off that nobody chose, and any rule that cannot be checked."""
         refused_rules = [rule.when_unknown for rule in self.policy.rules if rule.fault]
-        found = [*self.origin.other_cautions, *self.unchosen_cutoff(), *refused_rules]
+        found = [*self.origin.cautions, *self.unchosen_cutoff(), *refused_rules]
         return list(dict.fromkeys(map(str, found)))
 
     def unchosen_cutoff(self) -> list[Message]:
@@ -354,7 +355,7 @@ class Model:
         name, _, number = self.version.partition("@")
         if not (last := self.store.versions.last(name, before=int(number))):
             return []
-        found = differences(VersionDocument(**self.store.versions.document(last)), self._frozen)
+        found = differences(read_version(self.store.versions.document(last)), self._frozen)
         if not found:
             return []
         return list(map(str, [Message("against-version", model=last), *found]))

@@ -6,7 +6,8 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending.version import fingerprint, read_version_file
+from creditbench.lending.version import fingerprint
+from creditbench.store.model_files import read_version_file
 from creditbench.store.store import Store
 from creditbench.workbench.frozen import import_version
 from tests.books import portfolio_of, with_cutoff

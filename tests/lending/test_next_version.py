@@ -4,7 +4,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending.version import version_file
+from creditbench.store.model_files import version_file
 from creditbench.store.store import Store
 from creditbench.workbench.frozen import frozen_as, import_version
 from creditbench.workbench.model import Model

@@ -7,7 +7,7 @@ import pytest
 import creditbench
 from creditbench import InputError, Model
 from creditbench.lending.policy import Policy
-from creditbench.lending.version import read_version_file, version_file
+from creditbench.store.model_files import read_version_file, version_file
 from creditbench.store.store import Store
 from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, report_of, with_cutoff
