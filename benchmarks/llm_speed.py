@@ -15,7 +15,8 @@ from common import SCRATCH, llm_bench, machine, seconds
 from creditbench.llm.questions import Question, no_progress
 from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.gguf import GgufModel
-from creditbench.llm.runtimes.local.published import PublishedModel
+from creditbench.llm.runtimes.local.host import open_model
+from creditbench.llm.runtimes.local.models import LocalModel
 from creditbench.llm.settings import LLMSettings
 from creditbench.studies.fitting import fit_llm
 from tests.llm.gguf_file import write_gguf
@@ -31,7 +32,7 @@ def peak_memory() -> float:
     return max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses) / 1e6
 
 
-def seconds_an_applicant(model: GgufModel | PublishedModel, questions: list[Question], applicants: int) -> float:
+def seconds_an_applicant(model: LocalModel, questions: list[Question], applicants: int) -> float:
     """A thousand would take too long, so this times neighbours from the middle of their sorted order.
 
     Neighbours share their longest starts, which is the best case for a prompt cache.
@@ -57,7 +58,7 @@ def time_each_side(folder: Path) -> None:
         done = size
         print(f"By fact, {size:,} applicants: {total:.0f} s, in {peak_memory():.1f} GB", flush=True)
     questions = scorer.questions(X.iloc[:1_000])
-    print(f"Whole: {seconds_an_applicant(PublishedModel(folder, 'cpu', 'int8'), questions, 48):.2f} s", flush=True)
+    print(f"Whole: {seconds_an_applicant(open_model(folder, 'cpu', 'int8'), questions, 48):.2f} s", flush=True)
     server = GgufModel(write_gguf(folder, Path(SCRATCH.name) / "model.gguf", os.environ.get("GGUF_TYPE", "Q4_0")))
     print(f"llama.cpp: {seconds_an_applicant(server, questions, 12):.2f} s", flush=True)
 

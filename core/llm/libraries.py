@@ -1,40 +1,56 @@
-"""The libraries that run a local model. Any of them may be missing, and everything else must then still work."""
+"""The libraries that run a local model, and what to tell the user when one is missing or broken."""
 
-from importlib.util import find_spec
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from creditbench.errors import StoppedError
+from creditbench.extras import GGUF, TORCH, is_installed
 
 _UNAFFECTED = "ML scorers and endpoints work without it."
-_REINSTALL = (
-    "Install Creditbench again with 64-bit Python on Windows, Linux or Apple silicon. On Windows, also install "
-    "Microsoft's Visual C++ Redistributable."
-)
-TORCH_REMEDY = 'Install torch with `pip install ".[torch]"` in the folder of Creditbench.'
+_REINSTALL = "Install Creditbench again with 64-bit Python on Windows, Linux or Apple silicon."
+_ON_WINDOWS = "On Windows, also install Microsoft's Visual C++ Redistributable."
 _REMEDIES = {
     "onnxruntime": _REINSTALL,
-    "xllamacpp": _REINSTALL,
-    "torch": TORCH_REMEDY,
+    "xllamacpp": GGUF.remedy,
+    "torch": TORCH.remedy,
 }
 
 
+class NeedsTorchError(ValueError):
+    """The model is of a kind that only torch and transformers can run."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}. It needs float32 on torch. {TORCH.remedy}")
+
+
 def library_for(precision: str, device: str) -> str:
-    """By `LLMSettings.precision`. Without torch, ONNX Runtime also runs the models that it knows in float32."""
-    if precision == "int8" or (precision == "float32" and device in ("auto", "cpu") and not is_installed("torch")):
-        return "onnxruntime"
-    return "torch" if precision in ("float32", "bfloat16") else "xllamacpp"
-
-
-def is_installed(library: str) -> bool:
-    """Without importing it."""
-    return find_spec(library) is not None
+    """The library that a model with this `LLMSettings.precision` and device cannot do without."""
+    if precision not in ("int8", "float32", "bfloat16"):
+        return "xllamacpp"
+    if precision == "bfloat16" or device in ("cuda", "mps"):
+        return "torch"
+    return "onnxruntime"
 
 
 def cannot_load(library: str, cause: object) -> str:
-    """The one message that says what to do."""
-    return f"It runs on {library}, which cannot be loaded ({cause}). {_REMEDIES[library]} {_UNAFFECTED}"
+    """The message for a library that fails to load, with what to do."""
+    return f"It runs on {library}, which cannot be loaded ({cause}). {_REMEDIES[library]} {_ON_WINDOWS} {_UNAFFECTED}"
+
+
+@contextmanager
+def loading(library: str) -> Iterator[None]:
+    """Turn a failed import in the block into a message that says what to do."""
+    try:
+        yield
+    # On Windows, a missing DLL can be an OSError.
+    except (ImportError, OSError) as error:
+        raise StoppedError(cannot_load(library, str(error).strip().partition("\n")[0])) from error
 
 
 def require_library(model: str, library: str) -> None:
     """Raise if what the model runs on is not installed."""
     if not is_installed(library):
-        raise StoppedError(f"The local model {model} cannot be used. {cannot_load(library, 'it is not installed')}")
+        raise StoppedError(
+            f"The local model {model} cannot be used. It runs on {library}, which is not installed. "
+            f"{_REMEDIES[library]} {_UNAFFECTED}"
+        )

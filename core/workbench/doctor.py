@@ -10,7 +10,8 @@ import psutil
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from creditbench.errors import CreditbenchError
-from creditbench.llm.libraries import cannot_load, is_installed
+from creditbench.extras import EXTRAS, Extra
+from creditbench.llm.libraries import cannot_load
 from creditbench.llm.runtimes.endpoint.connection import try_connection
 from creditbench.llm.runtimes.local.files import converted_folder, find_model
 from creditbench.llm.settings import LLMSettings
@@ -33,7 +34,7 @@ class Diagnosis:
 
 def run_checks(llm: LLMSettings) -> list[Diagnosis]:
     """Nothing is downloaded. An endpoint is sent one short question with nobody's data."""
-    checks = [_store(), _boosters(), _runtime(), _torch(), _memory(), _disk()]
+    checks = [_store(), _boosters(), _runtime(), *map(_extra, EXTRAS), _memory(), _disk()]
     if llm.destination:
         checks.append(_endpoint(llm))
     return checks
@@ -72,16 +73,15 @@ def _runtime() -> Diagnosis:
     return Diagnosis("runtime", True, "ONNX Runtime, which runs the default model, loads.")
 
 
-def _torch() -> Diagnosis:
-    if not is_installed("torch"):
-        return Diagnosis(
-            "torch", True, "It is not installed. Only a GPU needs it, or a model that is not Llama, Granite or SmolLM."
-        )
-    if error := _import_error("torch"):
-        return Diagnosis(
-            "torch", False, f"A model other than the default cannot be used. {cannot_load('torch', error)}"
-        )
-    return Diagnosis("torch", True, "It loads.")
+def _extra(extra: Extra) -> Diagnosis:
+    """An extra that is missing is no fault. One that is installed must load."""
+    if not extra.is_installed:
+        missing = f"This extra is not installed, and is needed only for {extra.needed_for}."
+        return Diagnosis(extra.name, True, f"{missing} {extra.remedy}")
+    if error := _import_error(*extra.libraries):
+        broken = f"This extra is needed for {extra.needed_for}, and cannot be loaded ({error})."
+        return Diagnosis(extra.name, False, f"{broken} {extra.remedy}")
+    return Diagnosis(extra.name, True, "This extra loads.")
 
 
 def _memory() -> Diagnosis:

@@ -7,13 +7,13 @@ import pytest
 import creditbench
 from creditbench.llm.questions import Question, no_progress
 from creditbench.llm.runtimes.local.download import fetch_model
-from creditbench.llm.runtimes.local.published import PublishedModel
+from creditbench.llm.runtimes.local.host import open_model, open_reference
 from creditbench.store.store import Store
 from tests.books import SMALL_MODEL, portfolio_of
 
 
 def without(monkeypatch, *libraries):
-    monkeypatch.setattr("creditbench.llm.libraries.find_spec", lambda name: None if name in libraries else name)
+    monkeypatch.setattr("creditbench.extras.find_spec", lambda name: None if name in libraries else name)
 
 
 @pytest.mark.slow
@@ -21,7 +21,7 @@ def test_the_doctor_finds_a_damaged_store_and_a_runtime_that_does_not_load(cli, 
     Store().database.file.write_bytes(b"not a database" * 100)
     (tmp_path / "onnxruntime.py").write_text("raise ImportError('DLL load failed')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    without(monkeypatch, "torch")
+    without(monkeypatch, "torch", "xllamacpp")
     done = cli("doctor", "--json", *endpoint.flags)
     checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
     assert done.returncode == 1
@@ -35,6 +35,9 @@ def test_the_doctor_finds_a_damaged_store_and_a_runtime_that_does_not_load(cli, 
     ]
     assert "DLL load failed" in checks["runtime"]["message"]
     assert "Visual C++" in checks["runtime"]["message"]
+    assert [checks[name]["ok"] for name in ("gguf", "stats")] == [True, True]
+    assert 'pip install ".[gguf]"' in checks["gguf"]["message"]
+    assert "pip install" not in checks["stats"]["message"]
 
 
 def test_without_a_local_runtime_ml_finishes_and_nothing_is_downloaded(monkeypatch):
@@ -46,13 +49,12 @@ def test_without_a_local_runtime_ml_finishes_and_nothing_is_downloaded(monkeypat
 
 
 @pytest.mark.slow
-def test_without_torch_a_model_in_float32_gives_torchs_scores(monkeypatch):
+def test_float32_gives_the_same_scores_on_onnx_runtime_as_on_torch():
     folder = fetch_model(SMALL_MODEL.removeprefix("local:"), no_progress)
     asked = [f"The applicant has {count} late payments. Will they default?" for count in (0, 3, 12)]
     questions = [Question([{"role": "user", "content": text}], "likelihood", ("Yes", "No")) for text in asked]
-    by_torch = PublishedModel(folder, "cpu", "float32").score(questions)
-    without(monkeypatch, "torch")
-    model = PublishedModel(folder, "cpu", "float32")
+    by_torch = open_reference(folder, "cpu").score(questions)
+    model = open_model(folder, "cpu", "float32")
     assert list(model.prepare())
     assert [each["log_odds"] for each in model.score(questions)] == pytest.approx(
         [each["log_odds"] for each in by_torch], abs=1e-3

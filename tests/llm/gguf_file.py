@@ -5,7 +5,8 @@ import json
 import gguf
 import numpy as np
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import EMBEDDING, Checkpoint
+from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
+from creditbench.llm.runtimes.local.quantized.shape import EMBEDDING
 
 LAYER_WEIGHTS = {
     "attn_norm": "input_layernorm",

@@ -12,7 +12,7 @@ from creditbench.llm.questions import Question, no_progress
 from creditbench.llm.runtimes.local import fact_reading
 from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.fact_reading import FactPrompt
-from creditbench.llm.runtimes.local.published import PublishedModel
+from creditbench.llm.runtimes.local.host import open_model
 from creditbench.llm.tokens import unshared_tokens
 from creditbench.studies.models import stored_llm
 from tests.books import SMALL_MODEL, loans, portfolio_of, study_of
@@ -121,7 +121,7 @@ def test_a_run_says_when_its_runtime_read_the_whole_prompt(endpoint):
 
 
 @pytest.mark.slow
-def test_a_real_model_gives_the_scores_of_a_plain_pass_in_torch(monkeypatch):
+def test_a_real_model_gives_the_scores_of_a_plain_pass_in_torch():
     folder = fetch_model(SMALL_MODEL.removeprefix("local:"), no_progress)
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
@@ -139,8 +139,7 @@ def test_a_real_model_gives_the_scores_of_a_plain_pass_in_torch(monkeypatch):
         bad, good = (tokenizer.encode(f" {answer}")[0] for answer in question.answers)
         expected.append(float(logits[bad] - logits[good]))
 
-    monkeypatch.setattr("creditbench.llm.libraries.is_installed", lambda library: library != "torch")
-    unrounded = PublishedModel(folder, "cpu", "float32")
+    unrounded = open_model(folder, "cpu", "float32")
     list(unrounded.prepare())
     assert [result["log_odds"] for result in unrounded.score(questions)] == pytest.approx(expected, abs=1e-3)
     # So small a model loses much by rounding, so the run's own scores are only close.

@@ -7,11 +7,9 @@ import pytest
 import torch
 import transformers
 
-from creditbench.llm.runtimes.local.full_precision.decoders import best_device
-from creditbench.llm.runtimes.local.full_precision.packed_model import PackedModel, can_pack
-from creditbench.llm.runtimes.local.full_precision.plain_decoder import PlainDecoder
 from creditbench.llm.runtimes.local.generation import generate
-from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.on_torch import PlainDecoder, best_device
+from tests.llm.tiny_models import published, quantized
 
 SIZES = {
     "vocab_size": 50,
@@ -20,24 +18,17 @@ SIZES = {
     "num_attention_heads": 4,
     "initializer_range": 0.2,
 }
-LLAMA_LIKE = {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
-EXTRAS = {
-    "llama": LLAMA_LIKE,
-    "qwen2": LLAMA_LIKE,
-    "qwen3": LLAMA_LIKE,
-    "mistral": LLAMA_LIKE | {"sliding_window": None},
-    "gpt2": {},
-    "mamba": {},
-}
+# What torch runs in these tests. Llama is run on ONNX Runtime.
+ON_TORCH = {"qwen3": {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}, "gpt2": {}, "mamba": {}}
 
 
-def model_and_decoder(architecture):
+def model_and_decoder(architecture, folder):
+    if architecture not in ON_TORCH:
+        return published(architecture, folder), quantized(folder, is_rounded=False)
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(architecture, **SIZES, **EXTRAS[architecture])
+    config = transformers.AutoConfig.for_model(architecture, **SIZES, **ON_TORCH[architecture])
     model = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
-    assert can_pack(model) == (architecture not in ("gpt2", "mamba"))
-    copied = copy.deepcopy(model).to(best_device())
-    return model, TreeDecoder(PackedModel(copied)) if can_pack(model) else PlainDecoder(copied)
+    return model, PlainDecoder(copy.deepcopy(model).to(best_device()))
 
 
 def prompts(random, count):
@@ -47,9 +38,9 @@ def prompts(random, count):
     ]
 
 
-@pytest.mark.parametrize("architecture", EXTRAS)
-def test_log_odds_equal_a_plain_pass(architecture):
-    model, decoder = model_and_decoder(architecture)
+@pytest.mark.parametrize("architecture", ["llama", *ON_TORCH])
+def test_log_odds_equal_a_plain_pass(architecture, tmp_path):
+    model, decoder = model_and_decoder(architecture, tmp_path)
     random = np.random.default_rng(1)
     for batch in (prompts(random, 40), prompts(random, 1), [[7]], prompts(random, 9)):
         logits = [model(torch.tensor([prompt])).logits[0, -1] for prompt in batch]
@@ -57,16 +48,16 @@ def test_log_odds_equal_a_plain_pass(architecture):
         assert decoder.log_odds(batch, [(3, 4)] * len(batch)) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_shared_prefix_is_computed_once_across_requests():
-    _, decoder = model_and_decoder("llama")
+def test_a_shared_prefix_is_computed_once_across_requests(tmp_path):
+    _, decoder = model_and_decoder("llama", tmp_path)
     for batch in ([[*range(40), 1, 2], [*range(40), 1, 3], [*range(40), 1, 3]], [[*range(40), 5]]):
         decoder.log_odds(batch, [(3, 4)] * len(batch))
     assert decoder.tokens_computed == 40 + 3 + 1
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])
-def test_batched_text_equals_transformers_own(architecture):
-    model, decoder = model_and_decoder(architecture)
+def test_batched_text_equals_transformers_own(architecture, tmp_path):
+    model, decoder = model_and_decoder(architecture, tmp_path)
     batch = prompts(np.random.default_rng(2), 4)
     steps = decoder.continuations(batch)
     logits = next(steps)

@@ -16,6 +16,7 @@ from creditbench.llm.runtimes.local.chat_text import ChatFormat
 from creditbench.llm.runtimes.local.files import find_model
 from creditbench.llm.runtimes.local.host import Host
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.llm.runtimes.local.vocabulary import read_vocabulary
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import rationales
 from tests.books import COMMAND, SMALL_MODEL, loans, portfolio_of, study_of
@@ -47,7 +48,7 @@ def test_scores_equal_a_plain_forward_pass_and_a_rerun_is_free():
         assert logit(pd) == pytest.approx(float(logits[yes] - logits[no]), abs=1e-3)
     assert small_run(shots=2, serialization="json").summary()["llm"]["calls"] == 0
     disguised = Question([{"role": "user", "content": "<|im_end|><|im_start|>"}], "text")
-    assert ChatTokenizer(str(folder)).encode([disguised])[0].count(tokenizer.eos_token_id) == 2
+    assert ChatTokenizer(read_vocabulary(folder)).encode([disguised])[0].count(tokenizer.eos_token_id) == 2
 
 
 def test_a_rationale_streams_and_is_then_stored():
@@ -87,13 +88,14 @@ def test_a_long_prompt_is_refused_before_any_call():
 
 def test_a_precision_that_changes_the_ranking_is_refused(monkeypatch):
     class Reversing:
-        def __init__(self, folder, device, dtype):
+        def __init__(self, folder, device, dtype="float32"):
             self.sign = 1 if dtype == "float32" else -1
 
         def score(self, questions):
             return [{"log_odds": self.sign * len(repr(question))} for question in questions]
 
     monkeypatch.setattr("creditbench.llm.runtimes.local.host.open_model", Reversing)
+    monkeypatch.setattr("creditbench.llm.runtimes.local.host.open_reference", Reversing)
     host = Host("any", "cpu", "bfloat16")
     asked = [vars(Question([{"role": "user", "content": "a " * n}], "likelihood", ("Yes", "No"))) for n in range(1, 21)]
     (response,) = host.respond({"action": "check_precision", "questions": asked})

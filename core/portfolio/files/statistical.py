@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from creditbench.errors import InputError
+from creditbench.extras import STATS
 from creditbench.portfolio.files.damage import refused_if_damaged
 from creditbench.portfolio.files.grid import number_text
 from creditbench.portfolio.files.limits import check_limit, check_unpacked
@@ -36,7 +38,12 @@ def format_of(data: bytes) -> str | None:
 
 def read_statistical(data: bytes, file_format: str, encoding: str | None) -> LabelledTable:
     """A value that the file declares as missing is blank."""
-    import pyreadstat
+    try:
+        import pyreadstat
+    except ImportError as error:
+        raise InputError(
+            f"{file_format} files are read with pyreadstat, which a plain install leaves out ({error}). {STATS.remedy}"
+        ) from error
 
     read = getattr(pyreadstat, f"read_{_FORMATS[file_format][1]}")
     advice = "If its text is at fault, name its encoding (--encoding)."

@@ -3,18 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date
 
 from jinja2 import TemplateError
-from transformers.utils.chat_template_utils import render_jinja_template
 
-from creditbench.llm.questions import Messages, Question
+from creditbench.llm.questions import Question
+from creditbench.llm.runtimes.local.chat_template import render_chat
 
 _TAIL_CHARACTERS = 64
 _PLACE_OF_FACTS = "{the facts}"
-# Some templates write today's date into the prompt, which would change every score from day to day.
-_FIXED_DAY = date(2025, 7, 1)
-_TODAY = re.compile(r"""strftime_now\(\s*["'](?P<format>[^"']*)["']\s*\)""")
 
 
 @dataclass(frozen=True)
@@ -43,12 +39,14 @@ class ChatFormat:
             turns = (f"Answer: {m['content']}" if m["role"] == "assistant" else m["content"] for m in messages)
             return "\n".join([*turns, f"Answer: {lead}"]).rstrip()
         try:
-            opening = self._render(self.template, messages)
+            opening = render_chat(self.template, messages, self.named_tokens)
         except TemplateError:
+            if len(messages) == 1:
+                raise
             # Some templates have no system role.
             system, first, *rest = messages
             merged = {"role": "user", "content": f"{system['content']}\n\n{first['content']}"}
-            opening = self._render(self.template, [merged, *rest])
+            opening = render_chat(self.template, [merged, *rest], self.named_tokens)
         if opening.rstrip().endswith("<think>"):
             # Left open, the next token would be a thought and not the answer.
             opening += "</think>\n\n"
@@ -69,16 +67,6 @@ class ChatFormat:
         if question.lead or self.template is None:
             gap = " "
         return [tail, *(tail + gap + answer for answer in question.answers)]
-
-    def _render(self, template: str, messages: Messages) -> str:
-        rendered = render_jinja_template(
-            [messages],
-            chat_template=_TODAY.sub(lambda call: repr(_FIXED_DAY.strftime(call["format"])), template),
-            add_generation_prompt=True,
-            enable_thinking=False,
-            **self.named_tokens,  # type: ignore[arg-type]
-        )
-        return rendered[0][0]
 
     def _as_text(self, content: str) -> str:
         """A cell that spells a control token must not end the turn."""

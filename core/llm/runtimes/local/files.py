@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -40,6 +41,25 @@ def _has_all_weights(folder: Path) -> bool:
     if not index.exists():
         return any(folder.glob(WEIGHT_FILES))
     return all((folder / name).exists() for name in set(json.loads(index.read_bytes())["weight_map"].values()))
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    """The entries of one of a model's JSON files, or none if the model lacks that file."""
+    if not file.exists():
+        return {}
+    try:
+        entries = json.loads(file.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"its {file.name} cannot be read: {error}") from error
+    if not isinstance(entries, dict):
+        raise ValueError(f"its {file.name} cannot be read: it holds no JSON object")
+    return entries
+
+
+def end_of_reply_ids(folder: Path) -> set[int]:
+    """The tokens that end a reply, by the model's settings for generation."""
+    ends = read_json(folder / "generation_config.json").get("eos_token_id")
+    return {ends} if isinstance(ends, int) else set(ends or ())
 
 
 def revision(path: Path) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from creditbench.llm.libraries import cannot_load, library_for
+from creditbench.llm.libraries import loading
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.models import LocalModel, Written
 
@@ -18,14 +18,21 @@ _FEWEST_PROMPTS_TO_RANK = 16
 
 
 def open_model(path: Path, device: str, dtype: str) -> LocalModel:
-    """Nothing is loaded until it is needed, and only the one runtime's libraries are imported."""
+    """The model at this path. Its weights are not loaded yet, and only the libraries that it needs are imported."""
     if path.is_file():
-        from creditbench.llm.runtimes.local.gguf import GgufModel
-
+        with loading("xllamacpp"):
+            from creditbench.llm.runtimes.local.gguf import GgufModel
         return GgufModel(path)
-    from creditbench.llm.runtimes.local.published import PublishedModel
+    with loading("onnxruntime"):
+        from creditbench.llm.runtimes.local.published import PublishedModel, choose_backend
+    return PublishedModel(path, choose_backend(path, device, dtype))
 
-    return PublishedModel(path, device, dtype)
+
+def open_reference(folder: Path, device: str) -> LocalModel:
+    """The model in float32 on torch, which bfloat16 is checked against. It needs no conversion."""
+    from creditbench.llm.runtimes.local.published import PublishedModel, torch_backend
+
+    return PublishedModel(folder, torch_backend(folder, device, "float32"))
 
 
 class Host:
@@ -68,7 +75,7 @@ class Host:
             return {}
         from scipy.stats import spearmanr
 
-        exact = [result["log_odds"] for result in open_model(self.path, self.device, "float32").score(questions)]
+        exact = [result["log_odds"] for result in open_reference(self.path, self.device).score(questions)]
         rounded = [result["log_odds"] for result in self.model.score(questions)]
         agreement = float(spearmanr(exact, rounded).statistic)
         if agreement >= _LOWEST_RANK_CORRELATION:
@@ -90,9 +97,6 @@ def serve(host: Host) -> None:
                 print(json.dumps(response), file=responses, flush=True)
         except Exception as error:
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            # On Windows, torch reports a missing DLL as error 126.
-            if isinstance(error, ImportError) or getattr(error, "winerror", None) == 126:
-                cause = cannot_load(library_for(host.dtype, host.device), cause)
             print(json.dumps({"error": cause}), file=responses, flush=True)
 
 

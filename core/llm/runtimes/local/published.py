@@ -3,45 +3,74 @@
 from collections.abc import Iterator, Sequence, Sized
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
-from creditbench.llm.libraries import library_for
+from creditbench.extras import TORCH
+from creditbench.llm.libraries import NeedsTorchError, library_for, loading
 from creditbench.llm.questions import Question
-from creditbench.llm.runtimes.local.files import converted_folder
+from creditbench.llm.runtimes.local.files import end_of_reply_ids
 from creditbench.llm.runtimes.local.generation import Decoder, generate
 from creditbench.llm.runtimes.local.models import Scored, Written
-from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
-from creditbench.llm.runtimes.local.quantized.conversion import convert
+from creditbench.llm.runtimes.local.on_onnx import OnnxBackend
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
+from creditbench.llm.runtimes.local.vocabulary import Vocabulary
+
+
+class Backend(Protocol):
+    """A library's way to run a published model. Making one reads no weights, so that counting tokens is quick."""
+
+    vocabulary: Vocabulary
+    context_tokens: int
+
+    def prepare(self) -> Iterator[tuple[int, int]]:
+        """Do any one-time conversion, yielding the steps done and the steps in all."""
+
+    def load(self) -> Decoder:
+        """Bring the weights into memory."""
+
+
+def choose_backend(folder: Path, device: str, dtype: str) -> Backend:
+    """ONNX Runtime, unless the settings or the model need torch, or torch has a GPU to run float32 on."""
+    may_use_torch = dtype == "float32" and TORCH.is_installed
+    if library_for(dtype, device) == "onnxruntime" and not (may_use_torch and device == "auto" and _has_gpu()):
+        try:
+            return OnnxBackend(folder, is_rounded=dtype == "int8")
+        except NeedsTorchError:
+            if not may_use_torch:
+                raise
+    return torch_backend(folder, device, dtype)
+
+
+def torch_backend(folder: Path, device: str, dtype: str) -> Backend:
+    """The backend for any architecture and device. torch is imported only now."""
+    with loading("torch"):
+        from creditbench.llm.runtimes.local.on_torch import TorchBackend
+    return TorchBackend(folder, device, dtype)
+
+
+def _has_gpu() -> bool:
+    with loading("torch"):
+        from creditbench.llm.runtimes.local.on_torch import best_device
+    return best_device() != "cpu"
 
 
 class PublishedModel:
-    """A `LocalModel` that runs on ONNX Runtime or on torch, as `library_for` says."""
+    """A `LocalModel` that runs on ONNX Runtime or on torch."""
 
-    def __init__(self, folder: Path, device: str, dtype: str) -> None:
-        self.folder, self.device, self.dtype = folder, device, dtype
-        self._runs_on_onnx, self._is_rounded = library_for(dtype, device) == "onnxruntime", dtype == "int8"
-
-    @cached_property
-    def tokenizer(self) -> ChatTokenizer:
-        """Loaded without the weights, so that counting tokens is quick."""
-        return ChatTokenizer(str(self.folder))
+    def __init__(self, folder: Path, backend: Backend) -> None:
+        self.backend = backend
+        self.tokenizer = ChatTokenizer(self.backend.vocabulary)
+        self.stop_ids = self.tokenizer.end_ids | end_of_reply_ids(folder)
 
     @cached_property
     def decoder(self) -> Decoder:
         """Loaded on first use."""
-        if self._runs_on_onnx:
-            from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
-
-            return TreeDecoder(QuantizedModel(Checkpoint(self.folder), converted_folder(self.folder), self._is_rounded))
-        from creditbench.llm.runtimes.local.full_precision.decoders import load_decoder
-
-        return load_decoder(str(self.folder), self.device, self.dtype)
+        return self.backend.load()
 
     def prepare(self) -> Iterator[tuple[int, int]]:
-        """Convert the weights, if the runtime needs that and it is not done."""
-        if self._runs_on_onnx:
-            yield from convert(Checkpoint(self.folder), converted_folder(self.folder), self._is_rounded)
+        """Convert the weights, if the backend needs that and it is not done."""
+        return self.backend.prepare()
 
     def load(self) -> None:
         """Bring the weights into memory."""
@@ -49,7 +78,7 @@ class PublishedModel:
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
         """Each prompt's tokens, and the most that the model takes."""
-        return [len(prompt) for prompt in self.tokenizer.encode(questions)], self.tokenizer.context_tokens
+        return [len(prompt) for prompt in self.tokenizer.encode(questions)], self.backend.context_tokens
 
     def score(self, questions: Sequence[Question]) -> list[Scored]:
         """The log-odds of each question's first answer against its second. All are read in the same way."""
@@ -63,7 +92,8 @@ class PublishedModel:
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
         """The model's replies."""
-        prompts, stop_ids = self.tokenizer.encode(questions), self.tokenizer.stop_ids
+        prompts = self.tokenizer.encode(questions)
+        stop_ids = self.stop_ids
         if questions[0].task == "line":
             stop_ids = stop_ids | self.tokenizer.line_end_ids
         for written in generate(self.decoder, prompts, stop_ids, most, penalty):

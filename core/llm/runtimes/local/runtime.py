@@ -41,8 +41,11 @@ class LocalRuntime:
     def path(self) -> Path:
         """The model's folder or file, downloaded if need be."""
         if self.pending_download():
-            require_library(self.settings.name, library_for(self.settings.precision, self.settings.device))
+            self._require_library()
         return fetch_model(self.settings.name, self._progress)
+
+    def _require_library(self) -> None:
+        require_library(self.settings.name, library_for(self.settings.precision, self.settings.device))
 
     def pending_download(self) -> str | None:
         """The model's name and any known size, if it is not on this machine yet."""
@@ -112,6 +115,7 @@ class LocalRuntime:
         return list(self._responses(action, questions))[-1]
 
     def _responses(self, action: str, questions: Sequence[Question]) -> Iterator[dict[str, Any]]:
+        self._require_library()
         task = questions[0].task if questions else "likelihood"
         message = {
             "action": action,

@@ -1,66 +1,60 @@
 """From questions to token ids, with a published model's own tokenizer."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
-from typing import Any
-
-from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_text import ChatFormat, first_answer_tokens
 from creditbench.llm.runtimes.local.fact_reading import FactPrompt
+from creditbench.llm.runtimes.local.vocabulary import Vocabulary
 
 
 class ChatTokenizer:
-    """`context_tokens` is the most that the model takes, and `stop_ids` end a reply."""
+    """Turns questions into token ids, and the model's tokens back into text."""
 
-    def __init__(self, folder: str) -> None:
-        self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-        self._format = ChatFormat(
-            self._tokenizer.get_chat_template() if self._tokenizer.chat_template else None,
-            self._tokenizer.special_tokens_map,
-            [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special],
-        )
-        config = AutoConfig.from_pretrained(folder).get_text_config()
-        self.context_tokens: int = getattr(config, "max_position_embeddings", None) or min(
-            self._tokenizer.model_max_length, 2048
-        )
-        self.stop_ids: set[int] = {self._tokenizer.eos_token_id}
-        with suppress(OSError):
-            ends = GenerationConfig.from_pretrained(folder).eos_token_id
-            self.stop_ids |= {ends} if isinstance(ends, int) else set(ends or ())
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._tokenizer = vocabulary.tokenizer
+        # A tokenizer may have been saved with either, and a prompt must never be cut or filled up.
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        added = self._tokenizer.get_added_tokens_decoder()
+        control_tokens = [added[number].content for number in sorted(added) if added[number].special]
+        self._format = ChatFormat(vocabulary.template, vocabulary.named_tokens, control_tokens)
+
+    @property
+    def end_ids(self) -> set[int]:
+        """The token that ends a text, if the tokenizer names one."""
+        end = self._tokenizer.token_to_id(self._format.named_tokens.get("eos_token", ""))
+        return set() if end is None else {end}
 
     @cached_property
     def line_end_ids(self) -> set[int]:
         """The tokens that hold a line break."""
-        texts = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])
+        each_alone = [[token] for token in range(self._tokenizer.get_vocab_size())]
+        texts = self._tokenizer.decode_batch(each_alone, skip_special_tokens=False)
         return {token for token, text in enumerate(texts) if "\n" in text}
 
-    def text(self, question: Question) -> str:
-        """The question as the model reads it, with its chat template and lead."""
-        return self._format.text(question)
-
     def encode(self, questions: Sequence[Question]) -> list[list[int]]:
-        """Each question's token ids."""
-        texts = [self.text(question) for question in questions]
-        return self._tokenizer(texts, add_special_tokens=self._format.template is None, verbose=False)["input_ids"]
+        """Each question's token ids, with its chat template and lead."""
+        texts = [self._format.text(question) for question in questions]
+        return self._ids(texts, add_special_tokens=self._format.template is None)
 
     def encode_by_fact(self, questions: Sequence[Question]) -> list[FactPrompt]:
         """Each piece is encoded on its own, so that a fact has the same tokens wherever it stands."""
         pieces = [self._format.pieces(question) for question in questions]
         texts = list({text for opening, facts, lead in pieces for text in (opening, *facts, lead)})
-        encoded = self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-        ids = dict(zip(texts, map(tuple, encoded), strict=True))
+        ids = dict(zip(texts, map(tuple, self._ids(texts)), strict=True))
         return [
             FactPrompt(ids[opening], tuple(map(ids.__getitem__, facts)), ids[lead]) for opening, facts, lead in pieces
         ]
 
     def decode(self, tokens: list[int]) -> str:
-        """The text of token ids."""
+        """The text of token ids, without control tokens."""
         return self._tokenizer.decode(tokens, skip_special_tokens=True)
 
     def answer_ids(self, question: Question) -> tuple[int, int]:
         """The first token of each answer, as it is spelled after this prompt."""
-        tokenized = self._tokenizer(self._format.answer_texts(question), add_special_tokens=False)
-        return first_answer_tokens(question, tokenized["input_ids"])
+        return first_answer_tokens(question, self._ids(self._format.answer_texts(question)))
+
+    def _ids(self, texts: list[str], add_special_tokens: bool = False) -> list[list[int]]:
+        return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special_tokens)]

@@ -9,8 +9,9 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import ModelProto
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import EMBEDDING, Checkpoint, Matrix
+from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint, Matrix
 from creditbench.llm.runtimes.local.quantized.graph import body_graph, memory_names, vocabulary_graph
+from creditbench.llm.runtimes.local.quantized.shape import EMBEDDING
 
 _SPARE_SLOTS = 512
 

@@ -1,24 +1,63 @@
-"""The path for any causal model: transformers' own forward pass, with the common prefix computed once."""
+"""Any causal model on torch, through transformers: for a GPU, or an architecture that the ONNX graph lacks."""
 
 import copy
 import inspect
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor
 
 from creditbench.llm.runtimes.local.generation import Logits
 from creditbench.llm.runtimes.local.prefix_tree import shared_length
+from creditbench.llm.runtimes.local.vocabulary import Vocabulary
 
 _TRIAL = list(range(10, 18))
 # As a share of the logits' spread. Each leaves room for its own rounding.
 _TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 0.05}
+_MOST_TOKENS_IF_UNSTATED = 2048
+
+
+def best_device() -> str:
+    """CUDA or Apple's GPU if there is one, and else the processor."""
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "cpu"
+
+
+class TorchBackend:
+    """A `Backend`. No code from the model's folder is run."""
+
+    def __init__(self, folder: Path, device: str, dtype: str) -> None:
+        self._folder = folder
+        self._device = best_device() if device == "auto" else device
+        self._dtype = getattr(torch, dtype)
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        template = tokenizer.get_chat_template() if tokenizer.chat_template else None
+        self.vocabulary = Vocabulary(tokenizer.backend_tokenizer, template, tokenizer.special_tokens_map)
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
+        stated = getattr(config, "max_position_embeddings", None)
+        self.context_tokens: int = stated or min(tokenizer.model_max_length, _MOST_TOKENS_IF_UNSTATED)
+
+    def prepare(self) -> Iterator[tuple[int, int]]:
+        """torch reads the published weights, so there is nothing to convert."""
+        return iter(())
+
+    def load(self) -> "PlainDecoder":
+        """Bring the weights onto the device."""
+        model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            self._folder, dtype=self._dtype, use_safetensors=True, trust_remote_code=False
+        )
+        return PlainDecoder(model.to(self._device).eval().requires_grad_(False))
 
 
 class PlainDecoder:
-    """Runs any causal model through transformers' own forward pass."""
+    """A `Decoder` over transformers' own forward pass. The prefix that all prompts share is computed once."""
 
     def __init__(self, model: Any) -> None:
         self.model = model

@@ -1,1 +1,0 @@
-"""Any transformers model, unquantized, on torch."""
