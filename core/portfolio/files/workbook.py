@@ -5,7 +5,7 @@ import zipfile
 from dataclasses import dataclass
 from datetime import datetime, time
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from creditbench.portfolio.files import xlsx
 from creditbench.portfolio.files.damage import refused_if_damaged
@@ -15,6 +15,8 @@ from creditbench.portfolio.values.text import require_name
 
 ZIP_SIGNATURE, _OLD_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SIGNATURES = (ZIP_SIGNATURE, _OLD_SIGNATURE)
+# The row and column of a merged cell's first and last corner.
+Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,12 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
     with refused_if_damaged("The file is no workbook that can be read; it may be damaged or have a password ({})."):
         has_formats = data.startswith(ZIP_SIGNATURE) and _inspect_archive(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        chosen = _choose(book, sheet)
+        chosen, merges = _choose(book, sheet)
         check_limit("cells in a sheet", (chosen.total_height + 1) * (chosen.total_width + 1))
         rows = [list(map(_text, row)) for row in chosen.to_python(skip_empty_area=False)]
         if has_formats:
             xlsx.restore_percentages_and_errors(data, chosen.name, rows)
-        merged = _fill_merged_cells(chosen, rows)
+        merged = _fill_merged_cells(merges, rows)
     return Sheet(Grid.of(enumerate(rows, 1)), chosen.name, book.sheet_names, merged)
 
 
@@ -49,20 +51,30 @@ def _inspect_archive(data: bytes) -> bool:
         return xlsx.inspect(archive)
 
 
-def _choose(book: CalamineWorkbook, sheet: str | None) -> CalamineSheet:
+def _choose(book: CalamineWorkbook, sheet: str | None) -> tuple[CalamineSheet, list[Merge]]:
     names = book.sheet_names
     if sheet is None:
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        return max(map(book.get_sheet_by_name, visible or names), key=lambda each: each.height * each.width)
+        loaded = (_load(book, name) for name in visible or names)
+        return max(loaded, key=lambda each: each[0].height * each[0].width)
     if sheet not in names and sheet.isdigit() and 1 <= int(sheet) <= len(names):
-        return book.get_sheet_by_index(int(sheet) - 1)
-    return book.get_sheet_by_name(require_name(sheet, names, "sheet"))
+        return _load(book, names[int(sheet) - 1])
+    return _load(book, require_name(sheet, names, "sheet"))
 
 
-def _fill_merged_cells(sheet: CalamineSheet, rows: list[list[str]]) -> int:
+def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]]:
+    """A sheet and its merged cells. calamine does not read those of an OpenDocument file."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _fill_merged_cells(merges: list[Merge], rows: list[list[str]]) -> int:
     """Downwards only. A cell that is merged across is a title, or the name of a group of columns."""
     filled = 0
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in merges:
         if top < len(rows) and column < len(rows[top]) and rows[top][column]:
             for row in rows[top + 1 : bottom + 1]:
                 row[column] = rows[top][column]
