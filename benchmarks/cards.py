@@ -48,7 +48,7 @@ def compare(name: str, seed: int, scorer: str, labels: int | None) -> dict[str, 
     found = {
         "seconds": seconds(lambda: ours.fit_sample(training)),
         "optbinning seconds": seconds(lambda: theirs.fit(plain(training.X), training.y)),
-        "auc": roc_auc_score(test.y, ours.doubt_rare_blanks(training.X).predict_pd(test.X)),
+        "auc": roc_auc_score(test.y, ours.predict_pd(test.X)),
         "optbinning auc": roc_auc_score(test.y, theirs.predict_proba(plain(test.X))[:, 1]),
         "lines": len(ours.card_.table(briefly=True)),
         "optbinning lines": len(theirs.table()),

@@ -1,7 +1,6 @@
 """What every scorer offers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
@@ -9,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import Tags, check_consistent_length, check_random_state, compute_class_weight
+from sklearn.utils import Tags, check_random_state, compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from creditbench.errors import InputError
-from creditbench.estimators.blanks import StandIns, riskiest_values, with_stand_ins
+from creditbench.estimators.blanks import RareBlanks, StandIns
 from creditbench.estimators.forgetting import Forgetting
-from creditbench.estimators.inputs import has_names, outcomes_of, typed, weights_of
+from creditbench.estimators.inputs import Dictionary, has_names, outcomes_of, sample_of, weights_of
+from creditbench.estimators.preparation import Preparation
 from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
@@ -52,7 +52,8 @@ class Scorer(ClassifierMixin, BaseEstimator):
     title: ClassVar[str]
     tags: ClassVar[ScorerTags] = ScorerTags()
     random_state: int | None = 1
-    stand_ins_: StandIns
+    dictionary: Dictionary | None = None
+    preparation_: Preparation
 
     def fit(
         self,
@@ -71,39 +72,81 @@ class Scorer(ClassifierMixin, BaseEstimator):
         classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.tags.needs_labels)
         if self._holds_beliefs and classes.tolist() != [0, 1]:
             raise InputError(f"{self.title} must know which outcome is bad. Give y as 1 for bad and 0 for good.")
-        check_consistent_length(table, outcomes, groups)
-        borrowers = None
-        if groups is not None:
-            borrowers = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        sample = Sample(table, outcomes, weights_of(sample_weight, outcomes), borrowers)
-        if sample.weights is not None:
-            sample = sample.take(sample.weights > 0)
-        self.fit_sample(sample)
+        self.fit_sample(sample_of(table, outcomes, weights_of(sample_weight, outcomes), groups, self.dictionary))
         self.classes_ = classes
         return self
 
-    def fit_sample(self, sample: Sample) -> Self:
-        """As `fit`, for rows that are typed and checked already."""
+    def fit_sample(
+        self, sample: Sample, *, only_for: pd.DataFrame | None = None, stop_on: Sample | None = None
+    ) -> Self:
+        """Fit the preparing steps and the model, on rows that are checked already.
+
+        A fit that will score no other rows than `only_for`, such as a fold, gives them the same PDs for less work.
+        A booster stops adding trees once the held-out rows `stop_on` no longer gain.
+        """
+        preparation = Preparation()
+        sample = preparation.learn(sample)
+        if stop_on is not None:
+            stop_on = replace(stop_on, X=preparation.transform(stop_on.X))
+        self.fit_part(sample, stop_on)
+        self.preparation_ = preparation
+        preparation.keep_only(self.needed_columns)
+        return self.settle_rare_values(sample, only_for)
+
+    def fit_part(self, sample: Sample, stop_on: Sample | None = None) -> Self:
+        """Fit the model alone, as a part of something that prepares the rows itself. It scores rows as they come."""
         if self.tags.needs_labels:
             sample = sample.labelled()
             if not sample.scarcer_outcomes:
                 raise CannotFitError(f"{self.title} needs both bad and good loans to learn from, not one class.")
         self._expect(list(sample.X))
-        self._special_codes: Mapping[str, tuple[float, ...]] = sample.special_codes
-        self._fit(sample)
+        if stop_on is None:
+            self._fit(sample)
+        else:
+            self._fit_stopping_early(sample, stop_on)
         return self
 
-    def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
-        """From now on, score a blank as its column's riskiest value wherever these rows hold too few blanks."""
-        if self.tags.explains:
-            self.stand_ins_ = riskiest_values(self._pds, training[self.columns_], self._special_codes)
+    def settle_rare_values(self, sample: Sample, only_for: pd.DataFrame | None = None) -> Self:
+        """End a fit on these prepared rows: forget their rare categories, and doubt their rare blanks."""
+        forgetting = Forgetting.of_sample(sample)
+        self.forget(forgetting)
+        if not self.tags.is_yardstick and not self.tags.asks_about_applicants:
+            self.doubt_rare_blanks(sample, only_for)
+            # The riskiest value, which a blank is scored as, may be a rare one.
+            self.preparation_.forget(forgetting)
         return self
+
+    def doubt_rare_blanks(self, sample: Sample, only_for: pd.DataFrame | None = None) -> None:
+        """From now on, score a blank as its column's riskiest value wherever these rows hold too few blanks."""
+        columns = self.needed_columns
+        if only_for is not None:
+            has_blanks = self.prepared(only_for).isna().any()
+            columns = [name for name in columns if has_blanks[name]]
+        blanks = RareBlanks(sample.special_codes, columns).fit(sample.X[sample.is_judged], pds_of=self._pds)
+        self.preparation_.end_with(blanks)
 
     def forget(self, forgetting: Forgetting) -> Self:
         """From now on, hold no rare value, and score a rare category as one that training never met."""
-        self.stand_ins_ = {name: forgetting.stand_in(name, value) for name, value in self.stand_ins_.items()}
+        self.preparation_.forget(forgetting)
         self._forget(forgetting)
         return self
+
+    @property
+    def stand_ins_(self) -> StandIns:
+        """By column, the value that a rare blank is scored as."""
+        return self.preparation_.stand_ins
+
+    def prepared(self, X: Any) -> pd.DataFrame:
+        """The applicants as the model takes them. Columns are found by name, in any order and among any others."""
+        check_is_fitted(self)
+        if not has_names(X):
+            numbers = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+            X = pd.DataFrame(numbers, columns=self.columns_)
+        if missing := [name for name in self.needed_columns if name not in X]:
+            raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
+        if repeated := [name for name in X.columns[X.columns.duplicated()] if name in self.needed_columns]:
+            raise InputError(f"The applicants have the column {listing(repeated)} more than once.")
+        return self.preparation_.transform(X)
 
     def for_scoring_only(self) -> Self:
         """Drop whatever it holds about its training that no score and no reason needs."""
@@ -116,7 +159,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def predict_pd(self, X: ArrayLike) -> Floats:
         """Each applicant's probability of the bad outcome, or NaN where there is no score."""
-        return self._pds(self._table_to_score(X))
+        return self._pds(self.prepared(X))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """A column for the good outcome and one for the bad."""
@@ -130,7 +173,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def contributions(self, X: ArrayLike) -> Contributions:
         """What each column adds to each applicant's score, against the average training applicant."""
-        return self._contributions(self._table_to_score(X))
+        return self._contributions(self.prepared(X))
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """The LLM calls that it takes to fit on `X` or, for a scorer that asks about applicants, to score it."""
@@ -143,10 +186,6 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def search_space(self, rows: int) -> Params:
         """For each parameter that is worth tuning on so many rows, its values or their distribution."""
         return {}
-
-    def fit_fold(self, training: Sample, held: Sample) -> Self:
-        """Fit for one fold of a search, stopping early on the held-out rows where that applies."""
-        return self.fit_sample(training)
 
     def copy_to_refit(self) -> Self:
         """An unfitted copy that keeps what this fit settled on, which `params_` holds."""
@@ -162,12 +201,12 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
-        return {"version": _STATE_VERSION, "columns": self.columns_, "stand_ins": self.stand_ins_, **self._state()}
+        return {"version": _STATE_VERSION, "columns": self.columns_, **self.preparation_.dump(), **self._state()}
 
     def load(self, state: State) -> Self:
         """Take on the fitted model that `dump` wrote."""
         self._expect(state["columns"])
-        self.stand_ins_ = state["stand_ins"]
+        self.preparation_.load(state)
         self._restore(state)
         return self
 
@@ -179,6 +218,10 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def _fit(self, sample: Sample) -> None:
         raise NotImplementedError
+
+    def _fit_stopping_early(self, sample: Sample, held: Sample) -> None:
+        """Only a model that is built in rounds has any use for the held-out rows."""
+        self._fit(sample)
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         raise NotImplementedError
@@ -211,24 +254,13 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(columns)
         self.classes_ = np.array([0, 1])
         self.params_: Params = {}
-        self.stand_ins_ = {}
-        self._special_codes = {}
+        self.preparation_ = Preparation()
 
     def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:
         if has_names(X):
-            return typed(validate_data(self, X, skip_check_array=True)).reset_index(drop=True)
+            return validate_data(self, X, skip_check_array=True).reset_index(drop=True)
         numbers = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
         return pd.DataFrame(numbers).add_prefix("x")
-
-    def _table_to_score(self, X: Any) -> pd.DataFrame:
-        """Columns are found by name, so their order does not matter and others may stand beside them."""
-        check_is_fitted(self)
-        if not has_names(X):
-            numbers = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
-            return pd.DataFrame(numbers, columns=self.columns_)
-        if missing := [name for name in self.needed_columns if name not in X]:
-            raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
-        return with_stand_ins(X, self.stand_ins_)
 
 
 def fitting_weights(sample: Sample, class_weight: ClassWeight) -> Floats | None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 
-from creditbench.portfolio.rare_values import outward
+from creditbench.portfolio.rare_values import outward, shared_texts
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 
 # A value is trimmed when it is read, so none can equal a text that starts with a space.
@@ -20,13 +22,28 @@ class Forgetting:
 
     @classmethod
     def of(cls, loans: SplitPortfolio) -> "Forgetting":
-        """For a scorer that has learned from the book."""
+        """What is rare in the book's training rows."""
 
         def extremes(name: str) -> tuple[float, float]:
             values = loans.portfolio.quantities(name).iloc[loans.train if len(loans.train) else loans.reference]
             return values.min(), values.max()
 
         return cls(loans.shared_levels, extremes)
+
+    @classmethod
+    def of_sample(cls, sample: Sample) -> "Forgetting":
+        """What is rare in the rows that a scorer was given, labelled or not."""
+
+        @cache
+        def kept_levels(name: str) -> set[str]:
+            return shared_texts(sample.X[name]).union(sample.public_levels.get(name, ()))
+
+        def extremes(name: str) -> tuple[float, float]:
+            values = sample.X[name][sample.is_judged]
+            amounts = values[~values.isin(sample.special_codes.get(name, ()))]
+            return amounts.min(), amounts.max()
+
+        return cls(kept_levels, extremes)
 
     def stand_in(self, name: str, value: float | str) -> float | str:
         """For a value that a blank is scored as. No score moves beyond the extremes, so one of them moves outward."""

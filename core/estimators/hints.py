@@ -26,7 +26,7 @@ def shap_hints(columns: Sequence[Column], X: pd.DataFrame, y: Outcomes, seed: in
     sample = Sample(X[[column.name for column in columns]], y, special_codes=codes)
     fitted = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_FITTED, seed))
     explained = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_EXPLAINED, seed)).X
-    effects = LightGBM(random_state=seed).fit_sample(fitted).contributions(explained).values
+    effects = LightGBM(random_state=seed).fit_part(fitted).contributions(explained).values
     sizes = effects.abs().mean().sort_values(ascending=False).head(_MOST_DRIVERS)
     by_name = {column.name: column for column in columns}
     drivers = [

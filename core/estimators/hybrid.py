@@ -1,5 +1,6 @@
 """The scorecard and two tree ensembles, blended in log-odds by weights that the labels justify."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
@@ -10,9 +11,10 @@ from scipy.special import expit, logit
 from creditbench.estimators.base import Contributions, Params, Scorer, State
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.forgetting import Forgetting
+from creditbench.estimators.preparation import Preparation
 from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.estimators.trees.forest import RandomForest
-from creditbench.estimators.tuning import FOLDS, out_of_fold
+from creditbench.estimators.tuning import FOLDS, training_folds
 from creditbench.metrics.calibration import fit_logistic, log_odds
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats
@@ -37,7 +39,7 @@ class Hybrid(StartsFromBeliefs):
     tags = replace(StartsFromBeliefs.tags, has_trees=True, is_slow_to_explain=True)
 
     def _fit(self, sample: Sample) -> None:
-        card = Scorecard(**self.get_params(deep=False)).fit_sample(sample)
+        card = Scorecard(**self.get_params(deep=False)).fit_part(sample)
         self.params_ = card.params_
         self.members_: dict[str, Scorer] = {"scorecard": card}
         self.weights_, self.intercept_ = {"scorecard": 1.0}, 0.0
@@ -46,8 +48,8 @@ class Hybrid(StartsFromBeliefs):
             return
         enforced = {factor.name: factor.enforced for factor in card.factors_ if factor.enforced}
         forest = RandomForest(_FOREST_SIZE, monotone=enforced, random_state=self._seed)
-        self.members_["random-forest"] = forest.fit_sample(sample)
-        self.members_["lightgbm"] = LightGBM(monotone=enforced, random_state=self._seed).fit_sample(sample)
+        self.members_["random-forest"] = forest.fit_part(sample)
+        self.members_["lightgbm"] = LightGBM(monotone=enforced, random_state=self._seed).fit_part(sample)
         weights, self.intercept_ = self._blend(sample)
         # The scorecard stays, even at no weight, so that its points table can be read.
         weighed = zip(self.members_, weights.tolist(), strict=True)
@@ -61,22 +63,40 @@ class Hybrid(StartsFromBeliefs):
         prior = np.array([1 - share, share / 2, share / 2])
         if scarcer < _FEWEST_BAD_FOR_EVIDENCE:
             return prior, 0.0
-        pds = np.column_stack([out_of_fold(member, sample, self._seed) for member in self.members_.values()])
-        is_scored = np.flatnonzero(~np.isnan(pds).any(axis=1))
-        scored, scores = sample.take(is_scored), log_odds(pds[is_scored])
+        plain, settled = self._members_out_of_fold(sample, prior)
+        is_scored = np.flatnonzero(~np.isnan(plain).any(axis=1))
+        scored = sample.take(is_scored)
         if not scored.scarcer_outcomes:
             return prior, 0.0
         self._held_out = np.full(len(sample), np.nan)
-        self._held_out[is_scored] = self._blended_out_of_fold(scored, scores, prior)
-        return _stacked(scored, scores, prior)
+        for fit, held in scored.folds(FOLDS, self._seed):
+            # Each row is blended by weights and an intercept that were learned without it.
+            weights, intercept = _stacked(scored.take(fit), plain[is_scored[fit]], prior)
+            self._held_out[is_scored[held]] = expit(settled[is_scored[held]] @ weights + intercept)
+        return _stacked(scored, plain[is_scored], prior)
 
-    def _blended_out_of_fold(self, sample: Sample, scores: Floats, prior: Floats) -> Floats:
-        """Each row's out-of-fold `scores`, blended by weights and an intercept that were learned without it."""
-        pds = np.full(len(sample), np.nan)
-        for fit, held in sample.folds(FOLDS, self._seed):
-            weights, intercept = _stacked(sample.take(fit), scores[fit], prior)
-            pds[held] = expit(scores[held] @ weights + intercept)
-        return pds
+    def _members_out_of_fold(self, sample: Sample, weights: Floats) -> tuple[Floats, Floats]:
+        """Each member's log-odds from a refit that did not see the row, with NaN for rows in no fold.
+
+        The first are from the rows as they are, which the blend learns from as every model does. The second follow
+        the rules for rare categories and blanks, as an applicant's would. `weights` say which values are riskiest.
+        """
+        plain = np.full((len(sample), len(weights)), np.nan)
+        settled = plain.copy()
+        for fit, held in training_folds(sample, self._seed):
+            training = sample.take(fit)
+            X = sample.X.iloc[held]
+            refit = copy(self)
+            refit.preparation_ = Preparation()
+            refit.members_ = {name: member.copy_to_refit().fit_part(training) for name, member in self.members_.items()}
+            refit.weights_ = dict(zip(self.members_, weights.tolist(), strict=True))
+            plain[held] = refit._by_member(X)
+            refit.settle_rare_values(training, only_for=X)
+            settled[held] = refit._by_member(refit.prepared(X))
+        return plain, settled
+
+    def _by_member(self, X: pd.DataFrame) -> Floats:
+        return log_odds(np.column_stack([member.predict_pd(X) for member in self.members_.values()]))
 
     def held_out_pds(self) -> Floats | None:
         """Those that the blend was learned from, if there were enough labels to learn it."""

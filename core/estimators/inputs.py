@@ -10,8 +10,11 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from creditbench.errors import InputError
+from creditbench.estimators.table_typer import TableTyper
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Column, plain_label
+from creditbench.portfolio.rare_values import stock_levels
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
 
 # By column name: a `Column`, or a mapping of some of its fields, such as `label` and `direction`.
@@ -23,17 +26,26 @@ def has_names(X: ArrayLike) -> bool:
     return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
 
-def typed(table: pd.DataFrame) -> pd.DataFrame:
-    """Numbers as floats, and any other column as categories of text."""
-    columns = {}
-    for name, values in table.items():
-        if pd.api.types.is_datetime64_any_dtype(values):
-            raise InputError(f"{name!r} holds dates, which cannot be scored. Use a number of days or months.")
-        if pd.api.types.is_numeric_dtype(values):
-            columns[name] = values.astype(float)
-        else:
-            columns[name] = values.astype("str").astype("category")
-    return pd.DataFrame(columns)
+def sample_of(
+    X: pd.DataFrame, y: Outcomes, weights: Floats | None, groups: ArrayLike | None, dictionary: Dictionary | None
+) -> Sample:
+    """A user's rows as a study would hand them over: typed, and with what the dictionary says of their values."""
+    check_consistent_length(X, y, groups)
+    borrowers = None
+    if groups is not None:
+        borrowers = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+    X = TableTyper().fit_transform(X)
+    special_codes = {}
+    public_levels = {}
+    for column in described(X, dictionary):
+        if column.kind == "category":
+            public_levels[column.name] = stock_levels(column, X[column.name].dropna().unique())
+        elif column.special_codes:
+            special_codes[column.name] = column.special_codes
+    sample = Sample(X, y, weights, borrowers, special_codes=special_codes, public_levels=public_levels)
+    if weights is None:
+        return sample
+    return sample.take(weights > 0)
 
 
 def outcomes_of(y: ArrayLike, may_be_unlabelled: bool) -> tuple[NDArray[Any], Outcomes]:

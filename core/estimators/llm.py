@@ -183,6 +183,7 @@ class LLMScorer(Scorer):
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """Applicant by applicant, and for each with every draw, and every lead or answer order."""
+        X = self.prepared(X)
         by_draw = [self._questions(prompt, X) for prompt in self.prompts_]
         calls = self.calls_an_applicant // len(by_draw)
         starts = range(0, len(X) * calls, calls)

@@ -39,7 +39,7 @@ class Logistic(Scorer):
         from sklearn.linear_model import LogisticRegression
 
         self.params_ = {"C": self.C}
-        self.encoder_ = Encoder.fit(sample)
+        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
         numbers = self.encoder_.transform(sample.X)[:, self.encoder_.is_number].astype(float)
         shapes = np.reshape([_shape_of(column, sample.weights) for column in numbers.T], (-1, len(_SHAPE)))
         self.arrays_: dict[str, Floats] = dict(zip(_SHAPE, shapes.T, strict=True))
@@ -74,14 +74,14 @@ class Logistic(Scorer):
         return {"C": loguniform(0.003, 100)}
 
     def _forget(self, forgetting: Forgetting) -> None:
-        self.encoder_ = self.encoder_.forgetting(forgetting)
+        self.encoder_.forget(forgetting)
 
     def _state(self) -> State:
         arrays = {name: values.tolist() for name, values in self.arrays_.items()}
-        return {"encoder": self.encoder_.model_dump(), "arrays": arrays}
+        return {"encoder": self.encoder_.dump(), "arrays": arrays}
 
     def _restore(self, state: State) -> None:
-        self.encoder_ = Encoder(**state["encoder"])
+        self.encoder_ = Encoder().load(state["encoder"])
         self.arrays_ = {name: np.array(values, dtype=float) for name, values in state["arrays"].items()}
 
 

@@ -74,7 +74,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     def maker(self, sample: Sample) -> CardMaker:
         """It learns from the teacher, which is fitted here."""
         shared = {name: getattr(self, name) for name in Scorecard().get_params()}
-        self.teacher_ = _TEACHERS[self.teacher](**shared).fit_sample(sample)
+        self.teacher_ = _TEACHERS[self.teacher](**shared).fit_part(sample)
         self.params_ = self.teacher_.params_
         X = _mixed_rows(sample, np.random.default_rng(self._seed))
         pds = self.teacher_.predict_pd(X)
@@ -89,10 +89,11 @@ class ShortCard(WholePoints, StartsFromBeliefs):
         """The teacher's, which holds the beliefs that it started from."""
         return self.teacher_.scorecard
 
-    def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
-        """The teacher doubts them too, so that the two can be compared."""
-        self.teacher_.doubt_rare_blanks(training)
-        return super().doubt_rare_blanks(training)
+    def doubt_rare_blanks(self, sample: Sample, only_for: pd.DataFrame | None = None) -> None:
+        """The teacher doubts them too, so that the two can be compared. A fold has no more use for its teacher."""
+        super().doubt_rare_blanks(sample, only_for)
+        if only_for is None:
+            self.teacher_.doubt_rare_blanks(sample)
 
     def settled_numbers(self) -> Params:
         """None: the card itself is what there is to read."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from creditbench.estimators.base import Params, Scorer
@@ -25,6 +26,11 @@ def training_folds(sample: Sample, seed: int) -> list[Fold]:
     return folds
 
 
+def fit_and_score(scorer: Scorer, training: Sample, X: pd.DataFrame) -> Floats:
+    """The PDs of `X` from a fit on `training` that is made for nothing else."""
+    return scorer.fit_sample(training, only_for=X).predict_pd(X)
+
+
 def out_of_fold(fitted: Scorer, sample: Sample, seed: int) -> Floats:
     """PDs from refits with the same settings that did not see the row; NaN for rows in no fold.
 
@@ -35,7 +41,7 @@ def out_of_fold(fitted: Scorer, sample: Sample, seed: int) -> Floats:
         return known
     pds = np.full(len(sample), np.nan)
     for fit, held in training_folds(sample, seed):
-        pds[held] = fitted.copy_to_refit().fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
+        pds[held] = fit_and_score(fitted.copy_to_refit(), sample.take(fit), sample.X.iloc[held])
     return pds
 
 
@@ -52,7 +58,8 @@ def search(scorer: Scorer, sample: Sample, objective: Objective, trials: int, se
     results = []
     for done, params in enumerate(candidates):
         progress(f"Tuning {scorer.title}", done, len(candidates))
-        fits = [clone(scorer).set_params(**params).fit_fold(training, held) for training, held in folds]
+        candidate = clone(scorer).set_params(**params)
+        fits = [clone(candidate).fit_sample(training, only_for=held.X, stop_on=held) for training, held in folds]
         losses = [_loss(objective, held, fit.predict_pd(held.X)) for fit, (_, held) in zip(fits, folds, strict=True)]
         if "rounds" in fits[0].params_:
             params = params | {"rounds": round(np.mean([fit.params_["rounds"] for fit in fits]))}

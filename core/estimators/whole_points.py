@@ -36,10 +36,9 @@ class WholePoints(Scorer):
         """Those of its factors."""
         return [factor.name for factor in self.card_.factors] or self.columns_
 
-    def doubt_rare_blanks(self, training: pd.DataFrame) -> Self:
-        """Wherever these rows hold too few blanks, a blank gets the factor's lowest points."""
-        self.card_ = self.card_.doubting_blanks(rarely_blank(training))
-        return self
+    def doubt_rare_blanks(self, sample: Sample, only_for: pd.DataFrame | None = None) -> None:
+        """Give a rare blank its factor's lowest points. They stand on the card, so that it can be added up by hand."""
+        self.card_ = self.card_.doubting_blanks(rarely_blank(sample.X[sample.is_judged]))
 
     def for_scoring_only(self) -> Self:
         """Its plan also has the rare categories, the analyst's notes, and bins for columns that are not on the card."""

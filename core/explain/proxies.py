@@ -27,8 +27,6 @@ class Proxy:
 
 def proxy_strength(sample: Sample, groups: pd.Series, seed: int) -> Proxy:
     """`groups` holds each row's protected group, which `sample` must not have among its columns."""
-    from sklearn.model_selection import cross_val_predict
-
     sizes = groups.value_counts()
     names = sizes[(sizes >= _FEWEST_MEMBERS) & (sizes <= len(groups) - _FEWEST_MEMBERS)].index
     if len(names) == 2:
@@ -40,12 +38,15 @@ def proxy_strength(sample: Sample, groups: pd.Series, seed: int) -> Proxy:
         members = replace(sample, y=(groups == name).to_numpy(np.int8), weights=None, periods=None)
         folds = members.folds(_FOLDS, seed)
         if len(folds) == _FOLDS and len(sample.X.columns):
-            chances = cross_val_predict(model, members.X, members.y, cv=folds, method="predict_proba")
-            trials.append((auc(members.y, chances[:, 1]), name, members))
+            chances = np.empty(len(members))
+            for fit, held in folds:
+                # The rules for rare values protect a lender, and would only hide what gives a group away.
+                chances[held] = model.fit_part(members.take(fit)).predict_pd(members.X.iloc[held])
+            trials.append((auc(members.y, chances), name, members))
     if not trials:
         return Proxy("", Estimate.undefined("no two groups of ten or more"), [])
     strength, name, members = max(trials, key=lambda trial: trial[0].value or 0)
     if not strength.above(_TELLING_AUC):
         return Proxy(name, strength, [])
-    sizes = model.fit_sample(members).contributions(members.X.head(300)).values.abs().mean()
+    sizes = model.fit_part(members).contributions(members.X.head(300)).values.abs().mean()
     return Proxy(name, strength, sizes.nlargest(3).index.tolist())

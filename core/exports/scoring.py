@@ -98,10 +98,10 @@ def _encoded(steps: Steps, encoder: Encoder, values: Values) -> tuple[dict[str, 
     A category's levels are followed by blank and then any other. A number's special codes count from 1.
     """
     numbers, indicators = {}, {}
-    for name in encoder.names:
-        value, codes = values[name], encoder.special_codes.get(name, ())
-        if name in encoder.levels:
-            indicators[name] = bin_of(steps, Bins(groups=[[level] for level in encoder.levels[name]]), value, name)
+    for name in encoder.names_:
+        value, codes = values[name], encoder.codes_.get(name, ())
+        if name in encoder.levels_:
+            indicators[name] = bin_of(steps, Bins(groups=[[level] for level in encoder.levels_[name]]), value, name)
         else:
             numbers[name] = quantity(steps, value, codes, name)
         if codes:
@@ -114,8 +114,8 @@ def _logistic(steps: Steps, model: Logistic, numbers: Values, indicators: Values
     encoder, arrays = model.encoder_, model.arrays_
     *by_column, for_blanks = np.split(arrays["coefficients"], np.cumsum(encoder.widths))
     effects = []
-    for name, coefficients in zip(encoder.names, by_column, strict=True):
-        if name in encoder.levels:
+    for name, coefficients in zip(encoder.names_, by_column, strict=True):
+        if name in encoder.levels_:
             effect = lookup(indicators[name], [*coefficients, 0])
         else:
             at = list(numbers).index(name)

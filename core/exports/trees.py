@@ -22,8 +22,8 @@ class Splits:
     def __init__(self, steps: Steps, encoder: Encoder, numbers: dict[str, Term], indicators: dict[str, Term]) -> None:
         self._steps, self._numbers, self._indicators = steps, numbers, indicators
         self._columns = [
-            (name, level if level or name in encoder.levels else None)
-            for name, width in zip(encoder.names, encoder.widths, strict=True)
+            (name, level if level or name in encoder.levels_ else None)
+            for name, width in zip(encoder.names_, encoder.widths, strict=True)
             for level in range(width)
         ]
 

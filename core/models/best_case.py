@@ -116,15 +116,15 @@ def _edges(estimator: Scorer) -> dict[str, set[float]] | None:
     if isinstance(estimator, WholePoints | Scorecard):
         return {factor.name: set(factor.bins.edges or ()) for factor in fitted_card(estimator, Scaling()).factors}
     if isinstance(estimator, Logistic):
-        numbers = [name for name in estimator.encoder_.names if name not in estimator.encoder_.levels]
+        numbers = [name for name in estimator.encoder_.names_ if name not in estimator.encoder_.levels_]
         caps = zip(numbers, estimator.arrays_["low"].tolist(), estimator.arrays_["high"].tolist(), strict=True)
         return {name: {low, high} for name, low, high in caps}
     if isinstance(estimator, TreeScorer):
         trees, encoder = estimator.trees(), estimator.encoder_
         features = np.concatenate([tree.feature[~tree.is_leaf] for tree in trees]).astype(int)
         thresholds = np.concatenate([tree.threshold[~tree.is_leaf] for tree in trees])
-        columns = np.repeat(np.arange(len(encoder.names)), encoder.widths)[features]
-        return {name: set(thresholds[columns == place].tolist()) for place, name in enumerate(encoder.names)}
+        columns = np.repeat(np.arange(len(encoder.names_)), encoder.widths)[features]
+        return {name: set(thresholds[columns == place].tolist()) for place, name in enumerate(encoder.names_)}
     if isinstance(estimator, Hybrid):
         members = [_edges(member) or {} for member in estimator.members_.values()]
         return {name: set().union(*(own.get(name, ()) for own in members)) for name in estimator.needed_columns}

@@ -32,6 +32,7 @@ class SplitPortfolio:
     portfolio: Portfolio
     partition: Partition
     _shared: dict[str, set[str]] = field(default_factory=dict, init=False, repr=False)
+    _public: dict[str, set[str]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def schema(self) -> Schema:
@@ -67,10 +68,16 @@ class SplitPortfolio:
     def shared_levels(self, name: str) -> set[str]:
         """A column's categories that a model may name, because they point to no borrower. Test rows do not count."""
         if name not in self._shared:
-            values = self.portfolio.table[name].iloc[self.reference]
-            stock = stock_levels(self.schema.column(name), self.portfolio.table[name].dropna().unique())
-            self._shared[name] = shared_texts(values) | stock
+            self._shared[name] = shared_texts(self.portfolio.table[name].iloc[self.train]) | self._public_levels(name)
         return self._shared[name]
+
+    def _public_levels(self, name: str) -> set[str]:
+        """Those that are no borrower's own, and those that are common only if unlabelled rows are counted too."""
+        if name not in self._public:
+            values = self.portfolio.table[name]
+            with_unlabelled = shared_texts(values.iloc[self.reference]) - shared_texts(values.iloc[self.train])
+            self._public[name] = stock_levels(self.schema.column(name), values.dropna().unique()) | with_unlabelled
+        return self._public[name]
 
     def outcomes(self, rows: Rows) -> Outcomes:
         """For these rows: 1 for bad, 0 for good and -1 for unlabelled."""
@@ -89,7 +96,8 @@ class SplitPortfolio:
             X, self.portfolio.outcomes, self.portfolio.weights, self.partition.groups, self.partition.periods
         )
         codes = {column.name: column.special_codes for column in self.schema.columns if column.special_codes}
-        return replace(whole, special_codes=codes).take(rows)
+        public = {name: self._public_levels(name) for name in X if self.schema.column(name).kind == "category"}
+        return replace(whole, special_codes=codes, public_levels=public).take(rows)
 
     def check_labelled(self) -> None:
         """As `check_usable`, for a study that needs outcomes."""

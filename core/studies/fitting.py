@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.base import Params, Scorer
-from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.llm import LLMScorer
 from creditbench.estimators.registry import SCORERS, settings_taken_by
 from creditbench.llm.settings import LLMSettings
@@ -35,15 +34,6 @@ def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> 
     } | (params or {})
     taken = settings_taken_by(name)
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})
-
-
-def fitted_scorer(study: PlannedStudy, name: str, sample: Sample, params: Params | None = None) -> Scorer:
-    """Fitted as it would be used on applicants, with its rare values forgotten and its rare blanks doubted."""
-    judged = sample.labelled() or sample
-    forgetting = Forgetting.of(study.loans)
-    scorer = new_scorer(study, name, params).fit_sample(sample).forget(forgetting)
-    # The riskiest value, which a blank is scored as, may be a rare one.
-    return scorer.doubt_rare_blanks(judged.X).forget(forgetting)
 
 
 def training_sample(study: PlannedStudy, rows: Rows, columns: list[str] | None = None) -> Sample:

@@ -9,6 +9,7 @@ from scipy.special import expit
 import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.binning.scaling import Scaling
+from creditbench.estimators import Hybrid
 from creditbench.estimators.card.factors import Factor
 from creditbench.estimators.card.prior import settled, with_direction
 from creditbench.metrics.ranking import auc
@@ -181,8 +182,8 @@ def test_no_direction_is_guessed_for_unlabelled_codes_and_bands_keep_their_order
 def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, monkeypatch):
     # With the members' own scores and the folds held fixed, a row's outcome can reach its PD only through the blend.
     random = np.random.default_rng(0)
-    fixed = {member: random.uniform(0.1, 0.6, 240) for member in ("Scorecard", "Random forest", "LightGBM")}
-    monkeypatch.setattr("creditbench.estimators.hybrid.out_of_fold", lambda member, sample, seed: fixed[member.title])
+    fixed = random.normal(-1, 0.6, (240, 3))
+    monkeypatch.setattr(Hybrid, "_members_out_of_fold", lambda *arguments: (fixed, fixed))
     halves = [(np.arange(120, 240), np.arange(120)), (np.arange(120), np.arange(120, 240))]
     monkeypatch.setattr(Sample, "folds", lambda *arguments: halves)
     _, study = card_of(endpoint, portfolio_of())

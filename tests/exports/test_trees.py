@@ -34,6 +34,8 @@ def test_a_number_beside_zero_goes_the_same_way_as_in_lightgbm(threshold):
     booster = lightgbm.Booster(model_str=model_text([Tree(*map(np.array, nodes))], 1))
     sizes = np.array([0, 1e-45, 1e-36, TINY * (1 - 1e-7), TINY, TINY * (1 + 1e-9), TINY * (1 + 1e-7), 2e-35, 3e-35, 1])
     values = np.concatenate([sizes, -sizes])
-    test = Splits(Steps(), Encoder(names=["x"], levels={}), {"x": column("x")}, {}).goes_left(0, threshold, False)
+    test = Splits(Steps(), Encoder().fit(pd.DataFrame({"x": values})), {"x": column("x")}, {}).goes_left(
+        0, threshold, False
+    )
     goes_left = {"le": np.less_equal, "lt": np.less}[test.operation](values, test.parts[1].value)
     assert goes_left.tolist() == (booster.predict(values.astype(np.float32)[:, None]) == 1).tolist()

@@ -1,7 +1,7 @@
 """What the boosters share: settings that suit the book's size, in terms common to all three."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -85,7 +85,7 @@ class Booster(TreeScorer):
         self.params_ = self._stated
         if len(self.params_) < len(_SETTINGS):
             self.params_ = self._suited_params(sample) | self._stated
-        self.encoder_ = Encoder.fit(sample)
+        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
         self._boost(self._encoded(sample), None)
 
     def _suited_params(self, sample: Sample) -> Params:
@@ -99,19 +99,17 @@ class Booster(TreeScorer):
         training, held = map(sample.take, folds[0])
         trials = []
         for params in (shallow_trees(rows), deep_trees(rows)):
-            trial = clone(self).set_params(**params | self._stated).fit_fold(training, held)
+            trial = clone(self).set_params(**params | self._stated).fit_part(training, stop_on=held)
             pds = trial.predict_pd(held.X)
             loss = np.average(-np.log(np.where(held.y, pds, 1 - pds) + 1e-12), weights=held.weights)
             trials.append((loss, trial.params_))
         return min(trials, key=lambda trial: trial[0])[1]
 
-    def fit_fold(self, training: Sample, held: Sample) -> Self:
+    def _fit_stopping_early(self, sample: Sample, held: Sample) -> None:
         """Boost until the held-out rows stop gaining, and keep that number of rounds in `params_`."""
-        self._expect(list(training.X))
-        self.params_ = shallow_trees(len(training)) | self._stated | {"rounds": _MOST_ROUNDS}
-        self.encoder_ = Encoder.fit(training)
-        self.params_["rounds"] = self._boost(self._encoded(training), self._encoded(held))
-        return self
+        self.params_ = shallow_trees(len(sample)) | self._stated | {"rounds": _MOST_ROUNDS}
+        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
+        self.params_["rounds"] = self._boost(self._encoded(sample), self._encoded(held))
 
     def _encoded(self, sample: Sample) -> Encoded:
         return Encoded(self.encoder_.transform(sample.X), sample.y, fitting_weights(sample, self.class_weight))

@@ -65,12 +65,12 @@ class TreeScorer(Scorer):
         return Contributions(self.encoder_.gather(values, X.index), base, self.scale)
 
     def _forget(self, forgetting: Forgetting) -> None:
-        self.encoder_ = self.encoder_.forgetting(forgetting)
+        self.encoder_.forget(forgetting)
 
     def _state(self) -> State:
-        return {"encoder": self.encoder_.model_dump(), "model": self.model_text_}
+        return {"encoder": self.encoder_.dump(), "model": self.model_text_}
 
     def _restore(self, state: State) -> None:
-        self.encoder_ = Encoder(**state["encoder"])
+        self.encoder_ = Encoder().load(state["encoder"])
         self.model_text_ = state["model"]
         self._open(checked_text(self.trees(), sum(self.encoder_.widths)))

@@ -55,7 +55,7 @@ class RandomForest(TreeScorer):
             "min_samples_leaf": self.min_samples_leaf or _suited_leaf(rows),
             "max_features": self.max_features,
         }
-        self.encoder_ = Encoder.fit(sample)
+        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
         matrix = self.encoder_.transform(sample.X)
         forest = RandomForestClassifier(
             criterion="entropy", class_weight=self.class_weight, random_state=self._seed, **self.params_

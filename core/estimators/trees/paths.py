@@ -31,7 +31,7 @@ class PathContributions:
         leaves = self._scorer.booster_.predict(encoder.transform(X), pred_leaf=True) + self._first_leaves
         starts = np.arange(0, leaves.size + 1, leaves.shape[1])
         reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(X), self._by_leaf.shape[0]))
-        values = pd.DataFrame((reached @ self._by_leaf).toarray(), X.index, list(encoder.names))
+        values = pd.DataFrame((reached @ self._by_leaf).toarray(), X.index, list(encoder.names_))
         return Contributions(values, self._base, self._scorer.scale)
 
 

@@ -1,6 +1,6 @@
 """The rows that a scorer learns from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,6 +29,8 @@ class Sample:
     """The groups that an LLM's examples are spread over, by the labels of `X`'s rows."""
     special_codes: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """By column: the numbers that are codes, and no amounts."""
+    public_levels: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """By column: the categories that point to no borrower, however few of these rows have them."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -42,6 +44,12 @@ class Sample:
     def labelled(self) -> "Sample":
         """The rows that have an outcome."""
         return self.take(self.y != UNLABELLED)
+
+    @property
+    def is_judged(self) -> NDArray[np.bool_]:
+        """The rows by which a blank counts as rare or a value as extreme: the labelled ones, or all if none is."""
+        is_labelled = self.y != UNLABELLED
+        return is_labelled if is_labelled.any() else ~is_labelled
 
     @property
     def scarcer_outcomes(self) -> int:

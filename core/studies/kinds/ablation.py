@@ -21,7 +21,7 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.drafts import drafting_tasks
-from creditbench.studies.fitting import fit_llm, fitted_scorer, new_llm, training_sample
+from creditbench.studies.fitting import fit_llm, new_llm, new_scorer, training_sample
 from creditbench.studies.llm_rows import count_drawn, drawn
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
@@ -136,7 +136,7 @@ def _questions(study: PlannedStudy[AblationSettings], cell: Cell) -> list[Questi
 
 def _fit_beside(study: StoredStudy[AblationSettings], name: str) -> None:
     loans = study.loans
-    scorer = fitted_scorer(study, name, training_sample(study, loans.train))
+    scorer = new_scorer(study, name).fit_sample(training_sample(study, loans.train))
     study.save(name, PlainScores(test=scorer.predict_pd(loans.features(loans.test))))
 
 

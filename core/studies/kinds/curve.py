@@ -49,7 +49,7 @@ def labels_used(settings: CurveSettings, name: str, budget: int) -> int:
 
 
 def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) -> Scorer:
-    """The scorer sees no label beyond the budget, for any purpose. Larger budgets extend smaller ones."""
+    """Fit for the tested rows. The scorer sees no label beyond the budget, and larger budgets extend smaller ones."""
     loans, settings = study.loans, study.settings
     labelled = loans.train[
         stratified_order(loans.outcomes(loans.train), settings.split.seed + draw, each_first=True)[:budget]
@@ -63,7 +63,7 @@ def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) 
     params: Params = {"prompt": prompt, "default_rate": rate}
     if tags_of(name).asks_about_applicants:
         params["drafts"] = drafts_for(study, settings.llm, prompt)
-    return new_scorer(study, name, params).fit_sample(sample)
+    return new_scorer(study, name, params).fit_sample(sample, only_for=loans.features(study.tested_rows(name)))
 
 
 def stored_point(study: PlannedStudy[CurveSettings], name: str, budget: int) -> CurvePoint | None:

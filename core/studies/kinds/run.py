@@ -17,7 +17,7 @@ from creditbench.messages import listing
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.drafts import drafting_tasks
-from creditbench.studies.fitting import fitted_scorer, new_scorer, training_sample
+from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.heritage import inherited
 from creditbench.studies.labels import Labels
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects
@@ -107,7 +107,7 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     if tags_of(name).needs_labels and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
         tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
-    scorer = fitted_scorer(study, name, sample, tuned)
+    scorer = new_scorer(study, name, tuned).fit_sample(sample)
     training, train_auc = np.full(len(rows), np.nan), None
     if len(loans.train):
         training = out_of_fold(scorer, sample, seed)
@@ -120,6 +120,6 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
         described = described.replace(teacher_test=scorer.teacher_.predict_pd(loans.features(loans.test)))
     # A card with a parent was edited on these very loans.
     if tags_of(name).has_whole_points and settings.bins and not settings.parent and len(loans.train):
-        fresh = fitted_scorer(study, name, sample, {"bins": None})
+        fresh = new_scorer(study, name, {"bins": None}).fit_sample(sample)
         described = described.replace(fresh_bins_test=fresh.predict_pd(loans.features(loans.test)))
     study.save(name, described, scorer.dump())

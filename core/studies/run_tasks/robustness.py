@@ -7,14 +7,14 @@ import numpy as np
 
 from creditbench.errors import InputError
 from creditbench.estimators.registry import SCORERS, tags_of
-from creditbench.estimators.tuning import FOLDS
+from creditbench.estimators.tuning import FOLDS, fit_and_score
 from creditbench.llm.questions import Question
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
-from creditbench.studies.fitting import fit_llm, fitted_scorer, new_scorer, training_sample
+from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
 from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -108,7 +108,7 @@ def _cross_validate(study: StoredStudy[RunSettings], name: str) -> None:
     for repeat, folds in enumerate(repeats):
         for fold, (fit, held) in enumerate(folds):
             study.progress(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
-            pds[repeat, held] = new_scorer(study, name).fit_sample(sample.take(fit)).predict_pd(sample.X.iloc[held])
+            pds[repeat, held] = fit_and_score(new_scorer(study, name), sample.take(fit), sample.X.iloc[held])
             numbers[repeat, held] = fold
     study.save(f"folds/{name}", FoldScores(rows=sample.X.index.to_numpy(), pds=pds, folds=numbers))
 
@@ -143,6 +143,6 @@ def _sensitivity(study: StoredStudy[RunSettings], name: str) -> None:
             )
         else:
             sample = training_sample(study, loans.reference, columns)
-            scorer = fitted_scorer(study, name, sample, result.params if result.tuned else None)
+            scorer = new_scorer(study, name, result.params if result.tuned else None).fit_sample(sample)
             arrays[side] = scorer.predict_pd(table.iloc[loans.test])
     study.save(f"sensitivity/{name}", Sensitivity(columns=_toggled(study.loans, study.settings), **arrays))

@@ -5,7 +5,7 @@ import numpy as np
 from creditbench.estimators.base import Params
 from creditbench.estimators.registry import tags_of
 from creditbench.metrics.estimate import Floats
-from creditbench.studies.fitting import fitted_scorer, training_sample
+from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -52,5 +52,5 @@ def _test_pds(study: StoredStudy[RunSettings], name: str, columns: list[str], pa
     loans = study.loans
     if not columns:
         return np.full(len(loans.test), loans.training_rate)
-    scorer = fitted_scorer(study, name, training_sample(study, loans.train, columns), params)
+    scorer = new_scorer(study, name, params).fit_sample(training_sample(study, loans.train, columns))
     return scorer.predict_pd(loans.portfolio.table.iloc[loans.test])
