@@ -123,27 +123,6 @@ def by_group(scored: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     return subgroups(outcomes, pds, groups.iloc[scored.index], declined, weights if np.ptp(weights) else None)
 
 
-def swap_sets(scored: pd.DataFrame, rival: Floats) -> pd.Series:
-    """Each applicant's set, when a rival score (higher is riskier) approves as many as it can without more."""
-    both = scored["pd"].notna().to_numpy() & ~np.isnan(rival)
-    ours, theirs = (scored["decision"] == "approve").to_numpy()[both], rival[both]
-    loans, order = scored["weight"].to_numpy()[both], np.argsort(theirs)
-    within = np.searchsorted(np.cumsum(loans[order]), loans[ours].sum() * (1 + ON_THE_LIMIT), side="right")
-    theirs_approved = theirs < np.append(theirs[order], np.inf)[within]
-    names = ["declined by both", "swapped out", "swapped in", "approved by both"]
-    return pd.Series(pd.Categorical.from_codes(2 * ours + theirs_approved, names), scored.index[both], name="set")
-
-
-def swap_table(scored: pd.DataFrame, sets: pd.Series) -> pd.DataFrame:
-    """The size and bad rate of each of the `swap_sets`."""
-    loans, rows = scored.loc[sets.index], []
-    is_bad, weights = loans["bad"].to_numpy() == 1, weights_of(loans)
-    for name in sets.cat.categories:
-        members = (sets == name).to_numpy()
-        rows.append({"set": name, "n": int(members.sum()), "bad_rate": bad_rate(is_bad[members], weights[members])})
-    return pd.DataFrame(rows)[::-1]
-
-
 def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
     """`found` is the `outcome` of the test rows."""
     if policy.cutoff is None:

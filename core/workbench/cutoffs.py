@@ -10,6 +10,7 @@ from creditbench.errors import InputError
 from creditbench.lending import goals, review, strategy
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.policy import Policy
+from creditbench.lending.swaps import approved_by_rival, swap_sets, swap_table
 from creditbench.messages import Message
 from creditbench.metrics.drawn import Mask
 from creditbench.metrics.estimate import Floats, each_weight
@@ -53,11 +54,20 @@ def loans(model: Model, policy: Policy, part: Literal["train", "test"]) -> pd.Da
 
 
 def swaps(model: Model, tested: pd.DataFrame, rival: Floats, drawn: Mask | None) -> tuple[pd.Series, pd.DataFrame]:
-    """Each applicant's swap set, and their table. `rival` has a score for each test row, or for those `drawn`."""
+    """Return each applicant's swap set, and the sets' table. `rival` scores each test row, or those `drawn`.
+
+    The rival stands for the old way, so someone swaps in if only the model approves them.
+    """
     # Only a run's LLM has a draw, so at most one of the two does.
     shared = strategy.drawn_loans(tested, drawn)
-    sets = strategy.swap_sets(shared, rival[np.searchsorted(model.study.loans.test, shared.index)])
-    return sets, strategy.swap_table(shared, sets)
+    scores = rival[np.searchsorted(model.study.loans.test, shared.index)]
+    is_scored = shared["pd"].notna().to_numpy() & ~np.isnan(scores)
+    compared = shared[is_scored]
+    approved = (compared["decision"] == "approve").to_numpy()
+    by_rival = approved_by_rival(scores[is_scored], approved, compared["weight"].to_numpy())
+    sets = swap_sets(by_rival, approved)
+    table = swap_table(sets, compared["bad"].to_numpy(), strategy.weights_of(compared))
+    return pd.Series(sets, compared.index, name="set"), table
 
 
 def _amounts(loans: SplitPortfolio, policy: Policy, rows: Rows) -> Floats | float:

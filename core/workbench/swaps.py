@@ -7,16 +7,15 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.lending.later_sample import LaterSample, Watch, date_of_application, dates_in, later_sample, old_enough
+from creditbench.lending.swaps import BOTH, SWAPPED_IN, SWAPPED_OUT, swap_sets, swap_table
 from creditbench.messages import Message, paragraph
-from creditbench.metrics.estimate import Floats, bad_rate, each_weight, weights_at
+from creditbench.metrics.estimate import each_weight
 from creditbench.models.applicants import ApplicantFile, load_applicants
 from creditbench.options import Flat, take
 from creditbench.portfolio.files.reader import Source
-from creditbench.portfolio.sample.target import UNLABELLED, Outcomes
+from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.workbench.batches import file_warnings
 from creditbench.workbench.model import Model
-
-_SETS = ["approved by neither", "swapped in", "swapped out", "approved by both"]
 
 
 @dataclass(frozen=True)
@@ -33,17 +32,21 @@ class Swaps:
 
     @property
     def verdict(self) -> Message:
-        """The sizes of the sets."""
-        sets = self.sets.set_index("set").loc[_SETS]
-        neither, swapped_in, swapped_out, both = sets["n"].tolist()
-        counts = {"by_first": both + swapped_out, "by_second": both + swapped_in}
-        counts |= {"swapped_in": swapped_in, "swapped_out": swapped_out, "n": neither + swapped_in + swapped_out + both}
+        """Say how many each model approves, and how many swap in and out."""
+        sets = self.sets.set_index("set")
+        rows = sets["n"].to_dict()
+        counts = {
+            "n": sum(rows.values()),
+            "by_first": rows[BOTH] + rows[SWAPPED_OUT],
+            "by_second": rows[BOTH] + rows[SWAPPED_IN],
+            "swapped_in": rows[SWAPPED_IN],
+            "swapped_out": rows[SWAPPED_OUT],
+        }
         sentences = [Message("swaps", first=self.names[0], second=self.names[1], **counts)]
         if self.sample.weights is not None:
-            _, share_in, share_out, share_both = sets["share"].tolist()
-            sentences.append(
-                Message("swaps-by-weight", by_first=share_both + share_out, by_second=share_both + share_in)
-            )
+            by_first = sets["share"][[BOTH, SWAPPED_OUT]].sum()
+            by_second = sets["share"][[BOTH, SWAPPED_IN]].sum()
+            sentences.append(Message("swaps-by-weight", by_first=by_first, by_second=by_second))
         if self.sample.unapplied:
             sentences.append(Message("design-not-applied"))
         return paragraph(sentences)
@@ -55,28 +58,31 @@ def compare(first: Model, second: Model, source: Source, flat: Flat) -> Swaps:
     watch = Watch(**take(options, Watch.model_fields))
     files = [load_applicants(model.credit_model.inputs, source, options) for model in (first, second)]
     old, new = (model.decide_all(file.applicants, False) for model, file in zip((first, second), files, strict=True))
-    read, sample = files[0].portfolio, _shared_sample(first, second, files, watch)
+    read = files[0].portfolio
+    sample = _shared_sample(first, second, files, watch)
     dates = dates_in(read, watch.time_column or date_of_application(read, first.baseline.time_column))
     months = first.baseline.window_months or second.baseline.window_months
     outcomes, window_notes = old_enough(sample, dates, watch, months)
+    sets = swap_sets(old.approved, new.approved)
     results = pd.DataFrame(
         {
             "first_pd": old.pds,
             "first_decision": old.decisions,
             "second_pd": new.pds,
             "second_decision": new.decisions,
-            "swap": np.array(_SETS)[2 * old.approved + new.approved],
+            "swap": sets,
         }
     )
     counts = sample.counts
-    sets = _sets(results[counts], outcomes[counts], each_weight(sample.weights, len(counts))[counts])
+    weights = each_weight(sample.weights, len(counts))[counts]
+    table = swap_table(sets[counts], outcomes[counts], weights, first_pd=old.pds[counts], second_pd=new.pds[counts])
     if not counts.all():
         results["left_out"] = sample.left_out
     results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in read.cells})
     warnings = [*sample.unapplied, *sample.notes, *window_notes, *file_warnings(files[0]), *file_warnings(files[1])]
     warnings += [f"{model.name}: {caution}" for model in (first, second) for caution in model.unchosen_cutoff()]
     applicants = pd.concat([read.cells, results], axis=1)
-    return Swaps((first.name, second.name), sets, applicants, sample, list(dict.fromkeys(warnings)))
+    return Swaps((first.name, second.name), table, applicants, sample, list(dict.fromkeys(warnings)))
 
 
 def _shared_sample(first: Model, second: Model, files: list[ApplicantFile], watch: Watch) -> LaterSample:
@@ -97,15 +103,3 @@ def _shared_sample(first: Model, second: Model, files: list[ApplicantFile], watc
         notes=own.notes + other.notes,
         unapplied=own.unapplied + other.unapplied,
     )
-
-
-def _sets(results: pd.DataFrame, outcomes: Outcomes, weights: Floats) -> pd.DataFrame:
-    sets = []
-    for name in reversed(_SETS):
-        members = (results["swap"] == name).to_numpy()
-        loans, judged = weights[members], members & (outcomes != UNLABELLED)
-        figures = {"set": name, "n": int(members.sum()), "share": loans.sum() / weights.sum()}
-        for column in ("first_pd", "second_pd"):
-            figures[column] = np.average(results[column][members], weights=loans) if members.any() else np.nan
-        sets.append(figures | {"bad_rate": bad_rate(outcomes[judged], weights_at(weights, judged), "no outcomes")})
-    return pd.DataFrame(sets)

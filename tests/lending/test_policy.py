@@ -6,7 +6,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.lending import strategy
+from creditbench.lending import strategy, swaps
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
 from creditbench.models.applicants import load_applicants
@@ -30,13 +30,34 @@ def test_decisions():
     assert decisions.tolist() == ["approve", "refer", "decline", "refer", "refer"]
 
 
-def test_the_strategy_table_and_swap_sets_by_hand():
+def test_the_strategy_table_by_hand():
     table = strategy.strategy_table(BY_HAND).drop_duplicates("approved").set_index("approved")
     assert table["profit"].tolist() == [0, 2.5, 7.5, -5, -2.5]
     assert table["bad_rate"][3] == 1 / 3
     assert table["approval_rate"][3] == 0.75
-    sets = strategy.swap_sets(BY_HAND, np.array([1, 4, 2, 3.0]))
-    assert sets.tolist() == ["approved by both", "swapped in", "swapped out", "declined by both"]
+
+
+def test_swap_sets_by_hand():
+    approved = np.array([True, True, False, False, False])
+    weights = np.array([1, 2, 1, 3, 1.0])
+    # The rival has room for a weight of 3, which the third safest applicant would exceed.
+    by_rival = swaps.approved_by_rival(np.array([1, 4, 2, 3, 5.0]), approved, weights)
+    sets = swaps.swap_sets(approved, by_rival)
+    assert sets.tolist() == ["approved by both", "swapped out", "swapped in", *["approved by neither"] * 2]
+    table = swaps.swap_table(sets, np.array([0, 1, -1, 1, 0]), weights, pd=np.array([0.1, 0.2, 0.3, 0.4, 0.8]))
+    assert table["n"].tolist() == [1, 1, 1, 2]
+    assert table["share"].tolist() == [1 / 8, 2 / 8, 1 / 8, 4 / 8]
+    assert table["pd"].tolist() == pytest.approx([0.1, 0.2, 0.3, 0.5])
+    assert [rate.value for rate in table["bad_rate"]] == [0, 1, None, pytest.approx(0.75)]
+
+
+def test_against_a_rival_score_those_whom_only_the_model_approves_swap_in(run):
+    run.choose_cutoff("logistic", cutoff=0.2)
+    model = Model.of_run(study_of(run), "logistic")
+    tested = cutoffs.loans(model, model.policy, "test")
+    sets, _ = cutoffs.swaps(model, tested, -tested["pd"].to_numpy(), None)
+    assert set(tested["decision"][sets == "swapped in"]) == {"approve"}
+    assert "approve" not in set(tested["decision"][sets == "swapped out"])
 
 
 def test_each_goal_is_met_on_the_test_rows_and_is_then_applied(run):
