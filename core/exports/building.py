@@ -32,8 +32,8 @@ from creditbench.portfolio.expressions.terms import (
 _LOWEST, _HIGHEST = log_odds(np.array([0.0, 1.0]))
 
 
-def build(name: str, model: CreditModel, policy: Policy, with_values: bool = False) -> Program:
-    """`with_values` also keeps the steps of `Program.values` and `Program.reason_columns`."""
+def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = False) -> Program:
+    """Write the steps. `for_decide` leaves out a card's reasons and points, and keeps the `values` and the `bins`."""
     steps = Steps()
     reading = Reading(steps, model.inputs)
     risk = _risk(steps, model, policy, reading.values)
@@ -57,21 +57,24 @@ def build(name: str, model: CreditModel, policy: Policy, with_values: bool = Fal
         "score": _score(model, risk),
         "flag": first_filled(flag, rule_flag, ""),
     }
-    card, reason_columns = None, []
-    if is_a_card(model.estimator):
-        card = Points(model, policy.true_default_rate).card
+    card = Points(model, policy.true_default_rate).card if is_a_card(model.estimator) else None
+    bins = {}
+    if card and for_decide:
+        bins = {f.name: scoring.bin_of(steps, f.bins, reading.values[f.name], f.name) for f in card.factors}
+    elif card:
         reasons = CardReasons(steps, model, policy, card)
         passed_over = {name: all_of(declined_anyway, doubt) for name, doubt in reading.doubted().items()}
         positions = reasons.positions(reading.values, passed_over, pd, declining_rule)
         for words, code, position in zip(REASON_COLUMNS, CODE_COLUMNS, positions, strict=True):
             results[words] = lookup(position, [reason.words for reason in reasons.table])
             results[code] = lookup(position, [reason.code for reason in reasons.table])
-            reason_columns.append(steps.named("column", lookup(position, reasons.columns)))
         for place, points in enumerate(scoring.factor_points(steps, card, reading.values), 1):
             results[f"points_{place}"] = points
     outputs = {output: steps.named(output, term) for output, term in results.items()}
-    kept = [*outputs.values(), *([*reading.values.values(), *reason_columns] if with_values else [])]
-    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, reason_columns)
+    kept = list(outputs.values())
+    if for_decide:
+        kept += [*reading.values.values(), *bins.values()]
+    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, bins)
 
 
 def _risk(steps: Steps, model: CreditModel, policy: Policy, values: scoring.Values) -> Term:

@@ -81,8 +81,8 @@ class Program:
     """If the model is nothing but a card. The outputs then have points and reasons."""
     values: dict[str, Term]
     """Each column's value once it is read or derived."""
-    reason_columns: list[Term]
-    """For each of a card's reasons, the column that it names, or an empty text."""
+    bins: dict[str, Term]
+    """For each of a card's factors, the position of the applicant's bin. Only `Model.decide` asks for them."""
 
     @property
     def legend(self) -> list[str]:

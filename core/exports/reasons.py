@@ -1,13 +1,11 @@
-"""A card's reasons as steps.
+"""`principal_reasons` as steps, for a card that runs in another system.
 
 A bin always falls short of those just approved by the same amount. So all bins are ranked once, here, and a target
 only has to pick an applicant's highest ranks.
 """
 
 import numpy as np
-import pandas as pd
 
-from creditbench.binning.bins import Bins
 from creditbench.binning.card import CardFactor, PointsCard
 from creditbench.exports.program import Steps, lookup
 from creditbench.exports.scoring import Values, bin_of
@@ -20,20 +18,21 @@ from creditbench.prompts.serializations import value_text
 
 
 class CardReasons:
-    """`table` lists every reason that can be given, after an empty one, and `columns` the column that each names."""
+    """`table` lists every reason that can be given, after an empty one."""
 
     def __init__(self, steps: Steps, model: CreditModel, policy: Policy, card: PointsCard) -> None:
-        self._steps, self._policy, self._card = steps, policy, card
+        self._steps = steps
+        self._policy = policy
+        self._card = card
         self._ranked = _ranked_bins(model, policy, card)
-        texts, self.table, self.columns = reasons.wordings(model, policy), [Reason("", "")], [""]
+        texts = reasons.wordings(model, policy)
+        self.table = [Reason("", "")]
         for _, factor, position in self._ranked:
             label = factor.bins.labels[position]
             if position == factor.bins.blank:
                 label = value_text(model.inputs.column(factor.name), None)
             self.table.append(reasons.worded(texts[factor.name], label))
-            self.columns.append(factor.name)
         self.table += [reasons.no_single_reason(), *(reasons.rule_reason(policy, rule) for rule in policy.rules)]
-        self.columns += [""] * (1 + len(policy.rules))
 
     def positions(self, values: Values, passed_over: Values, pd: Term, declining_rule: Term) -> list[Term]:
         """Each of an applicant's reasons, as its position in `table`. `declining_rule` counts from 1, or is 0.
@@ -74,11 +73,7 @@ class CardReasons:
 
 def _ranked_bins(model: CreditModel, policy: Policy, card: PointsCard) -> list[tuple[float, CardFactor, int]]:
     """Each bin that can be a reason, with its shortfall. The weightiest is last, and of equals the first column."""
-    if not card.factors:
-        return []
-    rows = max(len(factor.bins) for factor in card.factors)
-    X = pd.DataFrame({factor.name: _one_value_a_bin(factor.bins).reindex(range(rows)) for factor in card.factors})
-    shortfalls = model.shortfalls(X, reasons.just_approved(model, policy))
+    shortfalls = reasons.bin_shortfalls(model, policy, card)
     found = [
         (float(size), -shortfalls.columns.get_loc(factor.name), position, factor)
         for factor in card.factors
@@ -86,15 +81,3 @@ def _ranked_bins(model: CreditModel, policy: Policy, card: PointsCard) -> list[t
         if size >= reasons.smallest_named(0)
     ]
     return [(size, factor, position) for size, _, position, factor in sorted(found, key=lambda each: each[:3])]
-
-
-def _one_value_a_bin(bins: Bins) -> pd.Series:
-    """By the bin's position."""
-    if bins.edges is None:
-        levels = [level for group in bins.groups for level in group]
-        tried = pd.Series([*levels, None, "".join(levels) + "?"], dtype="str")
-    else:
-        marks = np.array([*bins.edges, *bins.specials, 0.0])
-        tried = pd.Series([*marks, *np.nextafter(marks, np.inf), *np.nextafter(marks, -np.inf), np.nan])
-    tried.index = bins.positions(tried)
-    return tried[~tried.index.duplicated()]

@@ -1,11 +1,14 @@
 """Why an applicant was not approved: from the model's own contributions, never from prose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from creditbench.binning.bins import Bins
+from creditbench.binning.card import PointsCard
 from creditbench.lending.policy import Policy, Wording
 from creditbench.lending.rules import Rule
 from creditbench.messages import Message
@@ -44,13 +47,12 @@ def rule_reason(policy: Policy, rule: Rule) -> Reason:
 
 def wordings(model: CreditModel, policy: Policy) -> dict[str, Wording]:
     """For each scored column: the lender's own code and text, or else the column's number and label."""
-    return {name: _wording(model, policy, name) for name in model.estimator.needed_columns}
-
-
-def _wording(model: CreditModel, policy: Policy, name: str) -> Wording:
-    own, number = policy.reasons.get(name, Wording()), model.estimator.needed_columns.index(name) + 1
-    usual = Message("reason", label=model.inputs.column(name).label, value="{value}")
-    return Wording(code=own.code or f"R{number:02}", text=own.text or str(usual))
+    found = {}
+    for number, name in enumerate(model.estimator.needed_columns, 1):
+        own = policy.reasons.get(name, Wording())
+        usual = Message("reason", label=model.inputs.column(name).label, value="{value}")
+        found[name] = Wording(code=own.code or f"R{number:02}", text=own.text or str(usual))
+    return found
 
 
 def wording_table(model: CreditModel, policy: Policy) -> pd.DataFrame:
@@ -61,11 +63,6 @@ def wording_table(model: CreditModel, policy: Policy) -> pd.DataFrame:
 def worded(wording: Wording, value: str) -> Reason:
     """With the applicant's value in its place."""
     return Reason(wording.code, wording.text.replace("{value}", value))
-
-
-def reason_for(column: Column, wording: Wording, value: object) -> Reason:
-    """As `worded`, for a typed value."""
-    return worded(wording, value_text(column, value))
 
 
 def just_approved(model: CreditModel, policy: Policy) -> pd.DataFrame:
@@ -88,22 +85,49 @@ def reasons(
     shortfalls = model.shortfalls(X, just_approved(model, policy))
     if passed_over is not None:
         shortfalls = shortfalls.mask(passed_over[shortfalls.columns].to_numpy(), 0.0)
-    columns, text_of = list(map(model.inputs.column, shortfalls)), cache(partial(_wording, model, policy))
+    named = wordings(model, policy)
+    columns = [(model.inputs.column(name), named[name]) for name in shortfalls]
     found: list[list[Reason] | None] = []
     for sizes, values in zip(shortfalls.to_numpy(), X[list(shortfalls)].to_numpy(object), strict=True):
-        if np.isnan(sizes).any():
-            found.append(None)
-            continue
-        named = [reason_for(columns[at], text_of(columns[at].name), values[at]) for at in _weightiest(sizes)]
-        found.append(named or [no_single_reason()])
+        found.append(None if np.isnan(sizes).any() else principal_reasons(columns, sizes, values))
     return found
 
 
+def principal_reasons(columns: Sequence[tuple[Column, Wording]], shortfalls: Floats, values: Any) -> list[Reason]:
+    """Choose and word one applicant's reasons, from their shortfall and their value in each of the columns.
+
+    The largest shortfall comes first, and of equal ones the first column.
+    """
+    smallest = smallest_named(shortfalls.max(initial=0))
+    found = []
+    for position in np.argsort(-shortfalls, kind="stable")[:MOST_REASONS]:
+        if shortfalls[position] >= smallest:
+            column, wording = columns[position]
+            found.append(worded(wording, value_text(column, values[position])))
+    return found or [no_single_reason()]
+
+
 def smallest_named(largest: float) -> float:
-    """The least shortfall that is a reason, beside an applicant's largest."""
+    """Return the least shortfall that is a reason, beside an applicant's largest."""
     return max(_NEGLIGIBLE, _MATERIAL * largest)
 
 
-def _weightiest(sizes: Floats) -> list[int]:
-    smallest = smallest_named(sizes.max())
-    return [index for index in np.argsort(-sizes, kind="stable")[:MOST_REASONS] if sizes[index] >= smallest]
+def bin_shortfalls(model: CreditModel, policy: Policy, card: PointsCard) -> pd.DataFrame:
+    """Return a card's shortfalls, with a row for each bin's position. All who are in a bin have the same one."""
+    if not card.factors:
+        return pd.DataFrame()
+    positions = range(max(len(factor.bins) for factor in card.factors))
+    X = pd.DataFrame({factor.name: _one_value_a_bin(factor.bins).reindex(positions) for factor in card.factors})
+    return model.shortfalls(X, just_approved(model, policy))
+
+
+def _one_value_a_bin(bins: Bins) -> pd.Series:
+    """Find a value that falls in each bin, by the bin's position."""
+    if bins.edges is None:
+        levels = [level for group in bins.groups for level in group]
+        tried = pd.Series([*levels, None, "".join(levels) + "?"], dtype="str")
+    else:
+        marks = np.array([*bins.edges, *bins.specials, 0.0])
+        tried = pd.Series([*marks, *np.nextafter(marks, np.inf), *np.nextafter(marks, -np.inf), np.nan])
+    tried.index = bins.positions(tried)
+    return tried[~tried.index.duplicated()]

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
 from creditbench.lending.policy import Policy
-from creditbench.lending.reasons import MOST_REASONS, Reason, no_single_reason, reason_for, reasons, wordings
+from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, wordings
 from creditbench.models.applicants import typed_applicants
 from creditbench.models.credit_model import CreditModel
 
@@ -24,35 +25,40 @@ class QuickDecider:
         self._name = name
         self._model = model
         self._policy = policy
-        self._inputs = model.inputs
-        self._wordings = wordings(model, policy)
-        program = build(name, model, policy, with_values=True)
-        more: dict[Any, Any] = dict(enumerate(program.reason_columns))
-        more |= {("value", name): program.values[name] for name in self._wordings}
-        self._score, self._is_a_card = loaded(module_text(program, more)), program.card is not None
+        program = build(name, model, policy, for_decide=True)
         self._numbers = [column.name for column in program.inputs if column.kind == "number"]
+        self._scored = model.estimator.needed_columns
+        self._by_bin = None
+        if program.card:
+            by_bin = bin_shortfalls(model, policy, program.card)
+            self._scored = list(by_bin)
+            self._by_bin = by_bin.to_numpy().T.tolist()
+        named = wordings(model, policy)
+        self._columns = [(model.inputs.column(column), named[column]) for column in self._scored]
+        more = {("value", column): program.values[column] for column in self._scored}
+        more |= {("bin", column): position for column, position in program.bins.items()}
+        self._score = loaded(module_text(program, more))
 
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
-        """The results of a scored file's row."""
+        """Return the results that a scored file would have in this applicant's row."""
         found = self._plainly(record)
         if found is None or found["flag"]:
             return self._as_a_batch(record, with_reasons)
         result = {name: found[name] for name in _SHARED} | _NO_REASONS
         if with_reasons and found["decision"] != "approve":
-            given = self._from_the_card(found) if self._is_a_card else self._from_contributions(found)
-            for reason, words, code in zip(given, REASON_COLUMNS, CODE_COLUMNS, strict=False):
+            for reason, words, code in zip(self._reasons(found), REASON_COLUMNS, CODE_COLUMNS, strict=False):
                 result[words], result[code] = reason.words, reason.code
         return result
 
-    def _from_the_card(self, found: Mapping[Any, Any]) -> list[Reason]:
-        """The export has ranked them already, but its words quote the bin and not the value."""
-        names = [found[place] for place in range(MOST_REASONS) if found[place]]
-        given = [reason_for(self._inputs.column(name), self._wordings[name], found["value", name]) for name in names]
-        return given or [no_single_reason()]
-
-    def _from_contributions(self, found: Mapping[Any, Any]) -> list[Reason]:
-        X = pd.DataFrame({name: [found["value", name]] for name in self._wordings})
-        return reasons(self._model, self._policy, X)[0] or []
+    def _reasons(self, found: Mapping[Any, Any]) -> list[Reason]:
+        values = [found["value", column] for column in self._scored]
+        if self._by_bin is None:
+            X = pd.DataFrame({column: [value] for column, value in zip(self._scored, values, strict=True)})
+            return reasons(self._model, self._policy, X)[0] or []
+        # A card's shortfalls are known beforehand, so they are looked up and not worked out.
+        positions = [int(found["bin", column]) for column in self._scored]
+        shortfalls = [by_bin[position] for by_bin, position in zip(self._by_bin, positions, strict=True)]
+        return principal_reasons(self._columns, np.array(shortfalls), values)
 
     def _plainly(self, record: Mapping[str, Any]) -> dict[Any, Any] | None:
         """None if a name is spelled otherwise, or a number is a text, which the app's reader knows more about."""
@@ -64,7 +70,7 @@ class QuickDecider:
             return None
 
     def _as_a_batch(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
-        file = typed_applicants(self._inputs, pd.DataFrame([record], dtype=object), "record")
+        file = typed_applicants(self._model.inputs, pd.DataFrame([record], dtype=object), "record")
         (row,) = (
             decide(self._model, self._policy, file.applicants, with_reasons=with_reasons).table().to_dict("records")
         )
