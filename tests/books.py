@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import tenacity
 
 import creditbench
 from creditbench.app.report.files import as_html
@@ -85,6 +86,12 @@ def study_of(run):
 
 def newest_study():
     return study_of(creditbench.Run(creditbench.runs()[0]["run"]))
+
+
+@tenacity.retry(stop=tenacity.stop_after_delay(900), wait=tenacity.wait_fixed(0.2), reraise=True)
+def wait_for_workers():
+    """Wait until no study in the store is queued or running."""
+    assert not [record.id for record in Store().runs.all() if record.is_active]
 
 
 def codes(book, column=None):

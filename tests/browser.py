@@ -5,24 +5,31 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from creditbench.store.store import Store
-from tests.books import COMMAND
+from tests.books import COMMAND, wait_for_workers
 from tests.ports import free_port, wait_for
+from tests.traffic import Traffic
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "msedge")
 BROWSER = os.environ.get("CREDITBENCH_TEST_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
 PATIENCE = 300_000
+expect.set_options(timeout=60_000)
+# It ends when the browser has drawn what it was given, and has no task left.
+UNTIL_IDLE = """async () => {
+    await new Promise(requestAnimationFrame);
+    await new Promise(done => setTimeout(done));
+    await new Promise(done => requestIdleCallback(done, {timeout: 5000}));
+}"""
 
 
 class Workbench:
     def __init__(self, page, command):
         self.page, self.command, self.port = page, command, free_port()
         self.url, self.requested = f"http://127.0.0.1:{self.port}", []
+        self.traffic = Traffic(page)
         page.set_default_timeout(60_000)
         page.on("request", lambda request: self.requested.append(request.url))
 
@@ -35,12 +42,23 @@ class Workbench:
         self.server.wait()
 
     def settle(self):
-        """Wait until the script has been at rest for a moment, and fail on a traceback or a Streamlit warning."""
+        """Wait until the server has answered and the page is drawn, and fail on a traceback or a Streamlit warning."""
         app = self.page.get_by_test_id("stApp")
-        for _ in range(2):
-            self.page.wait_for_timeout(350)
+        while True:
+            self.traffic.wait_until_quiet(PATIENCE)
             expect(app).to_have_attribute("data-test-script-state", "notRunning", timeout=PATIENCE)
+            self.page.evaluate(UNTIL_IDLE)
+            if self.traffic.is_quiet:
+                break
         assert not self.page.locator("[data-testid=stException], [data-testid=stAlert]").all_inner_texts()
+
+    @contextmanager
+    def causing_a_rerun(self):
+        """Around an action that the page takes a while to pass on to the server."""
+        before = self.traffic.reruns_asked
+        yield
+        self.traffic.wait_for_a_rerun_after(before, PATIENCE)
+        self.settle()
 
     def open(self, address=""):
         self.page.goto(f"{self.url}/{address}")
@@ -62,9 +80,8 @@ class Workbench:
 
     def double_click(self, caption):
         """With the pause of a slow hand, in which the first click is already being answered."""
-        self.control(caption).dblclick(delay=60)
-        self.page.wait_for_timeout(500)
-        self.settle()
+        with self.causing_a_rerun():
+            self.control(caption).dblclick(delay=60)
 
     def unfold(self, caption):
         self.page.locator("summary").filter(has_text=caption).click()
@@ -90,9 +107,8 @@ class Workbench:
         self.settle()
 
     def upload(self, path, position=0):
-        self.page.locator("input[type=file]").nth(position).set_input_files(path)
-        self.page.wait_for_timeout(1000)
-        self.settle()
+        with self.causing_a_rerun():
+            self.page.locator("input[type=file]").nth(position).set_input_files(path)
 
     def download(self, caption):
         with self.page.expect_download() as download:
@@ -105,9 +121,7 @@ class Workbench:
         return shown.inner_text()
 
     def wait_for_the_worker(self):
-        deadline = time.monotonic() + 3 * PATIENCE / 1000
-        while any(record.is_active for record in Store().runs.all()) and time.monotonic() < deadline:
-            self.page.wait_for_timeout(500)
+        wait_for_workers()
         expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0, timeout=3 * PATIENCE)
         self.settle()
         assert not self.page.get_by_role("button", name="Resume").count()
@@ -117,7 +131,8 @@ class Workbench:
         self.settle()
         drawn = self.page.locator(".js-plotly-plot").filter(visible=True)
         expect(drawn.first).to_be_visible()
-        assert all(chart.locator(".trace, .heatmaplayer image").count() for chart in drawn.all())
+        for chart in drawn.all():
+            expect(chart.locator(".trace, .heatmaplayer image").first).to_be_attached()
         return drawn.count()
 
 

@@ -19,40 +19,34 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="needs Chromium, or CREDITBENCH_TEST_BROWSER"),
 ]
-PATIENCE = 60_000
 ROW_HEIGHT = 35
 # Where the dictionary's grid has the label of `income`.
 INCOME, LABEL = 1, 2
 
 
 class Watcher(Workbench):
-    """It waits for no time to pass, so each step names the state that it leads to."""
-
-    def settle(self):
-        app = self.page.get_by_test_id("stApp")
-        expect(app).to_have_attribute("data-test-script-state", "notRunning", timeout=PATIENCE)
-        assert not self.page.locator("[data-testid=stException], [data-testid=stAlert]").all_inner_texts()
+    """Each step names the state that it leads to."""
 
     def sees(self, pattern):
-        expect(self.page.get_by_text(re.compile(pattern)).filter(visible=True).first).to_be_visible(timeout=PATIENCE)
+        expect(self.page.get_by_text(re.compile(pattern)).filter(visible=True).first).to_be_visible()
         self.settle()
 
     def sees_no(self, pattern):
-        expect(self.page.get_by_text(re.compile(pattern))).to_have_count(0, timeout=PATIENCE)
+        expect(self.page.get_by_text(re.compile(pattern))).to_have_count(0)
         self.settle()
 
     def holds(self, caption, start):
         """That the box or field shows a text that starts so."""
         field = self.page.get_by_label(caption, exact=True).and_(self.page.locator("input"))
-        expect(field).to_have_value(re.compile(f"^{re.escape(start)}"), timeout=PATIENCE)
+        expect(field).to_have_value(re.compile(f"^{re.escape(start)}"))
         self.settle()
 
     def address_has(self, **choices):
         for what, key in choices.items():
-            expect(self.page).to_have_url(re.compile(f"[?&]{what}={key}(&|$)"), timeout=PATIENCE)
+            expect(self.page).to_have_url(re.compile(f"[?&]{what}={key}(&|$)"))
 
     def label_is(self, label):
-        expect(self.page.get_by_test_id(f"glide-cell-{LABEL}-{INCOME}")).to_have_text(label, timeout=PATIENCE)
+        expect(self.page.get_by_test_id(f"glide-cell-{LABEL}-{INCOME}")).to_have_text(label)
         self.settle()
 
     def type_label(self, label):
@@ -60,7 +54,7 @@ class Watcher(Workbench):
         grid.click(position={"x": 20, "y": ROW_HEIGHT * (INCOME + 1.5)})
         for column in range(LABEL + 1):
             cell = self.page.get_by_test_id(f"glide-cell-{column}-{INCOME}")
-            expect(cell).to_have_attribute("aria-selected", "true", timeout=PATIENCE)
+            expect(cell).to_have_attribute("aria-selected", "true")
             self.page.keyboard.press("Enter" if column == LABEL else "ArrowRight")
         field = self.page.locator(".gdg-input")
         field.fill(label)

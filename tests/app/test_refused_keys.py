@@ -1,15 +1,12 @@
 """A refused key's message points to where this user gives one."""
 
-import time
-
 import pytest
 
 import creditbench
 from creditbench import StoppedError
 from creditbench.app.worker import launch
-from creditbench.store.store import Store
 from creditbench.studies.jobs import requeue
-from tests.books import portfolio_of, study_of
+from tests.books import portfolio_of, study_of, wait_for_workers
 from tests.fake_endpoint import error
 from tests.screens import control, opened_at, shown_text
 
@@ -36,6 +33,5 @@ def test_a_typed_key_comes_before_the_runs_variable(refused, endpoint, home):
     study = study_of(refused)
     requeue(study, study.settings)
     launch(home, refused.id, "a-typed-key")
-    while Store().runs.get(refused.id).is_active:
-        time.sleep(0.2)
+    wait_for_workers()
     assert endpoint.headers[-1]["authorization"] == "Bearer a-typed-key"
