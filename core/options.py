@@ -28,6 +28,10 @@ class Options(BaseModel):
         """Build these settings from the flat options that name their fields, and remove those from `options`."""
         return cls(**take(options, cls.model_fields))
 
+    def named_fields(self) -> dict[str, Any]:
+        """The fields that were given a value, and not left at their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
     def replace(self, **changes: Any) -> Self:
         """A checked copy with these fields changed."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}
