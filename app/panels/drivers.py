@@ -84,6 +84,5 @@ def _what_the_llm_uses(study: StoredStudy) -> None:
     elif sex_column(study.loans.portfolio) is None:
         text.aside("No column tells women from men, so sex cannot be swapped.")
     most = len(study.loans.test)
-    runs.extend_button(
-        study, "Measure it", {"probe_rows": st.number_input("Applicants", 1, most, min(24, most), width=200)}
-    )
+    rows = st.number_input("Applicants", 1, most, min(24, most), width=200)
+    runs.extend_button(study, "Measure it", study.settings.replace(probe_rows=rows))

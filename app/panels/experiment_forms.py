@@ -1,7 +1,5 @@
 """Setting up an ablation or a learning curve."""
 
-from typing import Any
-
 import streamlit as st
 
 from creditbench.app.panels import dictionary
@@ -18,8 +16,8 @@ from creditbench.store.portfolios import PortfolioRecord
 from creditbench.studies.settings import AblationSettings, CurveSettings
 
 
-def grid(start: AblationSettings, key: str) -> dict[str, Any]:
-    """The levels of an ablation's factors, as its options."""
+def grid(start: AblationSettings, key: str) -> AblationSettings:
+    """The inputs for an ablation's factors. Returns `start` with the levels that are chosen."""
     left, right = st.columns(2)
     first, second, third = st.columns(3)
     variants = list(dict.fromkeys([*forms.variants(), *start.prompts]))
@@ -47,7 +45,7 @@ def grid(start: AblationSettings, key: str) -> dict[str, Any]:
     if not all(choices.values()):
         text.note("Choose at least one of each.")
         st.stop()
-    return choices
+    return start.replace(**choices)
 
 
 def _with_outcomes(record: PortfolioRecord) -> Portfolio:
@@ -66,7 +64,7 @@ def new_ablation(record: PortfolioRecord) -> None:
     )
     portfolio = _with_outcomes(record)
     llm = llm_form()
-    choices = grid(AblationSettings(serializations=[default_serialization(llm.takes_leads)]), "new")
+    levels = grid(AblationSettings(serializations=[default_serialization(llm.takes_leads)]), "new")
     with st.expander("More options"):
         key = f"ablation {record.id}"
         split = forms.split_form(portfolio, key)
@@ -85,9 +83,9 @@ def new_ablation(record: PortfolioRecord) -> None:
         )
     place = llm.model.partition(":")[0]
     more = [llm.replace(model=f"{place}:{name.strip()}") for name in others.split(",") if name.strip()]
-    own = {name: state.store().variants.template(name) for name in choices["prompts"] if name not in VARIANTS}
-    settings = AblationSettings(
-        split=split, llm=llm, llm_rows=llm_rows, more_llms=more, prompt=prompt, group=group, templates=own, **choices
+    own = {name: state.store().variants.template(name) for name in levels.prompts if name not in VARIANTS}
+    settings = levels.replace(
+        split=split, llm=llm, llm_rows=llm_rows, more_llms=more, prompt=prompt, group=group, templates=own
     )
     runs.start_button(state.loans(record, split), settings, "Start the ablation")
 

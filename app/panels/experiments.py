@@ -14,7 +14,7 @@ from creditbench.messages import Message, counted, paragraph
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.studies.kinds.ablation import FACTORS
-from creditbench.studies.requests import added_variants, follow_up
+from creditbench.studies.requests import follow_up, grown_grid
 from creditbench.studies.results.ablation_results import AblationResults
 from creditbench.studies.results.cell_pairs import differences
 from creditbench.studies.results.curve_results import crossovers, curve_table, llm_notes
@@ -81,11 +81,12 @@ def ablations(record: PortfolioRecord) -> None:
 
 
 def _grow(study: StoredStudy[AblationSettings]) -> None:
-    levels = experiment_forms.grid(study.settings, study.id)
-    for level in added_variants(study, levels["prompts"]):
-        if level not in levels["prompts"]:
+    asked = experiment_forms.grid(study.settings, study.id)
+    grown = grown_grid(study.settings, asked, asked.prompts, study.store.variants)
+    for level in grown.prompts:
+        if level not in study.settings.prompts + asked.prompts:
             text.note(Message("variant-edited", level=level))
-    runs.extend_button(study, "Run the new cells", levels)
+    runs.extend_button(study, "Run the new cells", grown)
 
 
 def _figure_select(caption: str, names: list[str]) -> str:

@@ -71,7 +71,7 @@ def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
             tables.chart(lending.strategy(trial.strategy, proposed.cutoff), trial.strategy, "strategy")
     elif model.tags.asks_about_applicants:
         text.note("To choose the LLM's cut-off by a goal, it must score some training rows.")
-        runs.extend_button(model.study, "Score training rows", {"score_training": True})
+        runs.extend_button(model.study, "Score training rows", model.study.settings.replace(score_training=True))
     if proposed.cutoff is None:
         return
     with text.card("On the test rows"):

@@ -52,7 +52,7 @@ def _robustness(study: StoredStudy) -> None:
         if len(folds := state.derived(cross_validation_table, study)):
             tables.figures(folds, "cross-validation")
         else:
-            runs.extend_button(study, "Cross-validate", {"cross_validate": True})
+            runs.extend_button(study, "Cross-validate", study.settings.replace(cross_validate=True))
     st.subheader("With and without columns", anchor=False)
     if len(refits := state.derived(sensitivity_table, study)):
         tables.figures(refits, "sensitivity")
@@ -60,7 +60,7 @@ def _robustness(study: StoredStudy) -> None:
     if chosen := st.multiselect(
         "Columns", [c.name for c in columns], [c.name for c in columns if c.role == OUTCOME_ADJACENT]
     ):
-        runs.extend_button(study, "Refit with and without", {"sensitivity": chosen})
+        runs.extend_button(study, "Refit with and without", study.settings.replace(sensitivity=chosen))
 
 
 def _across_runs(study: StoredStudy, scorer: str) -> None:

@@ -36,7 +36,7 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
         with st.expander("Write more", expanded=table.empty):
             usual = min(settings.rationales + _WRITTEN_AT_A_TIME, most)
             wanted = st.number_input("Rationales in all", settings.rationales + 1, most, usual, width=200)
-            runs.extend_button(study, "Write them", {"rationales": wanted})
+            runs.extend_button(study, "Write them", settings.replace(rationales=wanted))
     if len(table) and (part := text.folded("What they mention", "mentions")).open:
         with part:
             counts = state.derived(mention_table, study)

@@ -12,7 +12,6 @@ from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.worker import launch
 from creditbench.jsonable import jsonable
 from creditbench.messages import counted, duration
-from creditbench.options import Flat
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.portfolios import fingerprint
 from creditbench.store.records import RunRecord
@@ -21,7 +20,7 @@ from creditbench.studies import jobs
 from creditbench.studies.heritage import for_a_child, inheritance_notes
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.plan import disclosure
-from creditbench.studies.requests import settings_to_go_on, with_test_rows
+from creditbench.studies.requests import with_test_rows
 from creditbench.studies.results.summaries import setup_warnings
 from creditbench.studies.results.warnings import failure_warnings, sampling_notes
 from creditbench.studies.settings import StudySettings
@@ -70,16 +69,18 @@ def _cancel(run: str) -> None:
 
 def resume_button(study: StoredStudy) -> None:
     """With the key and cost limit that going on may need."""
-    llm, options = study.settings.llm, {}
-    if study.settings.models and llm.destination:
+    settings = study.settings
+    llm = settings.llm
+    if settings.models and llm.destination:
         key_input(llm.url, "resume")
         if llm.max_cost is not None:
-            options["max_cost"] = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
+            limit = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
+            settings = settings.with_llm(max_cost=limit)
     # A server that was down when the run began could not say then that it passes prompts on.
     is_passed_on = any(study.session(each).leaves_machine() for each in study.settings.models if not each.is_remote)
     is_barred = is_passed_on and not agreed(study, "Resume")
     if st.button("Resume", type="primary", icon=":material/play_arrow:", disabled=is_barred):
-        extend(study, options)
+        extend(study, settings)
 
 
 @st.fragment(run_every=1)
@@ -120,12 +121,12 @@ def _just_started(store: Store, loans: SplitPortfolio, settings: StudySettings) 
     return None
 
 
-def extend(study: StoredStudy, options: Flat) -> None:
-    """Hand a stored study to a worker again, with whatever the options add."""
+def extend(study: StoredStudy, settings: StudySettings) -> None:
+    """Hand a stored study to a worker again, with settings that may ask for more."""
     key = state.api_key(study.settings.llm)
     with _starting:
         if not study.store.runs.get(study.id).is_active:
-            jobs.requeue(study, settings_to_go_on(study, options))
+            jobs.requeue(study, settings)
             launch(study.store.database.home, study.id, key)
     st.rerun()
 
@@ -149,14 +150,13 @@ def start_button(loans: SplitPortfolio, settings: StudySettings, caption: str, n
         start(loans, settings, name)
 
 
-def extend_button(study: StoredStudy, caption: str, options: Flat) -> None:
-    """Ask the worker to add something to a stored study."""
+def extend_button(study: StoredStudy, caption: str, settings: StudySettings) -> None:
+    """A button that has the worker add to a stored study whatever these settings ask for."""
     if study.record.is_active:
         text.aside("More can be added when the worker has finished.")
         return
-    settings = settings_to_go_on(study, options)
     if st.button(caption, disabled=not agreed(study.asking_for(settings), caption), icon=":material/play_arrow:"):
-        extend(study, options)
+        extend(study, settings)
 
 
 def score_more_button(study: StoredStudy, suggested: int | None = None) -> None:
@@ -166,7 +166,7 @@ def score_more_button(study: StoredStudy, suggested: int | None = None) -> None:
     scored, most = len(study.llm_rows), len(study.loans.test)
     with st.expander(f"Score more with the LLM: {scored:,} of {most:,} so far"):
         rows = st.number_input("The LLM's rows in all", scored + 1, most, suggested or min(2 * scored, most), width=220)
-        extend_button(study, "Score more", {"llm_rows": rows})
+        extend_button(study, "Score more", study.settings.replace(llm_rows=rows))
 
 
 def more_rows_button(study: StoredStudy) -> None:

@@ -14,6 +14,7 @@ from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.drafts import drafts_for
+from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy
 
 
@@ -30,8 +31,10 @@ def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> 
         "guidance": schema.setup.guidance,
         "default_rate": settings.default_rate,
         "flip": [schema.column(column).name for column in settings.edited("flip")],
-        **settings.card_options,
-    } | (params or {})
+    }
+    if isinstance(settings, RunSettings):
+        offered |= {"scaling": settings.scaling, "teacher": settings.teacher, "bins": settings.bins}
+    offered |= params or {}
     taken = settings_taken_by(name)
     return SCORERS[name](**{key: value for key, value in offered.items() if key in taken})
 

@@ -1,4 +1,4 @@
-"""From flat options, named as on the command line, to a study's settings."""
+"""From the command line's flags or Python's keywords to a study's settings. Nothing flat goes further than this."""
 
 from collections.abc import Sequence
 from itertools import chain, count
@@ -14,6 +14,7 @@ from creditbench.portfolio.split import SplitSettings
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.settings import VARIANTS, PromptSettings, default_serialization
 from creditbench.store.store import Store
+from creditbench.store.variants import Variants
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.kinds.ablation import as_run
 from creditbench.studies.results.ablation_results import AblationResults
@@ -29,7 +30,7 @@ _ADDITIONS = {
 }
 
 
-def split_from(options: dict[str, Any]) -> SplitSettings:
+def _split_from(options: dict[str, Any]) -> SplitSettings:
     """Take the split's options out of these."""
     paper = {}
     if options.get("protocol") == "paper":
@@ -48,7 +49,7 @@ def llm_from(options: dict[str, Any]) -> list[LLMSettings]:
 def settings_from(kind: type[Settings], flat: Flat) -> Settings:
     """The one place where a study's flat options are checked and typed."""
     options = given(flat)
-    split = split_from(options)
+    split = _split_from(options)
     first, *more = llm_from(options)
     wording = take(
         options, PromptSettings.model_fields.keys() - kind.model_fields.keys() - {"variant", "template", "repeat"}
@@ -80,16 +81,17 @@ def _templates(variants: list[str]) -> dict[str, str]:
     return {name: Store().variants.template(name) or "" for name in variants if name not in VARIANTS}
 
 
-def added_variants(study: StoredStudy[AblationSettings], names: Sequence[str]) -> dict[str, str]:
-    """The saved texts of these variants that the grid lacks, each under the name of its new level.
+def _added_variants(held: dict[str, str], names: Sequence[str], variants: Variants) -> dict[str, str]:
+    """The saved texts of these variants that are not `held` by a grid, each under the name of its new level.
 
     A cell's prompt never changes, so a variant that was edited since gets a level of its own, such as `ours (2)`.
     """
-    held, saved, added = study.settings.templates, study.store.variants.all(), {}
+    saved = variants.all()
+    added = {}
     for name in names:
         if name in VARIANTS or (name in held and name not in saved):
             continue
-        template = study.store.variants.template(name) or ""
+        template = variants.template(name) or ""
         levels = chain([name], (f"{name} ({edition})" for edition in count(2)))
         level = next(level for level in levels if held.get(level, template) == template)
         if level not in held:
@@ -97,27 +99,36 @@ def added_variants(study: StoredStudy[AblationSettings], names: Sequence[str]) -
     return added
 
 
+def grown_grid(
+    stored: AblationSettings, asked: AblationSettings, named_variants: Sequence[str], variants: Variants
+) -> AblationSettings:
+    """The `asked` settings, with the levels of both grids. The `named_variants` are used as they are saved now."""
+    added = _added_variants(stored.templates, named_variants, variants)
+    return asked.replace(
+        serializations=stored.serializations + asked.serializations,
+        prompts=stored.prompts + asked.prompts + tuple(added),
+        shots=stored.shots + asked.shots,
+        paraphrases=stored.paraphrases + asked.paraphrases,
+        templates=stored.templates | added,
+    )
+
+
 def settings_to_go_on(study: StoredStudy, flat: Flat) -> StudySettings:
     """A stored study's settings, with what these options add or change."""
-    options, settings = given(flat), study.settings
+    options = given(flat)
+    stored = study.settings
     check_key_variable(options.get("api_key_env"))
-    pace = take(options, _PACE)
-    changes = take(options, ("llm_rows", *_ADDITIONS.get(settings.kind, ())))
-    changes["llm"] = settings.llm.replace(**pace)
+    paced = stored.with_llm(**take(options, _PACE))
+    additions = take(options, ("llm_rows", *_ADDITIONS.get(stored.kind, ())))
     if options:
-        raise InputError(f"A stored {settings.kind} cannot go on with another {next(iter(options)).replace('_', ' ')}.")
-    if isinstance(settings, AblationSettings):
-        asked = settings.replace(**changes)
-        changes |= {name: getattr(settings, name) + getattr(asked, name) for name in _ADDITIONS["ablation"][:-1]}
-        changes["more_llms"] = [llm.replace(**pace) for llm in settings.more_llms]
-        added = added_variants(study.of_kind(AblationSettings), asked.prompts if flat.get("prompts") else ())
-        changes["prompts"] += tuple(added)
-        changes["templates"] = settings.templates | added
-    extended = settings.replace(**changes)
-    before, after = len(study.llm_rows), len(study.asking_for(extended).llm_rows)
-    if after < before:
-        raise InputError(f"The LLM has {before:,} test rows in this {settings.kind}, and --llm-rows can only add more.")
-    return extended
+        raise InputError(f"A stored {stored.kind} cannot go on with another {next(iter(options)).replace('_', ' ')}.")
+    asked = paced.replace(**additions)
+    if isinstance(stored, AblationSettings) and isinstance(asked, AblationSettings):
+        asked = grown_grid(stored, asked, asked.prompts if "prompts" in additions else (), study.store.variants)
+    before = len(study.llm_rows)
+    if asked.llm_rows is not None and asked.llm_rows < before:
+        raise InputError(f"The LLM has {before:,} test rows in this {stored.kind}, and --llm-rows can only add more.")
+    return asked
 
 
 def follow_up(study: StoredStudy) -> tuple[StudySettings, str]:

@@ -101,10 +101,9 @@ class StudySettings(Options):
         """How the ML scorers weigh the two outcomes."""
         return None
 
-    @property
-    def card_options(self) -> dict[str, Any]:
-        """What the cards of whole points are told."""
-        return {}
+    def with_llm(self, **changes: Any) -> Self:
+        """A copy in which these fields are changed for each of its language models."""
+        return self.replace(llm=self.llm.replace(**changes))
 
     def edited(self, edit: FactorEdit) -> list[str]:
         """The columns that the analyst has flipped, or dropped."""
@@ -165,11 +164,6 @@ class RunSettings(EditableSettings):
         return self
 
     @property
-    def card_options(self) -> dict[str, Any]:
-        """What the cards of whole points are told."""
-        return {"scaling": self.scaling, "teacher": self.teacher, "bins": self.bins}
-
-    @property
     def class_weight(self) -> ClassWeight:
         """The cooperative paper weighs both outcomes alike."""
         return "balanced" if self.protocol == "paper" else None
@@ -212,6 +206,11 @@ class AblationSettings(StudySettings):
     def models(self) -> list[LLMSettings]:
         """The models of the grid."""
         return [self.llm, *self.more_llms]
+
+    def with_llm(self, **changes: Any) -> Self:
+        """A copy in which these fields are changed for each model of the grid."""
+        first, *more = (llm.replace(**changes) for llm in self.models)
+        return self.replace(llm=first, more_llms=more)
 
     @property
     def asks_about_applicants(self) -> bool:

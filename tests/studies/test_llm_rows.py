@@ -121,7 +121,8 @@ def test_the_rows_that_would_settle_it_follow_from_the_interval(endpoint):
 
 def test_it_is_said_when_the_whole_test_set_would_not_settle_it(endpoint):
     run = creditbench.run(portfolio_of(loans(150)), scorers="logistic,llm", llm_rows=28, **endpoint.options)
-    more = more_rows(study_of(run), "logistic", seconds_an_applicant=2)
+    study = study_of(run)
+    more = more_rows(study.test_labels, study.scored("llm"), study.scored("logistic").test, seconds_an_applicant=2)
     assert (more.verdict.code, more.llm_rows, more.seconds) == ("more-rows-do-not-settle", 30, 4)
 
 
