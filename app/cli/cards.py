@@ -35,7 +35,7 @@ def guesses(
 def points(
     name: ModelName,
     out: Out,
-    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's scorecard.")] = None,
+    scorer: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the run's first card.")] = None,
     **options: Any,
 ) -> None:
     """Write a run's or a version's card as points, with its calibration and any true default rate worked in."""
@@ -51,15 +51,13 @@ def points(
 
 
 def _usual_card(model: str) -> str | None:
-    """Of a run's scorers. What is no run has no choice of them."""
+    """Return the card that a run's Scorecard page shows first, or None for a version, which has only one."""
     from creditbench.store.store import Store
     from creditbench.studies.results.cards import card_scorers
 
     if model not in [record.id for record in Store().runs.all()]:
         return None
-    # The first release knew only these two, and programs rely on getting them.
-    cards = sorted(card_scorers(open_study(model)), key=lambda name: name not in ("scorecard", "hybrid"))
-    return next(iter(cards), "scorecard")
+    return next(iter(card_scorers(open_study(model))), "scorecard")
 
 
 def bins(

@@ -63,3 +63,10 @@ def test_a_version_gives_the_points_that_it_was_frozen_with(cli, tmp_path):
     then, now, frozen = ((tmp_path / f"{name}.csv").read_text() for name in ("then", "now", "frozen"))
     assert frozen == then != now
     assert "Say which version" in cli("points", "card", "--out", tmp_path / "none.csv").stderr
+
+
+def test_without_a_scorer_points_writes_the_card_of_whole_points(endpoint, cli, tmp_path):
+    run = creditbench.run(portfolio_of(), scorers="scorecard,woe", **endpoint.options)
+    cli("points", run.id, "--out", tmp_path / "usual.csv")
+    cli("points", run.id, "--scorer", "woe", "--out", tmp_path / "woe.csv")
+    assert (tmp_path / "usual.csv").read_bytes() == (tmp_path / "woe.csv").read_bytes()
