@@ -1,7 +1,5 @@
 """The workbench's router."""
 
-from functools import partial
-
 import streamlit as st
 
 from creditbench.app.widgets import address, choices, runs, state, text
@@ -14,9 +12,8 @@ from creditbench.studies.requests import follow_up
 st.set_page_config(page_icon="⚖️", layout="wide")
 st.html(FOLDER / "styles" / "screen.css")
 pages = [st.Page(address.page_file(name), title=name.capitalize()) for name in address.PAGES]
-for old, new in address.OLD_ADDRESSES.items():
-    forward = partial(address.forward, *new)
-    pages.append(st.Page(forward, title="Creditbench", url_path=old, default=old == "start", visibility="hidden"))
+# Streamlit gives its default page no address of its own, so the default only leads on to one that has.
+pages.append(st.Page(address.open_home, title="Creditbench", default=True, visibility="hidden"))
 try:
     st.navigation(pages, position="top").run()
 except StaleModelError as problem:

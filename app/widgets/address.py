@@ -9,27 +9,6 @@ import streamlit as st
 from creditbench.app.widgets import choices, text
 
 PAGES = ("data", "runs", "compare", "prompts", "scorecard", "lend")
-# The first release's screens, each with the page and the view that took its place.
-OLD_ADDRESSES = {
-    "start": ("compare", ""),
-    "portfolio": ("data", ""),
-    "new_run": ("runs", "New run"),
-    "outside_scores": ("runs", "Outside scores"),
-    "dashboard": ("compare", ""),
-    "comparison": ("compare", "Ranking"),
-    "calibration": ("compare", "Reliability"),
-    "fairness": ("compare", "Subgroups"),
-    "drivers": ("compare", "Drivers"),
-    "rationales": ("compare", "Rationales"),
-    "ablations": ("prompts", ""),
-    "prompt_variants": ("prompts", "Variants"),
-    "learning_curve": ("prompts", "Learning curves"),
-    "applicant": ("lend", ""),
-    "new_applicants": ("lend", "A file"),
-    "cutoff": ("lend", "Policy"),
-    "monitoring": ("lend", "Monitoring"),
-    "report": ("lend", "Exports and papers"),
-}
 
 
 def page_file(name: str) -> Path:
@@ -43,9 +22,9 @@ def go_to(page: str, view: str = "", **chosen: str | None) -> NoReturn:
     st.switch_page(page_file(page), query_params=choices.mirrored({"view": view}))
 
 
-def forward(page: str, view: str) -> None:
-    """From an old address, with all that it had chosen."""
-    st.switch_page(page_file(page), query_params=st.query_params.to_dict() | ({"view": view} if view else {}))
+def open_home() -> None:
+    """Switch from the bare address to the Compare page, with all that the address has chosen."""
+    st.switch_page(page_file("compare"), query_params=st.query_params.to_dict())
 
 
 def link(caption: str, page: str, view: str = "") -> None:

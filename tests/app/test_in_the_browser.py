@@ -1,4 +1,4 @@
-"""What only a real browser shows: double clicks, old addresses and the keyboard."""
+"""What only a real browser shows: double clicks, the bare address and the keyboard."""
 
 import os
 from urllib.parse import parse_qs, urlparse
@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 import creditbench
-from creditbench.app.widgets.address import OLD_ADDRESSES
 from creditbench.store.store import Store
 from tests.books import loans, portfolio_of, with_cutoff
 from tests.browser import BROWSER, open_workbench
@@ -157,7 +156,7 @@ def test_a_double_click_deletes_freezes_and_logs_once(tmp_path):
 
 
 @pytest.mark.exhaustive
-def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(stocked):
+def test_the_bare_address_leads_on_and_the_keyboard_reaches_pages_choices_and_views(stocked):
     other = creditbench.run(portfolio_of(loans(100, 5)), scorers="logistic,woe")
     with open_workbench() as workbench:
         page = workbench.page
@@ -165,11 +164,9 @@ def test_old_addresses_lead_on_and_the_keyboard_reaches_pages_choices_and_views(
         def chosen(name):
             return parse_qs(urlparse(page.url).query).get(name, [""])[0]
 
-        for old in ("start", "fairness", "cutoff"):
-            new, view = OLD_ADDRESSES[old]
-            workbench.open(f"{old.removeprefix('start')}?run={stocked['run'].id}")
-            assert (urlparse(page.url).path, chosen("view"), chosen("run")) == (f"/{new}", view, stocked["run"].id)
-            assert not view or page.get_by_role("tab", selected=True).first.inner_text() == view
+        workbench.open(f"?run={stocked['run'].id}")
+        assert urlparse(page.url).path == "/compare"
+        assert chosen("run") == stocked["run"].id
 
         def tab_to(name):
             for _ in range(40):

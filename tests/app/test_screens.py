@@ -3,7 +3,6 @@
 import pytest
 
 import creditbench
-from creditbench.app.widgets.address import OLD_ADDRESSES, PAGES
 from creditbench.estimators.registry import SCORERS
 from creditbench.store.store import Store
 from tests.books import HOSTILE, loans, portfolio_of, with_cutoff
@@ -91,12 +90,3 @@ def test_every_panel_draws_and_parses_no_users_text(fill, endpoint):
             ], view
             assert not [each for each in workbench.get("html") if "<script>" in each.proto.body], view
             assert not [each for each in workbench.get("plotly_chart") if r"\u003cscript" in each.proto.spec], view
-
-
-def test_every_address_of_the_first_release_has_a_view_that_took_its_place():
-    released = "start portfolio new_run runs dashboard calibration comparison fairness drivers rationales ablations"
-    released += (
-        " prompt_variants learning_curve outside_scores scorecard cutoff applicant new_applicants monitoring report"
-    )
-    assert set(released.split()) <= {*PAGES, *OLD_ADDRESSES}
-    assert all(view in ["", *VIEWS[page]] for page, view in OLD_ADDRESSES.values())
