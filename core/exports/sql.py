@@ -19,6 +19,7 @@ from creditbench.exports.program import Program, Step
 from creditbench.exports.sql_inputs import as_text, date_in, number_in, text_in
 from creditbench.exports.sql_tables import TABLE, layers_of, one_query, passed_on, script
 from creditbench.exports.texts import NOT_PLAIN
+from creditbench.models.scored_columns import names_beside
 from creditbench.portfolio.expressions.terms import ARITHMETIC, COMPARISONS, Term, branches_of
 
 # By their names in sqlglot.
@@ -68,10 +69,12 @@ def query(program: Program, dialect: str, keys: Sequence[str] = ()) -> str:
     writer = _Writer(dialect)
     key_names = [f"row_key_{place}" for place in range(len(keys))]
     tables = _tables(program, dialect, dict(zip(keys, key_names, strict=True)))
-    taken = {key.lower() for key in keys}
     results = {name: term.value for name, term in program.outputs.items()} | {"model": writer.text(program.name)}
-    shown = [f"{name} AS {writer.name(key)}" for key, name in zip(keys, key_names, strict=True)]
-    shown += [f"{code} AS {writer.name(f'creditbench_{n}' if n in taken else n)}" for n, code in results.items()]
+    # Most databases ignore the letter case of a name.
+    renamed = names_beside([key.lower() for key in keys], results)
+    labels = [renamed.get(key.lower(), key) for key in keys]
+    shown = [f"{name} AS {writer.name(label)}" for name, label in zip(key_names, labels, strict=True)]
+    shown += [f"{code} AS {writer.name(name)}" for name, code in results.items()]
     comments = [f"-- {line.encode('unicode_escape').decode()}" for line in program.legend]
     if dialect == "tsql":
         # sqlcmd looks for its variables in comments too.

@@ -17,6 +17,7 @@ from creditbench.metrics.estimate import Floats
 from creditbench.models.conventions import date_order, decimal_mark
 from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules, Seen
+from creditbench.models.scored_columns import renamed_inputs
 from creditbench.models.units import in_training_unit
 from creditbench.options import Flat, Options, given, take
 from creditbench.portfolio.audit.findings import Finding
@@ -92,7 +93,10 @@ def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> App
 
     In a column of percentages, 13.5 stands for 13.5%.
     """
-    columns, cells, numbers = {column.name: column for column in rules.asked}, {}, {}
+    for own_name, key in renamed_inputs(rules.asked_names, records.columns).items():
+        records = records.drop(columns=own_name, errors="ignore").rename(columns={key: own_name})
+    columns = {column.name: column for column in rules.asked}
+    cells, numbers = {}, {}
     for key, values in zip(records.columns, records.to_numpy(object).T.tolist(), strict=True):
         column = columns.get(key)
         cells[key] = [_as_cell(column, value) for value in values]
@@ -172,6 +176,7 @@ def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
     """No column of the file serves twice, and an exact name comes first."""
     names = [column.name for column in rules.columns if not column.term]
     matched = {name: name for name in set(available).intersection(names)}
+    matched |= renamed_inputs(names, available)
     for name in names:
         free = (other for other in available if other not in matched.values())
         if name not in matched and (found := find_name(name, free)) is not None:

@@ -13,6 +13,7 @@ from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Database, upsert
 from creditbench.store.tables import decisions, overrides, policies
+from creditbench.store.upgrades.batches import upgraded_batch
 from creditbench.store.versions import is_version
 
 
@@ -61,7 +62,7 @@ class Lending:
             stored = connection.scalar(select(decisions.c.parquet).filter_by(id=key))
             if stored is None:
                 raise InputError(f"There is no batch {key}. `creditbench log MODEL` lists them.")
-            return unpack_table(parts.whole(connection, stored))
+            return upgraded_batch(unpack_table(parts.whole(connection, stored)))
 
     def override(self, key: int, row: int, **fields: str) -> None:
         """Add a person's decision to a batch. Earlier ones stay."""

@@ -2,21 +2,17 @@
 
 import pandas as pd
 
-from creditbench.lending.decisions import REASON_COLUMNS, Decisions
+from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import DECISIONS
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
+from creditbench.models.scored_columns import with_results
 from creditbench.portfolio.values.cells import Cells
-
-_RESULT_COLUMNS = ["pd", "decision", "flags", *REASON_COLUMNS]
 
 
 def scored_file(file: ApplicantFile, decisions: Decisions, model: str) -> pd.DataFrame:
     """The file's rows and columns, followed by the results and the name of the model that gave them."""
-    inputs, results = _inputs(file), decisions.table().assign(model=model)
-    # Programs know an input column such as `score` by its name from before there was a result of that name.
-    results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in inputs})
-    return pd.concat([inputs, results], axis=1)
+    return with_results(_inputs(file), decisions.table().assign(model=model))
 
 
 def file_warnings(file: ApplicantFile) -> list[str]:
@@ -47,12 +43,7 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
             cells[name] = cells[name].mask(
                 rewrite, cells[name].str.replace(r"\.(\d{3})", r"\1", regex=True).str.replace(",", ".")
             )
-    renamed = {}
-    for name in cells.columns.intersection(_RESULT_COLUMNS):
-        renamed[name] = f"{name}_input"
-        while renamed[name] in cells:
-            renamed[name] += "_input"
-    return cells.rename(columns=renamed)
+    return cells
 
 
 def results_first(table: pd.DataFrame) -> pd.DataFrame:

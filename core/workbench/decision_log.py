@@ -9,6 +9,7 @@ from creditbench.errors import InputError
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
 from creditbench.models.applicants import ApplicantFile
+from creditbench.models.scored_columns import with_results
 from creditbench.options import check_choice
 from creditbench.portfolio.files.export import csv_text
 from creditbench.store.store import Store
@@ -69,8 +70,7 @@ def logged_batch(store: Store, batch: int) -> pd.DataFrame:
     if standing.empty:
         return table
     added = standing[list(_OVERRIDE_COLUMNS)].reindex(table.index).fillna({"decision": table["decision"]}).fillna("")
-    names = {field: f"creditbench_{name}" if name in table else name for field, name in _OVERRIDE_COLUMNS.items()}
-    return pd.concat([table, added.rename(columns=names)], axis=1)
+    return with_results(table, added.rename(columns=_OVERRIDE_COLUMNS))
 
 
 def override(

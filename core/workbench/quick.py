@@ -13,6 +13,7 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, wordings
 from creditbench.models.applicants import typed_applicants
 from creditbench.models.credit_model import CreditModel
+from creditbench.models.scored_columns import renamed_inputs
 
 _SHARED = ("pd", "decision", "score", "grade", "model")
 _NO_REASONS = dict.fromkeys(["flags", *REASON_COLUMNS, *CODE_COLUMNS], "")
@@ -25,6 +26,7 @@ class QuickDecider:
         self._name = name
         self._model = model
         self._policy = policy
+        self._asked = model.inputs.asked_names
         program = build(name, model, policy, for_decide=True)
         self._numbers = [column.name for column in program.inputs if column.kind == "number"]
         self._scored = model.estimator.needed_columns
@@ -41,6 +43,8 @@ class QuickDecider:
 
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         """Return the results that a scored file would have in this applicant's row."""
+        if renamed_inputs(self._asked, record):
+            return self._as_a_batch(record, with_reasons)
         found = self._plainly(record)
         if found is None or found["flag"]:
             return self._as_a_batch(record, with_reasons)

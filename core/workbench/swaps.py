@@ -11,6 +11,7 @@ from creditbench.lending.swaps import BOTH, SWAPPED_IN, SWAPPED_OUT, swap_sets, 
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import each_weight
 from creditbench.models.applicants import ApplicantFile, load_applicants
+from creditbench.models.scored_columns import with_results
 from creditbench.options import Flat, take
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.sample.target import UNLABELLED
@@ -78,10 +79,9 @@ def compare(first: Model, second: Model, source: Source, flat: Flat) -> Swaps:
     table = swap_table(sets[counts], outcomes[counts], weights, first_pd=old.pds[counts], second_pd=new.pds[counts])
     if not counts.all():
         results["left_out"] = sample.left_out
-    results = results.rename(columns={name: f"creditbench_{name}" for name in results if name in read.cells})
     warnings = [*sample.unapplied, *sample.notes, *window_notes, *file_warnings(files[0]), *file_warnings(files[1])]
     warnings += [f"{model.name}: {caution}" for model in (first, second) for caution in model.unchosen_cutoff()]
-    applicants = pd.concat([read.cells, results], axis=1)
+    applicants = with_results(read.cells, results)
     return Swaps((first.name, second.name), table, applicants, sample, list(dict.fromkeys(warnings)))
 
 

@@ -65,7 +65,6 @@ def hmeq():
 
 
 def assert_equal(found, expected, is_a_card=False):
-    found = found.rename(columns={"creditbench_score": "score"})
     assert np.abs(found["pd"].to_numpy(float) - expected["pd"]).max() < 1e-6
     assert np.abs(found["score"].to_numpy(float) - expected["score"]).max() < 1e-3
     for name in ["decision", "grade", *(f"code_{place}" for place in (1, 2, 3, 4) if is_a_card)]:
@@ -80,8 +79,7 @@ class Trial:
         run.choose_cutoff(scorer, **policy)
         self.model, self.folder, self.is_a_card = run.freeze(scorer, "trial"), folder, scorer in CARDS
         self.has_trees = scorer not in (*CARDS, "logistic")
-        scored = self.model.score(source, reasons=self.is_a_card)
-        self.scored = scored.assign(score=scored.get("creditbench_score", scored["score"]))
+        self.scored = self.model.score(source, reasons=self.is_a_card)
         self.kinds = {c["name"]: c["kind"] for c in creditbench.inspect(portfolio)["columns"] if c["name"] in table}
         self.records = table.astype(object).where(table.notna(), None).to_dict("records")
 

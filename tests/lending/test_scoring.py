@@ -206,12 +206,6 @@ def test_the_best_value_of_a_factor_is_never_a_reason():
     assert "previous late: 0" not in set(given)
 
 
-def test_an_input_named_score_keeps_its_name(run):
-    scored = run.score(pd.DataFrame([ORDINARY | {"score": "B+"}]), "logistic")
-    assert scored["score"][0] == "B+"
-    assert scored["creditbench_score"][0] > 500
-
-
 def test_a_counter_offer_is_never_one_that_would_be_referred():
     study = study_of(creditbench.run(portfolio_of(loans(2000)), scorers="logistic"))
     applicant = study.loans.features(study.loans.test[:1]).assign(amount=14000.0, housing="boat")
