@@ -137,8 +137,13 @@ def _adds_up(total: float, values: NDArray[np.float64], counts: NDArray[np.int64
 
 def _may_be_a_sum(point: float, comma: float, some_cells: pd.Series) -> bool:
     """A quick test that spares adding up a large file: a total is no smaller than its terms."""
-    sizes = [abs(np.fmin(each.point, each.comma)) for each in map(spell, some_cells) if each]
-    return bool(abs(np.fmax(point, comma)) >= max(sizes, default=np.inf))
+    total = abs(np.fmax(point, comma))
+    has_a_term = False
+    for term in filter(None, map(spell, some_cells)):
+        if abs(np.fmin(term.point, term.comma)) > total:
+            return False
+        has_a_term = True
+    return has_a_term
 
 
 def _shape(text: str) -> str:

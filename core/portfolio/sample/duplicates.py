@@ -87,18 +87,22 @@ def _say_little(table: pd.DataFrame, sizes: Rows) -> Marks:
 
 def _chance_of_a_lookalike(table: pd.DataFrame) -> float:
     """That two applicants agree in every column. A column that only restates an earlier one is no further evidence."""
+    codes = {name: pd.factorize(values, use_na_sentinel=False)[0] for name, values in table.items()}
     chance = 1.0
     counted: list[str] = []
     for name in table.nunique().sort_values(ascending=False).index:
         if chance < 1e-12:
             break
-        if not any(_restates(table, name, earlier) for earlier in counted):
+        if not any(_restates(codes[name], codes[earlier]) for earlier in counted):
             counted.append(name)
             chance *= (table[name].value_counts(normalize=True, dropna=False) ** 2).sum()
     return chance
 
 
-def _restates(table: pd.DataFrame, name: str, earlier: str) -> bool:
-    distinct = table[earlier].nunique(dropna=False)
+def _restates(codes: Rows, earlier_codes: Rows) -> bool:
+    """Whether a column's value follows from an earlier column's. Each is given as a number for each of its values."""
+    rows = len(codes)
+    distinct = len(pd.unique(earlier_codes))
+    distinct_pairs = len(pd.unique(earlier_codes * rows + codes))
     # Where each value has only a few rows, they may be true duplicates, which agree in everything.
-    return 5 * distinct < len(table) and len(table[[earlier, name]].drop_duplicates()) <= 1.1 * distinct
+    return 5 * distinct < rows and distinct_pairs <= 1.1 * distinct

@@ -1,10 +1,12 @@
 """One column of text cells, and its values once its kind is known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from creditbench.portfolio.dictionary import Column
@@ -23,6 +25,11 @@ def missing_codes(column: Column) -> list[float]:
 def blank_codes(column: Column) -> list[float]:
     """Those of its `missing_codes` that are read as blank, and not kept as special codes."""
     return [code for code in missing_codes(column) if code not in column.special_codes]
+
+
+def _are_among(cells: pd.Series, texts: Iterable[str]) -> NDArray[np.bool_]:
+    """The same as `isin`, which converts the texts one by one and is many times slower for it."""
+    return np.array(pc.is_in(pa.array(cells), pa.array(texts, pa.large_string())))
 
 
 class Cells:
@@ -52,9 +59,13 @@ class Cells:
         return [match_key(cell) for cell in self.distinct.tolist()]
 
     @cached_property
+    def _lowered(self) -> pd.Series:
+        return self.distinct.str.lower()
+
+    @cached_property
     def marked_blank(self) -> NDArray[np.bool_]:
         """Which distinct cells say that they are blank, such as `n/a`."""
-        return self.distinct.str.lower().str.removesuffix(".").isin(BLANK_MARKERS).to_numpy()
+        return _are_among(self._lowered.str.removesuffix("."), BLANK_MARKERS)
 
     def read(self, column: Column, known: Sequence[str] | None = None) -> tuple[pd.Series, NDArray[np.bool_]]:
         """Each row's value, and which distinct cells are unreadable.
@@ -85,7 +96,7 @@ class Cells:
 
     def among(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """Which distinct cells are one of these texts, in any letter case."""
-        return self.distinct.str.lower().isin([text.lower() for text in texts]).to_numpy()
+        return _are_among(self._lowered, [text.lower() for text in texts])
 
     @cached_property
     def markers(self) -> list[str]:

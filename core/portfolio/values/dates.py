@@ -123,8 +123,14 @@ def looks_like_date(cell: str) -> bool:
 
 def without_time(cells: pd.Series) -> pd.Series:
     """The part of each cell that names the day."""
-    days = cells.str.replace(_TIME, "", regex=True)
-    return days.str.replace(_NO_FRACTION, r"\1", regex=True).str.replace(_COMPACT_TIME, r"\1", regex=True)
+    days = cells
+    # These two patterns take longer to compile than a small column takes to read, and few columns can match them.
+    if days.str.contains(":", regex=False).any():
+        days = days.str.replace(_TIME, "", regex=True)
+    days = days.str.replace(_NO_FRACTION, r"\1", regex=True)
+    if days.str.len().max() >= len("202104031200"):
+        days = days.str.replace(_COMPACT_TIME, r"\1", regex=True)
+    return days
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ Days = NDArray[np.datetime64]
 
 _SAMPLE = 500
 _NEARLY_ALL = 0.99
+_FEWEST_DIGITS = 5
 _YEAR_AND_MONTH = "(19[89][0-9]|20[0-4][0-9])(0[1-9]|1[0-2])"
 # Systems write these where there is no date.
 _PLACEHOLDER = r"(0+|9+|9999-?12-?31.*)(\.0)?"
@@ -27,9 +28,11 @@ _LONGEST_BOOK = np.timedelta64(40 * 365, "D")
 
 def holds_digit_dates(cells: Cells, entry: Entry) -> bool:
     """Under a date's name, most cells must be dates. Under any other, they must also lie as a book's dates do."""
+    if cells.distinct.str.len().max() < _FEWEST_DIGITS:
+        return False
     sample = _sample(cells, entry.missing)
     digits = without_time(sample)
-    if sample.empty or digits.str.len().max() < 5 or _are_round(digits):
+    if sample.empty or digits.str.len().max() < _FEWEST_DIGITS or _are_round(digits):
         return False
     if entry.role == "date" or entry.six_digits or name_suggests(entry.column, "date"):
         readings = [DateReading.of(sample, form) for form in get_args(SixDigits)]
