@@ -1,6 +1,7 @@
 """HTTP to one server. Every reply has a deadline and a size limit as a whole."""
 
 import asyncio
+import ssl
 import threading
 from collections.abc import AsyncIterator, Awaitable
 from functools import cache
@@ -45,6 +46,14 @@ async def _limit_body(response: httpx2.Response) -> None:
     response.stream = _LimitedBody(response.stream)
 
 
+def _certificates(settings: LLMSettings) -> ssl.SSLContext | bool:
+    """Loading the system's certificates is slow, and plain HTTP to this machine needs none."""
+    if settings.is_loopback and settings.url.startswith("http://"):
+        # It trusts nobody.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return True
+
+
 class Client:
     """Its methods raise the errors of `faults.py`, and may be called from any thread."""
 
@@ -66,6 +75,7 @@ class Client:
                 # A proxy or a redirect would carry the prompt to a host that nobody agreed to.
                 trust_env=not settings.is_loopback,
                 follow_redirects=False,
+                verify=_certificates(settings),
                 event_hooks={"response": [_limit_body]},
             ),
         )
