@@ -1,6 +1,8 @@
 """Synthetic loan books for tests, and the way to the public files."""
 
 import os
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +67,14 @@ def loans(rows=300, seed=0):
 
 
 def portfolio_of(table=None, **options):
+    if table is None and not options:
+        return deepcopy(_usual_portfolio())
     return creditbench.load(loans() if table is None else table, **{"target": "default", "bad": "1"} | options)
+
+
+@cache
+def _usual_portfolio():
+    return portfolio_of(loans())
 
 
 def book_of(table=None, split=None, **options):

@@ -2,8 +2,10 @@ import gc
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -27,6 +29,31 @@ def home(tmp_path, monkeypatch):
     for name in ("OPENAI_API_KEY", "CREDITBENCH_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    from creditbench.store.database import Database
+
+    return Database(tmp_path_factory.mktemp("empty")).file
+
+
+@pytest.fixture(autouse=True)
+def new_stores_are_copied(empty_store, monkeypatch):
+    """Migrating a new store takes longer than many a test, so it starts as a copy of one that was migrated."""
+    from creditbench.store.database import Database
+
+    migrate = Database._migrate
+
+    def copy_or_migrate(database):
+        with closing(sqlite3.connect(database.file)) as target, closing(sqlite3.connect(empty_store)) as source:
+            is_new = not target.execute("SELECT name FROM sqlite_master").fetchall()
+            if is_new:
+                source.backup(target)
+        if not is_new:
+            migrate(database)
+
+    monkeypatch.setattr(Database, "_migrate", copy_or_migrate)
 
 
 @pytest.fixture

@@ -20,13 +20,17 @@ from tests.books import ML, book_of, loans, public_file
 AWKWARD = 'income, [EUR] {"x"}'
 
 
-@pytest.fixture
-def bench(endpoint):
+@pytest.fixture(scope="module")
+def awkward_loans():
     table = loans().rename(columns={"income": AWKWARD}).assign(seldom=[1.5] + [np.nan] * 299)
     table.loc[book_of(table).test[0], "housing"] = "boat"
-    return PlannedStudy(
-        Store(), book_of(table), RunSettings(llm=LLMSettings(model="openai:fake", base_url=endpoint.url))
-    )
+    return book_of(table)
+
+
+@pytest.fixture
+def bench(awkward_loans, endpoint):
+    llm = LLMSettings(model="openai:fake", base_url=endpoint.url)
+    return PlannedStudy(Store(), awkward_loans, RunSettings(llm=llm))
 
 
 def fitted(bench, name):

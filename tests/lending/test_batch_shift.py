@@ -7,13 +7,14 @@ import creditbench
 from tests.books import portfolio_of
 from tests.car_loans import car_loans
 from tests.screens import opened_at, press, shown_text, upload
+from tests.stores import fitted_once
 
 ORDINARY = car_loans(300, seed=1).drop(columns="default")
 # Every value is one that training had, so no applicant is flagged.
 STUCK = ORDINARY.assign(bureau=800)
 
 
-@pytest.fixture
+@fitted_once
 def run():
     run = creditbench.run(portfolio_of(car_loans(1000)), scorers="logistic")
     run.choose_cutoff("logistic", cutoff=0.1, true_default_rate=0.1)

@@ -9,6 +9,7 @@ from creditbench import InputError
 from creditbench.store.store import Store
 from tests.books import loans, portfolio_of
 from tests.screens import enter, opened_at, press, shown_text
+from tests.stores import fitted_once
 
 POLICY = {
     "goal": "approval-rate",
@@ -24,7 +25,7 @@ def book(seed=0):
     return loans(400, seed).assign(bankrupt=["yes", "no", "no", "no", "no"] * 80)
 
 
-@pytest.fixture
+@fitted_once
 def parent():
     run = creditbench.run(portfolio_of(book()), scorers="woe,logistic", drop=["bankrupt"], test_rows=40)
     run.choose_cutoff("woe", **POLICY)

@@ -8,9 +8,10 @@ from creditbench import InputError
 from creditbench.lending.drift import performance
 from creditbench.metrics.estimate import Estimate
 from tests.books import loans, portfolio_of
+from tests.stores import fitted_once
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return creditbench.run(portfolio_of(loans(3000)), scorers="logistic")
 

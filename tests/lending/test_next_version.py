@@ -10,11 +10,12 @@ from creditbench.workbench.frozen import frozen_as, import_version
 from creditbench.workbench.model import Model
 from tests.books import portfolio_of, study_of
 from tests.screens import control, enter, opened_at, press, shown_text
+from tests.stores import fitted_once
 
 RULES = {"Long": "term > 40", "Late": "previous_late > 2"}
 
 
-@pytest.fixture
+@fitted_once
 def run():
     fitted = creditbench.run(portfolio_of(), scorers="logistic")
     fitted.choose_cutoff("logistic", cutoff=0.187, decline_when=RULES)

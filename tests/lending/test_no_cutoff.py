@@ -12,6 +12,7 @@ from creditbench.store.store import Store
 from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, report_of, with_cutoff
 from tests.screens import control, enter, go_to, opened_at, press, shown_text, upload
+from tests.stores import fitted_once
 
 # What a version that was frozen without a cut-off holds, beside a cut-off of 0.5.
 STORED_CAUTION = (
@@ -19,7 +20,7 @@ STORED_CAUTION = (
 )
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return creditbench.run(portfolio_of(), scorers="logistic")
 

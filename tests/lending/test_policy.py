@@ -14,12 +14,13 @@ from creditbench.studies.models import credit_model
 from creditbench.workbench import cutoffs
 from creditbench.workbench.model import Model
 from tests.books import book_of, loans, portfolio_of, report_of, study_of
+from tests.stores import fitted_once
 
 BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
 BY_HAND = BY_HAND.assign(flagged=False, decision=["approve", "approve", "decline", "decline"])
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return creditbench.run(portfolio_of(loans(3000)), scorers="logistic")
 

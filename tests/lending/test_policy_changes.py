@@ -11,6 +11,7 @@ from creditbench.store.store import Store
 from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, study_of
 from tests.screens import control, enter, opened_at, press
+from tests.stores import fitted_once
 
 RULE = "Long=term > 40"
 # Each request, with the fields that it names.
@@ -27,7 +28,7 @@ CHANGES = [
 ]
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return creditbench.run(portfolio_of(loans(600)), scorers="logistic")
 

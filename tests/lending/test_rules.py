@@ -14,13 +14,14 @@ from creditbench.store.store import Store
 from creditbench.workbench.frozen import import_version
 from tests.books import FAULTS, fault, loans, portfolio_of
 from tests.exports import targets
+from tests.stores import fitted_once
 
 KNOCK_OUTS = ["Fraud=bureau='fraud'", "Written off=bureau='written off'"]
 KINDS = dict.fromkeys(["income", "amount", "order", "util"], "number") | dict.fromkeys(["select", "bureau", "region"])
 GOOD = {"income": 9000.0, "amount": 2000.0, "term": 12, "previous_late": 0, "housing": "own"}
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return creditbench.run(fault("rules.csv"), scorers="woe", drop=["bureau"])
 

@@ -4,12 +4,13 @@ import pytest
 import creditbench
 from creditbench import InputError
 from tests.books import FAULTS, fault
+from tests.stores import fitted_once
 
 APPLICANTS = pd.read_csv(FAULTS / "percent.applicants.csv")
 SHARES = APPLICANTS.assign(utilisation=APPLICANTS["utilisation"].str.rstrip("%").astype(float) / 100)
 
 
-@pytest.fixture
+@fitted_once
 def run():
     run = creditbench.run(fault("percent.csv"), scorers="logistic")
     run.choose_cutoff("logistic", cutoff=0.2)

@@ -12,12 +12,13 @@ import creditbench
 from creditbench import InputError, Model
 from creditbench.lending.version import VersionFile
 from tests.books import ROOT, loans, portfolio_of, with_cutoff
+from tests.stores import fitted_once
 
 SCHEMA = ROOT / "docs" / "model.schema.json"
 POLICY = {"cutoff": 0.3, "decline_when": "Too many arrears=previous_late >= 3", "reason": "income=Ingresos: {value}"}
 
 
-@pytest.fixture
+@fitted_once
 def run():
     fitted = creditbench.run(portfolio_of(loans(600), derive="burden=amount/income"), scorers="woe,lightgbm,deny-all")
     for scorer in ("woe", "lightgbm"):
