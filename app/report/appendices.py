@@ -1,7 +1,6 @@
 """The details behind the validation report's summary."""
 
 import json
-from functools import partial
 
 import pandas as pd
 
@@ -93,8 +92,8 @@ def _scorers(paper: Paper, validation: Validation) -> None:
         ]
         paper.chart(
             "ROC curves and reliability diagrams",
-            partial(plots.curves, scores.roc, ("fpr", "Good loans declined"), ("tpr", "Bad loans declined")),
-            partial(plots.curves, bins, ("mean_pd", "Mean PD"), ("rate", "Default rate")),
+            plots.curves(scores.roc, ("fpr", "Good loans declined"), ("tpr", "Bad loans declined")),
+            plots.curves(bins, ("mean_pd", "Mean PD"), ("rate", "Default rate")),
         )
     paper.say(verdicts.calibration_verdict(scores))
     paper.table("Calibration", scores.calibration, "scorer", "stage", "ece", "ece_by_chance", "slope", "intercept")

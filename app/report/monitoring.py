@@ -1,6 +1,5 @@
 """A monitoring pack as a paper."""
 
-from functools import partial
 from typing import Any
 
 from creditbench.app.report import plots
@@ -36,21 +35,19 @@ def add_pack(paper: Paper, stored: dict[str, Any], history: list[dict[str, Any]]
         paper.say("Observed against expected defaults", "heading")
         figures = ("loans", "bad", "expected_bad", "mean_pd", "default_rate", "jeffreys_p")
         paper.table("By grade", pack.grades, "grade", "n", *figures)
-        paper.chart(
-            "Default rates against mean PDs, by grade", partial(plots.observed_and_expected, pack.grades, "grade")
-        )
+        paper.chart("Default rates against mean PDs, by grade", plots.observed_and_expected(pack.grades, "grade"))
     if len(vintages := pack.vintages):
         shown_by_vintage = ("month", "labelled", "loans", "bad", "expected_bad", "default_rate", "jeffreys_p", "gini")
         paper.table("By vintage", vintages, *shown_by_vintage)
         paper.chart(
             "Default rates and Gini, by vintage",
-            partial(plots.observed_and_expected, vintages, "month"),
-            partial(plots.gini_over_time, vintages, "month", pack.validated_gini),
+            plots.observed_and_expected(vintages, "month"),
+            plots.gini_over_time(vintages, "month", pack.validated_gini),
         )
     if len(history) > 1:
         paper.say("History", "heading")
         shown = ("pack", "period", "n", "psi", "light", "gini", "auc_light", "calibration_light", "withdrawn")
         paper.table("All packs", pack_history(history), *shown)
     if len(packs := pack_history(standing(history))) > 1:
-        paper.chart("Gini, by pack", partial(plots.gini_over_time, packs, "period", pack.validated_gini))
+        paper.chart("Gini, by pack", plots.gini_over_time(packs, "period", pack.validated_gini))
     paper.say(stored["thresholds"], "muted")

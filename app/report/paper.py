@@ -1,28 +1,17 @@
 """What a paper is made of, whatever it is written as."""
 
-import io
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import pandas as pd
 
 from creditbench.app.figures import figure, readable
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from creditbench.app.report.drawing import as_png
+from creditbench.app.report.plots import Plot
 
 Style = Literal["heading", "appendix", "plain", "muted", "bullet", "callout", "code"]
-CHART_INCHES = (6.9, 2.3)
 _MOST_ROWS = 40
-_LOOK: Any = {
-    "font.size": 7.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "text.parse_math": False,
-}
 
 
 @dataclass(frozen=True)
@@ -63,24 +52,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """One plot, or several side by side. Each is a function that draws on the axes that it is given."""
+    """One plot, or several side by side."""
 
     description: str
-    plots: tuple[Callable[["Axes"], None], ...]
+    plots: tuple[Plot, ...]
 
     def png(self) -> bytes:
         """It is drawn only now, because a workbook needs none."""
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
-
-        file = io.BytesIO()
-        with rc_context(_LOOK), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph")
-            canvas = Figure(CHART_INCHES, layout="constrained")
-            for plot, axes in zip(self.plots, canvas.subplots(1, len(self.plots), squeeze=False)[0], strict=True):
-                plot(axes)
-            canvas.savefig(file, format="png", dpi=170, metadata={"Software": None})
-        return file.getvalue()
+        return as_png(self.plots)
 
 
 @dataclass
@@ -105,6 +84,6 @@ class Paper:
         if len(frame):
             self.blocks.append(Table(title, frame[[name for name in columns if name in frame] or list(frame)], whole))
 
-    def chart(self, description: str, *plots: Callable[["Axes"], None]) -> None:
+    def chart(self, description: str, *plots: Plot) -> None:
         """Add a chart. The description is for those who cannot see it."""
         self.blocks.append(Chart(description, plots))

@@ -1,59 +1,78 @@
-"""The papers' plots. Each function takes its table first, and the axes to draw on last."""
+"""What the papers' plots show. `drawing.py` turns them into pictures."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from creditbench.app.charts.style import marker
+from creditbench.app.charts.style import THEME, marker
 from creditbench.app.figures import estimate_parts
-from creditbench.assets import load_toml
 from creditbench.studies.results.wording import title
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_THEME = load_toml("theme.toml")
-_MARKERS = "osD^vP*X"
-_MOST_TICKS = 5
+Numbers = NDArray[np.float64]
+_BAR_COLOUR = "#D5DCE3"
 
 
-def _with_intervals(axes: "Axes", estimates: pd.Series, label: str) -> None:
+@dataclass(frozen=True)
+class Series:
+    """Values that are drawn in one way. A value that is NaN is left out, and a series without a label has no key."""
+
+    kind: Literal["bars", "points", "line", "guide"]
+    label: str
+    colour: str
+    x: Numbers
+    y: Numbers
+    interval: tuple[Numbers, Numbers] | None = None
+    """The low and high end of each value."""
+    symbol: int = 0
+    """Which marker it has, so that it can be told from others without colour."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Series on one pair of axes. With `names`, x counts them from zero."""
+
+    series: list[Series]
+    x_title: str
+    y_title: str = ""
+    names: list[str] | None = None
+    y_is_share: bool = False
+
+
+def _numbers(column: pd.Series) -> Numbers:
+    return column.to_numpy(dtype=float)
+
+
+def _with_intervals(estimates: pd.Series, label: str) -> Series:
     parts = estimate_parts(estimates)
-    reach = [parts["value"] - parts["low"], parts["high"] - parts["value"]]
-    axes.errorbar(range(len(parts)), parts["value"], reach, fmt="o", color=_THEME["safer"], markersize=4, label=label)
+    places = np.arange(len(parts), dtype=float)
+    interval = _numbers(parts["low"]), _numbers(parts["high"])
+    return Series("points", label, THEME["safer"], places, _numbers(parts["value"]), interval)
 
 
-def _name_the_ticks(axes: "Axes", names: pd.Series) -> None:
-    places = np.arange(0, len(names), len(names) // _MOST_TICKS + 1) if names.str.len().max() > 3 else range(len(names))
-    axes.set_xticks(places, names.iloc[places])
-
-
-def observed_and_expected(table: pd.DataFrame, by: str, axes: "Axes") -> None:
+def observed_and_expected(table: pd.DataFrame, by: str) -> Plot:
     """Each grade's or vintage's default rate with its interval, against its mean PD."""
-    axes.bar(range(len(table)), table["mean_pd"], color="#D5DCE3", label="Expected: the mean PD")
-    _with_intervals(axes, table["default_rate"], "Observed default rate")
-    _name_the_ticks(axes, table[by])
-    axes.set_xlabel(by.capitalize())
-    axes.yaxis.set_major_formatter("{x:.0%}")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    observed = _with_intervals(table["default_rate"], "Observed default rate")
+    expected = Series("bars", "Expected: the mean PD", _BAR_COLOUR, observed.x, _numbers(table["mean_pd"]))
+    return Plot([expected, observed], by.capitalize(), names=list(map(str, table[by])), y_is_share=True)
 
 
-def gini_over_time(table: pd.DataFrame, by: str, reference: float | None, axes: "Axes") -> None:
-    """With the test rows' Gini as a line."""
-    _with_intervals(axes, table["gini"], "Gini")
+def gini_over_time(table: pd.DataFrame, by: str, reference: float | None) -> Plot:
+    """Each period's Gini with its interval, and the test rows' Gini as a line."""
+    series = [_with_intervals(table["gini"], "Gini")]
     if reference is not None:
-        axes.axhline(reference, color=_THEME["neutral"], linestyle="--", label="At validation")
-    _name_the_ticks(axes, table[by])
-    axes.set_xlabel(by.capitalize())
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+        across = np.array([-0.5, len(table) - 0.5])
+        series.insert(0, Series("guide", "At validation", THEME["neutral"], across, np.full(2, reference)))
+    return Plot(series, by.capitalize(), names=list(map(str, table[by])))
 
 
-def curves(table: pd.DataFrame, x: tuple[str, str], y: tuple[str, str], axes: "Axes") -> None:
+def curves(table: pd.DataFrame, x: tuple[str, str], y: tuple[str, str]) -> Plot:
     """A line for each scorer, beside the diagonal. `x` and `y` are each a column and its title."""
-    axes.plot([0, 1], [0, 1], ":", color=_THEME["neutral"], linewidth=0.8)
+    ends = np.array([0.0, 1.0])
+    series = [Series("guide", "", THEME["neutral"], ends, ends)]
     for place, (name, rows) in enumerate(table.groupby("scorer", sort=False)):
-        look = {"color": marker(name, place)["color"], "marker": _MARKERS[place % len(_MARKERS)], "markersize": 3}
-        axes.plot(rows[x[0]], rows[y[0]], label=title(name), linewidth=1, markevery=len(rows) // 10 + 1, **look)
-    axes.set(xlabel=x[1], ylabel=y[1])
-    axes.legend(fontsize=6.5)
+        colour = marker(name, place)["color"]
+        series.append(Series("line", title(name), colour, _numbers(rows[x[0]]), _numbers(rows[y[0]]), symbol=place))
+    return Plot(series, x_title=x[1], y_title=y[1])

@@ -1,7 +1,6 @@
 """The validation report: a summary of two pages, and then the appendices."""
 
 from datetime import datetime
-from functools import partial
 
 from creditbench.app.report import appendices, plots
 from creditbench.app.report.paper import Paper
@@ -64,7 +63,7 @@ def _results(paper: Paper, validation: Validation) -> None:
         paper.say("Calibration by grade", "heading")
         shown = ("grade", "pd_up_to", "n", "loans", "bad", "expected_bad", "mean_pd", "default_rate", "jeffreys_p")
         paper.table("Test rows by grade. A Jeffreys p below 0.05 says that a grade's PD is too low", grades, *shown)
-        paper.chart("Default rates against mean PDs, by grade", partial(plots.observed_and_expected, grades, "grade"))
+        paper.chart("Default rates against mean PDs, by grade", plots.observed_and_expected(grades, "grade"))
     if len(validation.gaps):
         paper.say("Fairness", "heading")
         paper.table(

@@ -11,7 +11,8 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
-from creditbench.app.report.paper import CHART_INCHES, Chart, Paper, Table
+from creditbench.app.report.drawing import CHART_INCHES
+from creditbench.app.report.paper import Chart, Paper, Table
 
 _PAGE_MM, _MARGIN_MM = (210, 297), 17
 _INK, _GREY = RGBColor(0x14, 0x3A, 0x5C), RGBColor(0x59, 0x62, 0x6C)
@@ -41,7 +42,7 @@ def word_file(paper: Paper) -> bytes:
         if isinstance(block, Table):
             _add_table(document, block)
         elif isinstance(block, Chart):
-            picture = document.add_picture(io.BytesIO(block.png()), width=Inches(CHART_INCHES[0]))
+            picture = document.add_picture(io.BytesIO(block.png()), width=Inches(CHART_INCHES))
             picture._inline.docPr.set("descr", block.description)
         else:
             paragraph = document.add_paragraph(_writable(block.words), _WORD_STYLES.get(block.style, block.style))
