@@ -46,8 +46,9 @@ class Run:
     """
 
     def __init__(self, id: str) -> None:
-        self.id = id
-        self._study = StoredStudy(Store(), id)
+        store = Store()
+        self.id = store.runs.id_of(id)
+        self._study = StoredStudy(store, self.id)
 
     def __repr__(self) -> str:
         return f"Run({self.id!r})"

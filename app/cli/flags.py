@@ -61,18 +61,17 @@ def names(*groups: Flags) -> list[str]:
     return [parameter.name for group in groups for parameter in group]
 
 
-def _named_run(run: str) -> str:
-    if run != "latest":
-        return run
+def with_latest(name: str) -> str:
+    """Put a run's id in the place of the word `latest`. Every argument that may name a run has this as its callback."""
     from creditbench.store.database import Database
     from creditbench.store.records import RunRecords
 
-    return next((record.id for record in RunRecords(Database()).all()), run)
+    return RunRecords(Database()).id_of(name)
 
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, sample:german or sample:cooperative (synthetic).")]
 RunId = Annotated[
-    str, typer.Argument(metavar="RUN", help="An id that `creditbench runs` lists, or latest.", callback=_named_run)
+    str, typer.Argument(metavar="RUN", help="An id that `creditbench runs` lists, or latest.", callback=with_latest)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
@@ -80,7 +79,7 @@ ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One o
 ModelName = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="A frozen version such as personal@2, a run's id, or latest.", callback=_named_run
+        metavar="MODEL", help="A frozen version such as personal@2, a run's id, or latest.", callback=with_latest
     ),
 ]
 ScorerOfModel = Annotated[str | None, typer.Option("--scorer", metavar="NAME", help="For a run: one of its scorers.")]

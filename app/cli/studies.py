@@ -154,7 +154,14 @@ def cancel(run: RunId) -> None:
 
 
 def delete(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run, a version or, with --portfolio, a portfolio.")],
+    run: Annotated[
+        str,
+        typer.Argument(
+            metavar="RUN",
+            help="A run, latest, a version or, with --portfolio, a portfolio.",
+            callback=flags.with_latest,
+        ),
+    ],
     portfolio: Annotated[
         bool, typer.Option("--portfolio", help="Also its portfolio, with all runs and calls.")
     ] = False,

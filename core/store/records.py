@@ -62,6 +62,14 @@ class RunRecords:
         """Newest first."""
         return self._select()
 
+    def id_of(self, name: str) -> str:
+        """Return the newest study's id for the word `latest`, and any other name as it is."""
+        if name != "latest":
+            return name
+        if records := self.all():
+            return records[0].id
+        raise InputError("There is no run yet, so `latest` names none.")
+
     def get(self, run: str) -> RunRecord:
         """Raises if there is none with that id."""
         if found := self._select(runs.c.id == run):
