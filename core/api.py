@@ -31,18 +31,20 @@ from creditbench.workbench.summaries import cutoff_summary
 
 
 class Run:
-    """A stored run, ablation, learning curve or evaluation. `Run(id)` opens one.
+    """A stored run, ablation, learning curve or evaluation.
 
-    >>> first = run(load("sample:german"), scorers="logistic")
-    >>> again = Run(first.id)
-    >>> again.summary()["status"], len(again.predictions())
-    ('finished', 200)
-    >>> again.choose_cutoff("logistic", cutoff=0.3)["policy"]["cutoff"]
-    0.3
-    >>> sorted(set(again.score("sample:german", "logistic", reasons=False)["decision"]))
-    ['approve', 'decline', 'refer']
-    >>> again.monitor("sample:german", "logistic")["score_light"]
-    'green'
+    Parameters
+    ----------
+    id
+        An id that `runs` lists, or `latest` for the newest. The attribute `id` always holds the id itself.
+
+    Examples
+    --------
+    This makes the run that the examples of the methods use.
+
+    >>> made = run(load("sample:german"), scorers="logistic")
+    >>> Run("latest").id == made.id
+    True
     """
 
     def __init__(self, id: str) -> None:
@@ -54,46 +56,156 @@ class Run:
         return f"Run({self.id!r})"
 
     def summary(self) -> dict[str, Any]:
-        """What the command that made it prints with `--json`."""
+        """Return its results, as the command that made it prints them with `--json`.
+
+        Examples
+        --------
+        >>> summary = Run("latest").summary()
+        >>> summary["status"], summary["scorers"]["logistic"]["n"]
+        ('finished', 200)
+        """
         return summaries.summary(self._study.reopened())
 
     def predictions(self) -> pd.DataFrame:
-        """The test rows, as `--out` writes them."""
+        """Return the test rows with their outcome `bad` and each scorer's PD, as `--out` writes them.
+
+        Examples
+        --------
+        >>> Run("latest").predictions()[["row", "bad", "logistic"]].shape
+        (200, 3)
+        """
         return scores_file(self._study.reopened())
 
     def resume(self, **options: Any) -> "Run":
-        """Finish the study, try its failed calls again, and add what the options ask for. No call is repeated."""
+        """Finish the study, try its failed LLM calls again, and add what the options ask for. No call is repeated.
+
+        It returns this run, and raises `StoppedError` if the work stops before its end.
+
+        Parameters
+        ----------
+        **options
+            The flags of `creditbench resume`, such as `cross_validate=True` or `llm_rows=80`.
+
+        Examples
+        --------
+        >>> Run("latest").resume().summary()["status"]
+        'finished'
+        """
         study = self._study.reopened()
         _finish(jobs.requeue(study, settings_to_go_on(study, options)))
         self._study = study.reopened()
         return self
 
     def rationale(self, row: int) -> dict[str, Any]:
-        """The LLM's `pd` and `rationale` for the test row at that position, from 0. It may take one call."""
+        """Have the LLM say why it scored a test row as it did. It needs the scorer `llm`, and may take one call.
+
+        Parameters
+        ----------
+        row
+            The row's position among the test rows, from 0.
+
+        Returns
+        -------
+        What `creditbench rationale --json` prints, with the `pd` and the `rationale`.
+        """
         return summaries.rationale_summary(self._study.reopened(), row)
 
     def choose_cutoff(self, scorer: str, **options: Any) -> dict[str, Any]:
         """Change and store the policy that `score` applies. Only what the options name changes.
 
         Until a `cutoff`, a `goal`, or a `gain` and a `loss` are given, there is no cut-off and nobody is approved.
+
+        Parameters
+        ----------
+        scorer
+            One of the run's scorers.
+        **options
+            The flags of `creditbench cutoff`, such as `cutoff`, `goal`, `refer_band` and `decline_when`.
+
+        Returns
+        -------
+        What `creditbench cutoff --json` prints: the `policy`, and what it does on the `test` rows.
+
+        Examples
+        --------
+        >>> Run("latest").choose_cutoff("logistic", cutoff=0.3)["policy"]["cutoff"]
+        0.3
         """
         model = Model.of_run(self._study, scorer)
         return cutoff_summary(model, adopt_policy(model, options))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """The applicants' rows, followed by their results, as `creditbench score` writes them. It is logged."""
+        """Decide about a file of applicants by a scorer's present policy, and log the decisions.
+
+        Parameters
+        ----------
+        applicants
+            A path, a data frame or `sample:NAME`, with the scorer's columns in any order.
+        scorer
+            One of the run's scorers.
+        reasons
+            Whether to give reasons to those whose PD reaches the cut-off.
+        **options
+            How to read the file, as for `Model.score`.
+
+        Returns
+        -------
+        The applicants' rows followed by their results, as `creditbench score` writes them.
+
+        Examples
+        --------
+        >>> latest = Run("latest")
+        >>> _ = latest.choose_cutoff("logistic", cutoff=0.3)
+        >>> sorted(set(latest.score("sample:german", "logistic", reasons=False)["decision"]))
+        ['approve', 'decline', 'refer']
+        """
         return Model.of_run(self._study, scorer).score(applicants, reasons=reasons, **options)
 
     def monitor(
         self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
-        """What `monitor` prints: a later file's drift, approval rates and, with outcomes, performance."""
+        """Check a later file for drift and, if it has outcomes, for performance. Only a frozen version keeps the pack.
+
+        Parameters
+        ----------
+        applicants
+            A path, a data frame or `sample:NAME`.
+        scorer
+            One of the run's scorers.
+        time_column
+            The column of dates by whose months the figures are also given. By default it is detected.
+        **options
+            The other flags of `creditbench monitor`, as for `Model.monitor`.
+
+        Returns
+        -------
+        What `creditbench monitor --json` prints.
+
+        Examples
+        --------
+        >>> Run("latest").monitor("sample:german", "logistic")["score_light"]
+        'green'
+        """
         return Model.of_run(self._study, scorer).monitor(applicants, time_column=time_column, **options)
 
     def freeze(self, scorer: str, name: str, *, drop_rule: str | Sequence[str] = ()) -> Model:
-        """Keep the scorer with its present policy as the name's next version, which never changes.
+        """Keep a scorer with its present policy as the name's next version, which never changes, and return that.
 
-        The policy needs a cut-off, and every rule of the name's last version but those whose reasons are `drop_rule`.
+        Parameters
+        ----------
+        scorer
+            One of the run's scorers. Its policy needs a cut-off.
+        name
+            Up to 60 letters, digits, dots, hyphens and underscores.
+        drop_rule
+            The reasons of those rules of the name's last version that are to go. The policy must have all its others.
+
+        Examples
+        --------
+        >>> latest = Run("latest")
+        >>> _ = latest.choose_cutoff("logistic", cutoff=0.3)
+        >>> latest.freeze("logistic", "personal")
+        Model('personal@1')
         """
         return Model(freeze(Model.of_run(self._study, scorer), name, as_texts(drop_rule)))
 
