@@ -25,7 +25,7 @@ from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Meaning
-from creditbench.prompts.builder import build_prompt
+from creditbench.prompts.builder import Assignment, build_prompt
 from creditbench.prompts.prompt import ANSWERS, Prompt
 from creditbench.prompts.settings import PromptSettings, default_serialization
 from creditbench.prompts.variants import Hints
@@ -149,22 +149,9 @@ class LLMScorer(Scorer):
             self.hints_ = self.hints_ or shap_hints(columns, known.X, known.y, self._seed)
             return self.hints_
 
-        self.prompts_ = [
-            build_prompt(
-                settings.replace(repeat=settings.repeat + draw),
-                model.task,
-                columns,
-                sample.X,
-                sample.y,
-                takes_leads=model.takes_leads,
-                meaning=self.target_means,
-                guidance=self.guidance,
-                seed=self._seed,
-                groups=sample.example_groups,
-                find_hints=find_hints,
-            )
-            for draw in range(settings.draws)
-        ]
+        assignment = Assignment(model.task, model.takes_leads, self.target_means, self.guidance)
+        draws = [settings.replace(repeat=settings.repeat + draw) for draw in range(settings.draws)]
+        self.prompts_ = [build_prompt(draw, assignment, columns, sample, self._seed, find_hints) for draw in draws]
         if self.prompt_.leads and model.abilities.reads_by_fact:
             self.prompts_ = [prompt.replace(by_fact=True) for prompt in self.prompts_]
 

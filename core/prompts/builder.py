@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pandas as pd
 from creditbench.assets import load_toml
 from creditbench.errors import InputError
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.sample.target import Meaning, Outcomes
+from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.target import Meaning
 from creditbench.portfolio.split import stratified_sample
 from creditbench.prompts.examples import balanced_examples, stratified_examples
 from creditbench.prompts.prompt import ANSWERS, Mode, Prompt
@@ -22,62 +24,63 @@ from creditbench.prompts.variants import Hints, built_in_template, needs_hints, 
 _LARGEST_POOL = 2_000
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """What a prompt asks for, and how the model can answer."""
+
+    mode: Mode
+    takes_leads: bool
+    """Whether the model can be handed the start of its reply."""
+    meaning: Meaning
+    """What a bad outcome is."""
+    guidance: str
+
+
 def build_prompt(
     settings: PromptSettings,
-    mode: Mode,
+    assignment: Assignment,
     columns: Sequence[Column],
-    training: pd.DataFrame,
-    outcomes: Outcomes,
-    *,
-    takes_leads: bool,
-    meaning: Meaning,
-    guidance: str,
+    sample: Sample,
     seed: int,
-    groups: pd.Series | None,
     find_hints: Callable[[], Hints],
 ) -> Prompt:
-    """`takes_leads` says whether the model can be handed the start of its reply.
-
-    `find_hints` is called only if the variant uses what is learned from outcomes.
-    """
+    """Build the prompt from a training sample. `find_hints` is called only if the variant learns from outcomes."""
     wording = load_toml("prompts/applicant.toml")
     columns = _with_distinct_labels(columns)
     if settings.column_order == "low-variety":
-        columns = sorted(columns, key=lambda column: _entropy(training[column.name]))
-    labelled, known = (
-        training.loc[outcomes >= 0, [column.name for column in columns]],
-        outcomes[outcomes >= 0],
-    )
+        columns = sorted(columns, key=lambda column: _entropy(sample.X[column.name]))
+    labelled = sample.labelled()
     template = _template(settings)
     hints = None
     if needs_hints(template):
-        if len(np.unique(known)) < 2:
+        if not labelled.scarcer_outcomes:
             raise InputError("A SHAP-informed prompt needs training rows with both outcomes.")
         hints = find_hints()
 
-    words, has_leads = wording["words"], settings.is_centred and takes_leads
-    system = _system_message(
-        settings, mode, columns, meaning, has_leads, render_variant(template, columns, guidance, hints)
-    )
-    chosen = _choose_examples(settings, labelled, known, seed + settings.repeat, groups)
-    examples = labelled.iloc[chosen].astype(object)
+    words = wording["words"]
+    has_leads = settings.is_centred and assignment.takes_leads
+    variant = render_variant(template, columns, assignment.guidance, hints)
+    chosen = labelled.take(_choose_examples(settings, labelled, seed + settings.repeat))
+    examples = chosen.X[[column.name for column in columns]].astype(object)
     prompt = Prompt(
         settings=settings,
-        mode=mode,
+        mode=assignment.mode,
         columns=columns,
-        system=system,
-        openings=_openings(settings, mode, meaning),
+        system=_system_message(settings, assignment, columns, has_leads, variant),
+        openings=_openings(settings, assignment.mode, assignment.meaning),
         examples=examples.where(examples.notna(), None).to_numpy().tolist(),
-        example_outcomes=known[chosen].tolist(),
+        example_outcomes=chosen.y.tolist(),
         rationale=wording["rationale"],
     )
     if settings.is_centred:
-        standings = {column.name: Standing.of(column, training[column.name]) for column in columns}
+        standings = {column.name: Standing.of(column, sample.X[column.name]) for column in columns}
         prompt = prompt.replace(standings=standings, rationale=words["rationale"])
-        if signs := _signs(settings, columns, training, hints):
+        if signs := _signs(settings, columns, sample.X, hints):
             prompt = prompt.replace(signs=signs, sign_words=words["signs"])
     if has_leads:
-        prompt = prompt.replace(openings=[""], leads=words["leads"], outcome_words=words["outcomes"][meaning])
+        prompt = prompt.replace(
+            openings=[""], leads=words["leads"], outcome_words=words["outcomes"][assignment.meaning]
+        )
     return prompt
 
 
@@ -102,10 +105,11 @@ def _signs(
 
 
 def _system_message(
-    settings: PromptSettings, mode: Mode, columns: Sequence[Column], meaning: Meaning, has_leads: bool, variant: str
+    settings: PromptSettings, assignment: Assignment, columns: Sequence[Column], has_leads: bool, variant: str
 ) -> str:
     wording = load_toml("prompts/applicant.toml")
-    event, tasks = wording["events"][meaning], wording["tasks"]
+    event = wording["events"][assignment.meaning]
+    tasks = wording["tasks"]
     if has_leads:
         tasks = wording["words"]["tasks"]
     opening = [tasks[settings.paraphrase - 1].format(event=event)]
@@ -116,7 +120,7 @@ def _system_message(
         parts.append("\n".join(["What the fields mean:", *glossary]))
     if variant:
         parts.append(variant)
-    if mode == "json":
+    if assignment.mode == "json":
         parts.append(wording["json_format"].format(event=event))
     return "\n\n".join(parts)
 
@@ -132,20 +136,18 @@ def _openings(settings: PromptSettings, mode: Mode, meaning: Meaning) -> list[st
     return [wording["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
 
 
-def _choose_examples(
-    settings: PromptSettings, labelled: pd.DataFrame, outcomes: Outcomes, seed: int, groups: pd.Series | None
-) -> np.ndarray:
+def _choose_examples(settings: PromptSettings, labelled: Sample, seed: int) -> np.ndarray:
     if settings.shots > len(labelled):
         raise InputError(f"{settings.shots} examples were asked for, but only {len(labelled)} training rows can serve.")
     if not settings.shots:
         return np.zeros(0, dtype=int)
     if settings.examples == "similar":
-        return stratified_sample(np.arange(len(labelled)), outcomes, _LARGEST_POOL, seed)
+        return stratified_sample(np.arange(len(labelled)), labelled.y, _LARGEST_POOL, seed)
     if settings.examples == "stratified":
-        return stratified_examples(outcomes, settings.shots, seed)
-    if groups is None:
+        return stratified_examples(labelled.y, settings.shots, seed)
+    if labelled.example_groups is None:
         raise InputError("No column states the applicants' sex. Name one to balance by (--balance-by).")
-    return balanced_examples(outcomes, groups.loc[labelled.index], settings.shots, seed)
+    return balanced_examples(labelled.y, labelled.example_groups.loc[labelled.X.index], settings.shots, seed)
 
 
 def _with_distinct_labels(columns: Sequence[Column]) -> list[Column]:
