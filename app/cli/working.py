@@ -91,7 +91,7 @@ def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
     """Print the rationale of the test row at that position."""
     study = StoredStudy(Store(), run)
     applicant, _ = rationales.applicant_at(study, position)
-    if study.session().leaves_machine() and applicant.index[0] not in rationales.kept_texts(study):
+    if study.session().leaves_machine() and applicant.index[0] not in rationales.kept_texts(study.results):
         note(f"One LLM call. {disclosure(study)}")
         confirm("Send this?", yes)
     with progress_display() as show, study.progress.watched_by(show):

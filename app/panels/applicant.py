@@ -93,7 +93,7 @@ def _decision(model: Model, decided: Decisions, role: str) -> None:
 def _second_opinion(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, may_ask: bool) -> None:
     """The LLM's, or ML's where the LLM decides."""
     llm_decides = model.tags.asks_about_applicants
-    other = next(iter(explaining_scorers(study)), None) if llm_decides else study.llm_name
+    other = next(iter(explaining_scorers(study.model_names)), None) if llm_decides else study.llm_name
     if other is None or not may_ask:
         text.aside("The LLM is asked once you allow it above." if other else "This run has no ML scorer.")
         return
@@ -120,7 +120,7 @@ def _rationale(study: StoredStudy, X: pd.DataFrame) -> None:
 
 def _details(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.DataFrame, decided: Decisions) -> None:
     left, right = st.columns(2)
-    if explainers := explaining_scorers(study):
+    if explainers := explaining_scorers(study.model_names):
         explained = model.scorer if model.scorer in explainers else explainers[0]
         with left, text.card(f"What moves the score: {title(explained)}", "Contributions, before any calibration."):
             steps, contributions = assessment.steps(study, explained, X)

@@ -13,9 +13,6 @@ from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
 from creditbench.studies.results.scores import (
     Scores,
-    disagreement_table,
-    reliability_table,
-    subgroup_table,
     without_yardsticks,
 )
 from creditbench.studies.results.verdicts import ranking_verdict, suspects_verdict
@@ -51,12 +48,12 @@ def overview(study: StoredStudy, scores: Scores, scorer: str) -> None:
     if len(scores.roc):
         with left, text.card("ROC curves", "The further towards the top left, the better the ranking."):
             tables.chart(validation.roc(scores.roc), scores.roc, "roc")
-    if len(bins := state.derived(reliability_table, study, "width")):
+    if len(bins := state.of_scores(Scores.reliability, scores, "width")):
         with right, text.card("Reliability", "On the diagonal, PDs match the default rates that follow."):
             in_brief = _in_brief(bins, scorer, study.llm_name)
             tables.chart(validation.reliability(in_brief, bands=False), bins, "reliability")
     _disagreements(study, scores, scorer)
-    _subgroup_errors(study, scores)
+    _subgroup_errors(scores)
     if study.has_llm_scores and len(written := state.derived(rationale_table, study)):
         with text.card("The LLM's rationales"):
             tables.rationales(written, "rationales")
@@ -106,7 +103,7 @@ def _disagreements(study: StoredStudy, scores: Scores, scorer: str) -> None:
     if not study.has_llm_scores or llm not in scores.probabilities or not rivals:
         return
     rival = scorer if scorer in rivals else rivals[0]
-    both = state.derived(disagreement_table, study, llm, rival)
+    both = state.of_scores(Scores.disagreements, scores, llm, rival)
     with text.card(f"The LLM against ML: {title(rival)}", "The dotted lines are the comparison thresholds."):
         text.aside(
             f"They decide differently for {both['disagree'].sum():,} of {counted(len(both), 'applicant')}, who come "
@@ -122,11 +119,11 @@ def _disagreements(study: StoredStudy, scores: Scores, scorer: str) -> None:
             rationale.for_test_row(study, both["row"][ticked], "overview")
 
 
-def _subgroup_errors(study: StoredStudy, scores: Scores) -> None:
-    if not (groupings := state.of_loans(all_groupings, study.loans)):
+def _subgroup_errors(scores: Scores) -> None:
+    if not (groupings := state.of_loans(all_groupings, scores.loans)):
         return
     with text.card("Errors by subgroup", "At each scorer's comparison threshold."):
-        by_group = state.derived(subgroup_table, study, st.selectbox("Group by", groupings, width=360))
+        by_group = state.of_scores(Scores.subgroups, scores, st.selectbox("Group by", groupings, width=360))
         learned = without_yardsticks(by_group)
         captions = (
             {"fpr": "Good borrowers declined", "fnr": "Bad loans approved"}

@@ -43,7 +43,7 @@ def ranking(study: StoredStudy, scores: Scores, scorer: str) -> None:
 
 
 def _robustness(study: StoredStudy) -> None:
-    if explaining_scorers(study):
+    if explaining_scorers(study.model_names):
         st.subheader("Training against test", anchor=False)
         tables.figures(state.derived(fit_table, study), "train-test-gap")
         st.subheader(
@@ -77,6 +77,6 @@ def _across_runs(study: StoredStudy, scorer: str) -> None:
         return
     with right:
         theirs = forms.scorer_select(their_scores.first_to_show, "Its scorer", scorer)
-    compared = compare_runs(study, scorer, other, theirs)
+    compared = compare_runs(state.derived(Scores.of, study), scorer, their_scores, theirs)
     text.finding(runs_verdict(scorer, theirs, compared))
     tables.figures(pd.DataFrame([compared]), "across-runs")

@@ -26,7 +26,7 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
     )
     text.finding(rationales_verdict(table) if len(table) else "No rationale has been written for this run yet.")
     if len(table):
-        _browse(study, scores, table)
+        _browse(scores, table)
     offered = study.llm_rows.rows.tolist()
     if (
         row := st.selectbox("The rationale of any test applicant", offered, None, "Row {}".format, width=300)
@@ -45,7 +45,7 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
             tables.figures(counts, None)
 
 
-def _browse(study: StoredStudy, scores: Scores, table: pd.DataFrame) -> None:
+def _browse(scores: Scores, table: pd.DataFrame) -> None:
     first, second, third, fourth, fifth = st.columns([2, 1, 1, 1.5, 1.5])
     words = first.text_input("Search")
     outcome = second.selectbox("Outcome", [1, 0], None, {1: "Bad", 0: "Good"}.__getitem__, placeholder="Any")
@@ -53,7 +53,7 @@ def _browse(study: StoredStudy, scores: Scores, table: pd.DataFrame) -> None:
         "Decision", [True, False], None, {True: "Wrong", False: "Right"}.__getitem__, placeholder="Any"
     )
     with fourth:
-        grouping = forms.optional("Group by", state.of_loans(all_groupings, study.loans))
+        grouping = forms.optional("Group by", state.of_loans(all_groupings, scores.loans))
     rows = None
     if grouping:
         groups = scores.groups(grouping)

@@ -5,7 +5,7 @@ import streamlit as st
 from creditbench.app.charts import validation
 from creditbench.app.widgets import runs, state, tables, text
 from creditbench.studies.heritage import for_a_child
-from creditbench.studies.results.scores import Scores, reliability_table
+from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.verdicts import calibration_verdict
 from creditbench.studies.results.wording import title
 from creditbench.studies.settings import RunSettings
@@ -20,7 +20,7 @@ def reliability(study: StoredStudy, scores: Scores, scorer: str) -> None:
     if not scores.probabilities:
         return
     binning = st.selectbox("Bins", list(_BINNINGS), format_func=_BINNINGS.__getitem__, width=220)
-    bins = state.derived(reliability_table, study, binning)
+    bins = state.of_scores(Scores.reliability, scores, binning)
     in_order = dict.fromkeys([scorer, study.llm_name, *scores.first_to_show])
     shown = [name for name in in_order if name in scores.probabilities]
     for place, name in zip(st.columns(2), shown, strict=False):

@@ -6,7 +6,7 @@ from creditbench.app.charts import validation
 from creditbench.app.widgets import forms, state, tables, text
 from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.results.explanations import proxy_table
-from creditbench.studies.results.scores import Scores, disparity_table, subgroup_table
+from creditbench.studies.results.scores import Scores, disparity_table
 from creditbench.studies.results.verdicts import fairness_verdict
 from creditbench.studies.study import StoredStudy
 
@@ -18,7 +18,7 @@ def subgroups(study: StoredStudy, scores: Scores, scorer: str) -> None:
     grouping = first.selectbox("Group by", groupings, help="Protected columns come first. Numbers are cut into bands.")
     with second:
         crossed_with = forms.optional("Crossed with", [other for other in groupings if other != grouping])
-    by_group = state.derived(subgroup_table, study, grouping, crossed_with)
+    by_group = state.of_scores(Scores.subgroups, scores, grouping, crossed_with)
     own = by_group[by_group["scorer"] == scorer]
     with verdict:
         text.finding(fairness_verdict(scorer, own))

@@ -24,7 +24,7 @@ def for_test_row(study: StoredStudy, row: int, key: str) -> None:
     except StoppedError as problem:
         text.warn(str(problem))
         return
-    if (kept := rationales.kept_texts(study).get(row)) is not None:
+    if (kept := rationales.kept_texts(study.results).get(row)) is not None:
         _show(study, applicant, raw_pd, kept)
     elif runs.may_ask_llm(study, f"One LLM call. {disclosure(study)}", key) and (
         written := on_request(study, applicant, raw_pd, f"{key} {row}")

@@ -17,6 +17,7 @@ from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
 from creditbench.studies.plan import Plan, Preview, plan, preview
 from creditbench.studies.progress import Relay
+from creditbench.studies.results.scores import Scores
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.workbench.model import Model
@@ -111,6 +112,13 @@ def of_model(work: Callable[..., Value], model: Model, *arguments: object) -> Va
 @st.cache_resource(max_entries=128, show_spinner="Working it out")
 def _derived(run: str, results: Hashable, name: str, arguments: str, _work: Callable[[], Any]) -> Any:
     return _work()
+
+
+def of_scores(work: Callable[..., Value], scores: Scores, *arguments: Hashable) -> Value:
+    """`work(scores, *arguments)`, computed once for those scores."""
+    # Holding the scores keeps their id from passing to others.
+    name = work.__qualname__
+    return _derived("scores", id(scores), name, repr(arguments), lambda: (work(scores, *arguments), scores))[0]
 
 
 def derived(work: Callable[..., Value], opened: StoredStudy, *arguments: Hashable) -> Value:

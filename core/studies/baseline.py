@@ -17,7 +17,9 @@ from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.groups import BANDS, band_edges
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.rare_values import FEWEST_SHARING, coarse
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.llm_rows import count_drawn
+from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.study import StoredStudy
 
 # With fewer labelled rows than this, the unlabelled ones help to show what the book was like.
@@ -76,11 +78,14 @@ def _bands(values: pd.Series) -> list[float]:
     return sorted(set(coarse(band_edges(values.to_numpy(), BANDS), values)))
 
 
-def honest_pds(study: StoredStudy, model: CreditModel, file: ApplicantFile) -> tuple[Floats, int]:
+def honest_pds(
+    loans: SplitPortfolio, result: ScorerResult, model: CreditModel, file: ApplicantFile
+) -> tuple[Floats, int]:
     """The PDs, and how many are out-of-fold scores, because a model is overconfident on its own training rows."""
-    result, X = study.scored(model.scorer), file.applicants.X
-    portfolio, scored = study.loans.portfolio, model.estimator.needed_columns
-    trained_on = study.loans.sample(result.train_rows, scored).X
+    X = file.applicants.X
+    portfolio = loans.portfolio
+    scored = model.estimator.needed_columns
+    trained_on = loans.sample(result.train_rows, scored).X
     given = X[scored]
     # Two applicants can agree in every scored column, and then only an id tells them apart.
     for name in [column.name for column in portfolio.schema.columns if column.role == "id"]:

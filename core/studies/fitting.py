@@ -10,6 +10,7 @@ from creditbench.estimators.llm import LLMScorer
 from creditbench.estimators.registry import SCORERS, settings_taken_by
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import groups_by, protected_groupings, sex_column
+from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split import Rows
 from creditbench.prompts.settings import PromptSettings
@@ -21,7 +22,7 @@ from creditbench.studies.study import PlannedStudy
 def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> Scorer:
     """An unfitted scorer. It is given whichever of the study's settings its constructor names, and then `params`."""
     schema, settings = study.loans.schema, study.settings
-    offered = {
+    offered: Params = {
         "random_state": settings.split.seed,
         "class_weight": settings.class_weight,
         "llm": study.session(),
@@ -41,11 +42,11 @@ def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> 
 
 def training_sample(study: PlannedStudy, rows: Rows, columns: list[str] | None = None) -> Sample:
     """These rows with the study's scored columns, unless others are named."""
-    return replace(study.loans.sample(rows, columns or study.columns), example_groups=_example_groups(study))
+    sample = study.loans.sample(rows, columns or study.columns)
+    return replace(sample, example_groups=_example_groups(study.loans.portfolio, study.settings.prompt))
 
 
-def _example_groups(study: PlannedStudy) -> pd.Series | None:
-    portfolio, prompt = study.loans.portfolio, study.settings.prompt
+def _example_groups(portfolio: Portfolio, prompt: PromptSettings) -> pd.Series | None:
     if prompt.examples != "balanced":
         return None
     if prompt.balance_by:

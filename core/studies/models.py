@@ -9,6 +9,7 @@ from creditbench.estimators.base import Scorer
 from creditbench.estimators.llm import LLMScorer
 from creditbench.models.credit_model import CreditModel, Peers
 from creditbench.models.inputs import InputRules
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import new_scorer
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.settings import RunSettings
@@ -44,12 +45,11 @@ def _assembled(study: StoredStudy, name: str, for_rules: Sequence[str]) -> Credi
         calibrator=result.calibrator,
         base_rate=base_rate,
         scaling=study.of_kind(RunSettings).settings.scaling,
-        peers=_peers(study, result, estimator.needed_columns),
+        peers=_peers(study.loans, result, estimator.needed_columns),
     )
 
 
-def _peers(study: StoredStudy, result: ScorerResult, columns: list[str]) -> Peers:
-    loans = study.loans
+def _peers(loans: SplitPortfolio, result: ScorerResult, columns: list[str]) -> Peers:
     if len(result.train_rows):
         rows, pds = result.train_rows, result.train
     elif not len(loans.train):

@@ -70,19 +70,20 @@ def plan(study: PlannedStudy) -> Plan:
         total.cached += len(fresh) - len(unasked)
         total.tokens += tokens
         total.cost = None if cost is None or total.cost is None else total.cost + cost
-        total.seconds += _seconds(study, llm, unasked)
+        timed = study.store.calls(None).latest(llm.model, llm.task)
+        total.seconds += _seconds(study.session(llm), timed, unasked)
     return total
 
 
-def _seconds(study: PlannedStudy, llm: LLMSettings, unasked: list[Question]) -> float:
-    """At the pace of the model's latest calls, if it has any."""
-    timed = study.store.calls(None).latest(llm.model, llm.task)
+def _seconds(session: LLMSession, timed: list[tuple[Question, float]], unasked: list[Question]) -> float:
+    """At the pace of the model's latest calls, which are `timed`, if it has any."""
+    llm = session.settings
     if llm.destination:
         if timed:
             usual = median(seconds for _, seconds in timed)
         else:
             usual = _ENDPOINT_SECONDS
-        return len(unasked) * usual / study.session(llm).runtime.calls_at_once(may_connect=not llm.is_remote)
+        return len(unasked) * usual / session.runtime.calls_at_once(may_connect=not llm.is_remote)
     return unshared_tokens(unasked) * _seconds_a_token(timed)
 
 

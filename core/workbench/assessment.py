@@ -17,6 +17,7 @@ from creditbench.models.applicants import ApplicantFile, Conventions, read_appli
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
+from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.serializations import value_text
 from creditbench.studies.heritage import saved_policy
 from creditbench.studies.models import stored_llm, stored_scorer
@@ -108,15 +109,17 @@ def decision_lines(model: Model, decided: Decisions) -> list[Message]:
     return lines
 
 
-def _training_rows(study: StoredStudy) -> pd.DataFrame:
+def _training_rows(loans: SplitPortfolio) -> pd.DataFrame:
     """Enough of them to show each column's range."""
-    rows = study.loans.reference
-    return study.loans.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
+    rows = loans.reference
+    return loans.portfolio.table.iloc[rows[:: len(rows) // _ROWS_FOR_A_RANGE + 1]]
 
 
 def pd_curve(model: Model, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
-    return what_if.pd_curve(model.for_new_applicants(), model.policy, applicant, _training_rows(model.study)[name])
+    return what_if.pd_curve(
+        model.for_new_applicants(), model.policy, applicant, _training_rows(model.study.loans)[name]
+    )
 
 
 def offers(model: Model, applicant: pd.DataFrame) -> list[Message]:
@@ -124,7 +127,7 @@ def offers(model: Model, applicant: pd.DataFrame) -> list[Message]:
     if model.policy.cutoff is None:
         return []
     credit_model = model.for_new_applicants()
-    found = what_if.counter_offers(credit_model, model.policy, applicant, _training_rows(model.study))
+    found = what_if.counter_offers(credit_model, model.policy, applicant, _training_rows(model.study.loans))
     return what_if.offer_messages(credit_model, model.policy, found)
 
 

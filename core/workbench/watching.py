@@ -59,7 +59,7 @@ def _monitored(model: "Model", file: ApplicantFile, watch: Watch) -> Monitoring:
     credit_model = model.for_new_applicants()
     # Only its run can tell which of these loans the model was trained on.
     if model.has_run:
-        pds, trained_on = honest_pds(model.study, credit_model, file)
+        pds, trained_on = honest_pds(model.study.loans, model.study.scored(model.scorer), credit_model, file)
     else:
         pds = credit_model.pds(file.applicants.X)
         trained_on = 0

@@ -70,13 +70,13 @@ def test_test_rows_that_two_runs_share_count_once():
     portfolio = portfolio_of(loans(1000))
     whole = creditbench.run(portfolio, scorers="logistic,lightgbm")
     part = creditbench.run(portfolio, scorers="logistic", test_rows=150)
-    compared = compare_runs(study_of(whole), "logistic", study_of(part), "logistic")
+    compared = compare_runs(Scores.of(study_of(whole)), "logistic", Scores.of(study_of(part)), "logistic")
     assert (compared["n"], compared["shared"]) == (200, 150)
     # A subsample's AUC differs from the whole's with a variance of 200 / 150 - 1 times the whole's.
     assert np.ptp(compared["auc_difference"].interval) == pytest.approx(
         np.ptp(compared["auc_a"].interval) / 3**0.5, rel=0.2
     )
-    paired = compare_runs(study_of(whole), "logistic", study_of(whole), "lightgbm")
+    paired = compare_runs(Scores.of(study_of(whole)), "logistic", Scores.of(study_of(whole)), "lightgbm")
     assert paired["delong_p"] == pytest.approx(whole.summary()["pairs"][0]["delong_p"])
 
 

@@ -17,7 +17,7 @@ from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.models import stored_llm
 from creditbench.studies.requests import settings_from
-from creditbench.studies.results.scores import compare_runs
+from creditbench.studies.results.scores import Scores, compare_runs
 from creditbench.studies.settings import RunSettings
 from tests.books import COMMAND, ML, book_of, loans, portfolio_of, study_of
 
@@ -168,8 +168,8 @@ def test_runs_are_paired_only_on_the_same_test_rows():
     first, same, other = (
         study_of(creditbench.run(portfolio_of(), scorers="logistic", seed=seed)) for seed in (1, 1, 2)
     )
-    assert compare_runs(first, "logistic", same, "logistic")["shared"] == 60
-    assert compare_runs(first, "logistic", other, "logistic")["shared"] < 30
+    assert compare_runs(Scores.of(first), "logistic", Scores.of(same), "logistic")["shared"] == 60
+    assert compare_runs(Scores.of(first), "logistic", Scores.of(other), "logistic")["shared"] < 30
 
 
 def test_scores_made_elsewhere():

@@ -1,5 +1,6 @@
 """A learning curve: every scorer at each budget of labels, on the same draws and the same test rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -26,17 +27,17 @@ from creditbench.studies.tasks import LLMCalls, Task
 _ANY_RATE = 0.1
 
 
-def budgets(study: PlannedStudy[CurveSettings]) -> list[int]:
+def budgets(loans: SplitPortfolio, settings: CurveSettings) -> list[int]:
     """The numbers of labels, rising, and at most the training rows."""
-    most = len(study.loans.train)
-    return sorted({most if budget == "all" else min(budget, most) for budget in study.settings.budgets})
+    most = len(loans.train)
+    return sorted({most if budget == "all" else min(budget, most) for budget in settings.budgets})
 
 
-def draws(study: PlannedStudy[CurveSettings], name: str, budget: int) -> int:
+def draws(loans: SplitPortfolio, settings: CurveSettings, name: str, budget: int) -> int:
     """With no labels or with all of them every draw is the same, except for an LLM's examples."""
-    draws_examples = tags_of(name).asks_about_applicants and study.settings.max_shots
-    varies = budget > 0 and (budget < len(study.loans.train) or draws_examples)
-    return study.settings.repeats if varies else 1
+    draws_examples = tags_of(name).asks_about_applicants and settings.max_shots
+    varies = budget > 0 and (budget < len(loans.train) or draws_examples)
+    return settings.repeats if varies else 1
 
 
 def labels_used(settings: CurveSettings, name: str, budget: int) -> int:
@@ -66,6 +67,12 @@ def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) 
     return new_scorer(study, name, params).fit_sample(sample, only_for=loans.features(study.tested_rows(name)))
 
 
+def _fits(study: PlannedStudy[CurveSettings], name: str, budget: int) -> Iterator[Scorer]:
+    """The scorer, fitted on each draw of labels in turn."""
+    for draw in range(draws(study.loans, study.settings, name, budget)):
+        yield _fit(study, name, budget, draw)
+
+
 def stored_point(study: PlannedStudy[CurveSettings], name: str, budget: int) -> CurvePoint | None:
     """One scorer's result at one budget, if it is stored."""
     return study.read(f"point/{name}/{budget}", CurvePoint)
@@ -81,10 +88,11 @@ def check(loans: SplitPortfolio, settings: CurveSettings) -> None:
 def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
     """Any drafts for the LLM, and then one for each point that is not stored whole."""
     found = []
+    sizes = budgets(study.loans, study.settings)
     if study.settings.asks_about_applicants:
-        has_scores = any(stored_point(study, study.llm_name, budget) for budget in budgets(study))
+        has_scores = any(stored_point(study, study.llm_name, budget) for budget in sizes)
         found += drafting_tasks(study, study.settings.llm, study.settings.prompt, has_scores)
-    for name, budget in product([name for name in SCORERS if name in study.settings.scorers], budgets(study)):
+    for name, budget in product([name for name in SCORERS if name in study.settings.scorers], sizes):
         stored = stored_point(study, name, budget)
         if stored and (np.isfinite(stored.test).sum(axis=1) == len(study.tested_rows(name))).all():
             continue
@@ -99,7 +107,7 @@ def _questions(study: PlannedStudy[CurveSettings], name: str, budget: int) -> li
     if not tags_of(name).asks_about_applicants:
         return new_scorer(study, name).questions(training_sample(study, loans.reference).X)
     try:
-        scorers = [_fit(study, name, budget, draw) for draw in range(draws(study, name, budget))]
+        scorers = list(_fits(study, name, budget))
     except InputError:
         return []
     return [question for scorer in scorers for question in scorer.questions(loans.features(study.llm_rows.rows))]
@@ -110,7 +118,7 @@ def _fit_point(study: StoredStudy[CurveSettings], name: str, budget: int) -> Non
     rows = study.tested_rows(name)
     test, reason = study.loans.features(rows), None
     try:
-        pds = [_fit(study, name, budget, draw).predict_pd(test) for draw in range(draws(study, name, budget))]
+        pds = [scorer.predict_pd(test) for scorer in _fits(study, name, budget)]
     except InputError as error:
         pds, reason = [], str(error)
     by_draw = np.reshape(pds, (len(pds), len(rows)))

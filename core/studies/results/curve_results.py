@@ -26,7 +26,7 @@ from creditbench.studies.study import StoredStudy
 def curve_scores(study: StoredStudy[CurveSettings]) -> dict[str, Floats]:
     """The test rows' PDs from each fit, under a name such as `logistic, 20 labels, draw 1`."""
     scores = {}
-    for name, budget in product(study.settings.scorers, budgets(study)):
+    for name, budget in product(study.settings.scorers, budgets(study.loans, study.settings)):
         if result := stored_point(study, name, budget):
             for draw, pds in enumerate(result.test, 1):
                 scores[f"{name}, {budget} labels, draw {draw}"] = pds
@@ -50,7 +50,7 @@ def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
     labels = study.test_labels
     bad = labels.outcomes == 1
     rows = []
-    for name, budget in product(study.settings.scorers, budgets(study)):
+    for name, budget in product(study.settings.scorers, budgets(study.loans, study.settings)):
         if not (result := stored_point(study, name, budget)):
             continue
         asked = count_drawn(study.loans.test, result.drawn)
@@ -59,7 +59,7 @@ def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
         row["labels_used"] = labels_used(study.settings, name, budget)
         if (components := _placements(labels, result)) is not None:
             areas = np.array([Weighted.of(own[bad], labels.where(bad).weights).mean() for own in components])
-            all_draws_alike = draws(study, name, budget) < study.settings.repeats
+            all_draws_alike = draws(study.loans, study.settings, name, budget) < study.settings.repeats
             if len(areas) > 1:
                 spread = areas.std(ddof=1)
             else:
@@ -103,7 +103,7 @@ def llm_notes(study: StoredStudy[CurveSettings]) -> list[Message]:
     """Says so if the LLM saw fewer labels than some budgets allow, or fewer test rows than the others."""
     if not study.settings.asks_about_applicants:
         return []
-    notes, largest = [], budgets(study)[-1]
+    notes, largest = [], budgets(study.loans, study.settings)[-1]
     if (used := labels_used(study.settings, study.llm_name, largest)) != largest:
         notes.append(Message("llm-fewer-labels", labels=used))
     if (tested := len(study.llm_rows)) < len(study.loans.test):
@@ -136,7 +136,7 @@ def _learners(table: pd.DataFrame) -> list[str]:
 
 def _crossover(study: StoredStudy[CurveSettings], learner: str, rival: str) -> Message:
     leads = {}
-    for budget in budgets(study):
+    for budget in budgets(study.loans, study.settings):
         if lead := _lead(study.test_labels, stored_point(study, learner, budget), stored_point(study, rival, budget)):
             leads[budget] = lead
     names = {"learner": in_sentence(learner), "rival": in_sentence(rival)}

@@ -39,12 +39,8 @@ _PREFERRED = (
 )
 
 
-def explaining_scorers(study: StoredStudy) -> list[str]:
+def explaining_scorers(scorers: list[str]) -> list[str]:
     """Those with contributions, the one to show first."""
-    return _explaining(study.model_names)
-
-
-def _explaining(scorers: list[str]) -> list[str]:
     names = (name for name in scorers if tags_of(name).explains)
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
@@ -59,7 +55,7 @@ def leading_scorer(study: StoredStudy, awaited: Collection[str] = ()) -> str:
         edited = [name for name in names if tags_of(name).has_whole_points]
     else:
         edited = []
-    return [*edited, *_explaining(names), names[-1]][0]
+    return [*edited, *explaining_scorers(names), names[-1]][0]
 
 
 @dataclass(frozen=True)
@@ -160,7 +156,7 @@ def proxy_table(study: StoredStudy) -> pd.DataFrame:
 
 def rationale_table(study: StoredStudy) -> pd.DataFrame:
     """Each stored rationale beside its outcome, what it mentions and what is wrong with it."""
-    texts = kept_texts(study)
+    texts = kept_texts(study.results)
     if texts.empty:
         return pd.DataFrame()
     loans, scored = study.loans, study.llm_result()
@@ -174,7 +170,7 @@ def rationale_table(study: StoredStudy) -> pd.DataFrame:
     table["mentions"] = [each.mentions for each in found]
     table["flags"] = [each.flags for each in found]
     table["shap_agreement"] = np.nan
-    if explainers := explaining_scorers(study):
+    if explainers := explaining_scorers(study.model_names):
         values = stored_scorer(study, explainers[0]).contributions(X.head(_ROWS_EXPLAINED)).values
         agreement = map(shap_agreement, table["mentions"], (row for _, row in values.iterrows()))
         table["shap_agreement"] = pd.Series(agreement, dtype=float)
@@ -207,7 +203,7 @@ def mention_table(study: StoredStudy) -> pd.DataFrame:
         }
         for kind, unit, names in units
     )
-    if explainers := explaining_scorers(study):
+    if explainers := explaining_scorers(study.model_names):
         values = drivers(study, explainers[0]).contributions.values
         values = values.reindex(columns=study.loans.schema.feature_names, fill_value=0.0)
         table["importance"] = [values[names].sum(axis=1).abs().mean() for _, _, names in units]

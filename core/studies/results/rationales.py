@@ -13,9 +13,10 @@ from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats
 from creditbench.prompts.serializations import value_text
+from creditbench.store.runs import Result
 from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.models import check_same_llm, stored_llm
-from creditbench.studies.payloads import RationaleTexts
+from creditbench.studies.payloads import RationaleTexts, ScorerResult
 from creditbench.studies.study import StoredStudy
 
 # The key of those that a run wrote at once. One that was asked for later has a key of its own.
@@ -44,13 +45,13 @@ def _is_risky(study: StoredStudy, raw_pds: Floats) -> np.ndarray:
     """A centred score is explained against the average applicant. Any other is the model's own yes or no."""
     if not study.settings.prompt.is_centred or study.default_rate is None:
         return raw_pds >= 0.5
-    return _shown(study, raw_pds) >= study.default_rate
+    return _shown(study.llm_result(), raw_pds) >= study.default_rate
 
 
-def _shown(study: StoredStudy, raw_pds: Floats) -> Floats:
-    calibrator = study.llm_result().calibrator
-    if calibrator:
-        return calibrator.apply(raw_pds)
+def _shown(llm: ScorerResult, raw_pds: Floats) -> Floats:
+    """The PDs after any centring or calibration."""
+    if llm.calibrator:
+        return llm.calibrator.apply(raw_pds)
     return raw_pds
 
 
@@ -70,7 +71,7 @@ def checked(study: StoredStudy, X: pd.DataFrame, raw_pds: Floats, texts: list[st
     audit, prompt = RationaleAudit(columns), stored_llm(study).prompt_
     found = []
     for text, (_, record), raw, shown, is_risky in zip(
-        texts, X.iterrows(), raw_pds, _shown(study, raw_pds), _is_risky(study, raw_pds), strict=True
+        texts, X.iterrows(), raw_pds, _shown(study.llm_result(), raw_pds), _is_risky(study, raw_pds), strict=True
     ):
         flags = audit.flags(text, record, raw, is_risky if prompt.settings.is_centred else None)
         flags += audit.grounding_flags(text, record, prompt.standing_words(record))
@@ -110,7 +111,7 @@ def for_test_row(study: StoredStudy, position: int) -> Rationale:
     """The rationale of the test row at that position. One that had to be written is kept with the run."""
     applicant, raw_pd = applicant_at(study, position)
     row = int(applicant.index[0])
-    text = kept_texts(study).get(row)
+    text = kept_texts(study.results).get(row)
     if text is None:
         *_, text = stream(study, applicant, raw_pd, write=True)
         keep(study, row, text)
@@ -122,10 +123,10 @@ def keep(study: StoredStudy, row: int, text: str) -> None:
     study.save(f"{_ON_REQUEST}{row}", RationaleTexts(rows=np.array([row]), texts=[text]))
 
 
-def kept_texts(study: StoredStudy) -> pd.Series:
+def kept_texts(results: dict[str, Result]) -> pd.Series:
     """The run's rationales, by the portfolio's row number."""
     texts: dict[int, str] = {}
-    for key, result in study.results.items():
+    for key, result in results.items():
         if key == WRITTEN_WITH_THE_RUN or key.startswith(_ON_REQUEST):
             kept = RationaleTexts.of(result)
             texts |= {row: text for row, text in zip(kept.rows, kept.texts, strict=True) if text}

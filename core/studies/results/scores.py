@@ -227,18 +227,17 @@ def disparity_table(by_group: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def compare_runs(first: StoredStudy, a: str, second: StoredStudy, b: str) -> dict[str, Any]:
+def compare_runs(first: Scores, a: str, second: Scores, b: str) -> dict[str, Any]:
     """Two runs' AUCs. An applicant whom both tested counts once, and is paired."""
-    one, other = Scores.of(first), Scores.of(second)
     offset = 0
     if not _hold_the_same_loans(first.loans.portfolio.cells, second.loans.portfolio.cells):
         offset = len(first.loans.portfolio.cells)
-    ours, theirs = _loans(one, a), _loans(other, b)
+    ours, theirs = _loans(first, a), _loans(second, b)
     theirs.index += offset
     difference, p = overlapping_difference(ours, theirs)
     return {
-        "auc_a": auc(*one.scored(a)),
-        "auc_b": auc(*other.scored(b)),
+        "auc_a": auc(*first.scored(a)),
+        "auc_b": auc(*second.scored(b)),
         "n": len(ours.index.union(theirs.index)),
         "shared": len(ours.index.intersection(theirs.index)),
         "auc_difference": difference,
@@ -257,21 +256,6 @@ def _hold_the_same_loans(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     """Row for row, though one file may have gained or lost columns."""
     common = first.columns.intersection(second.columns)
     return len(common) > 1 and first[common].equals(second[common])
-
-
-def subgroup_table(study: StoredStudy, grouping: str, crossed_with: str | None = None) -> pd.DataFrame:
-    """A row of figures for each scorer and group."""
-    return Scores.of(study).subgroups(grouping, crossed_with)
-
-
-def reliability_table(study: StoredStudy, binning: Binning) -> pd.DataFrame:
-    """The bins of each scorer's reliability diagram."""
-    return Scores.of(study).reliability(binning)
-
-
-def disagreement_table(study: StoredStudy, a: str, b: str) -> pd.DataFrame:
-    """As `Scores.disagreements`."""
-    return Scores.of(study).disagreements(a, b)
 
 
 def with_and_without(labels: Labels, refit: Sensitivity) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from creditbench.llm.questions import Question, Reply
 from creditbench.portfolio.groups import sex_column
 from creditbench.portfolio.split import Rows
 from creditbench.studies.fitting import current_llm
+from creditbench.studies.llm_rows import LLMRows
 from creditbench.studies.models import stored_llm
 from creditbench.studies.payloads import SEX_SWAP, Probes, RationaleTexts
 from creditbench.studies.results import rationales
@@ -20,10 +21,10 @@ from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import LLMCalls, Task
 
 
-def _changed_records(study: PlannedStudy[RunSettings]) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
+def _changed_records(llm_rows: LLMRows, size: int) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
     """The probed test rows, and their records with one column, one block or the sex changed."""
-    loans, seed = study.loans, study.settings.split.seed
-    rows = study.llm_rows.typical(study.settings.probe_rows)
+    loans, seed = llm_rows.loans, llm_rows.seed
+    rows = llm_rows.typical(size)
     X = loans.features(rows)
     changed = {("column", name): shuffled(X, [name], seed) for name in X}
     changed |= {("block", block): shuffled(X, names, seed) for block, names in blocks(loans.schema.features).items()}
@@ -74,11 +75,12 @@ def _keep_rationales(study: StoredStudy[RunSettings]) -> None:
 
 
 def _probe_questions(study: PlannedStudy[RunSettings]) -> list[Question]:
-    return current_llm(study).questions(pd.concat(_changed_records(study)[1].values()))
+    _, changed = _changed_records(study.llm_rows, study.settings.probe_rows)
+    return current_llm(study).questions(pd.concat(changed.values()))
 
 
 def _probe(study: StoredStudy[RunSettings]) -> None:
-    rows, changed = _changed_records(study)
+    rows, changed = _changed_records(study.llm_rows, study.settings.probe_rows)
     after = stored_llm(study).answers(pd.concat(changed.values()), "Scoring changed records").pds
     before = _raw_pds(study)[rows].to_numpy()
     study.save("probes", Probes(rows=rows, before=before, after=after.reshape(len(changed), -1), changes=list(changed)))

@@ -5,6 +5,7 @@ import numpy as np
 from creditbench.estimators.base import Params
 from creditbench.estimators.registry import tags_of
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.portfolio import Schema
 from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
 from creditbench.studies.settings import RunSettings
@@ -17,18 +18,18 @@ _FALLBACK_SCORER = "logistic"
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     """One, if the run scores a suspect column. It asks no LLM."""
-    if SUSPECTS in study.results or not len(study.loans.train) or not _suspects(study):
+    if SUSPECTS in study.results or not len(study.loans.train) or not _suspects(study.loans.schema, study.columns):
         return []
     return [Task("Refitting without the suspect columns", _refit)]
 
 
-def _suspects(study: PlannedStudy[RunSettings]) -> list[str]:
-    suspect = {finding.column for finding in study.loans.schema.findings if finding.is_suspect}
-    return [name for name in study.columns if name in suspect]
+def _suspects(schema: Schema, columns: list[str]) -> list[str]:
+    suspect = {finding.column for finding in schema.findings if finding.is_suspect}
+    return [name for name in columns if name in suspect]
 
 
 def _refit(study: StoredStudy[RunSettings]) -> None:
-    suspects = _suspects(study)
+    suspects = _suspects(study.loans.schema, study.columns)
     others = [name for name in study.columns if name not in suspects]
     if name := _best_to_refit(study):
         result = study.scored(name)
