@@ -78,7 +78,7 @@ def test_an_spss_file_without_its_extra_is_refused_with_the_install_command(monk
     ("library", "extra", "options"), [("xllamacpp", "gguf", {}), ("torch", "torch", {"device": "cuda"})]
 )
 def test_a_model_without_its_extra_stops_with_the_install_command(library, extra, options, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.setattr("creditbench.extras.find_spec", lambda name: None if name == library else name)
     (tmp_path / "model.gguf").write_bytes(b"GGUF")
     model = tmp_path / "model.gguf" if extra == "gguf" else "nobody/not-downloaded"
     with pytest.raises(creditbench.StoppedError, match=rf'-m pip install "\.\[{extra}\]"'):

@@ -71,7 +71,7 @@ def resume_button(study: StoredStudy) -> None:
     """With the key and cost limit that going on may need."""
     settings = study.settings
     llm = settings.llm
-    if settings.models and llm.destination:
+    if settings.models and llm.abilities.takes_key:
         key_input(llm.url, "resume")
         if llm.max_cost is not None:
             limit = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)

@@ -17,11 +17,29 @@ class Abilities:
     """It shows a text while it writes it."""
     is_metered: bool
     """Its calls may cost money."""
+    takes_key: bool
+    """Its calls may need an API key."""
+    shares_prefixes: bool
+    """It computes once what prompts start with in common, so its time goes by the other tokens and not by calls."""
     reads_by_fact: bool = False
     """It can read a fact once, and use that reading for every applicant who has the fact."""
 
 
-IN_PROCESS = Abilities(continues_replies=True, repeats_exactly=True, counts_tokens=True, streams=True, is_metered=False)
+IN_PROCESS = Abilities(
+    continues_replies=True,
+    repeats_exactly=True,
+    counts_tokens=True,
+    streams=True,
+    is_metered=False,
+    takes_key=False,
+    shares_prefixes=True,
+)
 OVER_HTTP = Abilities(
-    continues_replies=False, repeats_exactly=False, counts_tokens=False, streams=False, is_metered=True
+    continues_replies=False,
+    repeats_exactly=False,
+    counts_tokens=False,
+    streams=False,
+    is_metered=True,
+    takes_key=True,
+    shares_prefixes=False,
 )
