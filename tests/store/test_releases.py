@@ -27,6 +27,8 @@ LEARNED_IN_RELEASE_1 = [
 LEARNED = {"1.0.0": LEARNED_IN_RELEASE_1, "2.0.0": [*LEARNED_IN_RELEASE_1, "woe", "short-card"]}
 # Release 2 changed how these are worked out for a subgroup.
 REDEFINED_AFTER_RELEASE_1 = {"impact_ratio", "impact_ratio_ci", "auc_gap_ci"}
+# An ablation's cells no longer have these. Its `pairs` and `seconds_per_applicant` took their place.
+GONE_FROM_CELLS = {"delong_p", "delong_p_holm", "seconds_per_call"}
 DECIDED = ("decision", "grade", "reason_1", "reason_2", "code_1", "code_2")
 
 
@@ -54,6 +56,13 @@ def numbers(value, path=()):
     return {where: number for key, item in items for where, number in numbers(item, (*path, key)).items()}
 
 
+def is_kept(path, release):
+    """Whether the figure at this path of a release's summary is still given, by the same method."""
+    if path[0] == "cells":
+        return GONE_FROM_CELLS.isdisjoint(path)
+    return release != "1.0.0" or REDEFINED_AFTER_RELEASE_1.isdisjoint(path)
+
+
 def assert_same_decisions(now, home, name, columns=DECIDED):
     """An applicant with a doubtful value may have moved between referred and declined, but is never approved."""
     then = pd.read_csv(home / f"{name}.csv", keep_default_na=False)
@@ -72,13 +81,12 @@ def assert_same_decisions(now, home, name, columns=DECIDED):
 def test_every_study_gives_its_releases_figures(release, archive, home):
     figures = unpacked(f"{archive}-{release}", home)
     assert {listed["run"] for listed in creditbench.runs()} == set(figures)
-    redefined = REDEFINED_AFTER_RELEASE_1 if release == "1.0.0" else set()
     for key, released in figures.items():
         run = creditbench.Run(key)
         summary = run.summary()
         assert summary["status"] == "finished"
 
-        then = {path: number for path, number in numbers(released["summary"]).items() if redefined.isdisjoint(path)}
+        then = {path: number for path, number in numbers(released["summary"]).items() if is_kept(path, release)}
         now = numbers(summary)
         assert {path: now.get(path) for path in then} == pytest.approx(then, abs=1e-6)
 
@@ -151,3 +159,12 @@ def test_a_version_keeps_its_document_its_fingerprint_and_its_log(home, cli_json
     assert Store().versions.document("personal@1") == exported["version"]
     fingerprints = {version["model"]: version["fingerprint"] for version in cli_json("runs")["versions"]}
     assert fingerprints["personal@1"] == exported["fingerprint"]
+
+
+@pytest.mark.slow
+def test_a_released_version_can_be_exported_and_its_new_file_decides_alike(home, cli_json, tmp_path):
+    unpacked("every-scorer-2.0.0", home)
+    for name in ("logistic", "scorecard"):
+        creditbench.Model(f"{name}@1").export(tmp_path / "again.json", "json")
+        again = cli_json("import", tmp_path / "again.json", "--name", "again")["model"]
+        assert_same_decisions(creditbench.Model(again).score(home / "applicants.csv"), home, name)

@@ -54,8 +54,8 @@ def test_the_winner_is_picked_on_validation_rows(endpoint):
     neutral, expert = run.summary()["cells"]
     assert run.summary()["winner"] == "neutral"
     assert expert["auc"] > neutral["auc"]
-    assert neutral["delong_p_holm"] is None
-    assert expert["delong_p_holm"] < 0.05
+    (pair,) = run.summary()["pairs"]
+    assert pair["delong_p_holm"] < 0.05
     results = AblationResults(study_of(run))
     assert "+Guidance from" in results.prompt_diff("neutral", "expert")
     assert results.effects["effect"].sum() == pytest.approx(0)

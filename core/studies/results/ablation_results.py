@@ -14,7 +14,7 @@ from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.drawn import weighted_back
 from creditbench.metrics.estimate import Benchmark, Estimate, Floats, Weights, each_weight
 from creditbench.metrics.fairness import disparities, subgroups
-from creditbench.metrics.paired import delong, holm
+from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import flip_rate, majority_vote
 from creditbench.metrics.summary import summarize
@@ -118,7 +118,6 @@ class AblationResults:
             "validation_auc": held_labels.auc(held),
             "ece_calibrated": calibrated,
             "auc_difference": Estimate.undefined(Benchmark.PROMPT.value) if is_baseline else versus.difference,
-            "delong_p": None if is_baseline else versus.p,
             "repeats": len(repeats),
             "auc_mean": areas.mean(),
             "auc_sd": areas.std(),
@@ -130,7 +129,6 @@ class AblationResults:
             "failed": totals.failed,
             "tokens": totals.prompt_tokens + totals.completion_tokens,
             "cost": cell.llm.cost(totals.prompt_tokens, totals.completion_tokens, totals.cache_write_tokens),
-            "seconds_per_call": totals.seconds / totals.replies,
             "seconds_per_applicant": totals.seconds / totals.applicants,
         }
 
@@ -145,9 +143,7 @@ class AblationResults:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row of figures for each cell."""
-        rows = [self._cell_row(label) for label in self.cells]
-        adjusted = holm([row["delong_p"] for row in rows])
-        return pd.DataFrame([row | {"delong_p_holm": p} for row, p in zip(rows, adjusted, strict=True)])
+        return pd.DataFrame([self._cell_row(label) for label in self.cells])
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
