@@ -1,4 +1,4 @@
-"""What programs rely on. `released_surface.json` may gain entries, and never loses one."""
+"""What programs rely on. An entry leaves `released_surface.json` only with an upgrade step in the changelog."""
 
 import inspect
 import json

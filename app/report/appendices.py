@@ -194,7 +194,7 @@ def _facts(study: StoredStudy) -> dict[str, object]:
         "Data fingerprint": study.record.portfolio_id,
         "File layout": study.loans.portfolio.layout.model_dump(exclude={"skipped", "short_lines"}, exclude_none=True),
         "Stated about the file": study.loans.schema.setup.model_dump(exclude={"dictionary"}, exclude_defaults=True),
-        # An earlier release stored whatever was given as the key's variable, which may have been the key.
+        # A stored run may hold the key itself in place of its variable's name.
         "Settings": study.settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
         "Language model": study.record.usage.get("models", "none"),
         "Versions": study.record.versions,

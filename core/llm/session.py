@@ -49,7 +49,7 @@ class Usage:
 def _key(identity: dict[str, str], question: Question) -> str:
     fields = dict(vars(question))
     if not question.by_fact:
-        # Released stores hold their calls under keys that were made without this field.
+        # Stored calls are found by this key, so the field counts only where it is set.
         del fields["by_fact"]
     determinants = json.dumps([identity, fields], sort_keys=True)
     return hashlib.sha256(determinants.encode()).hexdigest()

@@ -1,7 +1,4 @@
-"""Runs keep their typed values, and payloads gain forms that the first release cannot read.
-
-Nothing is rewritten: what the first release stored is read as it stands.
-"""
+"""Runs keep their typed values. Nothing is rewritten: `store/upgrades/` reads what format 0001 holds."""
 
 import sqlalchemy as sa
 from alembic import op
