@@ -54,7 +54,7 @@ def _other_cards(study: StoredStudy | None, scorer: str) -> None:
 
 
 def _warn_of_beliefs(study: StoredStudy) -> None:
-    for factor in scorecard_of(study).factors_:
+    for factor in scorecard_of(study).priors_:
         if factor.objection:
             text.warn(f"The data contradicts the prior on {factor.label}: {factor.objection}.")
     text.warn(*state.derived(guess_warnings, study))

@@ -13,7 +13,6 @@ from creditbench.lending import review, strategy
 from creditbench.lending.reasons import wording_table
 from creditbench.lending.rules import rule_table
 from creditbench.messages import paragraph
-from creditbench.models.points import is_a_card
 from creditbench.portfolio.profile import column_summaries
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.studies.models import stored_llm
@@ -124,7 +123,7 @@ def _points(paper: Paper, validation: Validation) -> None:
         f"{len(drivers.records):,} test applicants. It describes the model, and not the causes of default."
     )
     paper.table("Drivers", drivers.ranking.head(_DRIVERS), "label", "importance")
-    if is_a_card(model.credit_model.estimator):
+    if model.credit_model.estimator.is_a_card:
         points, scaling = model.points(), model.credit_model.scaling
         odds = f"odds of {scaling.base_odds:g} to 1"
         paper.say(f"{scaling.base_score:g} points stand for {odds}, and {scaling.pdo:g} more double them.")

@@ -87,7 +87,7 @@ def _force(editor: CardEditor, key: str) -> Change:
 
 
 def _regroup(bins: Bins, key: str) -> Change | None:
-    levels = st.multiselect("Categories", [level for group in bins.groups for level in group], key=f"levels {key}")
+    levels = st.multiselect("Categories", bins.levels, key=f"levels {key}")
     position = st.selectbox(
         "Move them to", range(bins.size), None, bins.labels.__getitem__, f"group {key}", placeholder="A new group"
     )

@@ -32,7 +32,7 @@ class Bins(Options):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        levels = [level for group in self.groups for level in group]
+        levels = self.levels
         if any(low >= high for low, high in pairwise(self.edges or ())):
             raise ValueError(f"The edges {self.edges} must rise.")
         if len(set(levels)) < len(levels) or not all(self.groups) or len(set(self.specials)) < len(self.specials):
@@ -57,6 +57,11 @@ class Bins(Options):
         return self.blank + (2 if self.edges is None else 1)
 
     @property
+    def levels(self) -> list[str]:
+        """The categories of all groups, in order."""
+        return [level for group in self.groups for level in group]
+
+    @property
     def labels(self) -> list[str]:
         """Each bin in words."""
         if self.edges is None:
@@ -65,7 +70,7 @@ class Bins(Options):
         return [*band_labels(np.array(self.edges), exactly=True), *codes, NOT_PROVIDED]
 
     def positions(self, values: pd.Series) -> NDArray[np.intp]:
-        """Each value's bin."""
+        """Return the position of each value's bin."""
         if self.edges is None:
             by_level = {level: position for position, group in enumerate(self.groups) for level in group}
             categories = values.astype("category").cat
@@ -78,8 +83,15 @@ class Bins(Options):
         positions[np.isnan(numbers)] = self.blank
         return positions
 
+    def counts(self, values: pd.Series) -> list[int]:
+        """Count the values in each bin."""
+        return np.bincount(self.positions(values), minlength=len(self)).tolist()
+
     def keeping(self, levels: Container[str]) -> tuple["Bins", list[int]]:
-        """For groups: with only these categories, and where each bin is then. An emptied one joins any other value."""
+        """Return the groups with only these categories, and each old bin's new position.
+
+        A group that loses all its categories joins the bin for any other value.
+        """
         groups = [[level for level in group if level in levels] for group in self.groups]
         kept = self.replace(groups=[group for group in groups if group])
         places = iter(range(kept.size))
@@ -87,7 +99,7 @@ class Bins(Options):
         return kept, [*(next(places) if group else other for group in groups), kept.blank, other]
 
     def merged(self, first: int, second: int) -> "Bins":
-        """With two groups as one, or with all ranges from the first to the second as one."""
+        """Merge two groups, or all ranges from the first to the second."""
         if self.edges is not None:
             return self.replace(edges=self.edges[:first] + self.edges[second:])
         groups = list(self.groups)

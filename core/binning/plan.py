@@ -33,7 +33,7 @@ class FactorPlan(Options):
         if self.bins.edges is not None:
             specials = list(dict.fromkeys([*self.bins.specials, *column.special_codes]))
             return self.replace(bins=self.bins.replace(specials=specials))
-        spellings: dict[str, list[str]] = {level: [] for group in self.bins.groups for level in group}
+        spellings: dict[str, list[str]] = {level: [] for level in self.bins.levels}
         written = sorted(values.dropna().unique())
         # The values are decoded already, so the column's codes must not apply again.
         matches, _ = Cells(pd.Series(written, dtype="str")).read(column.replace(codes={}), list(spellings))

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_random_state, compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from creditbench.binning.card import PointsCard
 from creditbench.errors import InputError
 from creditbench.estimators.blanks import RareBlanks, StandIns
 from creditbench.estimators.forgetting import Forgetting
@@ -174,6 +175,15 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def contributions(self, X: ArrayLike) -> Contributions:
         """What each column adds to each applicant's score, against the average training applicant."""
         return self._contributions(self.prepared(X))
+
+    @property
+    def is_a_card(self) -> bool:
+        """Once fitted: whether its score is the sum of the points in `points_card`, with nothing beside them."""
+        return self.tags.has_points
+
+    def points_card(self) -> PointsCard:
+        """Return the fitted card, before any calibration. A scorer whose tags say that it has points must give one."""
+        raise InputError(f"{self.title} has no points table. Choose a scorecard.")
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """The LLM calls that it takes to fit on `X` or, for a scorer that asks about applicants, to score it."""

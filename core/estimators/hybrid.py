@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from creditbench.binning.card import PointsCard
 from creditbench.estimators.base import Contributions, Params, Scorer, State
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.forgetting import Forgetting
@@ -46,7 +47,7 @@ class Hybrid(StartsFromBeliefs):
         self._held_out: Floats | None = None
         if sample.scarcer_outcomes < _FEWEST_BAD_FOR_TREES:
             return
-        enforced = {factor.name: factor.enforced for factor in card.factors_ if factor.enforced}
+        enforced = {factor.name: factor.enforced for factor in card.priors_ if factor.enforced}
         forest = RandomForest(_FOREST_SIZE, monotone=enforced, random_state=self._seed)
         self.members_["random-forest"] = forest.fit_part(sample)
         self.members_["lightgbm"] = LightGBM(monotone=enforced, random_state=self._seed).fit_part(sample)
@@ -111,6 +112,18 @@ class Hybrid(StartsFromBeliefs):
         """The member that can be read as points."""
         card = self.members_["scorecard"]
         assert isinstance(card, Scorecard)
+        return card
+
+    @property
+    def is_a_card(self) -> bool:
+        """Whether the trees were left out."""
+        return len(self.weights_) == 1
+
+    def points_card(self) -> PointsCard:
+        """Return the scorecard's card. Without trees, it takes on the blend's weight and intercept too."""
+        card = self.scorecard.points_card().scoring_blanks_as(self.stand_ins_)
+        if self.is_a_card:
+            return card.rescaled(card.scaling, self.weights_["scorecard"], self.intercept_)
         return card
 
     def _pds(self, X: pd.DataFrame) -> Floats:

@@ -132,12 +132,10 @@ class _Copier(CardMaker):
         return bins.replace(specials=[code for code in bins.specials if code not in rare])
 
     def card(self, plan: BinPlan) -> PointsCard:
-        card, X = super().card(plan), self.real.X
+        card = super().card(plan)
+        X = self.real.X
         shift = intercept_for_rate(card.scaling.log_odds(card.totals(X)), self.rate, self.real.weights)
-        factors = []
-        for factor in card.factors:
-            counts = np.bincount(factor.bins.positions(X[factor.name]), minlength=len(factor.bins))
-            factors.append(factor.replace(rows=counts.tolist()))
+        factors = [factor.replace(rows=factor.bins.counts(X[factor.name])) for factor in card.factors]
         return card.replace(base=card.base + round(shift * card.scaling.per_log_odds), factors=factors)
 
 

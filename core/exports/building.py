@@ -15,7 +15,7 @@ from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.grades import grade_limits
 from creditbench.models.best_case import BestCase
 from creditbench.models.credit_model import CreditModel
-from creditbench.models.points import Points, is_a_card
+from creditbench.models.points import Points
 from creditbench.portfolio.expressions.terms import (
     NEVER,
     Term,
@@ -57,7 +57,7 @@ def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = Fals
         "score": _score(model, risk),
         "flag": first_filled(flag, rule_flag, ""),
     }
-    card = Points(model, policy.true_default_rate).card if is_a_card(model.estimator) else None
+    card = Points(model, policy.true_default_rate).card if model.estimator.is_a_card else None
     bins = {}
     if card and for_decide:
         bins = {f.name: scoring.bin_of(steps, f.bins, reading.values[f.name], f.name) for f in card.factors}
@@ -79,7 +79,7 @@ def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = Fals
 
 def _risk(steps: Steps, model: CreditModel, policy: Policy, values: scoring.Values) -> Term:
     """The log-odds of the final PD."""
-    risk = steps.named("log_odds", scoring.log_odds(steps, model.estimator, values, model.scaling))
+    risk = steps.named("log_odds", scoring.log_odds(steps, model.estimator, values))
     if model.calibrator:
         risk = steps.named("log_odds", _calibrated(steps, model.calibrator, risk))
     if shift := model.rate_shift(policy.true_default_rate):

@@ -9,16 +9,13 @@ from creditbench.binning.card import PointsCard
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
-from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.logistic import Logistic
 from creditbench.estimators.trees.ensemble import TreeScorer
-from creditbench.estimators.whole_points import WholePoints
 from creditbench.exports.program import Steps, lookup, mapped, range_of
 from creditbench.exports.ranges import quantity
 from creditbench.exports.trees import Splits, tree_sum
-from creditbench.models.points import fitted_card
 from creditbench.portfolio.expressions.terms import Term, case, first_filled, number, truth
 
 Values = Mapping[str, Term]
@@ -26,17 +23,17 @@ Values = Mapping[str, Term]
 _SPLITTER = 2**29 + 1
 
 
-def log_odds(steps: Steps, estimator: Scorer, values: Values, scaling: Scaling) -> Term:
-    """Of the bad outcome, before any calibration."""
-    if isinstance(estimator, WholePoints | Scorecard):
+def log_odds(steps: Steps, estimator: Scorer, values: Values) -> Term:
+    """Write the steps to the log-odds of the bad outcome, before any calibration."""
+    if estimator.is_a_card:
         # A card's bin for blanks has the points of any stand-in already.
-        card = fitted_card(estimator, scaling)
+        card = estimator.points_card()
         return _from_points(total_points(steps, card, factor_points(steps, card, values)), card.scaling)
     filled = dict(values)
     for name, stand_in in estimator.stand_ins_.items():
         filled[name] = steps.named("value", first_filled(values[name], stand_in), name)
     if isinstance(estimator, Hybrid):
-        members = {name: log_odds(steps, member, filled, scaling) for name, member in estimator.members_.items()}
+        members = {name: log_odds(steps, member, filled) for name, member in estimator.members_.items()}
         weighted = [number("multiply", weight, members[name]) for name, weight in estimator.weights_.items()]
         return number("add", estimator.intercept_, *weighted)
     if isinstance(estimator, Logistic):

@@ -9,15 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.binning.scaling import Scaling
 from creditbench.estimators.base import Scorer
-from creditbench.estimators.card.scorecard import Scorecard
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.logistic import Logistic
 from creditbench.estimators.trees.ensemble import TreeScorer
-from creditbench.estimators.whole_points import WholePoints
 from creditbench.models.credit_model import CreditModel
-from creditbench.models.points import fitted_card, is_a_card
 
 Marks = NDArray[np.bool_]
 # None is a blank.
@@ -40,7 +36,7 @@ class BestCase:
     def safest(self) -> dict[str, Value] | None:
         """Each scored column's safest value. None unless the score is a sum, so that one value is safest for all."""
         estimator, calibrator = self._model.estimator, self._model.calibrator
-        if not is_a_card(estimator) and not isinstance(estimator, Logistic):
+        if not estimator.is_a_card and not isinstance(estimator, Logistic):
             return None
         trials = [(name, value) for name in self._scored for value in self._values(name)]
         risks = estimator.predict_pd(self._typed(pd.DataFrame([{name: value} for name, value in trials])))
@@ -113,8 +109,8 @@ class BestCase:
 
 def _edges(estimator: Scorer) -> dict[str, set[float]] | None:
     """For each number, where the score steps or stops moving. None for a scorer whose workings are not known."""
-    if isinstance(estimator, WholePoints | Scorecard):
-        return {factor.name: set(factor.bins.edges or ()) for factor in fitted_card(estimator, Scaling()).factors}
+    if estimator.is_a_card:
+        return {factor.name: set(factor.bins.edges or ()) for factor in estimator.points_card().factors}
     if isinstance(estimator, Logistic):
         numbers = [name for name in estimator.encoder_.names_ if name not in estimator.encoder_.levels_]
         caps = zip(numbers, estimator.arrays_["low"].tolist(), estimator.arrays_["high"].tolist(), strict=True)
@@ -132,6 +128,7 @@ def _edges(estimator: Scorer) -> dict[str, set[float]] | None:
 
 
 def _special_codes(estimator: Scorer, name: str) -> list[float]:
-    if not isinstance(estimator, WholePoints):
+    if not estimator.is_a_card:
         return []
-    return [code for factor in estimator.card_.factors if factor.name == name for code in factor.bins.specials]
+    factors = estimator.points_card().factors
+    return [code for factor in factors if factor.name == name for code in factor.bins.specials]

@@ -19,7 +19,6 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.version import load_credit_model
 from creditbench.messages import Message
 from creditbench.models.credit_model import CreditModel
-from creditbench.models.points import is_a_card
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
 from creditbench.store.model_files import read_version, read_version_file, version_file
@@ -70,7 +69,7 @@ def export(model: "Model", options: ExportOptions) -> Export:
     document, about_rare_values = to_hand_over(model)
     version = read_version(document)
     credit_model = load_credit_model(version)
-    if options.format in ("pmml", "xlsx") and not is_a_card(model.credit_model.estimator):
+    if options.format in ("pmml", "xlsx") and not model.credit_model.estimator.is_a_card:
         raise InputError(
             f"Only a card can be exported as {options.format}, and {model.scorer} is not a sum of points. "
             "Export it as sql, python or json, or choose woe, scorecard or short-card."

@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -159,8 +158,8 @@ def test_outside_scores_evaluates_a_column(stocked, work_at_once):
 def test_scorecard_rescales_its_points(stocked):
     workbench = opened_at("scorecard", scorer="scorecard")
     enter(workbench, "Base score", 700)
-    intercept = scorecard_of(study_of(stocked["run"])).intercept_
-    assert f"every applicant,{700 - 20 * (intercept + np.log(20)) / np.log(2):.1f}" in shown_text(workbench)
+    base_at_600 = scorecard_of(study_of(stocked["run"])).card_.base
+    assert f"every applicant,{base_at_600 + 100:.1f}" in shown_text(workbench)
 
 
 @pytest.mark.slow

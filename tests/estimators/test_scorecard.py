@@ -10,7 +10,7 @@ import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.binning.scaling import Scaling
 from creditbench.estimators import Hybrid
-from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.card.prior import settled, with_direction
 from creditbench.metrics.ranking import auc
 from creditbench.portfolio.dictionary import Column
@@ -29,8 +29,8 @@ def card_of(endpoint, portfolio, **options):
 
 
 def ranges(card, name):
-    (factor,) = (factor for factor in card.factors_ if factor.name == name)
-    return np.array(factor.log_odds[: factor.size])
+    (factor,) = (factor for factor in card.card_.factors if factor.name == name)
+    return np.array(factor.points[: factor.bins.size]) / card.card_.scaling.per_log_odds
 
 
 def answer_with(endpoint, change):
@@ -79,7 +79,7 @@ def test_a_stated_direction_is_enforced_and_the_objection_is_told(endpoint):
     card, _ = card_of(endpoint, portfolio_of(loans(800), dictionary=b"column,direction\nincome,+\namount,+"))
     assert (np.diff(ranges(card, "income")) >= 0).all()
     assert (np.diff(ranges(card, "amount")) >= 0).all()
-    assert [factor.name for factor in card.factors_ if factor.objection] == ["income"]
+    assert [factor.name for factor in card.priors_ if factor.objection] == ["income"]
 
 
 @pytest.mark.slow
@@ -87,7 +87,7 @@ def test_factors_can_be_flipped_and_dropped(endpoint):
     unlabelled = creditbench.load(loans().drop(columns="default"))
     card, _ = card_of(endpoint, unlabelled, default_rate=0.1, flip=["income"], drop=["term"])
     assert (np.diff(ranges(card, "income")) > 0).all()
-    assert "term" not in [factor.name for factor in card.factors_]
+    assert "term" not in [factor.name for factor in card.priors_]
     hybrid = creditbench.run(portfolio_of(), scorers="hybrid", drop=["income"], **endpoint.options)
     richer = loans(20, 1).assign(income=4000)
     assert hybrid.score(richer, "hybrid")["pd"].equals(hybrid.score(richer.assign(income=2000), "hybrid")["pd"])
@@ -153,7 +153,7 @@ def test_a_raw_name_gets_a_drafted_meaning_that_the_analyst_can_confirm(endpoint
     assert 0.5 < guess["sureness"] < 1
     again = cli_json(*command, "--dictionary", tmp_path / "dictionary.csv")
     assert "guesses" not in " ".join(again["warnings"])
-    assert scorecard_of(study_of(creditbench.Run(again["run"]))).factors_[0].enforced == "-"
+    assert scorecard_of(study_of(creditbench.Run(again["run"]))).priors_[0].enforced == "-"
 
 
 def test_an_unsure_sign_that_is_out_of_line_is_turned_and_a_sure_one_is_not():
@@ -161,7 +161,7 @@ def test_an_unsure_sign_that_is_out_of_line_is_turned_and_a_sure_one_is_not():
     trouble = random.normal(size=500)
     X = pd.DataFrame({name: trouble + random.normal(size=500) for name in "abcde"})
     beliefs = {"a": 0.9, "b": 0.9, "c": 0.9, "d": -0.3, "e": -0.99}
-    factors = [with_direction(Factor.of(Column(name=n, label=n, kind="number"), X[n]), beliefs[n]) for n in X]
+    factors = [with_direction(PriorFactor.of(Column(name=n, label=n, kind="number"), X[n]), beliefs[n]) for n in X]
     checked = settled(factors, X)
     assert [np.sign(factor.belief) for factor in checked] == [1, 1, 1, 1, -1]
     assert [factor.name for factor in checked if factor.is_out_of_line] == ["d", "e"]
@@ -173,7 +173,7 @@ def test_no_direction_is_guessed_for_unlabelled_codes_and_bands_keep_their_order
     card, _ = card_of(endpoint, creditbench.load(table), default_rate=0.1)
     assert not ranges(card, "region").any()
     assert ranges(card, "previous_late").any()
-    savings = dict(zip(card.factors_[-1].levels, ranges(card, "savings"), strict=True))
+    savings = dict(zip(card.priors_[-1].bins.levels, ranges(card, "savings"), strict=True))
     assert savings["<100"] > savings["100<=X<500"] > savings[">=500"]
     assert savings["unknown"] == pytest.approx(0)
 
@@ -201,5 +201,5 @@ def test_no_blend_weight_has_seen_the_row_that_it_scores_out_of_fold(endpoint, m
 def test_a_reply_that_is_no_phrase_leaves_the_name_as_it_is(endpoint, draft):
     endpoint.behave = lambda body, tries: completion(draft) if "names one column" in str(body) else None
     card, _ = card_of(endpoint, portfolio_of())
-    assert not any(factor.meaning for factor in card.factors_)
-    assert card.factors_[0].belief < 0
+    assert not any(factor.meaning for factor in card.priors_)
+    assert card.priors_[0].belief < 0

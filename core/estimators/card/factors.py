@@ -1,4 +1,4 @@
-"""A scorecard's factors: one column cut into bins, each with its log-odds."""
+"""The scorecard's factors before any label is seen: each column's bins, and what is believed about them."""
 
 from collections.abc import Container, Sequence
 
@@ -7,58 +7,57 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from creditbench.estimators.encoding import common_levels, level_codes
+from creditbench.binning.bins import Bins
+from creditbench.estimators.encoding import common_levels
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column, Direction
 from creditbench.portfolio.values.bands import band_starts
 from creditbench.portfolio.values.text import match_key, yes_no_keys
 
+# For each factor, the position of each row's bin.
+Positions = list[NDArray[np.intp]]
 # Finer in the tails, where a few late payments or a very high debt ratio carry most of the risk.
 _CUTS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
 _FEWEST_ROWS_A_BIN = 3
 _MOST_LEVELS = 25
 
 
-class Factor(Options):
-    """Its bins are the ranges or levels, then each special code, then blanks, then levels not seen in training."""
+class PriorFactor(Options):
+    """One column's bins, with the log-odds that the LLM or the dictionary expects of each."""
 
     name: str
     label: str
     meaning: str = ""
     """The LLM's draft of what the name means, where the dictionary gives no label."""
-    edges: tuple[float, ...] | None = None
-    specials: tuple[float, ...] = ()
-    levels: tuple[str, ...] = ()
+    bins: Bins
+    """Each category has a bin of its own."""
     is_ordered: bool
+    """Whether the bins run from less to more, as ranges do, or from no to yes."""
     bands: tuple[int, ...] = ()
-    """For levels that are bands of numbers: their positions among `levels`, from the lowest band up."""
+    """For categories that are bands of numbers: their bins' positions, from the lowest band up."""
     may_be_codes: bool = False
     """The numbers are a few digits such as 1 to 4, and nothing says that they are in any order."""
     counts: tuple[int, ...] = ()
+    """The training rows in each bin."""
     belief: float | None = None
     """For a factor with a direction, the prior direction from -1 to 1."""
     is_out_of_line: bool = False
     """The LLM's direction went against the column's correlations with the others, and was weakened or turned."""
     enforced: Direction | None = None
     prior: tuple[float, ...] = ()
-    log_odds: tuple[float, ...] = ()
-    """Against the average training applicant."""
+    """Each bin's expected log-odds, against the average training applicant."""
     objection: str = ""
+    """How the labels contradict the prior, if they do."""
 
     @classmethod
-    def of(cls, column: Column, values: pd.Series) -> "Factor":
-        """With bins from the column's training values, and no log-odds yet."""
+    def of(cls, column: Column, values: pd.Series) -> "PriorFactor":
+        """Cut a column into bins by its training values. The factor has no prior yet."""
         if column.kind == "number":
             numbers = column.quantities(values).dropna()
-            factor = cls(
-                name=column.name,
-                label=column.label,
-                edges=_edges(numbers.to_numpy()),
-                specials=column.special_codes,
-                is_ordered=True,
-                may_be_codes=column.label_is_guessed and _look_like_codes(numbers),
-            )
+            bins = Bins(edges=_edges(numbers.to_numpy()), specials=column.special_codes)
+            may_be_codes = column.label_is_guessed and _look_like_codes(numbers)
+            factor = cls(name=column.name, label=column.label, bins=bins, is_ordered=True, may_be_codes=may_be_codes)
         else:
             levels = common_levels(values, _MOST_LEVELS)
             meanings = yes_no_keys(map(match_key, levels))
@@ -66,62 +65,46 @@ class Factor(Options):
             is_yes_no = [meanings.get(match_key(level)) for level in ordered] == ["no", "yes"]
             starts = band_starts(ordered)
             bands = [ordered.index(level) for level in sorted(starts, key=starts.__getitem__)]
-            factor = cls(name=column.name, label=column.label, levels=ordered, is_ordered=is_yes_no, bands=bands)
-        return factor.replace(counts=np.bincount(factor.bins(values), minlength=factor.blank + 2).tolist())
-
-    @property
-    def size(self) -> int:
-        """The number of ranges or levels."""
-        if self.edges is None:
-            return len(self.levels)
-        return len(self.edges) + 1
-
-    @property
-    def blank(self) -> int:
-        """The position of the bin for blanks."""
-        return self.size + len(self.specials)
+            bins = Bins(groups=[[level] for level in ordered])
+            factor = cls(name=column.name, label=column.label, bins=bins, is_ordered=is_yes_no, bands=bands)
+        return factor.replace(counts=bins.counts(values))
 
     @property
     def has_direction(self) -> bool:
         """Whether "more" means anything for it."""
         return self.is_ordered or bool(self.bands)
 
-    def bins(self, values: pd.Series) -> NDArray[np.intp]:
-        """The position of each value's bin. A number on an edge falls in the lower one."""
-        if self.edges is None:
-            return level_codes(values, self.levels)
-        numbers = values.to_numpy(float)
-        positions = np.where(np.isnan(numbers), self.blank, np.searchsorted(self.edges, numbers))
-        for position, code in enumerate(self.specials, self.size):
-            positions[numbers == code] = position
-        return positions
+    @property
+    def riskiest_level(self) -> str | None:
+        """The category with the highest prior risk, or None if the prior favours none."""
+        if not np.ptp(self.prior):
+            return None
+        return self.bins.levels[int(np.argmax(self.prior[: self.bins.size]))]
 
-    def keeping(self, levels: Container[str]) -> "Factor":
-        """With only these of its levels. The others join the unseen ones, at their mean log-odds."""
-        places = [place for place, level in enumerate(self.levels) if level in levels]
-        if len(places) == self.size:
-            return self
-        kept = [*places, self.size]
-        pooled = np.delete(self.counts, kept)
-        of_the_pool = np.delete(self.log_odds, kept) @ pooled / max(pooled.sum(), 1)
+    def keeping(self, levels: Container[str]) -> "PriorFactor":
+        """Return the factor with only these categories. The others count as any other value, which has no prior."""
+        bins, moved_to = self.bins.keeping(levels)
+        kept = [place for place, level in enumerate(self.bins.levels) if level in levels]
         return self.replace(
-            levels=[self.levels[place] for place in places],
-            bands=[places.index(place) for place in self.bands if place in places],
-            counts=[*np.take(self.counts, kept), pooled.sum()],
-            prior=[*np.take(self.prior, kept), 0.0],
-            log_odds=[*np.take(self.log_odds, kept), of_the_pool],
+            bins=bins,
+            bands=[moved_to[place] for place in self.bands if place in kept],
+            counts=np.bincount(moved_to, self.counts).astype(int).tolist(),
+            prior=[*(self.prior[place] for place in kept), 0.0, 0.0],
         )
 
     def centred(self, by_level: Floats) -> Floats:
-        """Values for all bins: these with a mean of zero over the training rows, and zero for those after them."""
-        counts = np.array(self.counts[: self.size])
-        return np.append(by_level - counts @ by_level / max(counts.sum(), 1), np.zeros(len(self.specials) + 2))
+        """Shift a value for each range or category to a training mean of zero. The remaining bins get zero."""
+        size = self.bins.size
+        counts = np.array(self.counts[:size])
+        mean = counts @ by_level / max(counts.sum(), 1)
+        return np.append(by_level - mean, np.zeros(len(self.bins) - size))
 
     def rank_scores(self) -> Floats:
         """Each bin's place in the training rows' distribution, as a standardised normal score; 0 if it has none."""
-        order = np.array(self.bands or range(self.size), dtype=int)
-        counts, scores = np.array(self.counts)[order], np.zeros(self.blank + 2)
+        order = np.array(self.bands or range(self.bins.size), dtype=int)
+        counts = np.array(self.counts)[order]
         places = ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (counts.sum() + 1))
+        scores = np.zeros(len(self.bins))
         scores[order] = places - counts @ places / max(counts.sum(), 1)
         spread = np.sqrt(counts @ scores[order] ** 2 / max(counts.sum(), 1))
         # A value that one row in a thousand has is not thirty times as telling as a common one.
@@ -130,9 +113,10 @@ class Factor(Options):
         return 0 * scores
 
 
-def total_log_odds(by_factor: Sequence[Sequence[float]], bins: Sequence[NDArray[np.intp]], rows: int) -> Floats:
-    """For each row, the sum over the factors of its bin's value."""
-    return sum((np.array(values)[own] for values, own in zip(by_factor, bins, strict=True)), np.zeros(rows))
+def total_prior(factors: Sequence[PriorFactor], positions: Positions, rows: int) -> Floats:
+    """Each row's prior log-odds: the sum of those of its bins."""
+    by_factor = (np.array(factor.prior)[own] for factor, own in zip(factors, positions, strict=True))
+    return sum(by_factor, np.zeros(rows))
 
 
 def _look_like_codes(numbers: pd.Series) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from creditbench.estimators.card.beliefs import ask_all, ask_beliefs, belief_questions
-from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.meanings import DRAFTING, Drafting, Drafts
 from creditbench.llm.questions import Question
 from creditbench.llm.session import LLMSession
@@ -27,7 +27,7 @@ class ColumnView(Options):
 
 @dataclass(frozen=True)
 class Interview:
-    """No applicant's record is sent, and no level that one applicant alone has."""
+    """Asks an LLM about the columns. It sends no applicant's record, and no level that one applicant alone has."""
 
     session: LLMSession
     columns: Sequence[Column]
@@ -35,7 +35,7 @@ class Interview:
     drafting: Drafting
 
     def questions(self) -> list[Question]:
-        """Until the drafts of the names are stored, the later questions stand here with the names themselves."""
+        """List the calls that `views` makes. A name whose meaning is not drafted yet stands in for that meaning."""
         topics = self._topics(self._factors(self.drafting.cached()))
         return self.drafting.questions() + belief_questions(self.session.settings, *topics)
 
@@ -52,10 +52,11 @@ class Interview:
             views[factor.name] = ColumnView(meaning=factor.meaning, direction=direction, levels=levels)
         return views
 
-    def _factors(self, meanings: Drafts) -> list[Factor]:
-        return [Factor.of(c, self.X[c.name]).replace(meaning=meanings.get(c.name, "")) for c in self.columns]
+    def _factors(self, meanings: Drafts) -> list[PriorFactor]:
+        factors = [PriorFactor.of(column, self.X[column.name]) for column in self.columns]
+        return [factor.replace(meaning=meanings.get(factor.name, "")) for factor in factors]
 
-    def _subject(self, factor: Factor) -> str:
+    def _subject(self, factor: PriorFactor) -> str:
         """What the LLM is told that the factor is."""
         if not factor.meaning:
             return factor.label
@@ -64,12 +65,14 @@ class Interview:
             return factor.meaning
         return f"{factor.label} ({factor.meaning})"
 
-    def _topics(self, factors: list[Factor]) -> tuple[list[str], list[tuple[str, str]]]:
+    def _topics(self, factors: list[PriorFactor]) -> tuple[list[str], list[tuple[str, str]]]:
         """The labels and the levels to ask about."""
-        labels, levels = [], []
+        labels = []
+        levels = []
         for column, factor in zip(self.columns, factors, strict=True):
             if not factor.has_direction:
-                shared = [level for level, count in zip(factor.levels, factor.counts, strict=False) if count > 1]
+                counts = zip(factor.bins.levels, factor.counts, strict=False)
+                shared = [level for level, count in counts if count > 1]
                 levels += [(self._subject(factor), level) for level in shared]
             elif not column.direction:
                 labels.append(self._subject(factor))

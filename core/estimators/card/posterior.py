@@ -9,20 +9,19 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import softmax
 
-from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.factors import Positions, PriorFactor, total_prior
 from creditbench.metrics.calibration import fit_logistic
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Outcomes
 
-Bins = list[NDArray[np.intp]]
 _INTERCEPT_SPREAD = 3.0
 # The mean and spread of the trust: in a sound prior, and in one that may be wrong.
-_TRUST, _DISTRUST = (1.0, 0.4), (0.0, 1.0)
+_TRUST = (1.0, 0.4)
+_DISTRUST = (0.0, 1.0)
 # How likely a wrong prior is taken to be. One or two defaults can mislead, so they are given less say.
 _LEAST_DOUBT, _MOST_DOUBT = 0.1, 0.2
 _LOANS_FOR_A_FULL_SAY = 5
@@ -39,10 +38,11 @@ class _Fit:
     log_evidence: float
 
 
-def _basis(factor: Factor, bend: float) -> Floats:
+def _basis(factor: PriorFactor, bend: float) -> Floats:
     """A row for each bin, and a column for each standard normal term that moves the factor."""
-    size, alone = factor.size, np.eye(len(factor.counts))
-    gaps = [alone[at] * _BLANK_SPREAD for at in range(size, factor.blank + 1) if factor.counts[at]]
+    size = factor.bins.size
+    alone = np.eye(len(factor.bins))
+    gaps = [alone[at] * _BLANK_SPREAD for at in range(size, factor.bins.blank + 1) if factor.counts[at]]
     if not factor.is_ordered:
         terms = [factor.centred(level * _LEVEL_SPREAD) for level in np.eye(size)]
     else:
@@ -56,7 +56,7 @@ def _say(y: Outcomes) -> float:
     return min(np.bincount(y, minlength=2).min() / _LOANS_FOR_A_FULL_SAY, 1.0)
 
 
-def _unsureness(factor: Factor) -> float:
+def _unsureness(factor: PriorFactor) -> float:
     """A factor that the LLM was unsure of is the first to follow the labels."""
     if factor.belief is None:
         return 0.0
@@ -64,8 +64,8 @@ def _unsureness(factor: Factor) -> float:
 
 
 def _fit(
-    factors: list[Factor],
-    bins: Bins,
+    factors: list[PriorFactor],
+    positions: Positions,
     sample: Sample,
     offset: Floats,
     trust: tuple[float, ...],
@@ -73,12 +73,13 @@ def _fit(
     bend: float,
 ) -> _Fit:
     mean, spread, chance = trust
-    y, weights = sample.y, sample.evidence_weights
+    y = sample.y
+    weights = sample.evidence_weights
     priors = [np.array(factor.prior) for factor in factors]
     bases = [own * (1 + _say(y) * _unsureness(factor)) * _basis(factor, bend) for factor in factors]
-    prior_score = sum((prior[rows] for prior, rows in zip(priors, bins, strict=True)), np.zeros(len(y)))
+    prior_score = total_prior(factors, positions, len(y))
     shared = np.column_stack([np.full(len(y), _INTERCEPT_SPREAD), spread * prior_score])
-    design = np.hstack([shared, *(basis[rows] for basis, rows in zip(bases, bins, strict=True))])
+    design = np.hstack([shared, *(basis[rows] for basis, rows in zip(bases, positions, strict=True))])
     offset = offset + mean * prior_score
     terms, covariance = fit_logistic(design, y.astype(float), offset, np.eye(design.shape[1]), weights)
     score = design @ terms + offset
@@ -90,32 +91,35 @@ def _fit(
     )
 
 
-def _averaged(factors: list[Factor], bins: Bins, sample: Sample, offset: Floats) -> list[Floats]:
-    """Over the choices of spread, by Laplace's approximation of their evidence."""
+def _averaged(factors: list[PriorFactor], positions: Positions, sample: Sample, offset: Floats) -> list[Floats]:
+    """Average the fits over the choices of spread, weighted by Laplace's approximation of their evidence."""
     doubt = max(_LEAST_DOUBT, _MOST_DOUBT * _say(sample.y))
     trusts = [(*_TRUST, 1 - doubt), (*_DISTRUST, doubt)]
     choices = list(product(trusts, _OWN_SPREADS, _BENDS))
     if len(sample) > _ROWS_THAT_SETTLE_IT:
         choices = list(product(trusts[1:], _OWN_SPREADS[1:], _BENDS))
-    fits = [_fit(factors, bins, sample, offset, *choice) for choice in choices]
+    fits = [_fit(factors, positions, sample, offset, *choice) for choice in choices]
     weights = softmax([fit.log_evidence for fit in fits])
     return [weights @ np.array(each) for each in zip(*(fit.log_odds for fit in fits), strict=True)]
 
 
-def learn_log_odds(factors: list[Factor], bins: Bins, sample: Sample, base: float) -> list[Floats]:
-    """Factors with an enforced direction are made monotone, and the others are then fitted around them."""
+def learn_log_odds(factors: list[PriorFactor], positions: Positions, sample: Sample, base: float) -> list[Floats]:
+    """Return each factor's log-odds by bin, given the labelled rows and the log-odds of their `base` rate.
+
+    Factors with an enforced direction are made monotone, and the others are then fitted around them.
+    """
     offset = np.full(len(sample), base)
-    log_odds = _averaged(factors, bins, sample, offset)
+    log_odds = _averaged(factors, positions, sample, offset)
     for index, factor in enumerate(factors):
         if factor.enforced:
-            ranges = list(factor.bands or range(factor.size))
+            ranges = list(factor.bands or range(factor.bins.size))
             weights = np.array(factor.counts)[ranges] + 1e-9
             monotone = isotonic_regression(log_odds[index][ranges], weights=weights, increasing=factor.enforced == "+")
             log_odds[index][ranges] = monotone.x
-            offset += log_odds[index][bins[index]]
+            offset += log_odds[index][positions[index]]
     free = [index for index, factor in enumerate(factors) if not factor.enforced]
     if 0 < len(free) < len(factors):
-        refitted = _averaged([factors[i] for i in free], [bins[i] for i in free], sample, offset)
+        refitted = _averaged([factors[i] for i in free], [positions[i] for i in free], sample, offset)
         for index, values in zip(free, refitted, strict=True):
             log_odds[index] = values
     return log_odds

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from creditbench.estimators.card.factors import Factor, total_log_odds
+from creditbench.estimators.card.factors import PriorFactor, total_prior
 from creditbench.metrics.calibrators import MODEST_SPREAD
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
@@ -15,13 +15,13 @@ _HALFWAY_ROWS = 50
 _CLEAR_CORRELATION = 0.2
 
 
-def with_direction(factor: Factor, belief: float, enforced: Direction | None = None) -> Factor:
-    """`belief` runs from -1 (more is surely safer) to 1 (more is surely riskier)."""
+def with_direction(factor: PriorFactor, belief: float, enforced: Direction | None = None) -> PriorFactor:
+    """Give the factor a prior that follows `belief`, from -1 (more is surely safer) to 1 (more is surely riskier)."""
     return factor.replace(belief=belief, enforced=enforced, prior=(belief * factor.rank_scores()).tolist())
 
 
-def with_level_risks(factor: Factor, risks: Floats) -> Factor:
-    """`risks` has one value for each level, and NaN for a level that nobody was asked about."""
+def with_level_risks(factor: PriorFactor, risks: Floats) -> PriorFactor:
+    """Give the factor a prior from each category's risk, which is NaN where nobody was asked about it."""
     known = np.isfinite(risks)
     if known.any():
         centred = np.where(known, risks - risks[known].mean(), 0)
@@ -30,24 +30,25 @@ def with_level_risks(factor: Factor, risks: Floats) -> Factor:
     return factor.replace(prior=factor.centred(centred).tolist())
 
 
-def settled(factors: list[Factor], X: pd.DataFrame) -> list[Factor]:
+def settled(factors: list[PriorFactor], X: pd.DataFrame) -> list[PriorFactor]:
     """The factors with their priors checked against each other, and scaled to a modest spread. No outcome is used.
 
     Signs of trouble tend to come together. So a column that rises with what all other factors call risk is
     likely a sign of risk itself. A sure belief outweighs that, and an unsure one gives way.
     """
-    bins = [factor.bins(X[factor.name]) for factor in factors]
-    total = total_log_odds([factor.prior for factor in factors], bins, len(X))
-    factors = [_checked(factor, own, total) for factor, own in zip(factors, bins, strict=True)]
-    spread = total_log_odds([factor.prior for factor in factors], bins, len(X)).std()
+    positions = [factor.bins.positions(X[factor.name]) for factor in factors]
+    total = total_prior(factors, positions, len(X))
+    factors = [_checked(factor, own, total) for factor, own in zip(factors, positions, strict=True)]
+    spread = total_prior(factors, positions, len(X)).std()
     scale = MODEST_SPREAD / max(spread, 1)
     return [factor.replace(prior=(scale * np.array(factor.prior)).tolist()) for factor in factors]
 
 
-def _checked(factor: Factor, bins: np.ndarray, total: Floats) -> Factor:
+def _checked(factor: PriorFactor, positions: np.ndarray, total: Floats) -> PriorFactor:
     if factor.belief is None or factor.enforced or factor.may_be_codes:
         return factor
-    own, others = factor.rank_scores()[bins], total - np.array(factor.prior)[bins]
+    own = factor.rank_scores()[positions]
+    others = total - np.array(factor.prior)[positions]
     if own.std() < 1e-9 or others.std() < 1e-9:
         return factor
     support = np.corrcoef(own, others)[0, 1] * len(own) / (len(own) + _HALFWAY_ROWS)

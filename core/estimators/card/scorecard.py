@@ -4,13 +4,16 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from creditbench.estimators.base import CannotFitError, Contributions, Params, Scorer, State
-from creditbench.estimators.card.factors import Factor, total_log_odds
+from creditbench.binning.card import CardFactor, PointsCard
+from creditbench.binning.scaling import Scaling
+from creditbench.estimators.base import CannotFitError, Params, Scorer, State
+from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.card.interview import ColumnView, Interview
 from creditbench.estimators.card.posterior import learn_log_odds
 from creditbench.estimators.card.prior import settled, with_direction, with_level_risks
+from creditbench.estimators.card_scorer import CardScorer
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import Dictionary, described
 from creditbench.estimators.meanings import Drafting
@@ -72,21 +75,23 @@ class StartsFromBeliefs(Scorer):
         raise NotImplementedError
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        """About the columns of `X`."""
+        """List the questions about the columns of `X` that a fit would put to the LLM."""
         interview = self._interview(X)
         return interview.questions() if interview else []
 
     def _interview(self, X: pd.DataFrame) -> Interview | None:
         if self.llm is None or self.views is not None:
             return None
-        session, columns = session_for(self.llm, self.base_url), described(X, self.dictionary)
+        session = session_for(self.llm, self.base_url)
+        columns = described(X, self.dictionary)
         return Interview(session, columns, X, Drafting.of(session, columns, self.dictionary))
 
 
-class Scorecard(StartsFromBeliefs):
-    """A table of bins and log-odds that works with no labels, a few or many. In `y`, -1 marks an unlabelled row.
+class Scorecard(CardScorer, StartsFromBeliefs):
+    """A card of points that works with no labels, a few or many. In `y`, -1 marks an unlabelled row.
 
-    `StartsFromBeliefs` describes the parameters.
+    `StartsFromBeliefs` describes the parameters. Once fitted, `card_` holds the points, and `priors_` what was believed
+    about each column.
 
     >>> X = pd.DataFrame({"income": [900.0, 1500, 2500, 4000, 6100]})
     >>> card = Scorecard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 5)
@@ -103,12 +108,12 @@ class Scorecard(StartsFromBeliefs):
         log_odds = [np.array(factor.prior) for factor in factors]
         known = sample.take(stratified_sample(np.flatnonzero(sample.y >= 0), sample.y, _MOST_ROWS, self._seed))
         if known.scarcer_outcomes:
-            bins = [factor.bins(known.X[factor.name]) for factor in factors]
-            log_odds = learn_log_odds(factors, bins, known, float(logit(rate)))
-            factors = [_with_objection(factor, own, known.y) for factor, own in zip(factors, bins, strict=True)]
-        self.factors_ = [_centred(factor, values) for factor, values in zip(factors, log_odds, strict=True)]
-        at_the_rate = known if len(known) else sample
-        self.intercept_ = intercept_for_rate(self._log_odds(at_the_rate.X), rate, at_the_rate.weights)
+            positions = [factor.bins.positions(known.X[factor.name]) for factor in factors]
+            log_odds = learn_log_odds(factors, positions, known, float(logit(rate)))
+            factors = [_with_objection(factor, own, known.y) for factor, own in zip(factors, positions, strict=True)]
+        self.priors_ = factors
+        self.card_ = _card(factors, log_odds, known if len(known) else sample, rate)
+        self.means_ = {factor.name: 0.0 for factor in factors}
         self.labels_ = int((sample.y >= 0).sum())
 
     def _rate(self, known: Sample) -> float:
@@ -121,7 +126,7 @@ class Scorecard(StartsFromBeliefs):
             return seen
         return (len(known) * seen + _STATED_RATE_ROWS * self.default_rate) / (len(known) + _STATED_RATE_ROWS)
 
-    def _factors_with_priors(self, X: pd.DataFrame) -> list[Factor]:
+    def _factors_with_priors(self, X: pd.DataFrame) -> list[PriorFactor]:
         views = self.views or {}
         if interview := self._interview(X):
             views = interview.views()
@@ -129,12 +134,12 @@ class Scorecard(StartsFromBeliefs):
         columns = described(X, self.dictionary)
         return [self._with_prior(column, X[column.name], views.get(column.name, ColumnView())) for column in columns]
 
-    def _with_prior(self, column: Column, values: pd.Series, view: ColumnView) -> Factor:
-        factor = Factor.of(column, values).replace(meaning=view.meaning)
+    def _with_prior(self, column: Column, values: pd.Series, view: ColumnView) -> PriorFactor:
+        factor = PriorFactor.of(column, values).replace(meaning=view.meaning)
         is_flipped = column.name in as_list(self.flip)
         sign = -1 if is_flipped else 1
         if not factor.has_direction:
-            risks = [dict(view.levels).get(level, np.nan) for level in factor.levels]
+            risks = [dict(view.levels).get(level, np.nan) for level in factor.bins.levels]
             return with_level_risks(factor, sign * np.array(risks))
         if column.direction or is_flipped:
             belief = sign * {"+": 1.0, "-": -1.0, None: view.direction}[column.direction]
@@ -146,47 +151,53 @@ class Scorecard(StartsFromBeliefs):
 
     @property
     def scorecard(self) -> "Scorecard":
-        """Itself."""
+        """The scorer itself."""
         return self
 
     def settled_numbers(self) -> Params:
-        """None: the card itself is what there is to read."""
+        """Return no numbers, because the card shows all that the fit settled on."""
         return {}
 
-    def _log_odds(self, X: pd.DataFrame) -> Floats:
-        bins = [factor.bins(X[factor.name]) for factor in self.factors_]
-        return total_log_odds([factor.log_odds for factor in self.factors_], bins, len(X))
-
-    def _pds(self, X: pd.DataFrame) -> Floats:
-        return expit(self.intercept_ + self._log_odds(X))
-
-    def _contributions(self, X: pd.DataFrame) -> Contributions:
-        values = {factor.name: np.array(factor.log_odds)[factor.bins(X[factor.name])] for factor in self.factors_}
-        return Contributions(pd.DataFrame(values, X.index), self.intercept_)
-
     def _forget(self, forgetting: Forgetting) -> None:
-        self.factors_ = [f.keeping(forgetting.kept_levels(f.name)) if f.levels else f for f in self.factors_]
+        self.card_ = self.card_.with_categories(lambda factor: factor.pooling(forgetting.kept_levels(factor.name)))
+        self.priors_ = [
+            factor.keeping(forgetting.kept_levels(factor.name)) if factor.bins.groups else factor
+            for factor in self.priors_
+        ]
 
     def _state(self) -> State:
-        factors = [factor.model_dump() for factor in self.factors_]
-        return {"factors": factors, "intercept": self.intercept_, "labels": self.labels_}
+        priors = [factor.model_dump() for factor in self.priors_]
+        return super()._state() | {"priors": priors, "labels": self.labels_}
 
     def _restore(self, state: State) -> None:
-        self.factors_ = [Factor(**fields) for fields in state["factors"]]
-        self.intercept_, self.labels_ = state["intercept"], state["labels"]
+        super()._restore(state)
+        self.priors_ = [PriorFactor(**fields) for fields in state["priors"]]
+        self.labels_ = state["labels"]
 
 
-def _centred(factor: Factor, log_odds: Floats) -> Factor:
-    """A bin that no training row fell in counts as the average applicant."""
+def _card(factors: list[PriorFactor], log_odds: list[Floats], sample: Sample, rate: float) -> PointsCard:
+    """Turn the log-odds into points, with the base points that give the sample a mean PD of `rate`."""
+    scaling = Scaling()
+    in_points = [_in_points(factor, own, scaling) for factor, own in zip(factors, log_odds, strict=True)]
+    card = PointsCard(base=0, factors=in_points, scaling=scaling)
+    intercept = intercept_for_rate(card.totals(sample.X) / scaling.per_log_odds, rate, sample.weights)
+    return card.replace(base=scaling.score(intercept))
+
+
+def _in_points(factor: PriorFactor, log_odds: Floats, scaling: Scaling) -> CardFactor:
+    """The average training row gets zero points. So does a code, a blank or another value that no training row had."""
     counts = np.array(factor.counts)
     centred = log_odds - counts @ log_odds / counts.sum()
-    centred[factor.size :] *= counts[factor.size :] > 0
-    return factor.replace(log_odds=centred.tolist())
+    centred[factor.bins.size :] *= counts[factor.bins.size :] > 0
+    points = scaling.per_log_odds * centred
+    return CardFactor(
+        name=factor.name, label=factor.label, bins=factor.bins, points=points.tolist(), rows=factor.counts
+    )
 
 
-def _with_objection(factor: Factor, bins: np.ndarray, y: Outcomes) -> Factor:
-    filled = bins < factor.size
-    alone = auc(y[filled], np.array(factor.prior)[bins[filled]])
+def _with_objection(factor: PriorFactor, positions: np.ndarray, y: Outcomes) -> PriorFactor:
+    filled = positions < factor.bins.size
+    alone = auc(y[filled], np.array(factor.prior)[positions[filled]])
     if not alone.below(0.5):
         return factor
     return factor.replace(objection=f"the loans that the prior calls riskier defaulted less often: AUC {alone:.2f}")

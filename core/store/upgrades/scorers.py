@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from creditbench.portfolio.portfolio import Schema
+from creditbench.store.upgrades.scorecards import scorecard_in_points
 
 State = dict[str, Any]
 
@@ -21,6 +22,8 @@ def upgraded_state(state: State, columns: Sequence[str] = ()) -> State:
     """
     if "columns" not in state:
         state = _from_release_1(state, columns)
+    if "factors" in state:
+        state = scorecard_in_points(state)
     return _with_inner_states_upgraded(state)
 
 

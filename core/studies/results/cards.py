@@ -8,7 +8,7 @@ import pandas as pd
 from creditbench.binning.card import PointsCard
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
-from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.registry import SCORECARD, WOE_CARD, tags_of, whole_cards
 from creditbench.estimators.whole_points import WholePoints
@@ -125,22 +125,22 @@ def prior_table(study: StoredStudy, card: PointsCard) -> pd.DataFrame:
             "points_range": float(np.ptp(scaled.points)),
             "objection": factor.objection,
         }
-        for factor, scaled in zip(scorecard_of(study).factors_, card.factors, strict=True)
+        for factor, scaled in zip(scorecard_of(study).priors_, card.factors, strict=True)
     ]
     return pd.DataFrame(rows).sort_values("points_range", ascending=False)
 
 
-def _prior_in_words(factor: Factor) -> str:
+def _prior_in_words(factor: PriorFactor) -> str:
     if factor.belief is None:
-        if not np.ptp(factor.prior):
+        if factor.riskiest_level is None:
             return "no view"
-        return f"riskiest: {factor.levels[int(np.argmax(factor.prior[: factor.size]))]}"
+        return f"riskiest: {factor.riskiest_level}"
     if not factor.belief:
         return "no view"
     sureness = "enforced"
     if not factor.enforced:
         sureness = "sure" if abs(factor.belief) > 0.6 else "unsure"
     subject = "yes"
-    if factor.edges is not None or factor.bands:
+    if factor.bins.edges is not None or factor.bands:
         subject = "more"
     return f"{subject} is {'riskier' if factor.belief > 0 else 'safer'} ({sureness})"

@@ -1,9 +1,8 @@
 """An LLM's guesses about the columns, behind a scorecard or in its own prompt, for the analyst to confirm."""
 
-import numpy as np
 import pandas as pd
 
-from creditbench.estimators.card.factors import Factor
+from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.meanings import Drafts, drafted_labels
 from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
@@ -37,7 +36,7 @@ def guess_table(study: StoredStudy) -> pd.DataFrame:
     if prompt_drafts(study) and not has_scorecard(study):
         return _draft_table(study)
     rows = []
-    for factor in scorecard_of(study).factors_:
+    for factor in scorecard_of(study).priors_:
         sureness = None
         if factor.belief is not None and not factor.enforced:
             sureness = round(abs(factor.belief), 2)
@@ -83,7 +82,7 @@ def _direction(belief: float) -> str:
     return "+" if belief > 0 else "-"
 
 
-def _note(factor: Factor) -> str:
+def _note(factor: PriorFactor) -> str:
     notes = []
     if factor.meaning:
         notes.append(_DRAFTED)
@@ -93,8 +92,8 @@ def _note(factor: Factor) -> str:
         notes.append("the numbers may be codes, so no direction is guessed")
     elif factor.is_out_of_line:
         notes.append("the LLM's direction is out of line with the other columns, and was weakened or turned")
-    elif factor.belief is None and np.ptp(factor.prior):
-        notes.append(f"categories; the LLM takes “{factor.levels[np.argmax(factor.prior[: factor.size])]}” as riskiest")
+    elif factor.belief is None and factor.riskiest_level is not None:
+        notes.append(f"categories; the LLM takes “{factor.riskiest_level}” as riskiest")
     if factor.objection:
         notes.append("the outcomes contradict it")
     return "; ".join(notes)
@@ -115,7 +114,7 @@ def guess_warnings(study: StoredStudy) -> list[Message]:
     if min((outcomes == 0).sum(), (outcomes == 1).sum()) >= _LOANS_THAT_OUTWEIGH_GUESSES:
         return []
     try:
-        factors = scorecard_of(study).factors_
+        factors = scorecard_of(study).priors_
     except StaleModelError:
         # The run's stored results still stand, and whatever uses the model says that it is stale.
         return []

@@ -215,7 +215,7 @@ def runs_verdict(a: str, b: str, compared: dict[str, Any]) -> Message:
 
 def scorecard_verdict(study: StoredStudy, card: Scorecard) -> Message:
     """What the card was learned from, and its part in any hybrid."""
-    sentences = [Message("scorecard-sources", factors=len(card.factors_), labels=card.labels_)]
+    sentences = [Message("scorecard-sources", factors=len(card.priors_), labels=card.labels_)]
     if not card.labels_:
         sentences += [Message("scorecard-assumed-rate", rate=study.settings.default_rate), Message("not-validated")]
     for name in study.model_names:
