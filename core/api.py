@@ -7,9 +7,10 @@ import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.registry import LLM
+from creditbench.lending.policy_change import PolicyChange
 from creditbench.options import as_texts
 from creditbench.portfolio.files.reader import Source
-from creditbench.portfolio.loading import load_portfolio
+from creditbench.portfolio.loading import LoadSettings, load_portfolio
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.profile import inspection
 from creditbench.portfolio.split import SplitSettings
@@ -132,7 +133,7 @@ class Run:
         0.3
         """
         model = Model.of_run(self._study, scorer)
-        return cutoff_summary(model, adopt_policy(model, options))
+        return cutoff_summary(model, adopt_policy(model, PolicyChange(**options)))
 
     def score(self, applicants: Source, scorer: str, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
         """Decide about a file of applicants by a scorer's present policy, and log the decisions.
@@ -211,30 +212,76 @@ class Run:
 
 
 def load(source: Source, **options: Any) -> Portfolio:
-    """Read a path, a data frame or `sample:NAME`. The result is only for passing to the other functions.
+    """Read a file of loans, and settle each column's kind and role and each row's outcome.
 
     A file may have up to 2 GiB and 10 million rows. Raises `InputError` if it cannot be read without a guess.
 
-    >>> load("sample:german")
-    <Portfolio 'South German credit (public sample)': 1,000 rows>
+    Parameters
+    ----------
+    source
+        A path, a data frame, `sample:german` or `sample:cooperative` (synthetic).
+    **options
+        `target` names the outcome column, and `bad` its value or values that count as bad. `dictionary` is the path
+        of a data dictionary. The other flags of `creditbench inspect` under "Outcome and sample" and "Reading the
+        file" are keywords too, such as `exclude`, `derive`, `separator` and `decimal`.
+
+    Returns
+    -------
+    A portfolio, which is only for passing to the other functions.
+
+    Examples
+    --------
+    >>> loans = pd.DataFrame({"income": [900, 2100, 1500, 3200], "status": ["late", "paid", "late", "paid"]})
+    >>> load(loans, target="status", bad="late")
+    <Portfolio 'table': 4 rows>
     """
-    return load_portfolio(source, options)
+    return load_portfolio(source, LoadSettings.from_flat(options))
 
 
 def inspect(portfolio: Portfolio, **options: Any) -> dict[str, Any]:
-    """How the file was read, each column's role, and what the audit of the training rows found. Nothing is stored.
+    """Show how a file was read, each column's role, and what the audit of the training rows finds. Nothing is stored.
 
-    >>> inspect(load("sample:german"))["target"]["bad"]
-    300
+    Parameters
+    ----------
+    portfolio
+        What `load` returns.
+    **options
+        Which rows are training rows, as in `run`: `test_size`, `seed`, `time_column`, `borrower_column` and so on.
+
+    Returns
+    -------
+    What `creditbench inspect --json` prints.
+
+    Examples
+    --------
+    >>> found = inspect(load("sample:german"))
+    >>> found["rows"], found["target"]["bad"]
+    (1000, 300)
     """
     split = SplitSettings(**options)
     return inspection(split_and_audit(portfolio, split), split.time_column)
 
 
 def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str, str]]:
-    """The messages for the test row at that position, exactly as a run would send them. Nothing is sent.
+    """Build the messages for one test row, exactly as a run would send them. Nothing is sent.
 
-    >>> [message["role"] for message in prompt(load("sample:german"), row=0)]
+    Parameters
+    ----------
+    portfolio
+        What `load` returns.
+    row
+        The applicant's position among the test rows, from 0.
+    **options
+        The split, the model and the prompt, as in `run`: `llm`, `serialization`, `prompt`, `shots` and so on.
+
+    Returns
+    -------
+    The messages, each with its `role` and `content`.
+
+    Examples
+    --------
+    >>> messages = prompt(load("sample:german"), row=0, serialization="json")
+    >>> [message["role"] for message in messages]
     ['system', 'user']
     """
     settings = settings_from(RunSettings, options | {"scorers": [LLM]})
@@ -243,37 +290,104 @@ def prompt(portfolio: Portfolio, row: int = 0, **options: Any) -> list[dict[str,
 
 
 def run(portfolio: Portfolio, **options: Any) -> Run:
-    """Fit scorers and compare them on test rows. Raises `StoppedError` if the work stops before its end.
+    """Fit scorers on the training rows, compare them on the test rows, and store the results.
 
-    The default scorers use the default LLM, which is downloaded first.
+    Raises `InputError` for an option that is not valid, and `StoppedError` if the work stops before its end.
 
-    >>> run(load("sample:german"), scorers="logistic").summary()["scorers"]["logistic"]["auc"] > 0.7
-    True
+    Parameters
+    ----------
+    portfolio
+        What `load` returns.
+    **options
+        The flags of `creditbench run`. `scorers` is a list or a text with commas. By default it is logistic,
+        lightgbm, hybrid and llm, of which the last two download the default LLM first. `llm` names another model.
+        `test_size` (0.2) and `seed` (1) set the split, `calibrate` is "platt" or "isotonic", and `name` names the run.
+
+    Returns
+    -------
+    The finished run.
+
+    Examples
+    --------
+    >>> fitted = run(load("sample:german"), scorers="logistic", test_size=0.25)
+    >>> fitted.summary()["scorers"]["logistic"]["n"]
+    250
     """
     return _start(RunSettings, portfolio, options)
 
 
 def ablate(portfolio: Portfolio, **options: Any) -> Run:
-    """Score the same applicants with each cell of a grid of prompts and models. It takes LLM calls for every cell.
+    """Score the same applicants with each cell of a grid of models and prompts, and pick a winner on training rows.
 
-    `docs/prompts.md` has examples.
+    Every cell takes LLM calls for every applicant. `llm_rows` limits the applicants.
+
+    Parameters
+    ----------
+    portfolio
+        What `load` returns. It needs outcomes.
+    **options
+        The flags of `creditbench ablate`. The grid's levels are `llm`, `serializations`, `prompts`, `shots` and
+        `paraphrases`, each one value or a list. `repeats` is the number of draws of examples.
+
+    Returns
+    -------
+    The finished ablation. Its summary has `cells` and a `winner`.
+
+    Examples
+    --------
+    This downloads a small model of 270 MB.
+
+    >>> small = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
+    >>> grid = ablate(load("sample:german"), llm=small, prompts="neutral,expert", llm_rows=4)  # doctest: +SKIP
+    >>> [cell["prompt"] for cell in grid.summary()["cells"]]  # doctest: +SKIP
+    ['neutral', 'expert']
     """
     return _start(AblationSettings, portfolio, options)
 
 
 def curve(portfolio: Portfolio, **options: Any) -> Run:
-    """Fit each scorer at several budgets of labels, and test them all on the same rows.
+    """Fit each scorer at several budgets of labels, and test every fit on the same rows.
 
-    >>> points = curve(load("sample:german"), scorers="logistic", budgets=[20, "all"], repeats=2).summary()["curve"]
-    >>> [point["labels"] for point in points]
+    Parameters
+    ----------
+    portfolio
+        What `load` returns. It needs outcomes.
+    **options
+        The flags of `creditbench curve`. `budgets` lists numbers of labels, or "all". `repeats` (5) is the number of
+        draws at each budget. By default, `scorers` includes two that download the default LLM first.
+
+    Returns
+    -------
+    The finished curve. Its summary has a point for each scorer and budget under `curve`.
+
+    Examples
+    --------
+    >>> drawn = curve(load("sample:german"), scorers="logistic", budgets=[20, "all"], repeats=2)
+    >>> [point["labels"] for point in drawn.summary()["curve"]]
     [20, 800]
     """
     return _start(CurveSettings, portfolio, options)
 
 
 def evaluate(portfolio: Portfolio, **options: Any) -> Run:
-    """Judge score columns that are already in the file, on all labelled rows.
+    """Judge score columns that are already in the file, on all labelled rows. Nothing is fitted.
 
+    A column with values from 0 to 1 is taken as a PD. Any other gets ranking figures only.
+
+    Parameters
+    ----------
+    portfolio
+        What `load` returns. It needs outcomes.
+    **options
+        The flags of `creditbench evaluate`. `scores` names the columns, and `higher_is_safer` those of them in which
+        more means less risk. `group` names columns to report subgroups by.
+
+    Returns
+    -------
+    The finished evaluation, whose summary is like a run's.
+
+    Examples
+    --------
     >>> judged = evaluate(load("sample:german"), scores="duration_months")
     >>> round(judged.summary()["scorers"]["duration_months"]["auc"], 2)
     0.63
@@ -282,7 +396,18 @@ def evaluate(portfolio: Portfolio, **options: Any) -> Run:
 
 
 def runs() -> list[dict[str, Any]]:
-    """The stored studies, newest first, each with its `run`, `status`, `kind` and `name`."""
+    """List the stored runs, ablations, curves and evaluations, newest first.
+
+    Returns
+    -------
+    For each, its `status`, `kind` and `name`, and under `run` the id that `Run` opens.
+
+    Examples
+    --------
+    >>> _ = evaluate(load("sample:german"), scores="duration_months", name="Term alone")
+    >>> runs()[0]["name"]
+    'Term alone'
+    """
     return run_list(Database())["runs"]
 
 

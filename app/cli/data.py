@@ -13,16 +13,14 @@ from creditbench.app.cli.output import emit, say, show_table, show_warnings
 @with_flags(flags.DATA, flags.SPLIT)
 def inspect(data: Data, as_json: AsJson = False, **options: Any) -> None:
     """Show how a file is read, each column's role, and what the leakage audit finds."""
-    from creditbench.options import take
-    from creditbench.portfolio.loading import load_portfolio
+    from creditbench.portfolio.loading import LoadSettings, load_portfolio
     from creditbench.portfolio.profile import inspection
     from creditbench.portfolio.split import SplitSettings
     from creditbench.portfolio.split_portfolio import split_and_audit
 
-    split = SplitSettings(**take(options, flags.names(flags.SPLIT)))
-    emit(
-        inspection(split_and_audit(load_portfolio(data, options), split), split.time_column), as_json, _show_inspection
-    )
+    split = SplitSettings.taken_from(options)
+    portfolio = load_portfolio(data, LoadSettings.from_flat(options))
+    emit(inspection(split_and_audit(portfolio, split), split.time_column), as_json, _show_inspection)
 
 
 def _show_inspection(found: dict[str, Any]) -> None:
@@ -55,7 +53,7 @@ def prompt(
     from creditbench.estimators.registry import LLM
     from creditbench.jsonable import versioned
     from creditbench.options import take
-    from creditbench.portfolio.loading import load_portfolio
+    from creditbench.portfolio.loading import LoadSettings, load_portfolio
     from creditbench.store.store import Store
     from creditbench.studies.jobs import checked_split
     from creditbench.studies.plan import preview
@@ -64,7 +62,7 @@ def prompt(
     from creditbench.studies.settings import RunSettings
     from creditbench.studies.study import PlannedStudy
 
-    portfolio = load_portfolio(data, take(options, flags.names(flags.DATA)))
+    portfolio = load_portfolio(data, LoadSettings.from_flat(take(options, flags.names(flags.DATA))))
     settings = settings_from(RunSettings, options | {"scorers": LLM})
     loans = checked_split(portfolio, settings)
     study = PlannedStudy(Store(), loans, settings)

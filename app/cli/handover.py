@@ -96,6 +96,8 @@ def compare(
 ) -> None:
     """Decide one file by two frozen versions, and show who swaps in and who swaps out."""
     from creditbench.jsonable import versioned
+    from creditbench.lending.later_sample import Watch
+    from creditbench.models.applicants import ApplicantReading
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
     from creditbench.store.store import Store
     from creditbench.studies.results.records import records
@@ -104,7 +106,9 @@ def compare(
 
     if out:
         check_writable(out, file)
-    compared = swaps.compare(Model.of_version(Store(), first), Model.of_version(Store(), second), file, options)
+    old = Model.of_version(Store(), first)
+    new = Model.of_version(Store(), second)
+    compared = swaps.compare(old, new, file, ApplicantReading.taken_from(options), Watch.taken_from(options))
     if out:
         write_text(out, csv_text(compared.applicants))
     found = {"first": first, "second": second, "verdict": compared.verdict, "sets": records(compared.sets)}

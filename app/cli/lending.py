@@ -23,8 +23,7 @@ from creditbench.app.cli.opening import open_model
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
 
 if TYPE_CHECKING:
-    from creditbench.models.applicants import ApplicantFile
-    from creditbench.options import Flat
+    from creditbench.models.applicants import ApplicantFile, ApplicantReading
     from creditbench.workbench.model import Model
 
 _POLICY = [
@@ -46,12 +45,12 @@ _POLICY = [
 _PERIOD = [flag("period", str, "What to file the pack under. Default: the latest month.")]
 
 
-def _read(model: "Model", path: str, yes: bool, with_reasons: bool, options: "Flat") -> "ApplicantFile":
+def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "ApplicantReading") -> "ApplicantFile":
     from creditbench.app.cli.working import confirm
     from creditbench.models.applicants import load_applicants
     from creditbench.studies.plan import scoring_disclosure
 
-    file = load_applicants(model.credit_model.inputs, path, options)
+    file = load_applicants(model.credit_model.inputs, path, reading)
     if model.tags.asks_about_applicants:
         note(scoring_disclosure(model.study, len(file.applicants.X), with_reasons))
         confirm("Send this?", yes or not model.study.session().leaves_machine())
@@ -99,13 +98,14 @@ def score(
     **options: Any,
 ) -> None:
     """Score new applicants, decide, give reasons, and log it."""
+    from creditbench.models.applicants import ApplicantReading
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
     from creditbench.workbench.decision_log import log_batch
     from creditbench.workbench.summaries import scoring_summary
 
     check_writable(out, file)
     model = open_model(name, scorer)
-    read = _read(model, file, yes, reasons, options)
+    read = _read(model, file, yes, reasons, ApplicantReading.taken_from(options))
     with progress_display() as show, model.progress.watched_by(show):
         decisions = model.decide_all(read.applicants, reasons)
     batch, table = log_batch(model, read, decisions)
@@ -131,14 +131,14 @@ def monitor(
     from creditbench.app.report.files import check_paper_path, write_paper
     from creditbench.app.report.monitoring import monitoring_paper
     from creditbench.lending.later_sample import Watch
-    from creditbench.options import take
+    from creditbench.models.applicants import ApplicantReading
     from creditbench.workbench.watching import monitoring_pack
 
     if out:
         check_paper_path(out, file)
     model = open_model(name, scorer)
-    watch = Watch(**take(options, Watch.model_fields))
-    read = _read(model, file, yes, False, options)
+    watch = Watch.taken_from(options)
+    read = _read(model, file, yes, False, ApplicantReading.taken_from(options))
     with progress_display() as show, model.progress.watched_by(show):
         pack = monitoring_pack(model, read, watch)
     if out:

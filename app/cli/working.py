@@ -14,7 +14,7 @@ from creditbench.jsonable import versioned
 from creditbench.llm.questions import Progress
 from creditbench.options import Options, take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-from creditbench.portfolio.loading import load_portfolio
+from creditbench.portfolio.loading import LoadSettings, load_portfolio
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS
@@ -52,9 +52,9 @@ def start(kind: str, data: str, options: dict[str, Any]) -> None:
     manner = Manner.taken_from(options)
     manner.check_out(data, options.get("dictionary"), options.get("bins"))
     name = options.pop("name")
-    data_options = take(options, flags.names(flags.DATA))
+    loading = LoadSettings.from_flat(take(options, flags.names(flags.DATA)))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
-    loans = jobs.checked_split(load_portfolio(data, data_options), settings)
+    loans = jobs.checked_split(load_portfolio(data, loading), settings)
     study = PlannedStudy(Store(), loans, settings)
     if announce(study, manner):
         carry_out(jobs.create_study(study.store, loans, settings, name), manner)

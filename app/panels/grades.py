@@ -6,6 +6,7 @@ import streamlit as st
 from creditbench.app.charts import lending
 from creditbench.app.widgets import state, tables, text
 from creditbench.app.widgets.drafts import Draft
+from creditbench.lending.policy_change import PolicyChange
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench.cutoffs import Trial
 from creditbench.workbench.model import Model
@@ -38,6 +39,6 @@ def _editor(model: Model) -> None:
     )
     if st.button("Save the grades"):
         with text.errors_shown_here():
-            adopt_policy(model, {"grades": typed})
+            adopt_policy(model, PolicyChange(grades=typed))
             draft.discard()
             st.rerun()

@@ -10,6 +10,7 @@ from creditbench.app.widgets.drafts import TableDraft, discard_button
 from creditbench.app.widgets.expressions import named_expressions
 from creditbench.lending import strategy
 from creditbench.lending.policy import Policy
+from creditbench.lending.policy_change import PolicyChange
 from creditbench.lending.reasons import wording_table
 from creditbench.lending.rules import rule_table
 from creditbench.messages import paragraph
@@ -109,7 +110,7 @@ def _rules(model: Model) -> None:
         wanted = named_expressions(stored, examples, f"Add the rule to {action}", f"{model.run} {model.scorer}")
         if wanted != stored:
             with text.errors_shown_here():
-                policies.adopt_policy(model, {f"{action}_when": wanted})
+                policies.adopt_policy(model, PolicyChange.model_validate({f"{action}_when": wanted}))
                 st.rerun()
     if model.policy.rules:
         st.caption("What each rule catches among the training rows")

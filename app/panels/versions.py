@@ -7,8 +7,10 @@ import streamlit as st
 
 from creditbench.app.widgets import address, deletion, intake, state, tables, text
 from creditbench.app.widgets.applicants import warn_of_cautions
+from creditbench.lending.later_sample import Watch
 from creditbench.lending.succession import differences, dropped_rules
 from creditbench.messages import Message
+from creditbench.models.applicants import ApplicantReading
 from creditbench.store.model_files import read_version
 from creditbench.workbench import frozen, swaps
 from creditbench.workbench.model import Model
@@ -101,7 +103,7 @@ def _compare(models: list[str]) -> None:
     if not (file := intake.kept_file("The applicants", "swaps")):
         return
     with text.errors_shown_here():
-        compared = swaps.compare(state.frozen(first), state.frozen(second), file.data, {})
+        compared = swaps.compare(state.frozen(first), state.frozen(second), file.data, ApplicantReading(), Watch())
         text.finding(compared.verdict)
         text.warn(*compared.warnings)
         tables.figures(compared.sets, None)

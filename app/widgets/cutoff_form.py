@@ -7,6 +7,7 @@ import streamlit as st
 from creditbench.app.widgets import forms, state, text
 from creditbench.app.widgets.drafts import Draft
 from creditbench.lending.policy import Policy
+from creditbench.lending.policy_change import PolicyChange
 from creditbench.workbench import cutoffs, policies
 from creditbench.workbench.model import Model
 
@@ -22,9 +23,10 @@ _DIGITS = 8
 def cutoff_form(model: Model) -> Policy:
     """The policy as it would be with what is typed, and a button that puts it to use."""
     draft = Draft.of(f"cut-off {model.run} {model.scorer}")
-    proposed, changes = model.policy, _changes(model, draft)
+    proposed = model.policy
+    typed = _changes(model, draft)
     with text.errors_shown_here():
-        proposed = state.of_model(policies.proposed_policy, model, changes)
+        proposed = state.of_model(policies.proposed_policy, model, PolicyChange(**typed))
     if proposed.cutoff is None:
         text.aside("Say what to choose the cut-off by, and fill in what that needs.")
     elif proposed == model.policy:
@@ -43,7 +45,7 @@ def number_columns(model: Model) -> list[str]:
 
 
 def _changes(model: Model, draft: Draft) -> dict[str, Any]:
-    """What differs from the stored policy, as a request."""
+    """The inputs. Returns the fields of a `PolicyChange` for what differs from the stored policy."""
     stored = model.policy
     first, second, third = st.columns([2, 3, 2])
     with first:

@@ -17,7 +17,7 @@ PICK_A_ROW = "Tick a row to read why the LLM scored that applicant as it did."
 
 def for_test_row(study: StoredStudy, row: int, key: str) -> None:
     """`row` is the portfolio's row number. What is written is kept with the run."""
-    (values,) = rationales.applicants_in_words(study, study.loans.features(np.array([row])))
+    (values,) = rationales.applicants_in_words(study.described_columns, study.loans.features(np.array([row])))
     text.aside(f"Row {row} has {values}.")
     try:
         applicant, raw_pd = rationales.applicant_at(study, int(np.searchsorted(study.loans.test, row)))
@@ -34,7 +34,7 @@ def for_test_row(study: StoredStudy, row: int, key: str) -> None:
 
 def for_new_applicant(study: StoredStudy, applicant: pd.DataFrame, key: str) -> None:
     """The LLM scores the applicant first, unless it has already."""
-    (values,) = rationales.applicants_in_words(study, applicant)
+    (values,) = rationales.applicants_in_words(study.described_columns, applicant)
     text.aside(f"The applicant has {values}.")
     if not runs.may_ask_llm(study, f"The LLM scores this applicant, then explains. {disclosure(study)}", key):
         return

@@ -39,8 +39,8 @@ def _highest_pd(grade: str, written: str) -> float:
     return round(number / 100, 12) if "%" in written else number
 
 
-class Policy(Options):
-    """Approve below `cutoff`, refer up to `cutoff + refer_band`, and decline from there."""
+class Terms(Options):
+    """The figures of a policy. A `PolicyChange` can name each of them."""
 
     cutoff: float | None = Field(default=None, ge=0, le=1)
     """Until the lender chooses one, no PD approves or declines anyone."""
@@ -57,9 +57,6 @@ class Policy(Options):
     amount_column: str | None = None
     grades: dict[str, float] = Field(default_factory=lambda: dict(GRADES))
     """Each grade's highest PD, the safest first."""
-    rules: tuple[Rule, ...] = ()
-    reasons: dict[str, Wording] = Field(default_factory=dict)
-    """By column."""
 
     @field_validator("refer_up_to", "true_default_rate", "amount_column", mode="before")
     @classmethod
@@ -85,6 +82,14 @@ class Policy(Options):
                 "Each grade needs a name and its highest PD. They must rise, and the last must be 1, or 100%."
             )
         return grades
+
+
+class Policy(Terms):
+    """Approve below `cutoff`, refer up to `cutoff + refer_band`, and decline from there."""
+
+    rules: tuple[Rule, ...] = ()
+    reasons: dict[str, Wording] = Field(default_factory=dict)
+    """By column."""
 
     @property
     def approves_below(self) -> float:

@@ -19,7 +19,7 @@ from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules, Seen
 from creditbench.models.scored_columns import renamed_inputs
 from creditbench.models.units import in_training_unit
-from creditbench.options import Flat, Options, given, take
+from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.derived import with_derived
@@ -80,12 +80,15 @@ class Conventions(Options):
     date_order: DateOrder | None = None
 
 
-def load_applicants(rules: InputRules, source: Source, flat: Flat) -> ApplicantFile:
-    """From a path, bytes or a data frame. `flat` holds the fields of `ReadOptions` and of `Conventions`."""
-    options = given(flat)
-    reading, stated = ReadOptions(**take(options, ReadOptions.model_fields)), Conventions(**options)
+class ApplicantReading(ReadOptions, Conventions):
+    """All that the analyst states about how to read a file of applicants."""
+
+
+def load_applicants(rules: InputRules, source: Source, reading: ApplicantReading | None = None) -> ApplicantFile:
+    """Read applicants from a path, bytes or a data frame."""
+    reading = reading or ApplicantReading()
     name, raw, _ = open_source(source, reading, rules.asked_names)
-    return read_applicants(rules, name, raw, stated)
+    return read_applicants(rules, name, raw, reading)
 
 
 def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> ApplicantFile:

@@ -1,15 +1,34 @@
-"""From a source and options, named as on the command line, to a portfolio."""
+"""From a path, a data frame or a sample's name to a portfolio."""
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Self
 
-from creditbench.options import Flat, as_texts, given, take
+from creditbench.options import Flat, Options, as_texts, given
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.layout import RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source, read_table
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings
+
+
+class LoadSettings(Options):
+    """How to read a file, and what the analyst states about it. A bundled portfolio brings what is not stated."""
+
+    reading: ReadOptions
+    stated: PortfolioSettings
+
+    @classmethod
+    def from_flat(cls, flat: Flat) -> Self:
+        """From the fields of `ReadOptions` and of `PortfolioSettings`, with the dictionary as a file."""
+        options = given(flat)
+        reading = ReadOptions.taken_from(options)
+        if "dictionary" in options:
+            options["dictionary"] = read_dictionary(options["dictionary"])
+        for side in options.keys() & {"bad", "good"}:
+            options[side] = as_texts(options[side])
+        return cls(reading=reading, stated=PortfolioSettings(**options))
 
 
 def open_source(
@@ -24,15 +43,11 @@ def open_source(
     return name.encode(errors="replace").decode(), read_table(source, reading, expected), PortfolioSettings()
 
 
-def load_portfolio(source: Source, flat: Flat) -> Portfolio:
-    """`flat` holds the fields of `ReadOptions` and of `PortfolioSettings`, with the dictionary as a file."""
-    options = given(flat)
-    name, raw, setup = open_source(source, ReadOptions(**take(options, ReadOptions.model_fields)))
-    if "dictionary" in options:
-        options["dictionary"] = read_dictionary(options["dictionary"])
-    for side in options.keys() & {"bad", "good"}:
-        options[side] = as_texts(options[side])
-    if options.get("target", setup.target) != setup.target or options.keys() & {"good", "bad_when"}:
+def load_portfolio(source: Source, settings: LoadSettings) -> Portfolio:
+    """Read the source, and settle each column's kind and role and each row's outcome."""
+    name, raw, setup = open_source(source, settings.reading)
+    stated = settings.stated
+    if stated.target not in (None, setup.target) or stated.good or stated.bad_when is not None:
         # A sample's bad value belongs to its own target.
         setup = setup.replace(bad=())
-    return build_portfolio(name, raw, setup.replace(**options))
+    return build_portfolio(name, raw, setup.replace(**stated.named_fields()))

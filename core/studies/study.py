@@ -12,6 +12,7 @@ from creditbench.llm.access import LLMAccess
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 from creditbench.models.credit_model import CreditModel
+from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.split import Rows, stratified_sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.prompts.variants import Hints
@@ -81,6 +82,11 @@ class PlannedStudy(Generic[Settings]):
         """The columns that the study's scorers learn from: the portfolio's features, less any that are dropped."""
         dropped = {self.loans.schema.column(name).name for name in self.settings.edited("drop")}
         return [name for name in self.loans.schema.feature_names if name not in dropped]
+
+    @property
+    def described_columns(self) -> list[Column]:
+        """The dictionary's entry for each of `columns`."""
+        return [self.loans.schema.column(name) for name in self.columns]
 
     def tested_rows(self, name: str) -> Rows:
         """The test rows that the named scorer scores."""

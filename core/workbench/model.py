@@ -24,10 +24,10 @@ from creditbench.lending.succession import differences
 from creditbench.lending.trimming import trimmed
 from creditbench.lending.version import Origin, load_credit_model, version_document
 from creditbench.messages import Message, paragraph
-from creditbench.models.applicants import Applicants, load_applicants
+from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
-from creditbench.options import take
+from creditbench.options import given
 from creditbench.portfolio.files.reader import Source
 from creditbench.store.model_files import read_version
 from creditbench.store.store import Store
@@ -289,7 +289,7 @@ class Model:
         >>> len(scored), sorted(set(scored["decision"]))
         (1000, ['approve', 'decline'])
         """
-        file = load_applicants(self.credit_model.inputs, applicants, options)
+        file = load_applicants(self.credit_model.inputs, applicants, ApplicantReading(**given(options)))
         decisions = self.decide_all(file.applicants, reasons)
         if shift := self.shift(file.applicants, decisions):
             warnings.warn(str(shift), stacklevel=2)
@@ -317,8 +317,8 @@ class Model:
         >>> Model("personal@1").monitor("sample:german", period="2025-06")["score_light"]
         'green'
         """
-        watch = Watch(**take(options, Watch.model_fields))
-        file = load_applicants(self.credit_model.inputs, applicants, options)
+        watch = Watch.taken_from(options)
+        file = load_applicants(self.credit_model.inputs, applicants, ApplicantReading(**given(options)))
         return monitoring_pack(self, file, watch)
 
     def withdraw(self, pack: int, reason: str, by: str | None = None) -> dict[str, Any]:

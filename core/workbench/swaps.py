@@ -10,9 +10,8 @@ from creditbench.lending.later_sample import LaterSample, Watch, date_of_applica
 from creditbench.lending.swaps import BOTH, SWAPPED_IN, SWAPPED_OUT, swap_sets, swap_table
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import each_weight
-from creditbench.models.applicants import ApplicantFile, load_applicants
+from creditbench.models.applicants import ApplicantFile, ApplicantReading, load_applicants
 from creditbench.models.scored_columns import with_results
-from creditbench.options import Flat, take
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.workbench.batches import file_warnings
@@ -53,11 +52,9 @@ class Swaps:
         return paragraph(sentences)
 
 
-def compare(first: Model, second: Model, source: Source, flat: Flat) -> Swaps:
-    """Each reads the file by its own rules, and nothing is logged. `flat` may hold the fields of `Watch`."""
-    options = dict(flat)
-    watch = Watch(**take(options, Watch.model_fields))
-    files = [load_applicants(model.credit_model.inputs, source, options) for model in (first, second)]
+def compare(first: Model, second: Model, source: Source, reading: ApplicantReading, watch: Watch) -> Swaps:
+    """Each reads the file by its own rules, and nothing is logged."""
+    files = [load_applicants(model.credit_model.inputs, source, reading) for model in (first, second)]
     old, new = (model.decide_all(file.applicants, False) for model, file in zip((first, second), files, strict=True))
     read = files[0].portfolio
     sample = _shared_sample(first, second, files, watch)

@@ -113,7 +113,7 @@ def frozen(trained, monkeypatch):
 
 def decisions(model, records):
     """As `score` gives them, but without its log and its reasons."""
-    file = load_applicants(model.credit_model.inputs, pd.DataFrame(records, dtype=object), {})
+    file = load_applicants(model.credit_model.inputs, pd.DataFrame(records, dtype=object))
     return model.decide_all(file.applicants, with_reasons=False).decisions.tolist()
 
 
@@ -183,7 +183,7 @@ def inputs(tmp_path_factory):
 def first_value(inputs, name, cells):
     usual = ORDINARY | {"share": "0.5", "used": "50%", "debt": "100", "opened": "2021-01-01"}
     try:
-        return load_applicants(inputs, pd.DataFrame([usual | {name: cell} for cell in cells]), {}).applicants.X[name][0]
+        return load_applicants(inputs, pd.DataFrame([usual | {name: cell} for cell in cells])).applicants.X[name][0]
     except InputError:
         return "refused"
 

@@ -165,7 +165,7 @@ def rationale_table(study: StoredStudy) -> pd.DataFrame:
     table = pd.DataFrame({"row": texts.index, "bad": loans.outcomes(texts.index), "pd": [each.pd for each in found]})
     table["outcome"] = table["bad"].map(OUTCOME_NAMES)
     table["wrong"] = (table["bad"] >= 0) & ((table["pd"] >= scored.threshold) != table["bad"])
-    table["applicant"] = applicants_in_words(study, X)
+    table["applicant"] = applicants_in_words(study.described_columns, X)
     table["rationale"] = texts.to_numpy()
     table["mentions"] = [each.mentions for each in found]
     table["flags"] = [each.flags for each in found]

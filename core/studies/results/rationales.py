@@ -12,6 +12,7 @@ from creditbench.explain.rationales import RationaleAudit
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.serializations import value_text
 from creditbench.store.runs import Result
 from creditbench.studies.drafts import stored_drafts
@@ -79,9 +80,9 @@ def checked(study: StoredStudy, X: pd.DataFrame, raw_pds: Floats, texts: list[st
     return found
 
 
-def applicants_in_words(study: StoredStudy, X: pd.DataFrame) -> list[str]:
+def applicants_in_words(columns: list[Column], X: pd.DataFrame) -> list[str]:
     """For each applicant, the values that the LLM was given, which a rationale is read against."""
-    columns = [study.loans.schema.column(name) for name in study.columns if name in X]
+    columns = [column for column in columns if column.name in X]
     return [
         "; ".join(f"{column.label}: {value_text(column, record[column.name])}" for column in columns)
         for record in X.to_dict("records")

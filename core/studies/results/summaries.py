@@ -49,7 +49,8 @@ def rationale_summary(study: StoredStudy, position: int) -> dict[str, Any]:
     """For the test row at that position. The rationale is written if it is not stored."""
     found = rationales.for_test_row(study, position)
     fields = {"pd": found.pd, "rationale": found.text, "mentions": found.mentions, "flags": found.flags}
-    (applicant,) = rationales.applicants_in_words(study, study.loans.features(study.loans.test[[position]]))
+    record = study.loans.features(study.loans.test[[position]])
+    (applicant,) = rationales.applicants_in_words(study.described_columns, record)
     return versioned({"run": study.id, "row": study.loans.test[position], "applicant": applicant, **fields})
 
 
