@@ -10,6 +10,7 @@ from creditbench.studies.results.llm_setup import language_model
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion
 from tests.screens import enter, go_to, opened_at, press, shown_text
+from tests.wording import says
 
 
 def test_the_llms_line_ends_at_the_labels_that_it_saw(endpoint):
@@ -17,7 +18,7 @@ def test_the_llms_line_ends_at_the_labels_that_it_saw(endpoint):
     curve = creditbench.curve(portfolio_of(), scorers="logistic,llm", **options)
     table = curve_table(study_of(curve))
     assert table.groupby("scorer")["labels_used"].agg(list).to_dict() == {"llm": [4, 6, 6], "logistic": [4, 20, 240]}
-    assert "the LLM saw at most 6 labelled loans" in " ".join(curve.summary()["warnings"])
+    assert says(curve.summary()["warnings"], "llm-fewer-labels", labels=6)
     chart = learning_curve(table)
     (line,) = (trace for trace in chart.data if trace.name == "LLM" and trace.mode == "lines+markers")
     assert [chart.layout.xaxis.ticktext[x] for x in line.x] == ["4", "6"]
@@ -33,7 +34,7 @@ def test_compare_names_the_model_and_prompt_above_its_views(stocked):
 @pytest.mark.slow
 def test_the_model_behind_a_card_is_named_too(endpoint):
     run = creditbench.run(portfolio_of(), scorers="scorecard", **endpoint.options)
-    assert str(language_model(study_of(run))).startswith("The LLM is fake. It was asked about the columns only")
+    assert says(str(language_model(study_of(run))), "llm-for-cards", model="fake")
 
 
 @pytest.mark.slow

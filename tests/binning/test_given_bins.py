@@ -10,6 +10,7 @@ from creditbench.binning.plan import BinPlan, FactorPlan
 from creditbench.estimators import WoECard
 from creditbench.studies.results.cards import card_verdict, whole_card
 from tests.books import FAULTS, fault, study_of, with_cutoff
+from tests.wording import says
 
 
 def plan_of(name):
@@ -64,7 +65,7 @@ def test_categories_match_as_an_applicants_do(listed, written):
 def test_empty_groups_and_unlisted_categories_are_counted_in_warnings():
     card = fitted(Bins(groups=[["own"], ["rent"], ["boat"]]), {"own": (10, 100), "rent": (50, 100), "van": (9, 30)})
     empty, unlisted = map(str, card.fit_warnings())
-    assert "no training row falls in 1 bin of 'x'" in empty
+    assert says(empty, "card-empty-groups", groups=1, name="x")
     assert "30 of the 230 training rows" in unlisted
 
 

@@ -52,7 +52,7 @@ def test_the_card_is_held_to_its_length():
 def test_a_book_with_no_signal_gets_its_default_rate_and_a_warning():
     card = WoECard().fit(pd.DataFrame({"x": [1, 2] * 100}), [1, 1, 0, 0, 0, 0, 0, 0] * 25)
     assert card.predict_pd(pd.DataFrame({"x": [1, 2]})) == pytest.approx(0.25, abs=0.005)
-    assert "every applicant gets the same PD" in str(card.fit_warnings()[0])
+    assert card.fit_warnings()[0].code == "card-is-empty"
 
 
 @pytest.mark.slow

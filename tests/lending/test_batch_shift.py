@@ -8,6 +8,7 @@ from tests.books import portfolio_of
 from tests.car_loans import car_loans
 from tests.screens import opened_at, press, shown_text, upload
 from tests.stores import fitted_once
+from tests.wording import says
 
 ORDINARY = car_loans(300, seed=1).drop(columns="default")
 # Every value is one that training had, so no applicant is flagged.
@@ -32,7 +33,7 @@ def test_a_stuck_feed_is_said_first_by_a_run_and_by_its_version(run, cli, cli_js
         found = cli_json("score", model, *arguments(STUCK))
         written = pd.read_csv(tmp_path / "out.csv")
         assert found["verdict"].startswith(found["shift"])
-        assert f"{(written['pd'] < 0.1).mean():.0%} of its PDs are below the cut-off" in found["shift"]
+        assert says(found["shift"], "batch-approvals-jumped", share=(written["pd"] < 0.1).mean())
         assert "look at 'bureau'." in found["shift"]
     assert cli("score", version.name, *arguments(STUCK)).stdout.startswith("Check this file")
     assert [version.decide(row)["decision"] for row in STUCK.to_dict("records")] == written["decision"].tolist()

@@ -7,6 +7,7 @@ import pytest
 import creditbench
 from creditbench.studies.models import stored_scorer
 from tests.books import FAULTS, ML, fault, loans, portfolio_of, study_of, with_cutoff
+from tests.wording import says
 
 FIELDS = ["income", "amount", "term", "previous_late", "housing"]
 
@@ -55,4 +56,4 @@ def test_every_applicant_gets_a_row_and_the_blank_one_is_referred():
     scored = run.score(FAULTS / "some_blanks.applicants.csv", "logistic").set_index("loan_id")
     assert len(scored) == 20
     assert scored.loc["APP 10", "decision"] == "refer"
-    assert "most fields are blank" in scored.loc["APP 10", "flags"]
+    assert says(scored.loc["APP 10", "flags"], "mostly-blank")

@@ -14,6 +14,7 @@ from creditbench.workbench.model import Model
 from tests.books import book_of, portfolio_of, public_file, study_of, warnings_of
 from tests.car_loans import car_loans
 from tests.exports import targets
+from tests.wording import says
 
 SAFE = {"bureau": 780, "ltv": 80, "income": 5200, "used": 20, "stars": 3}
 BROKEN = [
@@ -116,8 +117,12 @@ def test_a_stated_range_is_enforced_everywhere(tmp_path):
     table = car_loans(600)
     table.loc[::8, "bureau"] = -9
     portfolio = portfolio_of(table, dictionary=dictionary)
-    assert f"'used' has {(table['used'] > 60).sum()} values outside its valid range, 60 or less" in warnings_of(
-        portfolio
+    assert says(
+        warnings_of(portfolio),
+        "outside-valid-range",
+        column="used",
+        count=(table["used"] > 60).sum(),
+        valid="60 or less",
     )
     run = creditbench.run(portfolio, scorers="logistic")
     run.choose_cutoff("logistic", cutoff=1)

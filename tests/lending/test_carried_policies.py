@@ -10,6 +10,7 @@ from creditbench.store.store import Store
 from tests.books import loans, portfolio_of
 from tests.screens import enter, opened_at, press, shown_text
 from tests.stores import fitted_once
+from tests.wording import says
 
 POLICY = {
     "goal": "approval-rate",
@@ -45,7 +46,7 @@ def newest():
 def assert_inherits(child, parent, scorer="woe"):
     assert child.id != parent.id
     assert Store().lending.policy(child.id, scorer) == Store().lending.policy(parent.id, scorer)
-    assert f"starts with the policy of the run {parent.id}" in " ".join(child.summary()["warnings"])
+    assert says(child.summary()["warnings"], "policy-carried", run=parent.id)
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from creditbench.lending.drift import Spread
 from creditbench.lending.version import fingerprint
 from creditbench.store.store import Store
 from tests.books import FAULTS, fault, loans, portfolio_of, with_cutoff
+from tests.wording import says
 
 DESIGNS = {"weighted.csv": {"weight_column": "w"}, "excluded.csv": {"exclude": "fraud=kind='fraud'"}}
 
@@ -76,7 +77,7 @@ def test_a_version_of_the_second_release_takes_the_design_from_its_run_or_says_t
     model = Model(store.versions.add("old", document, store.versions.facts("p@1")))
     assert "red" not in lights(model.monitor(FAULTS / "weighted.csv"))
     store.runs.delete(run.id)
-    assert "frozen without its sample's design" in said(Model(model.name).monitor(FAULTS / "weighted.csv"))
+    assert says(said(Model(model.name).monitor(FAULTS / "weighted.csv")), "design-unknown")
 
 
 def test_the_figures_are_those_of_the_file_with_rows_repeated_and_removed_by_hand():
@@ -102,9 +103,9 @@ def test_the_figures_are_those_of_the_file_with_rows_repeated_and_removed_by_han
         ("months", "psi"),
     ]:
         assert [row[figure] for row in found[table]] == pytest.approx([row[figure] for row in by_hand[table]])
-    assert f"'staff', as in training: {(later['kind'] == 'staff').sum()} rows" in said(found)
+    assert says(found["warnings"], "exclusion-applied", reason="staff", rows=(later["kind"] == "staff").sum())
     assert "design" not in found["verdict"]
-    assert "could not be applied" in by_hand["verdict"]
+    assert says(by_hand["verdict"], "design-not-applied")
     assert "lacks 'kind'" in said(by_hand)
     assert "weighted by 'w'" in said(by_hand)
 
@@ -123,8 +124,8 @@ def test_a_few_weighted_rows_seldom_look_like_drift_whatever_the_weights_unit():
 @pytest.mark.slow
 def test_odd_weights_and_an_exclusion_of_every_row_are_named():
     model, later = frozen(with_design(600, 0), weight_column="w", exclude="staff=kind='staff'"), with_design(60, 1)
-    assert "no such weights" in said(model.monitor(later.assign(w="")))
-    assert "would leave no row" in said(model.monitor(later.assign(kind=" Staff")))
+    assert says(said(model.monitor(later.assign(w=""))), "weights-absent", column="w")
+    assert says(said(model.monitor(later.assign(kind=" Staff"))), "exclusion-leaves-nothing")
     for weights, cause in (([1] * 59 + [-1], "first being row 59"), ([1] * 59 + ["x"], "no number"), (0, "is zero")):
         with pytest.raises(InputError, match=cause):
             model.monitor(later.assign(kind="normal", w=weights))
@@ -140,9 +141,7 @@ def test_a_rule_for_bad_and_an_exclusion_on_a_derived_column_say_what_they_lack(
     found, kept = model.monitor(later), later[later["fee"] >= 10]
     assert (found["n"], found["performance"]["labelled"]) == (len(kept), (kept["dpd"] != 45).sum())
     assert f"not judged: {(kept['dpd'] == 45).sum()} loans" in said(found)
-    assert "definition of bad is not applied, because the file lacks 'dpd'" in said(
-        model.monitor(later.drop(columns="dpd"))
-    )
+    assert says(said(model.monitor(later.drop(columns="dpd"))), "bad-rule-lacks-columns", columns=["dpd"])
 
 
 @pytest.mark.slow
@@ -165,8 +164,8 @@ def test_a_models_file_holds_exclusions_as_text_and_none_that_names_a_borrower(c
     found = Model(cli_json("import", exported)["model"]).monitor(table)
     assert found["n"] == (table["kind"] != "staff").sum()
     assert "2 exclusions" in said(found)
-    assert "cannot be read" in said(found)
-    assert "no such weights" in said(found)
+    assert says(found["warnings"], "exclusion-unreadable")
+    assert says(found["warnings"], "weights-absent", column="housing")
 
 
 @pytest.mark.slow
@@ -192,4 +191,4 @@ def test_compare_uses_the_weights_the_exclusions_of_both_and_the_window(cli_json
     found = cli_json("compare", "p@1", "p@2", file)
     assert "lacks 'kind'" in said(found)
     assert "weighted by 'w'" in said(found)
-    assert "not be applied" in found["verdict"]
+    assert says(found["verdict"], "design-not-applied")

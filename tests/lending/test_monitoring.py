@@ -9,6 +9,7 @@ from creditbench.lending.drift import performance
 from creditbench.metrics.estimate import Estimate
 from tests.books import loans, portfolio_of
 from tests.stores import fitted_once
+from tests.wording import says
 
 
 @fitted_once
@@ -53,7 +54,7 @@ def test_outcomes_written_as_one_and_zero_count_and_the_reading_is_said():
     )
     found = run.monitor(loans(200, 1), "logistic")
     assert found["performance"]["default_rate"] == loans(200, 1)["default"].mean()
-    assert "'1' in 'default' was taken as the bad outcome" in found["warnings"][0]
+    assert says(found["warnings"][0], "bad-value-assumed", values=["1"], target="default")
 
 
 def test_a_code_that_meant_good_in_training_is_not_guessed_at():

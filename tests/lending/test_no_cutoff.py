@@ -13,6 +13,7 @@ from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, report_of, with_cutoff
 from tests.screens import control, enter, go_to, opened_at, press, shown_text, upload
 from tests.stores import fitted_once
+from tests.wording import says
 
 # What a version that was frozen without a cut-off holds, beside a cut-off of 0.5.
 STORED_CAUTION = (
@@ -47,7 +48,7 @@ def test_everyone_gets_a_pd_and_is_referred_with_the_cause(threshold):
     scored = run.score(loans().iloc[tested["row"]], "logistic")
     assert scored["pd"].tolist() == pytest.approx(tested["logistic"].tolist())
     assert set(scored["decision"]) == {"refer"}
-    assert scored["flags"].str.contains("no cut-off has been chosen").all()
+    assert all(says(flags, "no-cutoff") for flags in scored["flags"])
     assert set(scored["reason_1"]) == {""}
 
 
@@ -56,7 +57,7 @@ def test_a_knock_out_rule_still_declines(run, file, cli_json, tmp_path):
     found = cli_json("score", run.id, file, "--scorer", "logistic", "--out", tmp_path / "out.csv")
     long = int((loans(60, 1)["term"] > 40).sum())
     assert found["decisions"] == {"approve": 0, "refer": 60 - long, "decline": long}
-    assert f"{60 - long} referred because no cut-off had been chosen" in found["verdict"]
+    assert says(found["verdict"], "batch-without-cutoff", rows=60, refer=60 - long, decline=long)
     assert cli_json("log", run.id)["batches"][0]["cutoff"] is None
 
 
@@ -74,7 +75,7 @@ def test_the_report_and_monitoring_say_that_there_is_none(run, file):
     assert "No cut-off has been chosen" in page
     assert "below a PD" not in page
     assert policy_check(run.id).result == "condition"
-    assert "No cut-off has been chosen" in " ".join(run.monitor(file, "logistic")["warnings"])
+    assert says(run.monitor(file, "logistic")["warnings"], "no-cutoff-chosen")
 
 
 @pytest.mark.slow

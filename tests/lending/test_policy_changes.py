@@ -12,6 +12,7 @@ from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, study_of
 from tests.screens import control, enter, opened_at, press
 from tests.stores import fitted_once
+from tests.wording import says
 
 RULE = "Long=term > 40"
 # Each request, with the fields that it names.
@@ -74,11 +75,11 @@ def test_profit_needs_a_gain_and_a_loss_and_one_goal_does_not_take_anothers_valu
 
 def test_a_cut_off_that_has_left_its_goal_says_so_until_it_is_chosen_again(run):
     first = run.choose_cutoff("logistic", goal="approval-rate", goal_value=0.5)
-    assert "would now give" not in " ".join(first["warnings"])
-    assert "would now give" in " ".join(run.choose_cutoff("logistic", decline_when=RULE)["warnings"])
+    assert not says(first["warnings"], "cutoff-off-its-goal")
+    assert says(run.choose_cutoff("logistic", decline_when=RULE)["warnings"], "cutoff-off-its-goal")
     again = run.choose_cutoff("logistic", goal="approval-rate")
     assert again["policy"]["cutoff"] > first["policy"]["cutoff"]
-    assert "would now give" not in " ".join(again["warnings"])
+    assert not says(again["warnings"], "cutoff-off-its-goal")
 
 
 def test_a_referral_limit_stays_when_the_cut_off_moves(run, cli_json):

@@ -14,6 +14,8 @@ from creditbench.studies.models import credit_model
 from creditbench.workbench.decision_log import decision_log
 from tests.books import COMMAND, FAULTS, fault, loans, portfolio_of, public_file, study_of, with_cutoff
 from tests.fake_endpoint import completion
+from tests.stores import fitted_once
+from tests.wording import says
 
 ORDINARY = {
     "loan_id": "9007199254740993",
@@ -26,7 +28,7 @@ ORDINARY = {
 RISKY = ORDINARY | {"income": "1500", "amount": "9000", "previous_late": "2"}
 
 
-@pytest.fixture
+@fitted_once
 def run():
     return with_cutoff(creditbench.run(portfolio_of(), scorers="logistic"))
 
@@ -176,7 +178,7 @@ def test_a_constant_or_dropped_column_refers_nobody(cli_json, tmp_path):
     table.head(9).assign(fee=30, channel="web", housing="boat").to_csv(tmp_path / "in.csv", index=False)
     found = cli_json("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
     assert found["decisions"]["refer"] == 0
-    assert "'fee' was constant in training" in found["warnings"][0]
+    assert says(found["warnings"][0], "constant-in-training", column="fee")
     assert "9 applicants" in found["warnings"][0]
     without = creditbench.run(portfolio_of(table.drop(columns="housing")), scorers="logistic")
     assert run.predictions()["logistic"].equals(without.predictions()["logistic"])

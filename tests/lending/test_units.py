@@ -5,6 +5,7 @@ import creditbench
 from creditbench import InputError
 from tests.books import FAULTS, fault
 from tests.stores import fitted_once
+from tests.wording import says
 
 APPLICANTS = pd.read_csv(FAULTS / "percent.applicants.csv")
 SHARES = APPLICANTS.assign(utilisation=APPLICANTS["utilisation"].str.rstrip("%").astype(float) / 100)
@@ -26,7 +27,7 @@ def test_bare_shares_are_read_as_percent_even_if_one_is_above_one_and_that_is_sa
     pd.concat([SHARES, SHARES.head(1).assign(utilisation=1.1)]).to_csv(tmp_path / "in.csv", index=False)
     found = cli_json("score", run.id, tmp_path / "in.csv", "--scorer", "logistic", "--out", tmp_path / "out.csv")
     assert found["decisions"]["approve"] == 112
-    assert "0.25 is 25%" in " ".join(found["warnings"])
+    assert says(found["warnings"], "shares-as-percent")
 
 
 def test_one_small_bare_number_is_not_guessed_at(run):

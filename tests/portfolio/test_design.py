@@ -18,6 +18,7 @@ from tests.books import (
     study_of,
     warnings_of,
 )
+from tests.wording import says
 
 
 def dated_loans():
@@ -45,7 +46,7 @@ def test_the_weighted_default_rate():
     weighted = fault("sample_weights.csv", weight_column="sample_weight")
     assert creditbench.inspect(weighted)["target"]["weighted_bad_rate"] == pytest.approx(0.1079, abs=5e-5)
     assert roles(weighted)["sample_weight"] == roles(fault("sample_weights.csv"))["sample_weight"] == "ignore"
-    assert "seems to hold sample weights" in warnings_of(fault("sample_weights.csv"))
+    assert says(warnings_of(fault("sample_weights.csv")), "unused-weights")
 
 
 def test_a_row_counts_for_the_first_exclusion_that_takes_it(cli_json, tmp_path):

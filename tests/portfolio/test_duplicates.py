@@ -6,6 +6,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
+from creditbench.messages import Message
 from creditbench.portfolio.sample.partition import Partition
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.portfolio.split_portfolio import SplitPortfolio
@@ -109,4 +110,4 @@ def test_a_time_split_of_loans_that_mostly_recur_says_whom_it_tests():
     table = monthly_rows("loan_id")
     table.loc[380:, "loan_id"] = [f"new-{number}" for number in range(20)]
     (warning,) = split_warnings(book_of(table, {"time_column": "month"}))
-    assert str(warning).startswith("80 of the test period's 100 rows repeat")
+    assert warning == Message("few-new-borrowers", left_out=80, later=100)

@@ -5,6 +5,7 @@ import pytest
 
 import creditbench
 from tests.books import FAULTS, book_of, fault, loans, portfolio_of, roles, warnings_of, with_cutoff
+from tests.wording import says
 
 TABLE = loans(600)
 RANDOM = np.random.default_rng(3)
@@ -31,12 +32,12 @@ def test_chinese_names_are_read_where_they_can_be_and_the_rest_is_said():
     portfolio = fault("chinese_headers.csv", target="违约")
     assert [name for name, role in roles(portfolio).items() if role == "protected"] == ["年龄", "性别"]
     assert "'收入', '贷款金额'" in warnings_of(portfolio)
-    assert "could not be made" in warnings_of(portfolio)
+    assert says(warnings_of(portfolio), "unchecked-names")
 
 
 def test_names_in_an_unknown_language_are_said_to_be_unchecked():
     finnish = TABLE.iloc[:, 1:6].set_axis(["tulot", "summa", "kesto", "ikä", "asuminen"], axis=1)
-    assert "could not be made" in warnings_of(creditbench.load(finnish))
+    assert says(warnings_of(creditbench.load(finnish)), "unchecked-names")
     assert "could not" not in warnings_of(portfolio_of())
 
 

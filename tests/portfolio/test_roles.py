@@ -3,6 +3,7 @@ import pytest
 
 import creditbench
 from tests.books import book_of, codes, loans, public_file
+from tests.wording import says
 
 TABLE = loans(600)
 BAD = TABLE["default"].to_numpy()
@@ -76,7 +77,7 @@ def test_warnings_that_exclude_nothing():
 
 def test_public_files():
     hmeq = creditbench.inspect(creditbench.load(public_file("hmeq.csv"), target="BAD", bad=1))
-    assert any("'DEBTINC' has blanks that predict" in warning for warning in hmeq["warnings"])
+    assert says(hmeq["warnings"], "predictive-blanks", column="DEBTINC")
     assert {column["role"] for column in hmeq["columns"]} == {"feature", "target"}
     schema = creditbench.load(public_file("loan_prediction_train.csv"), target="Loan_Status", bad="N").schema
     assert (schema.column("Loan_ID").role, schema.column("Gender").role) == ("id", "protected")

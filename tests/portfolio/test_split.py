@@ -6,6 +6,7 @@ import creditbench
 from creditbench import InputError
 from creditbench.portfolio.sample.partition import Status
 from tests.books import FAULTS, book_of, codes, fault, loans, portfolio_of, study_of, warnings_of
+from tests.wording import says
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -96,7 +97,7 @@ def test_repeat_borrowers_are_found_unasked(without):
     book, summary = study_of(run).loans, run.summary()
     assert not set(table["customer_id"][book.train]) & set(table["customer_id"][book.test])
     assert summary["scorers"]["lightgbm"]["auc"] < 0.75
-    assert "repeat an earlier borrower" in " ".join(summary["warnings"])
+    assert says(summary["warnings"], "repeat-borrowers")
 
 
 def test_a_repeated_loan_stays_on_one_side_out_of_time():

@@ -7,6 +7,7 @@ from creditbench import InputError
 from creditbench.portfolio.dictionary import dictionary_frame, read_dictionary
 from creditbench.portfolio.files.export import csv_text
 from tests.books import codes
+from tests.wording import says
 
 NAN = np.nan
 
@@ -40,7 +41,7 @@ def test_numbers(cells, values):
 def test_a_few_unreadable_cells_are_counted_and_shown(stray):
     column, portfolio = read([f"{n} months" for n in range(20)] + [stray])
     assert column.isna().tolist() == [False] * 20 + [True]
-    assert f"1 unreadable cell, read as blank: {stray!r} (first in row 20)" in portfolio.schema.findings[0].message
+    assert says(portfolio.schema.findings[0].message, "unreadable-cells", count=1, cells=[stray], row=20)
 
 
 def test_an_ambiguous_number_is_named_and_can_be_settled():

@@ -14,6 +14,7 @@ from creditbench.studies.results.rationales import for_test_row
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import completion, error
 from tests.screens import go_to, opened_at, press, shown_text
+from tests.wording import says
 
 RAW = loans(100).rename(columns={"income": "INC"})[["INC", "amount", "default"]]
 IN_WORDS = {"scorers": "llm", "serialization": "words", "test_rows": 6}
@@ -102,7 +103,7 @@ def test_the_papers_forms_keep_the_name_even_where_a_draft_is_cached(endpoint):
 def test_a_name_without_a_usable_draft_stays_and_is_named_and_a_resume_keeps_it(endpoint, reply):
     endpoint.behave = lambda body, tries: reply if body["messages"][-1]["content"] == "INC" else None
     run = creditbench.run(portfolio_of(RAW), **IN_WORDS, retries=0, **endpoint.options)
-    assert "no usable meaning for 'INC'" in warnings(run)
+    assert says(warnings(run), "names-not-drafted", columns=["INC"])
     assert "no usable" in guess_table(study_of(run))["note"][0]
     endpoint.behave = lambda body, tries: None
     study = study_of(run)

@@ -13,6 +13,7 @@ from creditbench.prompts.serializations import SERIALIZATIONS, Fact
 from creditbench.prompts.settings import PromptSettings
 from creditbench.store.store import Store
 from tests.books import HOSTILE, book_of, loans, portfolio_of
+from tests.wording import says
 
 
 def html_cells(text):
@@ -73,7 +74,7 @@ def test_warnings():
 
     assert not warnings("neutral")
     assert "not neutral" in warnings("neutral", dictionary=b"column,description\nincome,more is safer")
-    assert "general credit guidance" in warnings("expert")
+    assert says(warnings("expert"), "general-guidance")
     assert "memorised" in str(prompt_warnings(creditbench.load("sample:german").schema, PromptSettings())[0])
 
 

@@ -15,6 +15,7 @@ from creditbench.prompts.standings import WORDS, Standing
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results.scores import Scores
 from tests.books import loans, portfolio_of, study_of
+from tests.wording import says
 
 NUMBER, CATEGORY = (Column(name="x", label="x", kind=kind) for kind in ("number", "category"))
 
@@ -83,7 +84,7 @@ def test_without_outcomes_a_stated_rate_centres_the_pds_and_none_is_a_warning(en
     unlabelled = creditbench.load(loans(40).drop(columns="default"))
     options = {"scorers": "llm", "serialization": "words", **endpoint.options}
     assert creditbench.run(unlabelled, default_rate=0.1, **options).predictions()["llm"].mean() == pytest.approx(0.1)
-    assert "PDs are raw" in " ".join(creditbench.run(unlabelled, **options).summary()["warnings"])
+    assert says(creditbench.run(unlabelled, **options).summary()["warnings"], "llm-raw")
 
 
 def test_an_ablations_cell_has_the_pds_of_the_same_run(endpoint):

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 import creditbench
 from tests.books import loans, portfolio_of, study_of
 from tests.fake_endpoint import error
+from tests.wording import says
 
 
 @pytest.fixture
@@ -83,7 +84,7 @@ def test_nobody_is_declined_without_a_score_or_whole_reasons(flaky, cli_json, tm
     assert set(decided["decision"][unscored | unexplained]) == {"refer"}
     assert (decided["reason_1"][unexplained] == "").all()
     warnings = cli_json("score", run.id, file, "--scorer", "llm", "--out", tmp_path / "out.csv")["warnings"]
-    assert f"{unscored.sum()} applicants got no score and {unexplained.sum()} no reasons" in warnings[0]
+    assert says(warnings[0], "batch-calls-failed", unscored=unscored.sum(), unexplained=unexplained.sum())
     flaky.is_failing = False
     assert "decline" in set(run.score(file, "llm")["decision"][unexplained])
 

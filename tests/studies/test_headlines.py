@@ -15,6 +15,7 @@ from creditbench.studies.results import verdicts
 from creditbench.studies.results.scores import Scores, compare_runs
 from tests.books import loans, portfolio_of, report_of, study_of, warnings_of
 from tests.fake_endpoint import completion
+from tests.wording import says
 
 
 @pytest.mark.slow
@@ -60,9 +61,9 @@ def test_an_out_of_time_test_on_young_loans_is_warned_of():
     assert "too young" not in warnings_of(portfolio_of(table), time_column="opened")
     is_hidden = (table.index >= 800) & (table.index % 4 > 0)
     not_yet_bad = table.assign(default=table["default"].mask(is_hidden, 0))
-    assert "too young to have defaulted" in warnings_of(portfolio_of(not_yet_bad), time_column="opened")
+    assert says(warnings_of(portfolio_of(not_yet_bad), time_column="opened"), "young-loans")
     still_open = table.assign(default=table["default"].mask(is_hidden & (table.index % 8 > 0) | (table.index > 900)))
-    assert "too young to judge" in warnings_of(portfolio_of(still_open), time_column="opened", test_size=0.05)
+    assert says(warnings_of(portfolio_of(still_open), time_column="opened", test_size=0.05), "unfinished-loans")
 
 
 @pytest.mark.slow
