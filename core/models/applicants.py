@@ -88,7 +88,7 @@ def load_applicants(rules: InputRules, source: Source, reading: ApplicantReading
     """Read applicants from a path, bytes or a data frame."""
     reading = reading or ApplicantReading()
     name, raw, _ = open_source(source, reading, rules.asked_names)
-    return read_applicants(rules, name, raw, reading)
+    return read_applicants(rules, name, raw, Conventions(decimal=reading.decimal, date_order=reading.date_order))
 
 
 def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> ApplicantFile:
