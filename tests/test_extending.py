@@ -1,14 +1,22 @@
 """Each addition in `docs/architecture.md` works with nothing but its file and its registry line."""
 
+import pandas as pd
 import pytest
 
 import creditbench
 from creditbench.app.cli.working import start
+from creditbench.errors import InputError
+from creditbench.estimators import Logistic
+from creditbench.estimators.base import Scorer
 from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.tags import ScorerTags
 from creditbench.metrics.registry import METRICS, Metric
 from creditbench.prompts.serializations import SERIALIZATIONS
+from creditbench.store.store import Store
 from creditbench.studies.kinds.registry import KINDS, Kind
-from tests.books import loans, portfolio_of, report_of
+from creditbench.studies.results.explanations import drivers
+from creditbench.workbench.frozen import import_version
+from tests.books import loans, portfolio_of, report_of, study_of, with_cutoff
 from tests.examples import seeds
 from tests.examples.absolute_error import absolute_error
 from tests.examples.bad_rate_by_level import BadRateByLevel
@@ -16,15 +24,92 @@ from tests.examples.yaml_form import as_yaml
 from tests.screens import opened_at, shown_text
 
 
-@pytest.mark.slow
-def test_a_scorer(monkeypatch):
+@pytest.fixture
+def run(monkeypatch):
+    """A run with the example scorer, whose cut-off declines renters and approves owners."""
     monkeypatch.setitem(SCORERS, "by-level", BadRateByLevel)
-    run = creditbench.run(portfolio_of(), scorers="logistic,by-level")
-    training = loans().drop(run.predictions()["row"])
-    scored = run.score(loans(5, 1).assign(housing="rent"), "by-level")
-    assert scored["pd"][0] == pytest.approx(training.query("housing == 'rent'")["default"].mean())
+    run = creditbench.run(portfolio_of(book()), scorers="by-level")
+    rates = bad_rates(run)
+    run.choose_cutoff("by-level", cutoff=(rates["rent"] + rates["own"]) / 2)
+    return run
+
+
+def book():
+    """Every third renter defaults, besides those who did already."""
+    table = loans()
+    table.loc[table.query("housing == 'rent'").index[::3], "default"] = 1
+    return table
+
+
+def bad_rates(run):
+    return book().drop(run.predictions()["row"]).groupby("housing")["default"].mean()
+
+
+def applicants():
+    return loans(3, 1).assign(housing=["rent", "own", "houseboat"], income=3000.0)
+
+
+def test_a_new_scorer_decides_and_gives_the_true_reason(run):
+    scored = run.score(applicants(), "by-level")
+    assert scored["pd"][:2].tolist() == pytest.approx(bad_rates(run)[["rent", "own"]].tolist())
+    assert scored["decision"].tolist() == ["decline", "approve", "refer"]
+    # Housing is the fifth scored column, and the only one that it reads.
+    assert scored["code_1"][0] == "R05"
+    assert scored["code_2"][0] == ""
+
+
+def test_a_new_scorer_is_frozen_and_decides_as_its_run_does(run):
+    expected = run.score(applicants(), "by-level").drop(columns="model")
+    model = run.freeze("by-level", "personal")
+    scored = model.score(applicants())
+    pd.testing.assert_frame_equal(scored.drop(columns="model"), expected)
+    for record, row in zip(applicants().to_dict("records"), scored.to_dict("records"), strict=True):
+        decided = model.decide(record)
+        assert decided == pytest.approx({name: row[name] for name in decided}, nan_ok=True)
+    monitored = model.monitor(loans(300, 2).assign(housing="rent"), period="2025-06")
+    assert monitored["score_light"] == "red"
+
+
+def test_a_new_scorer_is_exported_as_json_and_refused_as_sql(run, tmp_path):
+    model = run.freeze("by-level", "personal")
+    model.export(tmp_path / "model.json", "json")
+    imported = creditbench.Model(import_version(Store(), (tmp_path / "model.json").read_bytes(), "copy"))
+    pd.testing.assert_frame_equal(*(each.score(applicants()).drop(columns="model") for each in (model, imported)))
+    with pytest.raises(InputError, match=r"no steps.*json"):
+        model.export(tmp_path / "model.sql", "sql")
+    assert not (tmp_path / "model.sql").exists()
+
+
+@pytest.mark.slow
+def test_a_new_scorer_is_shown_and_reported_with_its_drivers(run):
     assert "Bad rate by level" in shown_text(opened_at("compare"))
-    assert "Bad rate by level" in report_of(run, "by-level")
+    assert "housing" in shown_text(opened_at("compare", "Drivers")).lower()
+    assert "Bad rate by level" in shown_text(opened_at("lend"))
+    assert "Importance is" in report_of(run, "by-level")
+    assert drivers(study_of(run), "by-level").ranking["column"].iloc[0] == "housing"
+
+
+def test_a_new_yardstick_is_refused_by_its_tags(monkeypatch):
+    class Yardstick(BadRateByLevel):
+        tags = ScorerTags(is_yardstick=True)
+
+    monkeypatch.setitem(SCORERS, "yardstick", Yardstick)
+    run = with_cutoff(creditbench.run(portfolio_of(), scorers="yardstick"))
+    with pytest.raises(InputError, match="is a yardstick"):
+        run.freeze("yardstick", "personal")
+
+
+def test_a_scorer_that_changes_a_built_in_ones_pds_decides_by_its_own(monkeypatch):
+    class Cautious(Logistic):
+        tags = ScorerTags()
+        _contributions = Scorer._contributions
+
+        def _pds(self, X):
+            return super()._pds(X) ** 0.5
+
+    monkeypatch.setitem(SCORERS, "cautious", Cautious)
+    model = with_cutoff(creditbench.run(portfolio_of(), scorers="cautious")).freeze("cautious", "personal")
+    assert model.decide(applicants().iloc[0].to_dict())["pd"] == pytest.approx(model.score(applicants())["pd"][0])
 
 
 def test_a_serialization(monkeypatch):

@@ -52,12 +52,13 @@ def points(
 
 def _usual_card(model: str) -> str | None:
     """Return the card that a run's Scorecard page shows first, or None for a version, which has only one."""
+    from creditbench.estimators.registry import SCORECARD
     from creditbench.store.store import Store
     from creditbench.studies.results.cards import card_scorers
 
     if model not in [record.id for record in Store().runs.all()]:
         return None
-    return next(iter(card_scorers(open_study(model))), "scorecard")
+    return next(iter(card_scorers(open_study(model))), SCORECARD)
 
 
 def bins(

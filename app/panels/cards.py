@@ -8,7 +8,7 @@ from creditbench.app.widgets.drafts import Draft
 from creditbench.app.widgets.frame import Chosen
 from creditbench.app.widgets.scorers import scorer_buttons
 from creditbench.binning.plan import BinPlan
-from creditbench.estimators.registry import FROM_BELIEFS, WHOLE_CARDS
+from creditbench.estimators.registry import tags_of
 from creditbench.studies.heritage import bins_file, for_a_child
 from creditbench.studies.results.cards import (
     card_scorers,
@@ -18,6 +18,7 @@ from creditbench.studies.results.cards import (
     prior_table,
     scorecard_of,
     whole_card,
+    whole_card_name,
 )
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict
@@ -33,14 +34,14 @@ def points(chosen: Chosen) -> None:
     """Of the chosen scorer, or else the way to one that has points."""
     model = chosen.model
     assert model
-    if model.scorer not in (*WHOLE_CARDS, *FROM_BELIEFS):
+    if not model.tags.has_points:
         text.note(f"{title(model.scorer)} is not a sum of points.")
         _other_cards(chosen.study, model.scorer)
     elif chosen.version or not chosen.study:
         text.finding(f"The points of {model.name}, as they were frozen.", _HOW_TO_ADD)
         text.warn(*model.points().warnings)
         tables.figures(model.points().table(), "scorecard", unscrolled_rows=100)
-    elif model.scorer in WHOLE_CARDS:
+    elif model.tags.has_whole_points:
         _whole_card(chosen.study.of_kind(RunSettings), model.scorer)
     else:
         _smooth_card(chosen.study.of_kind(RunSettings), model.scorer)
@@ -64,7 +65,7 @@ def _whole_card(study: StoredStudy[RunSettings], name: str) -> None:
     """A card of whole points, with the columns that it leaves out and the edits that led to it."""
     plan = whole_card(study, name).plan_
     text.finding(state.derived(card_verdict, study, name))
-    if name in FROM_BELIEFS:
+    if tags_of(name).starts_from_beliefs:
         _warn_of_beliefs(study)
     text.aside(_HOW_TO_ADD)
     tables.figures(Model.of_run(study, name).points().table(), "scorecard", unscrolled_rows=100)
@@ -93,7 +94,7 @@ def _smooth_card(study: StoredStudy[RunSettings], name: str) -> None:
     scaled = model.points(scaling)
     factors, table = prior_table(study, scaled.card), scaled.table()
     text.warn(*scaled.warnings, *model.scale_warnings(scaling))
-    if name == "hybrid" and "woe" in study.model_names:
+    if model.tags.blends_card_and_trees and whole_card_name(study, None) in study.model_names:
         _other_cards(study, name)
     left, right = st.columns(2, border=True)
     with left:

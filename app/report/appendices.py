@@ -8,7 +8,7 @@ from creditbench.app.figures import estimate_parts
 from creditbench.app.report import plots
 from creditbench.app.report.monitoring import add_pack
 from creditbench.app.report.paper import Paper
-from creditbench.estimators.registry import BASELINES, FROM_BELIEFS, WHOLE_CARDS
+from creditbench.estimators.registry import tags_of
 from creditbench.lending import review, strategy
 from creditbench.lending.reasons import wording_table
 from creditbench.lending.rules import rule_table
@@ -20,6 +20,7 @@ from creditbench.studies.results import cards, checks, explanations, verdicts
 from creditbench.studies.results.findings import audit_messages, dropped_columns
 from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import llm_value, matching_curve
+from creditbench.studies.results.scores import without_yardsticks
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import cutoffs
 from creditbench.workbench.packs import withdrawals
@@ -86,9 +87,7 @@ def _scorers(paper: Paper, validation: Validation) -> None:
         paper.table("Paired tests", own, "a", "b", "n", "auc_difference", "delong_p_holm", "mcnemar_p_holm")
     if len(scores.roc) and len(bins):
         bins = bins[bins["stage"] == bins.groupby("scorer")["stage"].transform("last")]
-        bins = bins.assign(rate=estimate_parts(bins["default_rate"])["value"])[
-            ~bins["scorer"].isin(BASELINES).to_numpy()
-        ]
+        bins = without_yardsticks(bins.assign(rate=estimate_parts(bins["default_rate"])["value"]))
         paper.chart(
             "ROC curves and reliability diagrams",
             plots.curves(scores.roc, ("fpr", "Good loans declined"), ("tpr", "Bad loans declined")),
@@ -114,7 +113,7 @@ def _fairness(paper: Paper, validation: Validation) -> None:
 def _points(paper: Paper, validation: Validation) -> None:
     study = validation.study
     model = validation.model
-    if not model.credit_model.estimator.tags.explains:
+    if not model.tags.has_contributions:
         paper.say("This scorer has no contributions by column.")
         return
     drivers = explanations.drivers(study, model.scorer)
@@ -129,7 +128,7 @@ def _points(paper: Paper, validation: Validation) -> None:
         paper.say(f"{scaling.base_score:g} points stand for {odds}, and {scaling.pdo:g} more double them.")
         paper.bullets(points.warnings)
         paper.table("Points", points.table(), whole=True)
-    if model.scorer in WHOLE_CARDS:
+    if model.tags.has_whole_points:
         plan = cards.whole_card(study, model.scorer).plan_
         paper.table("Columns that are left out", cards.left_out_table(plan))
         paper.table("The analyst's edits", cards.edit_table(plan), whole=True)
@@ -162,11 +161,11 @@ def _prompts(paper: Paper, validation: Validation) -> None:
     study = validation.study
     if not study.settings.models:
         paper.say("No language model was used.")
-    if set(study.settings.scorers) & set(FROM_BELIEFS):
+    if any(tags_of(name).starts_from_beliefs for name in study.settings.scorers):
         paper.say(
             f"For the scorecard, {study.settings.llm.name} was asked about the columns. It saw no applicant's record."
         )
-    if "llm" not in study.model_names:
+    if not study.has_llm_scores:
         return
     prompt = stored_llm(study).prompt_
     paper.say(

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from creditbench.binning.card import PointsCard
 from creditbench.errors import InputError
+from creditbench.estimators.attribution import TypicalValues, contributions_by_replacing, typical_values
 from creditbench.estimators.blanks import RareBlanks, StandIns
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import Dictionary, has_names, outcomes_of, sample_of, weights_of
@@ -46,15 +47,19 @@ class Contributions:
 class Scorer(ClassifierMixin, BaseEstimator):
     """A binary classifier whose second class is the bad outcome.
 
-    A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. With `_contributions` it gives
-    reasons, and with `search_space` it can be tuned.
+    A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. Its `tags` say what it needs and
+    what it can do. With `_contributions` it explains itself, and with `search_space` it can be tuned.
     """
 
     title: ClassVar[str]
+    article: ClassVar[str] = ""
+    """What stands before its title in a sentence, as in "the hybrid"."""
     tags: ClassVar[ScorerTags] = ScorerTags()
     random_state: int | None = 1
     dictionary: Dictionary | None = None
     preparation_: Preparation
+    typical_: TypicalValues
+    """The applicant whom its contributions are measured against, unless it `explains` itself."""
 
     def fit(
         self,
@@ -101,6 +106,8 @@ class Scorer(ClassifierMixin, BaseEstimator):
             if not sample.scarcer_outcomes:
                 raise CannotFitError(f"{self.title} needs both bad and good loans to learn from, not one class.")
         self._expect(list(sample.X))
+        if self.tags.has_contributions and not self.tags.explains:
+            self.typical_ = typical_values(sample)
         if stop_on is None:
             self._fit(sample)
         else:
@@ -129,6 +136,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def forget(self, forgetting: Forgetting) -> Self:
         """From now on, hold no rare value, and score a rare category as one that training never met."""
         self.preparation_.forget(forgetting)
+        self.typical_ = {name: value and forgetting.stand_in(name, value) for name, value in self.typical_.items()}
         self._forget(forgetting)
         return self
 
@@ -185,6 +193,21 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """Return the fitted card, before any calibration. A scorer whose tags say that it has points must give one."""
         raise InputError(f"{self.title} has no points table. Choose a scorecard.")
 
+    @property
+    def is_additive(self) -> bool:
+        """Once fitted: whether its log-odds are a sum over the columns, so that one value is safest for everyone."""
+        return self.is_a_card
+
+    def number_edges(self) -> dict[str, set[float]] | None:
+        """For each number, the values at which the score steps or stops moving. None if they are not known."""
+        if not self.is_a_card:
+            return None
+        return {factor.name: set(factor.bins.edges or ()) for factor in self.points_card().factors}
+
+    def teacher_pds(self, X: pd.DataFrame) -> Floats | None:
+        """The PDs of the model that it was fitted to copy, if there is one."""
+        return None
+
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """The LLM calls that it takes to fit on `X` or, for a scorer that asks about applicants, to score it."""
         return []
@@ -211,12 +234,16 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
-        return {"version": _STATE_VERSION, "columns": self.columns_, **self.preparation_.dump(), **self._state()}
+        state = {"version": _STATE_VERSION, "columns": self.columns_, **self.preparation_.dump()}
+        if self.typical_:
+            state["typical"] = self.typical_
+        return state | self._state()
 
     def load(self, state: State) -> Self:
         """Take on the fitted model that `dump` wrote."""
         self._expect(state["columns"])
         self.preparation_.load(state)
+        self.typical_ = state.get("typical", {})
         self._restore(state)
         return self
 
@@ -237,7 +264,10 @@ class Scorer(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _contributions(self, X: pd.DataFrame) -> Contributions:
-        raise InputError(f"{self.title} has no contributions per feature.")
+        if not self.typical_:
+            raise InputError(f"{self.title} has no contributions per feature.")
+        typical = {name: self.typical_[name] for name in self.needed_columns}
+        return Contributions(*contributions_by_replacing(self._pds, X, typical))
 
     def _forget(self, forgetting: Forgetting) -> None:
         """A scorer whose state names categories must drop the rare ones."""
@@ -264,6 +294,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(columns)
         self.classes_ = np.array([0, 1])
         self.params_: Params = {}
+        self.typical_ = {}
         self.preparation_ = Preparation()
 
     def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:

@@ -37,6 +37,7 @@ class Hybrid(StartsFromBeliefs):
     """
 
     title = "Hybrid"
+    article = "the"
     tags = replace(StartsFromBeliefs.tags, has_trees=True, is_slow_to_explain=True)
 
     def _fit(self, sample: Sample) -> None:
@@ -54,7 +55,7 @@ class Hybrid(StartsFromBeliefs):
         weights, self.intercept_ = self._blend(sample)
         # The scorecard stays, even at no weight, so that its points table can be read.
         weighed = zip(self.members_, weights.tolist(), strict=True)
-        self.weights_ = {name: weight for name, weight in weighed if weight or name == "scorecard"}
+        self.weights_ = {name: weight for name, weight in weighed if weight or self.members_[name] is card}
         self.members_ = {name: self.members_[name] for name in self.weights_}
 
     def _blend(self, sample: Sample) -> tuple[Floats, float]:
@@ -126,6 +127,11 @@ class Hybrid(StartsFromBeliefs):
             return card.rescaled(card.scaling, self.weights_["scorecard"], self.intercept_)
         return card
 
+    def number_edges(self) -> dict[str, set[float]]:
+        """For each column, the edges of all its members."""
+        members = [member.number_edges() or {} for member in self.members_.values()]
+        return {name: set().union(*(own.get(name, ()) for own in members)) for name in self.needed_columns}
+
     def _pds(self, X: pd.DataFrame) -> Floats:
         weighted = [weight * logit(self.members_[name].predict_pd(X)) for name, weight in self.weights_.items()]
         return expit(sum(weighted) + self.intercept_)
@@ -141,7 +147,8 @@ class Hybrid(StartsFromBeliefs):
     def _member_contributions(self, name: str, X: pd.DataFrame) -> Contributions:
         """A forest's SHAP values would take ten times as long as all the rest."""
         member = self.members_[name]
-        if isinstance(member, RandomForest):
+        if member.tags.is_slow_to_explain:
+            assert isinstance(member, RandomForest)
             return member.paths.of(X)
         return member.contributions(X)
 

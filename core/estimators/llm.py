@@ -104,6 +104,7 @@ class LLMScorer(Scorer):
     """
 
     title = "LLM"
+    article = "the"
     tags = ScorerTags(needs_labels=False, needs_llm=True, asks_about_applicants=True)
 
     def __init__(

@@ -67,6 +67,17 @@ class Logistic(Scorer):
         base = float(centre @ coefficients + self.arrays_["intercept"][0])
         return Contributions(self.encoder_.gather(encoded, X.index), base)
 
+    @property
+    def is_additive(self) -> bool:
+        """Its log-odds are a sum over the columns."""
+        return True
+
+    def number_edges(self) -> dict[str, set[float]]:
+        """For each number, the two caps beyond which the score stops moving."""
+        numbers = [name for name in self.encoder_.names_ if name not in self.encoder_.levels_]
+        caps = zip(numbers, self.arrays_["low"].tolist(), self.arrays_["high"].tolist(), strict=True)
+        return {name: {low, high} for name, low, high in caps}
+
     def search_space(self, rows: int) -> Params:
         """The strength of the shrinkage."""
         from scipy.stats import loguniform

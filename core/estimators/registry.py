@@ -56,8 +56,3 @@ def whole_cards() -> list[str]:
 def settings_taken_by(name: str) -> list[str]:
     """The parameters of the named scorer's constructor. A study passes it those of its settings that are among them."""
     return list(signature(SCORERS[name]).parameters)
-
-
-BASELINES = tuple(name for name in SCORERS if tags_of(name).is_yardstick)
-FROM_BELIEFS = tuple(name for name in SCORERS if tags_of(name).starts_from_beliefs)
-WHOLE_CARDS = tuple(whole_cards())

@@ -24,7 +24,7 @@ from creditbench.estimators.inputs import Dictionary, described
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibrators import intercept_for_rate
-from creditbench.metrics.estimate import each_weight
+from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.portfolio.sample.sample import Sample
@@ -51,6 +51,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     """
 
     title = "Short card"
+    article = "the"
     tags = replace(StartsFromBeliefs.tags, has_whole_points=True)
 
     def __init__(
@@ -94,6 +95,10 @@ class ShortCard(WholePoints, StartsFromBeliefs):
         super().doubt_rare_blanks(sample, only_for)
         if only_for is None:
             self.teacher_.doubt_rare_blanks(sample)
+
+    def teacher_pds(self, X: pd.DataFrame) -> Floats:
+        """The PDs of the scorecard or the hybrid that it copies."""
+        return self.teacher_.predict_pd(X)
 
     def settled_numbers(self) -> Params:
         """None: the card itself is what there is to read."""

@@ -20,7 +20,7 @@ class ScorerTags:
     Such a scorer is an `LLMScorer`, and a study has at most one.
     """
     explains: bool = False
-    """It has contributions of its own. If not, its reasons come from replacing one value at a time."""
+    """It works out its own contributions. If not, they are found by replacing values and scoring again."""
     has_points: bool = False
     """It is a card, or holds one, that can be read as a table of points."""
     has_whole_points: bool = False
@@ -45,6 +45,11 @@ class ScorerTags:
         return self.has_points and self.has_trees
 
     @property
-    def can_be_frozen(self) -> bool:
-        """Whether its stored state is a model that can decide on its own."""
+    def has_contributions(self) -> bool:
+        """Whether it can say what each column adds to a score, without an LLM call."""
         return not self.asks_about_applicants and not self.is_yardstick
+
+    @property
+    def can_be_frozen(self) -> bool:
+        """Whether its stored state is a model that can decide and give reasons on its own."""
+        return self.has_contributions

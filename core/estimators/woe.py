@@ -29,6 +29,7 @@ class WoECard(WholePoints):
     """
 
     title = "WoE card"
+    article = "the"
     tags = ScorerTags(explains=True, has_points=True, has_whole_points=True)
 
     def __init__(

@@ -37,16 +37,21 @@ class Case:
     expected: dict[str, Any]
 
 
-def synthetic_cases(program: Program, model: CreditModel, policy: Policy, by_steps: bool = True) -> list[Case]:
-    """Ordinary applicants; and others with one value on or beside an edge, in each category, blank or unseen."""
-    rules, edges = model.inputs, _edges(program)
+def synthetic_cases(program: Program | None, model: CreditModel, policy: Policy, by_steps: bool = True) -> list[Case]:
+    """Ordinary applicants; and others with one value on or beside an edge, in each category, blank or unseen.
+
+    A scorer that has no program has no known edges. An applicant whom it gives no score is left out.
+    """
+    rules = model.inputs
+    edges = _edges(program) if program else defaultdict(set)
     pool = made_up_applicants(rules, _POOL)
     changes = [(c.name, value) for c in rules.asked for value in _values_to_try(c, rules, edges[c.name])]
     applicants = [*pool[:_ORDINARY], dict.fromkeys(rules.asked_names)]
     applicants += [pool[place % _POOL] | {name: value} for place, (name, value) in enumerate(changes)]
     applicants += _beside_derived_edges(rules, pool, edges)
     applicants += _likeliest_approved(program, model, policy, pool, plain_spellings(rules, policy))
-    return list(map(Case, applicants, expected_results(program, model, policy, applicants, by_steps)))
+    cases = map(Case, applicants, expected_results(program, model, policy, applicants, by_steps))
+    return [case for case in cases if not np.isnan(case.expected["pd"])]
 
 
 def awkward_cases(program: Program, model: CreditModel, policy: Policy) -> list[Case]:
@@ -57,7 +62,7 @@ def awkward_cases(program: Program, model: CreditModel, policy: Policy) -> list[
 
 
 def _likeliest_approved(
-    program: Program, model: CreditModel, policy: Policy, pool: list[Record], changes: Iterable[tuple[str, Any]]
+    program: Program | None, model: CreditModel, policy: Policy, pool: list[Record], changes: Iterable[tuple[str, Any]]
 ) -> list[Record]:
     """One of the pool as it is, and with each change. A rule's fault would not show on someone who is declined."""
     results = expected_results(program, model, policy, pool[:_ORDINARY])
@@ -66,7 +71,7 @@ def _likeliest_approved(
 
 
 def expected_results(
-    program: Program, model: CreditModel, policy: Policy, records: list[Record], by_steps: bool = True
+    program: Program | None, model: CreditModel, policy: Policy, records: list[Record], by_steps: bool = True
 ) -> list[Record]:
     """What the app gives these applicants, under the names of the program's outputs.
 
@@ -74,10 +79,11 @@ def expected_results(
     """
     applicants = typed_applicants(model.inputs, pd.DataFrame(records, dtype=object), "cases").applicants
     tries_values = not by_steps or BestCase(model).safest is not None
-    table = decide(model, policy, applicants, with_reasons=program.card is not None, tries_values=tries_values).table()
+    card = program.card if program else None
+    table = decide(model, policy, applicants, with_reasons=card is not None, tries_values=tries_values).table()
     expected = table[["pd", "decision", "grade", "score"]]
-    if program.card:
-        points = program.card.points(applicants.X)
+    if card:
+        points = card.points(applicants.X)
         points.columns = [f"points_{place + 1}" for place in range(points.shape[1])]
         expected = pd.concat([expected, table[CODE_COLUMNS], points], axis=1)
     return expected.to_dict("records")

@@ -1,18 +1,20 @@
 """The steps from an applicant's values to a fitted estimator's log-odds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from creditbench.binning.bins import Bins
 from creditbench.binning.card import PointsCard
 from creditbench.binning.scaling import Scaling
-from creditbench.errors import InputError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.trees.boosters import FixedLightGBM, HistogramBoosting, LightGBM, XGBoost
 from creditbench.estimators.trees.ensemble import TreeScorer
+from creditbench.estimators.trees.forest import RandomForest
 from creditbench.exports.program import Steps, lookup, mapped, range_of
 from creditbench.exports.ranges import quantity
 from creditbench.exports.trees import Splits, tree_sum
@@ -21,6 +23,11 @@ from creditbench.portfolio.expressions.terms import Term, case, first_filled, nu
 Values = Mapping[str, Term]
 # Multiplying by this and subtracting twice rounds a double to single precision: Veltkamp's split.
 _SPLITTER = 2**29 + 1
+
+
+def has_steps(estimator: Scorer) -> bool:
+    """Whether `log_odds` can write its workings out."""
+    return estimator.is_a_card or type(estimator) in _WRITERS
 
 
 def log_odds(steps: Steps, estimator: Scorer, values: Values) -> Term:
@@ -32,17 +39,31 @@ def log_odds(steps: Steps, estimator: Scorer, values: Values) -> Term:
     filled = dict(values)
     for name, stand_in in estimator.stand_ins_.items():
         filled[name] = steps.named("value", first_filled(values[name], stand_in), name)
-    if isinstance(estimator, Hybrid):
-        members = {name: log_odds(steps, member, filled) for name, member in estimator.members_.items()}
-        weighted = [number("multiply", weight, members[name]) for name, weight in estimator.weights_.items()]
-        return number("add", estimator.intercept_, *weighted)
-    if isinstance(estimator, Logistic):
-        return _logistic(steps, estimator, *_encoded(steps, estimator.encoder_, filled))
-    if isinstance(estimator, TreeScorer):
-        splits = Splits(steps, estimator.encoder_, *_encoded(steps, estimator.encoder_, filled))
-        total = steps.named("trees", tree_sum(steps, estimator.trees(), splits))
-        return logit(total) if estimator.scale == "probability" else total
-    raise InputError(f"{estimator.title} cannot be exported, because Creditbench cannot write its workings out.")
+    return _WRITERS[type(estimator)](steps, estimator, filled)
+
+
+def _of_a_hybrid(steps: Steps, hybrid: Hybrid, values: Values) -> Term:
+    members = {name: log_odds(steps, member, values) for name, member in hybrid.members_.items()}
+    weighted = [number("multiply", weight, members[name]) for name, weight in hybrid.weights_.items()]
+    return number("add", hybrid.intercept_, *weighted)
+
+
+def _of_a_regression(steps: Steps, model: Logistic, values: Values) -> Term:
+    return _logistic(steps, model, *_encoded(steps, model.encoder_, values))
+
+
+def _of_trees(steps: Steps, model: TreeScorer, values: Values) -> Term:
+    splits = Splits(steps, model.encoder_, *_encoded(steps, model.encoder_, values))
+    total = steps.named("trees", tree_sum(steps, model.trees(), splits))
+    return logit(total) if model.scale == "probability" else total
+
+
+# A subclass may score in another way, so it does not inherit its parent's steps. A card needs no entry.
+_WRITERS: dict[type[Scorer], Callable[[Steps, Any, Values], Term]] = {
+    Hybrid: _of_a_hybrid,
+    Logistic: _of_a_regression,
+    **dict.fromkeys([LightGBM, FixedLightGBM, XGBoost, HistogramBoosting, RandomForest], _of_trees),
+}
 
 
 def logit(pd: Term) -> Term:

@@ -178,7 +178,8 @@ def load_credit_model(version: VersionDocument) -> CreditModel:
 def checks_for(model: CreditModel) -> list[KnownAnswer]:
     """Make up applicants from the model's input rules, and note the PD that it gives each."""
     applicants = made_up_applicants(model.inputs, _CHECKS)
-    return [KnownAnswer(applicant=a, pd=pd) for a, pd in zip(applicants, _pds(model, applicants), strict=True)]
+    scored = zip(applicants, _pds(model, applicants), strict=True)
+    return [KnownAnswer(applicant=applicant, pd=pd) for applicant, pd in scored if not np.isnan(pd)]
 
 
 def _typed(model: CreditModel, applicants: list[Record]) -> Applicants:

@@ -10,9 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.estimators.base import Scorer
-from creditbench.estimators.hybrid import Hybrid
-from creditbench.estimators.logistic import Logistic
-from creditbench.estimators.trees.ensemble import TreeScorer
 from creditbench.models.credit_model import CreditModel
 
 Marks = NDArray[np.bool_]
@@ -36,7 +33,7 @@ class BestCase:
     def safest(self) -> dict[str, Value] | None:
         """Each scored column's safest value. None unless the score is a sum, so that one value is safest for all."""
         estimator, calibrator = self._model.estimator, self._model.calibrator
-        if not estimator.is_a_card and not isinstance(estimator, Logistic):
+        if not estimator.is_additive:
             return None
         trials = [(name, value) for name in self._scored for value in self._values(name)]
         risks = estimator.predict_pd(self._typed(pd.DataFrame([{name: value} for name, value in trials])))
@@ -98,33 +95,13 @@ class BestCase:
 
     @cached_property
     def _edges(self) -> Mapping[str, set[float]] | None:
-        return _edges(self._model.estimator)
+        return self._model.estimator.number_edges()
 
     def _typed(self, values: pd.DataFrame) -> pd.DataFrame:
         """With every scored column, as a number or as text."""
         is_number = {name: self._model.inputs.column(name).kind == "number" for name in self._scored}
         types = {name: float if is_number[name] else object for name in self._scored}
         return values.reindex(columns=self._scored).astype(types)
-
-
-def _edges(estimator: Scorer) -> dict[str, set[float]] | None:
-    """For each number, where the score steps or stops moving. None for a scorer whose workings are not known."""
-    if estimator.is_a_card:
-        return {factor.name: set(factor.bins.edges or ()) for factor in estimator.points_card().factors}
-    if isinstance(estimator, Logistic):
-        numbers = [name for name in estimator.encoder_.names_ if name not in estimator.encoder_.levels_]
-        caps = zip(numbers, estimator.arrays_["low"].tolist(), estimator.arrays_["high"].tolist(), strict=True)
-        return {name: {low, high} for name, low, high in caps}
-    if isinstance(estimator, TreeScorer):
-        trees, encoder = estimator.trees(), estimator.encoder_
-        features = np.concatenate([tree.feature[~tree.is_leaf] for tree in trees]).astype(int)
-        thresholds = np.concatenate([tree.threshold[~tree.is_leaf] for tree in trees])
-        columns = np.repeat(np.arange(len(encoder.names_)), encoder.widths)[features]
-        return {name: set(thresholds[columns == place].tolist()) for place, name in enumerate(encoder.names_)}
-    if isinstance(estimator, Hybrid):
-        members = [_edges(member) or {} for member in estimator.members_.values()]
-        return {name: set().union(*(own.get(name, ()) for own in members)) for name in estimator.needed_columns}
-    return None
 
 
 def _special_codes(estimator: Scorer, name: str) -> list[float]:

@@ -78,9 +78,9 @@ class CreditModel:
 
     def shortfalls(self, X: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
         """How much each column raises each applicant's risk, against the mean of these peers."""
-        if self.estimator.tags.explains:
+        if self.estimator.tags.has_contributions:
             values = self.estimator.contributions(X).values - self.mean_contributions(peers)
-        elif self.estimator.tags.needs_llm:
+        elif self.estimator.tags.asks_about_applicants:
             values = replacement_effects(self.estimator, X, typical_applicant(self.inputs.quantities(peers)))
         else:
             values = pd.DataFrame(0.0, X.index, self.estimator.needed_columns)

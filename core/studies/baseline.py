@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from creditbench.errors import InputError
-from creditbench.estimators.whole_points import WholePoints
 from creditbench.lending.drift import Spread, column_bins
 from creditbench.lending.later_sample import Design
 from creditbench.lending.monitoring import Baseline
@@ -34,8 +33,8 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     X = loans.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
     plain = model.inputs.quantities(X)
     bins = {name: column_bins(plain[name]).replace(specials=loans.schema.column(name).special_codes) for name in X}
-    if isinstance(estimator, WholePoints):
-        bins |= {factor.name: factor.bins for factor in estimator.card_.factors}
+    if estimator.tags.has_whole_points:
+        bins |= {factor.name: factor.bins for factor in estimator.points_card().factors}
     pds, weights = result.test, weighted_back(loans.outcomes(loans.test), loans.weights(loans.test), result.drawn)
     if len(result.train_rows) >= count_drawn(loans.test, result.drawn):
         pds, weights = result.train, loans.weights(result.train_rows)

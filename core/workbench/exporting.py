@@ -14,6 +14,7 @@ from creditbench.exports import engines, pmml, python, sql
 from creditbench.exports.building import build
 from creditbench.exports.cases import Case, awkward_cases, expected_results, synthetic_cases
 from creditbench.exports.program import Program
+from creditbench.exports.scoring import has_steps
 from creditbench.jsonable import versioned
 from creditbench.lending.policy import Policy
 from creditbench.lending.version import load_credit_model
@@ -74,18 +75,25 @@ def export(model: "Model", options: ExportOptions) -> Export:
             f"Only a card can be exported as {options.format}, and {model.scorer} is not a sum of points. "
             "Export it as sql, python or json, or choose woe, scorecard or short-card."
         )
-    program = build(model.name, credit_model, version.policy)
+    program = None
+    if has_steps(credit_model.estimator):
+        program = build(model.name, credit_model, version.policy)
     cases = synthetic_cases(program, credit_model, version.policy, by_steps=options.format != "json")
-    if options.format != "json":
-        _try_awkward_cells(credit_model, version.policy, program, options.format)
-    if options.format == "sql":
-        data, proof = _as_sql(program, cases, options.dialect, _keys(model, options.key))
-    elif options.format == "json":
-        data, proof = _as_json(program, cases, document)
+    if options.format == "json":
+        data, proof = _as_json(model.name, program, cases, document)
+    elif program is None:
+        raise InputError(
+            f"{credit_model.estimator.title} cannot be exported as {options.format}, because Creditbench has no steps "
+            "that write its workings out. Export it as json, which another Creditbench with this scorer can import."
+        )
     else:
-        data, proof = _by_way_of_python(credit_model, program, cases, options.format)
+        _try_awkward_cells(credit_model, version.policy, program, options.format)
+        if options.format == "sql":
+            data, proof = _as_sql(program, cases, options.dialect, _keys(model, options.key))
+        else:
+            data, proof = _by_way_of_python(credit_model, program, cases, options.format)
     warnings = [*model.cautions(), *map(str, about_rare_values)]
-    if program.card:
+    if credit_model.estimator.is_a_card:
         warnings += map(str, model.points().warnings)
     if not model.version:
         warnings.append(str(Message("export-not-frozen")))
@@ -137,8 +145,8 @@ def _as_sql(program: Program, cases: list[Case], dialect: str, keys: list[str]) 
     return data, _proof(cases, results, sql.DIALECTS[engine], sql.DIALECTS[dialect])
 
 
-def _as_json(program: Program, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
-    data = version_file(program.name, document)
+def _as_json(name: str, program: Program | None, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
+    data = version_file(name, document)
     again = read_version(read_version_file(data)[1])
     results = expected_results(
         program, load_credit_model(again), again.policy, [case.applicant for case in cases], by_steps=False

@@ -40,7 +40,7 @@ from creditbench.studies.study import StoredStudy
 from creditbench.workbench import packs
 from creditbench.workbench.decision_log import log_batch, unfrozen_name
 from creditbench.workbench.exporting import ExportOptions, write_export
-from creditbench.workbench.quick import QuickDecider
+from creditbench.workbench.quick import Decider, quickest_decider
 from creditbench.workbench.watching import monitoring_pack
 
 
@@ -76,7 +76,7 @@ class Model:
     """The id of the run that it was fitted in."""
     version: str | None = None
     """Such as personal@2. It is None for a run's scorer, whose policy can still change."""
-    _quick: QuickDecider | None = None
+    _quick: Decider | None = None
 
     def __init__(self, name: str) -> None:
         self._open(Store(), name)
@@ -264,7 +264,7 @@ class Model:
         ('decline', True, 'personal@1')
         """
         if self._quick is None:
-            self._quick = QuickDecider(self.name, self.for_new_applicants(), self.policy)
+            self._quick = quickest_decider(self.name, self.for_new_applicants(), self.policy)
         return self._quick.decide(record, reasons)
 
     def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:

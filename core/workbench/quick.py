@@ -8,6 +8,7 @@ import pandas as pd
 
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
+from creditbench.exports.scoring import has_steps
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
 from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, wordings
@@ -19,13 +20,34 @@ _SHARED = ("pd", "decision", "score", "grade", "model")
 _NO_REASONS = dict.fromkeys(["flags", *REASON_COLUMNS, *CODE_COLUMNS], "")
 
 
-class QuickDecider:
-    """It gives what a batch gives. An applicant with a flag takes the batch's way."""
+class Decider:
+    """It decides about one applicant as a batch of one, which works for every scorer."""
 
     def __init__(self, name: str, model: CreditModel, policy: Policy) -> None:
         self._name = name
         self._model = model
         self._policy = policy
+
+    def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
+        """Return the results that a scored file would have in this applicant's row."""
+        file = typed_applicants(self._model.inputs, pd.DataFrame([record], dtype=object), "record")
+        decisions = decide(self._model, self._policy, file.applicants, with_reasons=with_reasons)
+        (row,) = decisions.table().to_dict("records")
+        return row | {"model": self._name}
+
+
+def quickest_decider(name: str, model: CreditModel, policy: Policy) -> Decider:
+    """Return a `QuickDecider` if the scorer's workings can be written out."""
+    if has_steps(model.estimator):
+        return QuickDecider(name, model, policy)
+    return Decider(name, model, policy)
+
+
+class QuickDecider(Decider):
+    """It gives what a batch gives. An applicant with a flag takes the batch's way."""
+
+    def __init__(self, name: str, model: CreditModel, policy: Policy) -> None:
+        super().__init__(name, model, policy)
         self._asked = model.inputs.asked_names
         program = build(name, model, policy, for_decide=True)
         self._numbers = [column.name for column in program.inputs if column.kind == "number"]
@@ -44,10 +66,10 @@ class QuickDecider:
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         """Return the results that a scored file would have in this applicant's row."""
         if renamed_inputs(self._asked, record):
-            return self._as_a_batch(record, with_reasons)
+            return super().decide(record, with_reasons)
         found = self._plainly(record)
         if found is None or found["flag"]:
-            return self._as_a_batch(record, with_reasons)
+            return super().decide(record, with_reasons)
         result = {name: found[name] for name in _SHARED} | _NO_REASONS
         if with_reasons and found["decision"] != "approve":
             for reason, words, code in zip(self._reasons(found), REASON_COLUMNS, CODE_COLUMNS, strict=False):
@@ -72,10 +94,3 @@ class QuickDecider:
             return self._score(record)
         except KeyError:
             return None
-
-    def _as_a_batch(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
-        file = typed_applicants(self._model.inputs, pd.DataFrame([record], dtype=object), "record")
-        (row,) = (
-            decide(self._model, self._policy, file.applicants, with_reasons=with_reasons).table().to_dict("records")
-        )
-        return row | {"model": self._name}

@@ -11,7 +11,12 @@ class BadRateByLevel(Scorer):
         self.rates_ = sample.X.assign(bad=sample.y).groupby(self.column_, observed=True)["bad"].mean().to_dict()
 
     def _pds(self, X):
+        # A level that it does not know gets no score, and so goes to a person.
         return X[self.column_].astype(object).map(self.rates_).to_numpy(float)
+
+    def _forget(self, forgetting):
+        kept = forgetting.kept_levels(self.column_)
+        self.rates_ = {level: rate for level, rate in self.rates_.items() if level in kept}
 
     def _state(self):
         return {"column": self.column_, "rates": self.rates_}

@@ -101,6 +101,7 @@ class Scorecard(CardScorer, StartsFromBeliefs):
     """
 
     title = "Scorecard"
+    article = "the"
 
     def _fit(self, sample: Sample) -> None:
         rate = self._rate(sample.labelled())

@@ -29,6 +29,14 @@ class TreeScorer(Scorer):
         """Over the encoder's columns."""
         return read_trees(self._lightgbm_text())
 
+    def number_edges(self) -> dict[str, set[float]]:
+        """For each column, every threshold at which a tree splits it."""
+        trees = self.trees()
+        features = np.concatenate([tree.feature[~tree.is_leaf] for tree in trees]).astype(int)
+        thresholds = np.concatenate([tree.threshold[~tree.is_leaf] for tree in trees])
+        columns = np.repeat(np.arange(len(self.encoder_.names_)), self.encoder_.widths)[features]
+        return {name: set(thresholds[columns == place].tolist()) for place, name in enumerate(self.encoder_.names_)}
+
     def for_scoring_only(self) -> Self:
         """LightGBM notes each column's lowest and highest value."""
         unknown = "feature_infos=" + " ".join(["none"] * sum(self.encoder_.widths))

@@ -27,6 +27,7 @@ class RandomForest(TreeScorer):
     """
 
     title = "Random forest"
+    article = "the"
     tags = ScorerTags(explains=True, has_trees=True, is_slow_to_explain=True)
     scale = "probability"
 

@@ -10,7 +10,6 @@ import numpy as np
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
 from creditbench.estimators.registry import SCORERS, tags_of
-from creditbench.estimators.short_card import ShortCard
 from creditbench.estimators.tuning import Objective, out_of_fold, search
 from creditbench.llm.questions import Question
 from creditbench.messages import listing
@@ -116,8 +115,7 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
     result = scorer_result(loans, settings, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
     described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
     described = described.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
-    if isinstance(scorer, ShortCard):
-        described = described.replace(teacher_test=scorer.teacher_.predict_pd(loans.features(loans.test)))
+    described = described.replace(teacher_test=scorer.teacher_pds(loans.features(loans.test)))
     # A card with a parent was edited on these very loans.
     if tags_of(name).has_whole_points and settings.bins and not settings.parent and len(loans.train):
         fresh = new_scorer(study, name, {"bins": None}).fit_sample(sample)

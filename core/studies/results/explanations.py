@@ -41,7 +41,7 @@ _PREFERRED = (
 
 def explaining_scorers(scorers: list[str]) -> list[str]:
     """Those with contributions, the one to show first."""
-    names = (name for name in scorers if tags_of(name).explains)
+    names = (name for name in scorers if tags_of(name).has_contributions)
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
 
@@ -99,7 +99,7 @@ def drivers(study: StoredStudy, name: str) -> Drivers:
 def fit_table(study: StoredStudy) -> pd.DataFrame:
     """The train-test gap, and the settings that each model ended with."""
     rows = []
-    for name in (name for name in study.model_names if tags_of(name).explains):
+    for name in (name for name in study.model_names if tags_of(name).has_contributions):
         result = study.scored(name)
         seen = result.train_auc
         area = study.test_labels.auc(result.test_raw)

@@ -10,11 +10,9 @@ def title(name: str) -> str:
 
 def in_sentence(name: str) -> str:
     """As it is written in the middle of a sentence, such as "the hybrid"."""
+    if name not in SCORERS:
+        return name
     text = title(name)
-    if name in ("llm", "woe"):
-        return f"the {text}"
-    if name in ("scorecard", "hybrid", "short-card", "random-forest"):
-        return f"the {text.lower()}"
-    if name in SCORERS and text[1:].islower():
-        return text.lower()
-    return text
+    if text[1:].islower():
+        text = text.lower()
+    return f"{SCORERS[name].article} {text}".lstrip()
