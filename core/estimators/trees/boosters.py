@@ -1,6 +1,7 @@
 """LightGBM, XGBoost and scikit-learn's histogram boosting."""
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from creditbench.estimators.base import Params
@@ -166,19 +167,29 @@ class HistogramBoosting(Booster):
             rounds = max(1, int(np.argmax(model.validation_score_)))
         else:
             rounds = model.n_iter_
-        start = float(model._baseline_prediction.item())
-        trees = [
-            Tree(
-                is_leaf=nodes["is_leaf"].astype(bool),
-                feature=nodes["feature_idx"],
-                threshold=nodes["num_threshold"],
-                missing_left=nodes["missing_go_to_left"],
-                left=nodes["left"],
-                right=nodes["right"],
-                value=nodes["value"] + start / rounds,
-                rows=nodes["count"],
-            )
-            for nodes in (predictor.nodes for (predictor,) in model._predictors[:rounds])
-        ]
-        self._keep(model_text(trees, matrix.shape[1]))
+        self._keep(model_text(_histogram_trees(model, rounds), matrix.shape[1]))
         return rounds
+
+
+def _histogram_trees(model: BaseEstimator, rounds: int) -> list[Tree]:
+    """The first trees of a fitted histogram booster, with its starting score spread over them.
+
+    scikit-learn has no public way to these trees. shap reads them, and keeps up with scikit-learn's changes.
+    """
+    import shap
+
+    ensemble = shap.TreeExplainer(model).model
+    start = np.asarray(ensemble.base_offset).item()
+    return [
+        Tree(
+            is_leaf=tree.children_left < 0,
+            feature=tree.features,
+            threshold=tree.thresholds,
+            missing_left=tree.children_default == tree.children_left,
+            left=tree.children_left,
+            right=tree.children_right,
+            value=tree.values[:, 0] + start / rounds,
+            rows=tree.node_sample_weight,
+        )
+        for tree in ensemble.trees[:rounds]
+    ]
