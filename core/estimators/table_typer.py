@@ -39,10 +39,14 @@ class TableTyper(Step):
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         """Note each column's kind, and each category column's values."""
-        self.numbers_ = [name for name, values in X.items() if _holds_numbers(values)]
+        self.numbers_ = []
         self.levels_ = {}
-        for name in X.columns.drop(self.numbers_):
-            self.levels_[name] = sorted(_as_categories(X[name], []).dropna().unique())
+        for name, values in X.items():
+            if _holds_numbers(values):
+                self.numbers_.append(name)
+            else:
+                _, distinct = _distinct(values)
+                self.levels_[name] = sorted({text for text in map(_text, distinct) if text is not None})
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +100,7 @@ def _distinct(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     if values.dtype.kind == "f":
         # NumPy prints a single-precision 0.1 as 0.1, and Python as 0.10000000149.
         return positions, list(distinct.to_numpy())
-    return positions, list(distinct)
+    return positions, distinct.tolist()
 
 
 def _as_numbers(values: pd.Series) -> np.ndarray:
@@ -129,12 +133,11 @@ def _number(value: Any) -> float | None:
 def _as_categories(values: pd.Series, levels: Sequence[str]) -> pd.Series:
     """The values as categories of text, spelled as in `levels` where they are among them."""
     positions, distinct = _distinct(values)
-    known = set(levels)
-    if isinstance(values.dtype, pd.CategoricalDtype) and known.issuperset(distinct):
-        return values
     texts = [_text(value) for value in distinct]
-    if known and not known.issuperset(texts):
+    if not set(levels).issuperset(texts):
         texts = _respelled(distinct, texts, levels)
+    if isinstance(values.dtype, pd.CategoricalDtype) and texts == distinct:
+        return values
     categories = pd.Categorical(pd.array([*texts, None], dtype="str"))
     return pd.Series(categories[positions], values.index)
 
