@@ -162,6 +162,6 @@ def api_keys() -> dict[str, str]:
 
 def api_key(llm: LLMSettings) -> str | None:
     """The key that was typed in this tab for the model's address."""
-    if not llm.destination:
+    if not llm.abilities.takes_key:
         return None
-    return api_keys().get(llm.destination)
+    return api_keys().get(llm.url)

@@ -78,13 +78,13 @@ def plan(study: PlannedStudy) -> Plan:
 def _seconds(session: LLMSession, timed: list[tuple[Question, float]], unasked: list[Question]) -> float:
     """At the pace of the model's latest calls, which are `timed`, if it has any."""
     llm = session.settings
-    if llm.destination:
-        if timed:
-            usual = median(seconds for _, seconds in timed)
-        else:
-            usual = _ENDPOINT_SECONDS
-        return len(unasked) * usual / session.runtime.calls_at_once(may_connect=not llm.is_remote)
-    return unshared_tokens(unasked) * _seconds_a_token(timed)
+    if llm.abilities.shares_prefixes:
+        return unshared_tokens(unasked) * _seconds_a_token(timed)
+    if timed:
+        usual = median(seconds for _, seconds in timed)
+    else:
+        usual = _ENDPOINT_SECONDS
+    return len(unasked) * usual / session.runtime.calls_at_once(may_connect=not llm.is_remote)
 
 
 def _seconds_a_token(timed: list[tuple[Question, float]]) -> float:
