@@ -10,7 +10,7 @@ from creditbench.app.report.pen import POINTS_AN_INCH, Pen, Point, text_width
 from creditbench.app.report.plots import Numbers, Plot, Series
 
 CHART_INCHES = 6.9
-_AXES_HEIGHT = 125
+_AXES_HEIGHT = 121
 # The room around each plot's axes. The legend comes above them.
 _LEFT, _RIGHT, _BELOW, _ABOVE = 38, 12, 27, 7
 _LEGEND_ROW, _KEY_WIDTH, _GAP = 10, 14, 8
