@@ -20,12 +20,13 @@ class FactorEditor:
 
     @property
     def bins(self) -> Bins:
-        """As they are before the change."""
+        """The column's bins before the change."""
         return self.plan.factors[self.column].bins
 
     def merge(self, positions: Collection[int]) -> BinPlan:
         """Make one bin of these ranges, which must be neighbours, or of these groups."""
-        chosen, bins = sorted(set(positions)), self.bins
+        chosen = sorted(set(positions))
+        bins = self.bins
         if len(chosen) < 2 or chosen[0] < 0 or chosen[-1] >= bins.size:
             raise InputError("Choose two or more ranges or groups. Blanks and special codes keep their own bins.")
         if bins.edges is not None and chosen[-1] - chosen[0] >= len(chosen):
@@ -38,18 +39,16 @@ class FactorEditor:
         """Add an edge."""
         if edge in self._edges:
             raise InputError(f"There is an edge at {edge:.15g} already.")
-        return self._recorded(
-            Message("edit-split", edge=edge), bins=self.bins.replace(edges=sorted([*self._edges, edge]))
-        )
+        bins = self.bins.replace(edges=sorted([*self._edges, edge]))
+        return self._recorded(Message("edit-split", edge=edge), bins=bins)
 
     def move(self, edge: float, to: float) -> BinPlan:
         """Move an edge, but not as far as its neighbour."""
         others = [other for other in self._edges if other != edge]
         if edge not in self._edges or any(min(edge, to) <= other <= max(edge, to) for other in others):
             raise InputError("An edge can move only between its two neighbours. To go further, merge and split.")
-        return self._recorded(
-            Message("edit-move", edge=edge, to=to), bins=self.bins.replace(edges=sorted([*others, to]))
-        )
+        bins = self.bins.replace(edges=sorted([*others, to]))
+        return self._recorded(Message("edit-move", edge=edge, to=to), bins=bins)
 
     def regroup(self, levels: Collection[str], position: int | None) -> BinPlan:
         """Put these categories into the group at that position, or else into a new one."""
@@ -62,7 +61,7 @@ class FactorEditor:
         return self._recorded(change, bins=Bins(groups=[group for group in groups if group]))
 
     def force(self, direction: Direction, bins: Bins) -> BinPlan:
-        """Take the bins that were found for this direction."""
+        """Replace the bins with those that were found for this direction."""
         if direction == "+":
             return self._recorded(Message("edit-rising"), bins=bins)
         return self._recorded(Message("edit-falling"), bins=bins)

@@ -21,21 +21,21 @@ class Tally:
 
     @classmethod
     def of(cls, sample: Sample) -> "Tally":
-        """For each of a labelled sample's rows. A row with a weight of 3 counts as three rows would."""
+        """Count the loans in each row of a labelled sample. A row with a weight of 3 counts as three loans."""
         weights = as_counts(each_weight(sample.weights, len(sample)))
         return cls(weights * (sample.y == 1), weights * (sample.y == 0))
 
     @property
     def loans(self) -> Floats:
-        """Bad and good together."""
+        """The number of loans, bad and good together."""
         return self.bad + self.good
 
     def at(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Tally":
-        """Of some of the rows."""
+        """Return the tally of some rows, given by position or by a mask."""
         return Tally(self.bad[rows], self.good[rows])
 
     def summed(self, positions: NDArray[np.intp], size: int) -> "Tally":
-        """By bin, given each row's."""
+        """Add the rows up into `size` bins, given the position of each row's bin."""
         bad, good = (np.bincount(positions, counts, size).astype(float) for counts in (self.bad, self.good))
         return Tally(bad, good)
 

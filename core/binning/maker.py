@@ -21,7 +21,7 @@ from creditbench.portfolio.dictionary import Column, Direction
 
 @dataclass(frozen=True, eq=False)
 class CardMaker:
-    """`rows` has the outcomes of `X`, and `columns` describes it by name."""
+    """Finds bins and points for the table `X`. `rows` has its outcomes, and `columns` describes it by name."""
 
     X: pd.DataFrame
     rows: Tally
@@ -43,12 +43,12 @@ class CardMaker:
         return find_bins(column, self.X[name], self.rows, self.bin_rules, may_turn)
 
     def flattened(self) -> list[Message]:
-        """About each column whose valley or peak its own bins hide, because the dictionary states a direction."""
+        """Warn of each column whose bins hide a valley or a peak, because the dictionary states a direction."""
         directed = [column for column in self.columns.values() if column.direction]
         return [Message("card-flattened", name=own.name) for own in directed if self.turning_points.has_one(own)]
 
     def own_plan(self) -> BinPlan:
-        """With bins and factors that the rows justify."""
+        """Choose the bins and the factors that the rows justify."""
         plan = select({name: self.bins(name) for name in self.columns}, self.X, self.rows, self.selection_rules)
         for factor in self.card(plan).factors:
             if np.ptp(factor.points):
@@ -58,7 +58,7 @@ class CardMaker:
         return plan
 
     def completed(self, plan: BinPlan) -> BinPlan:
-        """The plan for the columns at hand. Those that it does not list are binned, and left out."""
+        """Fit a given plan to the columns at hand. Those that it does not list are binned, and left out."""
         plan.check_kinds(self.columns)
         factors = {
             name: factor.applied_to(self.columns[name], self.X[name])
@@ -71,18 +71,18 @@ class CardMaker:
         return plan.replace(factors=factors)
 
     def card(self, plan: BinPlan) -> PointsCard:
-        """Whole points for the factors that the plan keeps."""
+        """Fit whole points to the factors that the plan keeps."""
         binned = {name: self.binned(name, bins) for name, bins in plan.kept.items()}
         return whole_points(binned, self.rows, {name: self.columns[name].label for name in binned}, self.scaling)
 
     def warnings(self, card: PointsCard) -> list[Message]:
-        """About a card without factors, and about factors whose bins or points do not suit the rows."""
+        """Warn of a card without factors, and of factors whose bins or points do not suit the rows."""
         if not card.factors:
             return [Message("card-is-empty")]
         return [found for factor in card.factors for found in _misfits(factor, self.binned(factor.name, factor.bins))]
 
     def binned(self, name: str, bins: Bins) -> Binned:
-        """A column in these bins. The latest is kept, because an edit changes one column only."""
+        """Place a column's rows in these bins. Each column's last result is cached, as an edit changes only one."""
         known = self._binned.get(name)
         if known is None or known.bins != bins:
             known = self._binned[name] = Binned.of(bins, self.X[name], self.rows)
@@ -90,7 +90,7 @@ class CardMaker:
 
 
 def _misfits(factor: CardFactor, binned: Binned) -> Iterator[Message]:
-    """A warning may be handed on with the model, so none names a category, which could be one borrower's."""
+    """Yield the factor's warnings. They travel with the model, so none names a category: it may be one borrower's."""
     name, bins = factor.name, factor.bins
     if np.dot(factor.points, binned.woe * binned.tally.loans) < 0:
         yield Message("card-reversed", name=name)
@@ -107,7 +107,7 @@ def _misfits(factor: CardFactor, binned: Binned) -> Iterator[Message]:
 
 
 def _without_idle_edges(factor: CardFactor) -> Bins:
-    """Neighbours with the same points become one bin."""
+    """Merge neighbouring bins that have the same points."""
     bins = factor.bins
     for position in range(bins.size - 1, 0, -1):
         if factor.points[position] == factor.points[position - 1]:

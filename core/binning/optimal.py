@@ -36,7 +36,9 @@ def best_cuts(
             earlier[leg, start] = before.argmax(axis=0)
 
     leg, start = divmod(int(best[:, :size, size].argmax()), size)
-    fit, cuts, end = float(best[leg, start, size]), [], size
+    fit = float(best[leg, start, size])
+    cuts = []
+    end = size
     while start:
         cuts.append(start)
         leg, previous = divmod(int(earlier[leg, start, end]), start)

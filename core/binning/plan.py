@@ -26,7 +26,7 @@ class FactorPlan(Options):
         return column is not None and (column.kind == "number") == (self.bins.edges is not None)
 
     def applied_to(self, column: Column, values: pd.Series) -> "FactorPlan":
-        """With a bin for each of the column's special codes, or with its categories as these values spell them.
+        """Add a bin for each of the column's special codes, or spell its categories as these values do.
 
         Categories match as an applicant's do.
         """
@@ -55,7 +55,7 @@ class EditRecord(Options):
 
 
 class BinPlan(Options):
-    """`factors` holds the result of all `edits`, by column."""
+    """Each column's bins, and whether it is on the card. `edits` lists the changes that led to them."""
 
     format: Literal["creditbench-bins-1"] = "creditbench-bins-1"
     factors: dict[str, FactorPlan]
@@ -73,11 +73,11 @@ class BinPlan(Options):
                 raise InputError(f"The bins of {name!r} do not fit its kind here, which is {columns[name].kind}.")
 
     def with_factor(self, name: str, **changes: object) -> "BinPlan":
-        """With these fields of one factor changed."""
+        """Return the plan with these fields of one factor changed."""
         return self.replace(factors=self.factors | {name: self.factors[name].replace(**changes)})
 
     def as_json(self) -> str:
-        """The file that `read_bins` takes."""
+        """Write the plan as the JSON that `read_bins` takes."""
         return self.model_dump_json(indent=1)
 
 
@@ -88,12 +88,12 @@ class BinsFile(BinPlan):
 
     @property
     def plan(self) -> BinPlan:
-        """Without the policy."""
+        """The plan alone, without the policy."""
         return BinPlan(factors=self.factors, edits=self.edits)
 
 
 def read_bins(source: str | Path | bytes) -> BinsFile:
-    """From a JSON file or its bytes."""
+    """Read a bins file from its path or its bytes."""
     try:
         data = source if isinstance(source, bytes) else Path(source).read_bytes()
         return BinsFile.model_validate_json(data.decode("utf-8-sig", errors="replace"))

@@ -19,7 +19,8 @@ from creditbench.metrics.estimate import Floats
 # A range, a special code, blanks or unseen categories are judged from this many loans on.
 FEWEST_LOANS = 10
 # Factors overlap, so each one's evidence usually counts for about half. Small samples are drawn towards that.
-_USUAL_COEFFICIENT, _PRIOR_PRECISION = 0.5, 10.0
+_USUAL_COEFFICIENT = 0.5
+_PRIOR_PRECISION = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Binned:
 
     @classmethod
     def of(cls, bins: Bins, values: pd.Series, rows: Tally) -> "Binned":
-        """`rows` has the outcomes of the values."""
+        """Place the values in the bins, and add up their outcomes, which `rows` holds."""
         positions = bins.positions(values)
         return cls(bins, positions, rows.summed(positions, len(bins)))
 
@@ -64,12 +65,12 @@ class Binned:
 
     @cached_property
     def woe(self) -> Floats:
-        """Zero for a bin that is not judged."""
+        """Each bin's weight of evidence, which is zero for a bin that is not judged."""
         return np.where(self.is_judged, self._pooled.woe[self.hosts], 0.0)
 
     @property
     def information_value(self) -> float:
-        """Of the bins that are judged."""
+        """The information value of the bins that are judged."""
         return float(self._pooled.information[self.is_judged].sum())
 
 
@@ -83,8 +84,9 @@ def coefficients(columns: Mapping[str, Binned], rows: Tally) -> dict[str, float]
 
 
 def whole_points(columns: Mapping[str, Binned], rows: Tally, labels: Mapping[str, str], scaling: Scaling) -> PointsCard:
-    """A bin that is not judged gets its factor's lowest points. The base points meet the sample's bad rate."""
-    factors, totals = [], np.zeros(len(rows.bad))
+    """Fit a card whose mean PD is the sample's bad rate. A bin that is not judged gets its factor's lowest points."""
+    factors = []
+    totals = np.zeros(len(rows.bad))
     for name, coefficient in coefficients(columns, rows).items():
         own = columns[name]
         points = np.round(-scaling.per_log_odds * coefficient * own.woe) + 0.0
@@ -93,6 +95,7 @@ def whole_points(columns: Mapping[str, Binned], rows: Tally, labels: Mapping[str
         factors.append(CardFactor(name=name, label=labels[name], bins=own.bins, points=points.tolist(), rows=counts))
         totals += points[own.positions]
     distinct, positions = np.unique(totals, return_inverse=True)
-    rate, loans = rows.bad.sum() / rows.loans.sum(), rows.summed(positions, len(distinct)).loans
+    rate = rows.bad.sum() / rows.loans.sum()
+    loans = rows.summed(positions, len(distinct)).loans
     intercept = intercept_for_rate(distinct / scaling.per_log_odds, rate, loans)
     return PointsCard(base=round(float(scaling.score(intercept))), factors=factors, scaling=scaling)

@@ -25,5 +25,5 @@ class Scaling(Options):
         return self.base_score + self.per_log_odds * (log_odds + math.log(self.base_odds))
 
     def log_odds(self, score: Floats) -> Floats:
-        """The reverse of `score`."""
+        """The log-odds of default for total points, which reverses `score`."""
         return (score - self.base_score) / self.per_log_odds - math.log(self.base_odds)

@@ -17,7 +17,8 @@ from creditbench.portfolio.values.bands import band_starts
 
 _CANDIDATE_EDGES = 50
 _SIGNS: dict[Direction | None, tuple[int, ...]] = {"+": (1,), "-": (-1,), None: (1, -1)}
-_RARE_LEVEL_SHARE, _RARE_LEVEL_LOANS = 0.01, 10
+_RARE_LEVEL_SHARE = 0.01
+_RARE_LEVEL_LOANS = 10
 _MOST_LEVELS = 100
 
 
@@ -31,12 +32,12 @@ class BinRules:
     """The log-likelihood that a further bin must gain. It is low, since the monotone order already curbs noise."""
 
     def smallest_bin(self, loans: float) -> float:
-        """For a sample of so many loans."""
+        """The fewest loans that a bin may hold, in a sample of so many."""
         return max(self.least_share * loans, min(self.fewest_loans, loans / 5))
 
 
 def find_bins(column: Column, values: pd.Series, rows: Tally, rules: BinRules, may_turn: bool = False) -> Bins:
-    """The bad rate runs in the column's direction if it has one, and else in whichever fits better.
+    """Find bins whose bad rate runs in the column's direction or, without one, in whichever fits better.
 
     If it `may_turn`, it can have one valley or one peak.
     """
@@ -49,7 +50,7 @@ def find_bins(column: Column, values: pd.Series, rows: Tally, rules: BinRules, m
 
 
 def narrow_bins(column: Column, values: pd.Series, rows: Tally) -> Bins:
-    """What bins are joined from, in order: a range for each candidate edge, or each category that has an order."""
+    """Return the small bins that the search joins: one for each candidate edge, or each category with an order."""
     if column.kind != "number":
         levels = sorted(values.dropna().unique())
         return Bins(groups=[[level] for level in _in_their_own_order(column, levels)])
@@ -102,7 +103,7 @@ def roundest(low: float, high: float) -> float:
 
 
 def _groups(column: Column, values: pd.Series, rows: Tally, rules: BinRules, may_turn: bool) -> Bins:
-    """Levels that have an order keep it. The others are ranked by their bad rates, with the rare ones as one."""
+    """Group a column's categories. Any own order is kept; the rest are ranked by bad rate, the rare ones as one."""
     by_level = pd.DataFrame({"bad": rows.bad, "good": rows.good}).groupby(values.to_numpy(object)).sum()
     loans = rows.loans.sum()
 
@@ -125,7 +126,7 @@ def _groups(column: Column, values: pd.Series, rows: Tally, rules: BinRules, may
 
 
 def _in_their_own_order(column: Column, levels: list[str]) -> list[str]:
-    """Bands of numbers have an order, and so have codes for which the dictionary states a direction."""
+    """Sort the levels that have an order: bands of numbers, or codes for which the dictionary states a direction."""
     if starts := band_starts(levels):
         return sorted(starts, key=starts.__getitem__)
     if column.direction:

@@ -18,7 +18,7 @@ _LEAST_COEFFICIENT = 0.05
 
 @dataclass(frozen=True)
 class SelectionRules:
-    """`most_lines` counts the lines of the points table, with that of the base points."""
+    """The limits on a card's factors. `most_lines` counts the points table's lines, with that of the base points."""
 
     least_information: float = 0.02
     most_correlation: float = 0.8
@@ -26,7 +26,7 @@ class SelectionRules:
 
 
 def select(bins: Mapping[str, Bins], X: pd.DataFrame, rows: Tally, rules: SelectionRules) -> BinPlan:
-    """Every column with its bins, and with the reason if it is left out."""
+    """Choose a card's factors. The plan has every column with its bins, and the reason if it is left out."""
     selection = _Selection(bins, X, rows)
     selection.drop_the_weak(rules.least_information)
     selection.drop_the_correlated(rules.most_correlation)
@@ -40,10 +40,11 @@ def select(bins: Mapping[str, Bins], X: pd.DataFrame, rows: Tally, rules: Select
 
 
 class _Selection:
-    """`kept` holds the columns that are still in, those with the most information first."""
+    """A choice of factors under way. `kept` holds the columns that are still in, the most informative first."""
 
     def __init__(self, bins: Mapping[str, Bins], X: pd.DataFrame, rows: Tally) -> None:
-        self.X, self.rows = X, rows
+        self.X = X
+        self.rows = rows
         binned = {name: Binned.of(own, X[name], rows) for name, own in bins.items()}
         self.kept = dict(sorted(binned.items(), key=lambda item: -round(item[1].information_value, 12)))
         self.left_out: dict[str, Message] = {}
@@ -71,12 +72,11 @@ class _Selection:
         for position, name in enumerate(names):
             with_stronger = correlations.loc[name, [other for other in names[:position] if other in self.kept]]
             if with_stronger.max() > most:
-                self._drop(
-                    name, Message("left-out-correlated", other=with_stronger.idxmax(), value=with_stronger.max())
-                )
+                why = Message("left-out-correlated", other=with_stronger.idxmax(), value=with_stronger.max())
+                self._drop(name, why)
 
     def drop_the_reversed(self) -> dict[str, float]:
-        """The worst goes first, which may mend the others. Returns the coefficients of those that stay."""
+        """Drop factors with a negative or tiny coefficient, the worst first. Return the others' coefficients."""
         while shares := coefficients(self.kept, self.rows):
             worst = min(shares, key=shares.__getitem__)
             if shares[worst] >= _LEAST_COEFFICIENT:

@@ -15,7 +15,8 @@ from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split import stratified_sample
 
-_FOLDS, _SEED = 5, 0
+_FOLDS = 5
+_SEED = 0
 _MOST_ROWS = 50_000
 _FEWEST_OF_AN_OUTCOME = 20
 # A turn that gains less log-likelihood than this on the rows that it was fitted to is not worth testing.
@@ -26,7 +27,7 @@ _STANDARD_ERRORS = 1.645
 
 @dataclass(frozen=True, eq=False)
 class TurningPoints:
-    """Judged on the labelled rows of a training sample."""
+    """Tests columns for a valley or a peak, on the labelled rows of a training sample."""
 
     training: Sample
 
@@ -53,7 +54,8 @@ class TurningPoints:
             monotone, _ = self._fitted(positions, size, fit, may_turn=False)
             turning, _ = self._fitted(positions, size, fit, may_turn=True)
             held = held[positions[held] < size]
-            if_bad, if_good = np.log(turning / monotone), np.log((1 - turning) / (1 - monotone))
+            if_bad = np.log(turning / monotone)
+            if_good = np.log((1 - turning) / (1 - monotone))
             outcomes = self._rows.at(held)
             gains[held] = outcomes.bad * if_bad[positions[held]] + outcomes.good * if_good[positions[held]]
         if self._sample.borrowers is None:

@@ -12,7 +12,8 @@ from creditbench.portfolio.dictionary import Column
 def importance(contributions: Contributions) -> pd.DataFrame:
     """Each column's mean absolute contribution, largest first."""
     sizes = contributions.values.abs()
-    means, errors = sizes.mean().sort_values(ascending=False), sizes.sem()
+    means = sizes.mean().sort_values(ascending=False)
+    errors = sizes.sem()
     return pd.DataFrame(
         {
             "column": means.index,
@@ -23,9 +24,9 @@ def importance(contributions: Contributions) -> pd.DataFrame:
 
 def blocks(columns: Sequence[Column]) -> dict[str, list[str]]:
     """The dictionary's blocks and their columns; nothing if it names none."""
+    if not any(column.block for column in columns):
+        return {}
     named: dict[str, list[str]] = {}
     for column in columns:
         named.setdefault(column.block or "(no block)", []).append(column.name)
-    if not any(column.block for column in columns):
-        return {}
     return named

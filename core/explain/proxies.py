@@ -26,7 +26,7 @@ class Proxy:
 
 
 def proxy_strength(sample: Sample, groups: pd.Series, seed: int) -> Proxy:
-    """`groups` holds each row's protected group, which `sample` must not have among its columns."""
+    """Measure how well the sample's columns predict `groups`: each row's protected group, which is not among them."""
     sizes = groups.value_counts()
     names = sizes[(sizes >= _FEWEST_MEMBERS) & (sizes <= len(groups) - _FEWEST_MEMBERS)].index
     if len(names) == 2:

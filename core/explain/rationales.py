@@ -35,14 +35,20 @@ _VERDICT = re.compile(
     r"|will default|riskier than average))",
     re.IGNORECASE,
 )
-_MUCH, _LITTLE = "high|higher|large|long|many|substantial", "low|lower|small|short|few|no|minimal"
+_MUCH = "high|higher|large|long|many|substantial"
+_LITTLE = "low|lower|small|short|few|no|minimal"
 _OPPOSITE_WORDS = {"high": _LITTLE, "low": _MUCH, "none": _MUCH}
 # Between these PDs, words such as "high risk" contradict nothing.
-_CLEARLY_LOW, _CLEARLY_HIGH = 0.2, 0.5
+_CLEARLY_LOW = 0.2
+_CLEARLY_HIGH = 0.5
 
 
 def _stems(text: str) -> list[str]:
     return [word.removesuffix("s") if len(word) > 3 else word for word in words(text).split()]
+
+
+def _phrase(text: str) -> str:
+    return " ".join(_stems(text))
 
 
 class RationaleAudit:
@@ -53,18 +59,18 @@ class RationaleAudit:
         stems = {column.name: set(_stems(f"{column.label} {column.name}")) for column in columns}
         uses = Counter(stem for own in stems.values() for stem in own)
         self._phrases = {
-            column.name: [" ".join(_stems(column.label)), " ".join(_stems(column.name))]
+            column.name: [_phrase(column.label), _phrase(column.name)]
             + [s for s in stems[column.name] if uses[s] == 1 and len(s) > 3 and not _GENERAL_WORDS.fullmatch(s)]
             for column in columns
         }
 
     def mentions(self, text: str) -> list[str]:
         """The columns named by their label, their name, or a word that no other column has."""
-        padded = f" {' '.join(_stems(text))} "
+        padded = f" {_phrase(text)} "
         return [name for name, phrases in self._phrases.items() if any(f" {p} " in padded for p in phrases if p)]
 
     def flags(self, text: str, record: pd.Series, pd_value: float, is_risky: bool | None = None) -> list[Message]:
-        """What the text gets wrong. `is_risky` is given where the text was to argue one side of the average."""
+        """List what the text gets wrong. `is_risky` is given where it was to argue one side of the average."""
         found = []
         if foreign := self._foreign_numbers(text, record, pd_value):
             found.append(Message("foreign-number", numbers=foreign))
@@ -82,9 +88,9 @@ class RationaleAudit:
         return found
 
     def grounding_flags(self, text: str, record: pd.Series, standings: Mapping[str, str]) -> list[Message]:
-        """Whether the text cites the record at all, and calls no low value high. `standings` are by column name."""
-        padded = f" {' '.join(_stems(text))} "
-        levels = [" ".join(_stems(str(record[c.name]))) for c in self.columns if c.kind != "number"]
+        """Flag a text that cites nothing in the record, or calls a low value high. `standings` are by column name."""
+        padded = f" {_phrase(text)} "
+        levels = [_phrase(str(record[c.name])) for c in self.columns if c.kind != "number"]
         if not self.mentions(text) and not any(f" {level} " in padded for level in levels if len(level) > 3):
             return [Message("cites-nothing")]
         found = []
@@ -101,7 +107,9 @@ class RationaleAudit:
         return bool(before or after)
 
     def _foreign_numbers(self, text: str, record: pd.Series, pd_value: float) -> list[str]:
-        known = [pd_value, 1 - pd_value]
+        """List the numbers in the text that are neither in the record nor the applicant's own PD."""
+        scores = [pd_value, 1 - pd_value]
+        known = []
         for column in self.columns:
             value = record[column.name]
             if column.kind == "number":
@@ -115,8 +123,8 @@ class RationaleAudit:
             # A quoted number may be rounded to the digits that it shows.
             slack = 0.5 * 10 ** -len(match[0].partition(".")[2])
             quoted = [(number * scale, slack * scale) for number in _readings(match[0]) for scale in scales]
-            if quoted and not any(abs(number - fact) <= within for number, within in quoted for fact in known[2:]):
-                is_own_score = any(abs(n - fact) <= min(within, 0.05) for n, within in quoted for fact in known[:2])
+            if quoted and not any(abs(number - fact) <= within for number, within in quoted for fact in known):
+                is_own_score = any(abs(n - fact) <= min(within, 0.05) for n, within in quoted for fact in scores)
                 if not is_own_score:
                     foreign.append(match[0])
         return list(dict.fromkeys(foreign))

@@ -18,7 +18,7 @@ from creditbench.portfolio.values.vocabulary import sex_of
 
 
 def shuffled(X: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
-    """The columns move together, so a block keeps its inner correlations."""
+    """Shuffle the named columns between the rows. They move together, so a block keeps its inner correlations."""
     order = np.random.default_rng(seed).permutation(len(X))
     changed = X.copy()
     changed[names] = X[names].iloc[order].set_axis(X.index)
@@ -29,7 +29,9 @@ def permutation_importance(
     scorer: Scorer, sample: Sample, units: Mapping[str, list[str]], repeats: int, seed: int
 ) -> pd.DataFrame:
     """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
-    X, y, weights = sample.X, sample.y, sample.weights
+    X = sample.X
+    y = sample.y
+    weights = sample.weights
     intact = placements(y, scorer.predict_pd(X), weights)
     rows: list[dict[str, Any]] = []
     for unit, names in units.items():
@@ -86,7 +88,8 @@ def swapped_sex(values: pd.Series, known: pd.Series) -> pd.Series:
         others = [level for level in levels if sex and sex_of(str(level)) not in (sex, None)]
         if not others:
             return value
-        own, other = str(value).split(), str(others[0]).split()
+        own = str(value).split()
+        other = str(others[0]).split()
         other_word = next((word for word in other if sex_of(word)), None)
         if len(own) > 1 and other_word and any(map(sex_of, own)):
             return " ".join(other_word if sex_of(word) else word for word in own)

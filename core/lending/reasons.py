@@ -124,8 +124,7 @@ def bin_shortfalls(model: CreditModel, policy: Policy, card: PointsCard) -> pd.D
 def _one_value_a_bin(bins: Bins) -> pd.Series:
     """Find a value that falls in each bin, by the bin's position."""
     if bins.edges is None:
-        levels = [level for group in bins.groups for level in group]
-        tried = pd.Series([*levels, None, "".join(levels) + "?"], dtype="str")
+        tried = pd.Series([*bins.levels, None, "".join(bins.levels) + "?"], dtype="str")
     else:
         marks = np.array([*bins.edges, *bins.specials, 0.0])
         tried = pd.Series([*marks, *np.nextafter(marks, np.inf), *np.nextafter(marks, -np.inf), np.nan])

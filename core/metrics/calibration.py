@@ -26,12 +26,12 @@ NEAREST_TO_CERTAIN = 1e-6
 
 
 def log_odds(pds: Floats) -> Floats:
-    """Of PDs that are first kept a millionth away from 0 and 1."""
+    """The log-odds of PDs, which are first kept a millionth away from 0 and 1."""
     return logit(np.clip(pds, NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN))
 
 
 def bin_index(pds: Floats, binning: Binning, weights: Weights = None) -> NDArray[np.intp]:
-    """A PD on an edge falls in the lower bin, and equal PDs share a bin."""
+    """Place each PD in one of ten bins. A PD on an edge falls in the lower bin, and equal PDs share a bin."""
     steps = np.arange(1, BINS) / BINS
     if binning == "count":
         steps = Weighted.of(pds, each_weight(weights, len(pds))).quantiles(steps)
@@ -39,7 +39,7 @@ def bin_index(pds: Floats, binning: Binning, weights: Weights = None) -> NDArray
 
 
 def ece(outcomes: Labels, pds: Floats, bins: NDArray[np.intp], weights: Floats) -> Floats:
-    """One value for each row of weights."""
+    """The expected calibration error over these bins, for each row of weights."""
     gaps = np.eye(BINS)[bins] * (pds - outcomes)[:, None]
     return np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1)
 
@@ -60,7 +60,8 @@ def chance_ece(pds: Floats, seed: int) -> Estimate:
 
 def weighted_chance_ece(outcomes: Labels, pds: Floats, weights: Weights, seed: int) -> Estimate:
     """As `chance_ece`. A weight may depend on the outcome, so each bin's noise is taken from its own residuals."""
-    bins, loans = bin_index(pds, "width"), each_weight(weights, len(pds)).sum()
+    bins = bin_index(pds, "width")
+    loans = each_weight(weights, len(pds)).sum()
     spreads = np.sqrt([variance((outcomes - pds) * (bins == index), weights) for index in range(bins.max() + 1)])
     gaps = np.abs(np.random.default_rng(seed).normal(0, spreads, (1000, len(spreads)))).sum(axis=1) / loans
     return Estimate.percentile(gaps.mean(), gaps)
@@ -99,12 +100,8 @@ def fit_logistic(
     scikit-learn has no offset and no standard errors. `precision` is that of a normal prior around zero.
     """
     size = design.shape[1]
-    if precision is None:
-        prior = np.zeros((size, size))
-    else:
-        prior = precision
-    if weights is None:
-        weights = np.ones(len(targets))
+    prior = np.zeros((size, size)) if precision is None else precision
+    weights = each_weight(weights, len(targets))
 
     def loss(coefficients: Floats) -> float:
         score = design @ coefficients + offset
@@ -125,7 +122,7 @@ def fit_logistic(
 
 
 def slope_and_intercept(outcomes: Labels, pds: Floats, weights: Weights = None) -> tuple[Estimate, Estimate]:
-    """Of the logistic regression of outcomes on the PDs' log-odds; ideally 1 and 0."""
+    """Fit a logistic regression of the outcomes on the PDs' log-odds. Its slope is ideally 1, and its intercept 0."""
     scores = log_odds(pds)
     reason = why_no_ranking(outcomes) or ("all PDs are equal" if np.ptp(scores) < 1e-9 else "")
     if not reason:

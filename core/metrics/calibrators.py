@@ -29,11 +29,12 @@ class Calibrator(Options):
 
     @classmethod
     def fit(cls, method: Method, outcomes: Labels, pds: Floats, weights: Weights = None) -> "Calibrator":
-        """On scores of rows that the scorer did not learn from."""
+        """Fit the map to outcomes. The PDs must be of rows that the scorer did not learn from."""
         weights = as_counts(each_weight(weights, len(pds)))
         bad, good = weights[outcomes == 1].sum(), weights[outcomes == 0].sum()
         # Platt's softened targets keep a small, separable sample from giving PDs of 0 and 1.
-        lowest, highest = 1 / (good + 2), (bad + 1) / (bad + 2)
+        lowest = 1 / (good + 2)
+        highest = (bad + 1) / (bad + 2)
         scores = log_odds(pds)
         design = np.column_stack([scores - scores.mean(), np.ones(len(scores))])
         targets = np.where(outcomes, highest, lowest)
@@ -59,7 +60,7 @@ class Calibrator(Options):
         return cls(method="platt", n=len(pds), slope=slope, intercept=intercept_for_rate(slope * scores, rate, weights))
 
     def apply(self, pds: Floats) -> Floats:
-        """A missing score stays missing."""
+        """Turn raw PDs into calibrated ones. A missing score stays missing."""
         if self.method == "platt":
             return expit(self.slope * log_odds(pds) + self.intercept)
         return np.where(np.isnan(pds), np.nan, np.interp(pds, self.raw_points, self.calibrated_points))
@@ -71,7 +72,7 @@ class Calibrator(Options):
 
     @property
     def warning(self) -> Message | None:
-        """Says so if the raw scores ranked the training rows backwards."""
+        """A warning if the raw scores ranked the training rows backwards, or else None."""
         if self.slope >= 0:
             return None
         if self.method == "platt":

@@ -29,8 +29,9 @@ class DrawnWeights:
 
     @classmethod
     def of(cls, values: _Floats, is_bad: Mask, drawn_share: _Floats) -> "DrawnWeights":
-        """From the weights of all drawn rows. A row that was not drawn weighs nothing."""
-        settled, usual = np.zeros(len(values)), [1.0, 1.0]
+        """Describe a draw, given the weights of all rows. A row that was not drawn weighs nothing."""
+        settled = np.zeros(len(values))
+        usual = [1.0, 1.0]
         for outcome in (0, 1):
             side = (is_bad == outcome) & (values > 0)
             if side.any():
@@ -47,7 +48,7 @@ class DrawnWeights:
         return replace(self, **parts)
 
     def variance(self, pulls: _Floats) -> float:
-        """Of a sum of weighted residuals, over both the set and the draw from it (two-phase sampling)."""
+        """The variance of a sum of weighted residuals, over both the set and the draw from it (two-phase sampling)."""
         removed = sum(pulls[side].sum() * (pulls[side] @ self.settled[side]) for side in (self.is_bad, ~self.is_bad))
         return max(float(pulls @ pulls - removed), 0.0)
 
@@ -78,7 +79,9 @@ def weighted_back(
     if drawn.all():
         return weights
     own = np.ones(len(outcomes)) if weights is None else weights
-    is_bad, values, drawn_share = outcomes == 1, own * drawn, np.zeros(len(outcomes))
+    is_bad = outcomes == 1
+    values = own * drawn
+    drawn_share = np.zeros(len(outcomes))
     for side in (is_bad, ~is_bad):
         if values[side].any():
             values[side] *= own[side].sum() / values[side].sum()

@@ -40,14 +40,14 @@ class Estimate:
 
     @classmethod
     def normal(cls, value: float, error: float, lowest: float = -math.inf, highest: float = math.inf) -> "Estimate":
-        """From a standard error, with the interval held within the bounds."""
+        """An estimate whose interval comes from a standard error, and is held within the bounds."""
         if not math.isfinite(error):
             return cls(float(value))
         return cls(float(value), float(max(value - Z_95 * error, lowest)), float(min(value + Z_95 * error, highest)))
 
     @classmethod
     def percentile(cls, value: float, draws: Floats) -> "Estimate":
-        """With the middle 95% of resampled values as its interval."""
+        """An estimate whose interval is the middle 95% of the resampled values."""
         low, high = np.quantile(draws, [0.025, 0.975])
         return cls(float(value), float(low), float(high))
 
@@ -58,17 +58,17 @@ class Estimate:
 
     @property
     def interval(self) -> list[float] | None:
-        """Both ends, if it has them."""
+        """The interval's two ends, or None if it has no interval."""
         if self.low is None or self.high is None:
             return None
         return [self.low, self.high]
 
     def above(self, bound: float) -> bool:
-        """Whether the whole interval is."""
+        """Whether the whole interval lies above the bound."""
         return self.low is not None and self.low > bound
 
     def below(self, bound: float) -> bool:
-        """Whether the whole interval is."""
+        """Whether the whole interval lies below the bound."""
         return self.high is not None and self.high < bound
 
     def __str__(self) -> str:
@@ -85,7 +85,7 @@ class Estimate:
 
 
 def proportion(count: float, total: float, reason: str = "no rows") -> Estimate:
-    """With Wilson's interval, which holds its coverage for small counts."""
+    """The count's share of the total, with Wilson's interval, which holds its coverage for small counts."""
     if not total:
         return Estimate.undefined(reason)
     centre = (count + Z_95**2 / 2) / (total + Z_95**2)
@@ -109,7 +109,7 @@ def weights_at(weights: Weights, rows: NDArray[Any]) -> Weights:
 
 
 def variance(residuals: Floats, weights: Weights) -> float:
-    """Of the weighted sum of residuals. A row is one observation, however many loans it stands for."""
+    """The variance of the weighted sum of residuals. A row is one observation, however many loans it stands for."""
     pulls = each_weight(weights, len(residuals)) * residuals
     if isinstance(weights, DrawnWeights):
         return weights.variance(pulls)
@@ -117,7 +117,7 @@ def variance(residuals: Floats, weights: Weights) -> float:
 
 
 def variance_of_mean(values: Floats, weights: Weights) -> float:
-    """Of their weighted mean."""
+    """The variance of the values' weighted mean."""
     residuals = values - np.average(values, weights=weights)
     return variance(residuals, weights) / float(each_weight(weights, len(values)).sum()) ** 2
 
@@ -141,7 +141,8 @@ def effective_loans(outcomes: Labels, weights: Weights, pds: Floats | float = 0.
         # One row of the outcome that is missing here would weigh as much as those that were drawn elsewhere.
         missing = 0 if outcomes.all() else 1
         return float(weights.values.sum() / weights.usual[missing])
-    rate, rows_in_the_set = np.average(outcomes, weights=weights), (1 / weights.drawn_share).sum()
+    rate = np.average(outcomes, weights=weights)
+    rows_in_the_set = (1 / weights.drawn_share).sum()
     # Drawn rows may show the mean PD less surely than the default rate, but never more surely than all rows would.
     doubt = max(variance_of_mean(outcomes.astype(float) - pds, weights), rate * (1 - rate) / rows_in_the_set)
     return float(rate * (1 - rate) / doubt)
@@ -171,7 +172,7 @@ def _parts(estimate: Estimate) -> tuple[float, float, float]:
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Of independent estimates; for two proportions this is Newcombe's interval."""
+    """The first of two independent estimates minus the second. For two proportions, the interval is Newcombe's."""
     if first.value is None or second.value is None:
         return Estimate.undefined(first.reason or second.reason)
     if first.interval is None or second.interval is None:
@@ -181,7 +182,7 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
 
 
 def ratio(first: Estimate, second: Estimate, reason: str) -> Estimate:
-    """Of independent proportions, with the MOVER interval."""
+    """The first of two independent proportions over the second, with the MOVER interval."""
     if first.value is None or not second.value:
         return Estimate.undefined(first.reason or second.reason or reason)
     (a, a_low, a_high), (b, b_low, b_high) = _parts(first), _parts(second)
@@ -194,7 +195,7 @@ def ratio(first: Estimate, second: Estimate, reason: str) -> Estimate:
 
 
 def why_no_ranking(outcomes: Labels) -> str:
-    """Empty if both outcomes are present."""
+    """Say why these outcomes cannot test a ranking. The text is empty if they can."""
     if not len(outcomes):
         return "no scored rows"
     if (outcomes < 0).any():

@@ -41,7 +41,9 @@ def subgroups(
     if isinstance(declined, int | float):
         declined = scores >= declined
     all_codes = groups.cat.codes.to_numpy()
-    outcomes, scores, codes = outcomes[scored].astype(np.int64), scores[scored], all_codes[scored]
+    outcomes = outcomes[scored].astype(np.int64)
+    scores = scores[scored]
+    codes = all_codes[scored]
     weights = weights_at(weights, scored)
     if why_no_ranking(outcomes):
         overall = np.zeros(len(scores))
@@ -52,7 +54,8 @@ def subgroups(
         member = codes == code
         own_weights = weights_at(weights, member)
         own_declined = None if declined is None else declined[scored][member]
-        n, bad = int(member.sum()), int(outcomes[member].sum())
+        n = int(member.sum())
+        bad = int(outcomes[member].sum())
         rows.append(
             {
                 "group": groups.cat.categories[code],
@@ -72,7 +75,9 @@ def subgroups(
 def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None, weights: Weights) -> dict[str, Estimate]:
     if declined is None:
         return dict.fromkeys(_DECISION_FIGURES, Estimate.undefined("not a probability"))
-    approved, good, bad = declined == 0, outcomes == 0, outcomes == 1
+    approved = declined == 0
+    good = outcomes == 0
+    bad = outcomes == 1
     return {
         "approval_rate": share(approved, weights, "no scored rows"),
         "good_approved": share(approved[good], weights_at(weights, good), "no good loans"),
@@ -83,11 +88,10 @@ def _decisions(outcomes: Labels, pds: Floats, declined: Labels | None, weights: 
 
 
 def _against(row: dict[str, Any], reference: dict[str, Any]) -> dict[str, Estimate]:
-    approved, baseline = row["approval_rate"], reference["approval_rate"]
     if row is reference:
         return dict.fromkeys(("parity_gap", "opportunity_gap"), Estimate.undefined(Benchmark.GROUP.value))
     return {
-        "parity_gap": difference(approved, baseline),
+        "parity_gap": difference(row["approval_rate"], reference["approval_rate"]),
         "opportunity_gap": difference(row["good_approved"], reference["good_approved"]),
     }
 

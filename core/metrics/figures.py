@@ -45,7 +45,7 @@ def ece_equal_count(loans: Resamples) -> Floats:
 
 
 def f1(loans: Resamples) -> Floats:
-    """For the bad outcome."""
+    """The F1 score, with the bad outcome as the positive class."""
     _, fp, fn, tp = loans.confusion
     return 2 * tp / (2 * tp + fp + fn)
 

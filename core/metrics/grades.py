@@ -24,7 +24,7 @@ def grade_limits(scale: Scale) -> list[float]:
 
 
 def grades_of(pds: Floats, scale: Scale) -> NDArray[np.str_]:
-    """A PD on a limit has the safer grade, and a missing one has none."""
+    """Give each PD its grade. A PD on a limit has the safer grade, and a missing one has none."""
     names = np.array(list(scale))[np.searchsorted(grade_limits(scale), pds)]
     return np.where(np.isnan(pds), "", names)
 
@@ -33,8 +33,10 @@ def risk_grades(outcomes: Labels, pds: Floats, weights: Weights = None, scale: S
     """A row for each grade that holds a loan, with its range of PDs and its `default_test`."""
     if isinstance(weights, np.ndarray) and (weights == 1).all():
         weights = None
-    grades, loans = grades_of(pds, scale), each_weight(weights, len(pds))
-    rows, lowest = [], 0.0
+    grades = grades_of(pds, scale)
+    loans = each_weight(weights, len(pds))
+    rows = []
+    lowest = 0.0
     for name, highest in scale.items():
         members = grades == name
         if members.any():
@@ -52,7 +54,8 @@ def default_test(outcomes: Labels, pds: Floats, weights: Weights = None) -> dict
     counts = _counts(outcomes, pds, weights)
     if isinstance(weights, np.ndarray) and not np.ptp(weights):
         weights = None
-    mean_pd, rate = float(np.average(pds, weights=weights)), bad_rate(outcomes, weights)
+    mean_pd = float(np.average(pds, weights=weights))
+    rate = bad_rate(outcomes, weights)
     rows = effective_loans(outcomes, weights, pds)
     bad = rows * (rate.value or 0)
     return {

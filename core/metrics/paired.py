@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr, chdtrc
 
 from creditbench.metrics.estimate import Z_95, Estimate, Floats, Labels, Weights, variance, weights_at, why_no_ranking
-from creditbench.metrics.ranking import area_of, placements, standard_error
+from creditbench.metrics.ranking import area_of, placements, standard_error, two_sided_p
 
 _FEW_DISCORDANT_PAIRS = 25
 # With fewer loans of either outcome, DeLong's interval is too narrow to rule anything out.
@@ -30,7 +30,9 @@ class DeLong:
 def delong(outcomes: Labels, first: Floats, second: Floats, weights: Weights = None) -> DeLong:
     """The first AUC minus the second, on the rows that both scored."""
     both = ~np.isnan(first) & ~np.isnan(second)
-    outcomes, weights, n = outcomes[both], weights_at(weights, both), int(both.sum())
+    outcomes = outcomes[both]
+    weights = weights_at(weights, both)
+    n = int(both.sum())
     if reason := why_no_ranking(outcomes):
         return DeLong(n, Estimate.undefined(reason))
     components = placements(outcomes, first[both], weights) - placements(outcomes, second[both], weights)
@@ -39,7 +41,8 @@ def delong(outcomes: Labels, first: Floats, second: Floats, weights: Weights = N
         return DeLong(n, Estimate(0.0, 0.0, 0.0), 0.0, 1.0)
     if not error >= 1e-12:
         return DeLong(n, Estimate(gap))
-    p, ruled_out = math.erfc(abs(gap / error) / math.sqrt(2)), None
+    p = two_sided_p(gap / error)
+    ruled_out = None
     if min(outcomes.sum(), n - outcomes.sum()) >= _FEWEST_TO_RULE_OUT:
         # Rounded up, so that the three decimals that are shown never claim more than the interval does.
         ruled_out = math.ceil(1000 * (abs(gap) + Z_95 * error)) / 1000
@@ -47,7 +50,10 @@ def delong(outcomes: Labels, first: Floats, second: Floats, weights: Weights = N
 
 
 def mcnemar(first_right: Labels, second_right: Labels, weights: Weights = None) -> float:
-    """Exact for few discordant pairs; otherwise chi-squared with Edwards' correction. With weights, a score test."""
+    """McNemar's p-value for two scorers being right equally often.
+
+    It is exact for few discordant pairs, and else chi-squared with Edwards' correction. Weights make it a score test.
+    """
     if weights is not None and (first_right != second_right).any():
         leads = first_right.astype(float) - second_right
         return float(chdtrc(1, (leads @ np.asarray(weights)) ** 2 / variance(leads, weights)))
@@ -61,7 +67,7 @@ def mcnemar(first_right: Labels, second_right: Labels, weights: Weights = None) 
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Adjusted for the number of tests that could be made."""
+    """Adjust p-values for the number of tests, by Holm's method. None marks a test that could not be made."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     adjusted: list[float | None] = [None] * len(p_values)
     running = 0.0

@@ -19,9 +19,11 @@ from creditbench.metrics.estimate import (
 
 def placements(outcomes: Labels, scores: Floats, weights: Weights = None) -> Floats:
     """For each loan, the share of loans with the other outcome that it is ranked rightly against."""
-    bad, weights = outcomes == 1, each_weight(weights, len(scores))
+    bad = outcomes == 1
+    weights = each_weight(weights, len(scores))
     level = np.unique(scores, return_inverse=True)[1]
-    bads, goods = np.bincount(level, weights * bad), np.bincount(level, weights * ~bad)
+    bads = np.bincount(level, weights * bad)
+    goods = np.bincount(level, weights * ~bad)
     goods_below = (np.cumsum(goods) - goods / 2) / goods.sum()
     bads_above = 1 - (np.cumsum(bads) - bads / 2) / bads.sum()
     return np.where(bad, goods_below[level], bads_above[level])
@@ -34,7 +36,8 @@ def area_of(outcomes: Labels, components: Floats, weights: Weights = None) -> fl
 
 def influences(outcomes: Labels, components: Floats, weights: Weights = None) -> Floats:
     """Each loan's pull on `area_of`. Their squares add up to its variance. NaN unless each outcome has two loans."""
-    pulls, weights = np.full(len(outcomes), np.nan), each_weight(weights, len(outcomes))
+    pulls = np.full(len(outcomes), np.nan)
+    weights = each_weight(weights, len(outcomes))
     for side in (outcomes == 1, outcomes == 0):
         if (rows := side.sum()) > 1:
             shares = weights[side] / weights[side].sum()
@@ -43,14 +46,16 @@ def influences(outcomes: Labels, components: Floats, weights: Weights = None) ->
 
 
 def standard_error(outcomes: Labels, components: Floats, weights: Weights = None) -> float:
-    """Of `area_of`. NaN unless each outcome has two loans."""
+    """The standard error of `area_of`. It is NaN unless each outcome has two loans."""
     return math.sqrt((influences(outcomes, components, weights) ** 2).sum())
 
 
 def auc(outcomes: Labels, scores: Floats, weights: Weights = None) -> Estimate:
-    """Rows without a score are left out."""
+    """The area under the ROC curve, with DeLong's interval. Rows without a score are left out."""
     scored = ~np.isnan(scores)
-    outcomes, scores, weights = outcomes[scored], scores[scored], weights_at(weights, scored)
+    outcomes = outcomes[scored]
+    scores = scores[scored]
+    weights = weights_at(weights, scored)
     if reason := why_no_ranking(outcomes):
         return Estimate.undefined(reason)
     components = placements(outcomes, scores, weights)
@@ -98,13 +103,20 @@ def overlapping_difference(first: pd.DataFrame, second: pd.DataFrame) -> tuple[E
         components = placements(outcomes, table["score"].to_numpy(), weights)
         areas.append(area_of(outcomes, components, weights))
         pulls.append(pd.Series(influences(outcomes, components, weights), table.index))
-    gap, error = areas[0] - areas[1], math.sqrt((pulls[0].sub(pulls[1], fill_value=0) ** 2).sum())
-    return Estimate.normal(gap, error, -1, 1), math.erfc(abs(gap) / error / math.sqrt(2)) if error > 0 else 1.0
+    gap = areas[0] - areas[1]
+    error = math.sqrt((pulls[0].sub(pulls[1], fill_value=0) ** 2).sum())
+    return Estimate.normal(gap, error, -1, 1), two_sided_p(gap / error) if error > 0 else 1.0
+
+
+def two_sided_p(z: float) -> float:
+    """The chance that a standard normal value lies as far from zero as `z`, either way."""
+    return math.erfc(abs(z) / math.sqrt(2))
 
 
 def roc_points(outcomes: Labels, scores: Floats, weights: Weights = None, most: int = 400) -> pd.DataFrame:
     """The ROC curve, thinned to at most that many points."""
-    level, rates = np.unique(-scores, return_inverse=True)[1], {}
+    level = np.unique(-scores, return_inverse=True)[1]
+    rates = {}
     for name, side in (("fpr", 0), ("tpr", 1)):
         caught = np.cumsum(np.bincount(level, each_weight(weights, len(scores)) * (outcomes == side)))
         rates[name] = np.append(0, caught / caught[-1])

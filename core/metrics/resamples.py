@@ -11,7 +11,7 @@ from creditbench.metrics.estimate import Floats, Weights
 
 @dataclass(frozen=True)
 class Resamples:
-    """The loans come sorted, riskiest first. A figure has one value for each row of `weights`."""
+    """Scored loans, riskiest first. A figure computed from them has one value for each row of `weights`."""
 
     outcomes: NDArray[np.int64]
     scores: Floats
@@ -23,14 +23,15 @@ class Resamples:
     """Each loan's own weight, which `weights` includes."""
 
     def mean(self, values: Floats) -> Floats:
-        """Of a value for each loan."""
+        """Average a value for each loan, in each resample."""
         return self.weights @ values / self.weights.sum(axis=1)
 
     @cached_property
     def from_the_top(self) -> tuple[Floats, Floats]:
         """Down to each distinct score: the number of loans, and of bad ones."""
         last_of_tie = np.append(self.scores[1:] != self.scores[:-1], True)
-        loans, bad = np.cumsum(self.weights, axis=1), np.cumsum(self.weights * self.outcomes, axis=1)
+        loans = np.cumsum(self.weights, axis=1)
+        bad = np.cumsum(self.weights * self.outcomes, axis=1)
         return loans[:, last_of_tie], bad[:, last_of_tie]
 
     @cached_property

@@ -44,10 +44,11 @@ def is_probability(scores: Floats) -> bool:
 def summarize(
     outcomes: Labels, scores: Floats, threshold: float | None = 0.5, weights: Weights = None, seed: int = 0
 ) -> Summary:
-    """Rows without a score are left out. With no threshold, scores are taken as ranks and not as PDs."""
+    """Compute every figure, on the rows with a score. With no threshold, scores are taken as ranks and not as PDs."""
     scored = ~np.isnan(scores)
     order = np.argsort(-scores[scored], kind="stable")
-    outcomes, scores = outcomes[scored][order].astype(np.int64), scores[scored][order]
+    outcomes = outcomes[scored][order].astype(np.int64)
+    scores = scores[scored][order]
     weights = weights_at(weights_at(weights, scored), order)
     names = [*_CLOSED_FORM, *METRICS]
     if not len(scores) or (outcomes < 0).any():
@@ -60,7 +61,8 @@ def summarize(
     figures["gini"] = gini(area)
     if threshold is None:
         return Summary(len(scores), figures, None)
-    bad, declined = outcomes == 1, scores >= threshold
+    bad = outcomes == 1
+    declined = scores >= threshold
     figures |= {
         "accuracy": share(bad == declined, weights),
         "precision": share(bad[declined], weights_at(weights, declined), "nobody is declined"),
@@ -76,7 +78,7 @@ def summarize(
 
 
 def _bootstrap(loans: Resamples, seed: int) -> dict[str, Estimate]:
-    """`loans` has one row of weights, which gives the point estimates."""
+    """Estimate each registered metric with its interval. `loans` has one row of weights, for the point estimates."""
     metrics = {name: metric for name, metric in METRICS.items() if loans.threshold is not None or not metric.needs_pds}
     draws: dict[str, list[float]] = {name: [] for name in metrics}
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -90,8 +92,10 @@ def _bootstrap(loans: Resamples, seed: int) -> dict[str, Estimate]:
         if not np.isfinite(point):
             estimates[name] = Estimate.undefined(why_no_ranking(loans.outcomes))
         elif metrics[name].is_inflated:
-            centre, half = 2 * point - defined.mean(), Z_95 * defined.std()
-            low, high = np.clip(centre - half, 0, point), np.clip(centre + half, point, 1)
+            centre = 2 * point - defined.mean()
+            half = Z_95 * defined.std()
+            low = np.clip(centre - half, 0, point)
+            high = np.clip(centre + half, point, 1)
             estimates[name] = Estimate(float(point), float(low), float(high))
         else:
             estimates[name] = Estimate.percentile(point, defined)
@@ -99,8 +103,9 @@ def _bootstrap(loans: Resamples, seed: int) -> dict[str, Estimate]:
 
 
 def _resampled(loans: Resamples, seed: int) -> Iterator[Resamples]:
-    """As many resamples at a time as fit in memory with ease."""
-    random, size = np.random.default_rng(seed), len(loans.scores)
+    """Yield the resamples in batches that fit in memory with ease."""
+    random = np.random.default_rng(seed)
+    size = len(loans.scores)
     resamples = 1000 if size <= _LARGE_TEST_SET else 200
     step = max(1, _WEIGHTS_AT_A_TIME // size)
     for done in range(0, resamples, step):
@@ -118,9 +123,10 @@ def _times_picked(random: np.random.Generator, count: int, size: int) -> Labels:
 
 
 def best_f1_threshold(outcomes: Labels, pds: Floats, weights: Weights = None) -> float:
-    """Midway between the last PD that is declined and the first that is not."""
+    """The threshold with the best F1, midway between the last PD that is declined and the first that is not."""
     levels, level = np.unique(-pds, return_inverse=True)
     weights = each_weight(weights, len(pds))
-    caught, flagged = np.cumsum(np.bincount(level, weights * outcomes)), np.cumsum(np.bincount(level, weights))
+    caught = np.cumsum(np.bincount(level, weights * outcomes))
+    flagged = np.cumsum(np.bincount(level, weights))
     best = int(np.argmax(2 * caught / (flagged + caught[-1])))
     return float(-(levels[best] + np.append(levels, 0)[best + 1]) / 2)

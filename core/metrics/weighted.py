@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from creditbench.metrics.estimate import Floats
+from creditbench.metrics.estimate import Floats, each_weight
 
 
 def as_counts(weights: Floats) -> Floats:
-    """Scaled up if need be, so that each row counts as one loan at least."""
+    """Scale the weights up if need be, so that each row counts as one loan at least."""
     return weights / weights.min(initial=1)
 
 
@@ -22,15 +22,14 @@ class Weighted:
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None = None) -> "Weighted":
-        """Blank values are left out, and the weights are taken `as_counts`."""
-        if weights is None:
-            weights = np.ones(len(values))
+        """Sort the values. Blank ones are left out, and the weights are taken `as_counts`."""
+        weights = each_weight(weights, len(values))
         present = np.flatnonzero(~np.isnan(values) & (weights > 0))
         order = present[np.argsort(values[present], kind="stable")]
         return cls(values[order], as_counts(weights[order]))
 
     def quantile(self, share: float) -> float:
-        """Interpolated between neighbours, as NumPy does by default."""
+        """The weighted quantile, interpolated between neighbours as NumPy does by default."""
         if not len(self.values):
             return math.nan
         ends = np.cumsum(self.weights)

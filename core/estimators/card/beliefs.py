@@ -80,7 +80,7 @@ def belief_questions(settings: LLMSettings, labels: Sequence[str], levels: Seque
 
 
 def ask_all(session: LLMSession, questions: list[Question], stage: str) -> list[Reply]:
-    """Raises if any call fails: a scorecard with silent gaps in its prior would look as sure as a whole one."""
+    """Ask the questions, and raise if any call fails: a prior with silent gaps would look as sure as a whole one."""
     replies = session.ask(questions, stage)
     if failed := [reply.error for reply in replies if reply.error]:
         raise StoppedError(

@@ -120,7 +120,7 @@ def total_prior(factors: Sequence[PriorFactor], positions: Positions, rows: int)
 
 
 def _look_like_codes(numbers: pd.Series) -> bool:
-    """A count of rare events is mostly zero, and a flag is 0 or 1. Other single digits may number categories."""
+    """Whether the numbers are single digits, but neither a flag of 0 and 1 nor a count that is mostly zero."""
     is_digits = len(numbers) > 0 and numbers.isin(range(10)).all()
     return bool(is_digits and numbers.max() > 1 and numbers.mode()[0] != 0)
 

@@ -23,7 +23,8 @@ _INTERCEPT_SPREAD = 3.0
 _TRUST = (1.0, 0.4)
 _DISTRUST = (0.0, 1.0)
 # How likely a wrong prior is taken to be. One or two defaults can mislead, so they are given less say.
-_LEAST_DOUBT, _MOST_DOUBT = 0.1, 0.2
+_LEAST_DOUBT = 0.1
+_MOST_DOUBT = 0.2
 _LOANS_FOR_A_FULL_SAY = 5
 _OWN_SPREADS = (0.15, 0.4)
 _BENDS = (0.3, 1.0)
@@ -57,7 +58,7 @@ def _say(y: Outcomes) -> float:
 
 
 def _unsureness(factor: PriorFactor) -> float:
-    """A factor that the LLM was unsure of is the first to follow the labels."""
+    """From 0 to 1: how unsure the LLM was of the factor, and so how readily it follows the labels."""
     if factor.belief is None:
         return 0.0
     return 1 - abs(factor.belief)
