@@ -57,7 +57,7 @@ def freeze(
 
 @with_flags(_EXPORT)
 def export(name: ModelName, out: Out, scorer: ScorerOfModel = None, as_json: AsJson = False, **options: Any) -> None:
-    """Write a model with its policy for another system, after running it on synthetic test cases."""
+    """Write a model with its policy for another system, after checking it on synthetic test cases."""
     from creditbench.options import given
     from creditbench.workbench.exporting import SUFFIXES, ExportOptions, write_export
 

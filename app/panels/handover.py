@@ -39,7 +39,7 @@ def handover(model: Model, study: StoredStudy | None) -> None:
             _report(Validation(model, state.derived(Scores.of, study)))
     else:
         text.note(f"A report needs the loans of the run {model.run}, which this store does not hold.")
-    with text.card("Export", "Each is run on synthetic test cases before it is offered."):
+    with text.card("Export", "Each is checked on synthetic test cases before it is offered, and says how."):
         _export(model)
 
 

@@ -61,6 +61,15 @@ def awkward_cases(program: Program, model: CreditModel, policy: Policy) -> list[
     return list(map(Case, applicants, expected_results(program, model, policy, applicants)))
 
 
+def referred_in_place_of_declined(model: CreditModel, policy: Policy, cases: list[Case]) -> int:
+    """Count the cases that an export's steps refer and `decide` declines, because only it can try other values."""
+    referred = [case.applicant for case in cases if case.expected["decision"] == "refer"]
+    if not referred:
+        return 0
+    applicants = typed_applicants(model.inputs, pd.DataFrame(referred, dtype=object), "cases").applicants
+    return int((decide(model, policy, applicants, with_reasons=False).decisions == "decline").sum())
+
+
 def _likeliest_approved(
     program: Program | None, model: CreditModel, policy: Policy, pool: list[Record], changes: Iterable[tuple[str, Any]]
 ) -> list[Record]:

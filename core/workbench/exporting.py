@@ -1,4 +1,4 @@
-"""Exporting a model: write it, run it on synthetic cases, and only then hand it over."""
+"""Exporting a model: write it, run it or its steps on synthetic cases, and only then hand it over."""
 
 import json
 import re
@@ -12,14 +12,22 @@ from pydantic import BeforeValidator
 from creditbench.errors import InputError
 from creditbench.exports import engines, pmml, python, sql
 from creditbench.exports.building import build
-from creditbench.exports.cases import Case, awkward_cases, expected_results, synthetic_cases
+from creditbench.exports.cases import (
+    Case,
+    awkward_cases,
+    expected_results,
+    referred_in_place_of_declined,
+    synthetic_cases,
+)
 from creditbench.exports.program import Program
 from creditbench.exports.scoring import has_steps
 from creditbench.jsonable import versioned
 from creditbench.lending.policy import Policy
 from creditbench.lending.version import load_credit_model
-from creditbench.messages import Message
+from creditbench.messages import Message, paragraph
 from creditbench.models.credit_model import CreditModel
+from creditbench.models.inputs import InputRules
+from creditbench.models.synthetic import Record
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
 from creditbench.store.model_files import read_version, read_version_file, version_file
@@ -54,6 +62,8 @@ class Export:
     model: str
     data: bytes
     cases: list[Case]
+    file_was_run: bool
+    """If not, the steps that it was written from were run on another engine."""
     proof: Message
     warnings: list[str]
 
@@ -63,6 +73,19 @@ class Export:
         note = "Synthetic test cases. Each applicant is made up, and an export must give them what is expected."
         whole = {"model": self.model, "note": note, "cases": list(map(asdict, self.cases))}
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
+
+
+@dataclass(frozen=True)
+class _Written:
+    """An export's bytes, and the results that an engine gave the test cases."""
+
+    data: bytes
+    results: list[Record]
+    engine: str
+    lacking: str | None = None
+    """What it would take to run these very bytes, if the engine ran only the same steps."""
+    live_cases: int = 0
+    """How many of the cases a workbook works out whenever it is opened."""
 
 
 def export(model: "Model", options: ExportOptions) -> Export:
@@ -79,8 +102,10 @@ def export(model: "Model", options: ExportOptions) -> Export:
     if has_steps(credit_model.estimator):
         program = build(model.name, credit_model, version.policy)
     cases = synthetic_cases(program, credit_model, version.policy, by_steps=options.format != "json")
+    records = [case.applicant for case in cases]
+    referred = 0
     if options.format == "json":
-        data, proof = _as_json(model.name, program, cases, document)
+        written = _as_json(model.name, program, records, document)
     elif program is None:
         raise InputError(
             f"{credit_model.estimator.title} cannot be exported as {options.format}, because Creditbench has no steps "
@@ -88,16 +113,18 @@ def export(model: "Model", options: ExportOptions) -> Export:
         )
     else:
         _try_awkward_cells(credit_model, version.policy, program, options.format)
+        referred = referred_in_place_of_declined(credit_model, version.policy, cases)
         if options.format == "sql":
-            data, proof = _as_sql(program, cases, options.dialect, _keys(model, options.key))
+            written = _as_sql(program, records, options.dialect, _keys(model, options.key))
         else:
-            data, proof = _by_way_of_python(credit_model, program, cases, options.format)
+            written = _by_way_of_python(program, credit_model.inputs, cases, options.format)
+    proof = _proof(written, cases, credit_model.estimator.is_a_card, referred)
     warnings = [*model.cautions(), *map(str, about_rare_values)]
     if credit_model.estimator.is_a_card:
         warnings += map(str, model.points().warnings)
     if not model.version:
         warnings.append(str(Message("export-not-frozen")))
-    return Export(model.name, data, cases, proof, warnings)
+    return Export(model.name, written.data, cases, not written.lacking, proof, warnings)
 
 
 def write_export(model: "Model", options: ExportOptions, out: Path) -> dict[str, Any]:
@@ -107,9 +134,17 @@ def write_export(model: "Model", options: ExportOptions, out: Path) -> dict[str,
     made = export(model, options)
     write_bytes(out, made.data)
     write_bytes(cases_out, made.cases_file)
-    files = {"out": str(out), "cases_out": str(cases_out), "cases": len(made.cases)}
     return versioned(
-        {"model": made.model, "format": options.format, **files, "verdict": made.proof, "warnings": made.warnings}
+        {
+            "model": made.model,
+            "format": options.format,
+            "out": str(out),
+            "cases_out": str(cases_out),
+            "cases": len(made.cases),
+            "file_was_run": made.file_was_run,
+            "verdict": made.proof,
+            "warnings": made.warnings,
+        }
     )
 
 
@@ -136,44 +171,56 @@ def _try_awkward_cells(credit_model: CreditModel, policy: Policy, program: Progr
         engines.check_awkward(cases, list(map(python.loaded(python.module_text(program)), records)), "Python")
 
 
-def _as_sql(program: Program, cases: list[Case], dialect: str, keys: list[str]) -> tuple[bytes, Message]:
-    query, engine = sql.query(program, dialect, keys), dialect if engines.has_engine(dialect) else "sqlite"
-    to_run = query if engine == dialect else sql.query(program, engine, keys)
-    results = engines.run_query(to_run, engine, program, keys, [case.applicant for case in cases])
+def _as_sql(program: Program, records: list[Record], dialect: str, keys: list[str]) -> _Written:
+    query = sql.query(program, dialect, keys)
     # Without a byte-order mark, SQL Server's tools read a file in the computer's own code page.
     data = query.encode("utf-8-sig" if dialect == "tsql" else "utf-8")
-    return data, _proof(cases, results, sql.DIALECTS[engine], sql.DIALECTS[dialect])
+    if engines.has_engine(dialect):
+        return _Written(data, engines.run_query(query, dialect, program, keys, records), sql.DIALECTS[dialect])
+    results = engines.run_query(sql.query(program, "sqlite", keys), "sqlite", program, keys, records)
+    return _Written(data, results, "SQLite", lacking=sql.DIALECTS[dialect])
 
 
-def _as_json(name: str, program: Program | None, cases: list[Case], document: dict[str, Any]) -> tuple[bytes, Message]:
+def _as_json(name: str, program: Program | None, records: list[Record], document: dict[str, Any]) -> _Written:
     data = version_file(name, document)
     again = read_version(read_version_file(data)[1])
-    results = expected_results(
-        program, load_credit_model(again), again.policy, [case.applicant for case in cases], by_steps=False
-    )
-    return data, _proof(cases, results, "a fresh import", "a fresh import")
+    results = expected_results(program, load_credit_model(again), again.policy, records, by_steps=False)
+    return _Written(data, results, "a fresh import")
 
 
-def _by_way_of_python(
-    credit_model: CreditModel, program: Program, cases: list[Case], format: Format
-) -> tuple[bytes, Message]:
+def _by_way_of_python(program: Program, inputs: InputRules, cases: list[Case], format: Format) -> _Written:
     module = python.module_text(program)
     score = python.loaded(module)
     results = [score(case.applicant) for case in cases]
     if format == "python":
-        return module.encode(), _proof(cases, results, "Python", "Python")
+        return _Written(module.encode(), results, "Python")
     if format == "pmml":
-        return pmml.document(program), _proof(cases, results, "Python", "a PMML evaluator")
+        return _Written(pmml.document(program), results, "Python", lacking="a PMML evaluator")
     from creditbench.exports.workbook import MOST_CASES, workbook
 
     some = [cases[at] for at in np.unique(np.linspace(0, len(cases) - 1, MOST_CASES).astype(int))]
-    engines.largest_gap(cases, results, "Python")
-    proof = Message("export-in-workbook", cases=len(cases), live=len(some))
-    return workbook(program, credit_model.inputs, some), proof
+    return _Written(workbook(program, inputs, some), results, "Python", "a spreadsheet program", live_cases=len(some))
 
 
-def _proof(cases: list[Case], results: list[dict[str, Any]], engine: str, target: str) -> Message:
-    gap = engines.largest_gap(cases, results, engine)
-    if engine == target:
-        return Message("export-ran", cases=len(cases), engine=engine, gap=gap)
-    return Message("export-steps-ran", cases=len(cases), engine=engine, target=target)
+def _proof(written: _Written, cases: list[Case], is_card: bool, referred: int) -> Message:
+    """Say what was run and what agreed. Raises unless every case had its expected results.
+
+    `referred` counts the cases that the export is expected to refer although Creditbench declines them.
+    """
+    gap = engines.largest_gap(cases, written.results, written.engine)
+    ran = {"cases": len(cases), "engine": written.engine}
+    if written.lacking:
+        sentences = [Message("export-steps-ran", target=written.lacking, **ran)]
+    else:
+        sentences = [Message("export-ran", **ran)]
+    if referred:
+        sentences.append(Message("export-agreed-but-referred", gap=gap, referred=referred))
+    else:
+        sentences.append(Message("export-agreed", gap=gap))
+    if is_card:
+        sentences.append(Message("export-card-agreed"))
+    if written.live_cases:
+        sentences.append(Message("export-in-workbook", live=written.live_cases))
+    elif written.lacking:
+        sentences.append(Message("export-run-it-yourself", target=written.lacking))
+    return paragraph(sentences)
