@@ -4,6 +4,7 @@ import html
 from pathlib import Path
 
 import pyarrow as pa
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from creditbench import app, pages
@@ -41,7 +42,10 @@ def go_to(workbench, page, view=None, unfolded=(), **chosen):
 
 def opened_at(page, view=None, unfolded=(), **chosen):
     script = Path(app.__file__).parent / "streamlit_app.py"
-    return go_to(AppTest.from_file(str(script), default_timeout=120).run(), page, view, unfolded, **chosen)
+    workbench = AppTest.from_file(str(script), default_timeout=120)
+    # The app has no custom components. Without a manager, Streamlit would search every installed package for some.
+    workbench._bidi_component_manager = BidiComponentManager()
+    return go_to(workbench, page, view, unfolded, **chosen)
 
 
 def control(workbench, caption):

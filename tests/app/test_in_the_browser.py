@@ -200,6 +200,6 @@ def test_cancel_is_heeded_while_results_keep_arriving():
         workbench.page.goto(f"{workbench.url}/runs?view=History&listed={run}")
         for _ in range(3):
             workbench.control("Cancel").click()
-            expect(workbench.control("Cancel")).to_be_disabled(timeout=20_000)
+            expect(workbench.control("Cancel")).to_be_disabled()
             assert runs.get(run).cancel_requested
             runs.update(run, cancel_requested=False)
