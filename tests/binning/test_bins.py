@@ -1,11 +1,11 @@
 """Bins and their evidence, against optbinning, brute force and hand calculations."""
 
+import os
 from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
-from optbinning import OptimalBinning
 from scipy.special import xlogy
 
 from creditbench.binning.bins import Bins
@@ -29,7 +29,12 @@ def by_level(bad_of_hundred):
     return levels, np.concatenate([np.arange(100) < bad for bad in bad_of_hundred.values()])
 
 
+@pytest.mark.slow
 def test_woe_and_information_value_equal_optbinnings_on_given_bins():
+    if not os.environ.get("CI"):
+        pytest.importorskip("optbinning", reason="needs the benchmark extra")
+    from optbinning import OptimalBinning
+
     table, edges = loans(2000), [2000.5, 3000.5, 4500.5]
     table.loc[:59, "income"] = -9
     theirs = OptimalBinning(user_splits=edges, user_splits_fixed=[True] * 3, monotonic_trend=None, special_codes=[-9])
