@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from babel import Locale
+from babel.lists import format_list
+from babel.numbers import format_decimal
+
 from creditbench.assets import FOLDER, load_toml
+
+# The language of the wordings. Babel reads its rules on first use.
+_LOCALE = Locale("en", "GB")
 
 
 @dataclass(frozen=True, init=False)
@@ -49,6 +56,8 @@ class _Formatter(string.Formatter):
         match format_spec.split(" ", 1):
             case ["count", noun]:
                 return counted(value, noun)
+            case ["plural", forms]:
+                return _plural_form(value, *forms.split("|"))
             case ["quoted"]:
                 return listing(value)
             case ["quoted", most]:
@@ -56,17 +65,19 @@ class _Formatter(string.Formatter):
             case ["join", separator]:
                 return separator.join(map(str, value))
             case ["and"]:
-                return _with_and(value)
+                return with_and(value)
             case ["capital"]:
                 return capitalized(str(value))
         return format(value, format_spec)
 
 
-def _with_and(items: Iterable[object]) -> str:
-    *first, last = map(str, items)
-    if not first:
-        return last
-    return f"{', '.join(first)} and {last}"
+def with_and(items: Iterable[object]) -> str:
+    """Join the items as a sentence would.
+
+    >>> with_and("abc")
+    'a, b and c'
+    """
+    return format_list([str(item) for item in items], locale=_LOCALE)
 
 
 def listing(values: Iterable[object], most: int = 5) -> str:
@@ -88,10 +99,17 @@ def _shortened(value: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """A count with its noun, which must form its plural with an s."""
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun}s"
+    """Write a count with its noun, which must form its plural with an s.
+
+    >>> counted(1, "loan"), counted(1200, "loan")
+    ('1 loan', '1,200 loans')
+    """
+    return f"{format_decimal(count, locale=_LOCALE)} {_plural_form(count, noun, f'{noun}s')}"
+
+
+def _plural_form(count: int, one: str, other: str) -> str:
+    """Pick the words that agree with the count. The parameters are named after Unicode's plural categories."""
+    return {"one": one, "other": other}[_LOCALE.plural_form(count)]
 
 
 def capitalized(sentence: str) -> str:

@@ -1,6 +1,7 @@
 import ast
 import string
 
+import numpy as np
 import pytest
 
 from creditbench.messages import Message, paragraph, wordings
@@ -28,6 +29,11 @@ def test_every_message_has_a_wording_that_takes_its_parameters():
     ("message", "words"),
     [
         (Message("undated-rows", rows=1), "1 row without a date"),
+        (Message("undated-rows", rows=0), "0 rows without a date"),
+        (Message("undated-rows", rows=np.int64(1201)), "1,201 rows without a date"),
+        (Message("bad-and-good", rows=1), "1 row meets the definitions of both bad and good. It counts as bad."),
+        (Message("bad-and-good", rows=2), "2 rows meet the definitions of both bad and good. They count as bad."),
+        (Message("beats-others", others=["a"]), "than a."),
         (Message("beats-others", others=["a", "b", "c"]), "than a, b and c."),
         (Message("constant", column="{rows} {0.__class__}"), "'{rows} {0.__class__}' is constant"),
         (paragraph([Message("ranks-better", better="the LLM", worse="x")] * 2), "than x. The LLM ranks"),

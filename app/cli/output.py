@@ -88,6 +88,8 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 def show_study(summary: dict[str, Any]) -> None:
     """Print a study's summary, whatever its kind."""
+    from creditbench.messages import counted
+
     say(f"{summary['name']}: {summary['kind']} {summary['run']}, {summary['status']}")
     for step in summary.get("exclusions", []):
         say(f"The exclusion {step['reason']!r} removed {step['rows']:,} of the file's rows.")
@@ -104,7 +106,7 @@ def show_study(summary: dict[str, Any]) -> None:
     show_table(summary.get("sensitivity", []), "scorer", "auc_with", "auc_without", "auc_difference")
     show_table(summary.get("reliance", []), "replaced", "unit", "pd_change", "auc_loss")
     if swap := summary.get("sex_swap"):
-        say(f"Swapping sex changes {swap['changed']} of {swap['n']} decisions.")
+        say(f"Swapping sex changes {swap['changed']} of {counted(swap['n'], 'decision')}.")
     say(summary["verdict"])
     for part in filter(None, map(summary.get, ("llm_value", "compression", "bins_fit"))):
         say(part["verdict"])
@@ -112,7 +114,7 @@ def show_study(summary: dict[str, Any]) -> None:
         if setup := figures.get("setup"):
             say(setup)
     if (usage := summary["llm"])["calls"] or usage["cached"]:
-        say(f"LLM: {usage['calls']} calls, {usage['cached']} from the cache, {usage['failed']} failed.")
+        say(f"LLM: {counted(usage['calls'], 'call')}, {usage['cached']} from the cache, {usage['failed']} failed.")
     show_warnings(summary)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from creditbench.app.report import plots
 from creditbench.app.report.paper import Paper
+from creditbench.messages import counted
 from creditbench.workbench.packs import Pack, pack_history, standing, uncleared, withdrawals
 
 
@@ -11,7 +12,7 @@ def monitoring_paper(pack: dict[str, Any], history: list[dict[str, Any]]) -> Pap
     """`history` holds all packs of the same version."""
     paper = Paper(
         f"Monitoring pack: {pack['model']}, {pack['period']}",
-        f"From {pack['source']}, with {pack['n']:,} applicants. Figures in brackets are 95% intervals.",
+        f"From {pack['source']}, with {counted(pack['n'], 'applicant')}. Figures in brackets are 95% intervals.",
     )
     add_pack(paper, pack, history)
     return paper

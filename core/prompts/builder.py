@@ -9,6 +9,7 @@ import pandas as pd
 
 from creditbench.assets import load_toml
 from creditbench.errors import InputError
+from creditbench.messages import counted
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Meaning
@@ -138,7 +139,8 @@ def _openings(settings: PromptSettings, mode: Mode, meaning: Meaning) -> list[st
 
 def _choose_examples(settings: PromptSettings, labelled: Sample, seed: int) -> np.ndarray:
     if settings.shots > len(labelled):
-        raise InputError(f"{settings.shots} examples were asked for, but only {len(labelled)} training rows can serve.")
+        serving = counted(len(labelled), "training row")
+        raise InputError(f"The prompt needs {counted(settings.shots, 'example')}, but only {serving} can serve.")
     if not settings.shots:
         return np.zeros(0, dtype=int)
     if settings.examples == "similar":

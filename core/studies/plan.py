@@ -9,7 +9,7 @@ from creditbench.llm.questions import Messages, Question, TokenCounting
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
-from creditbench.messages import Message, counted, duration
+from creditbench.messages import Message, counted, duration, with_and
 from creditbench.prompts.prompt import Lead
 from creditbench.studies.drafts import pending_draft_warnings
 from creditbench.studies.fitting import fit_llm
@@ -117,7 +117,7 @@ def disclosure(study: PlannedStudy) -> str:
     endpoints = dict.fromkeys(_place(study.session(llm)) for llm in study.settings.models if llm.destination)
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
-    where = " and ".join(endpoints)
+    where = with_and(endpoints)
     listed = ", ".join(study.columns)
     if isinstance(study.settings, RunSettings) and study.settings.sensitivity:
         listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"

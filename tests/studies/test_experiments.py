@@ -40,6 +40,12 @@ def test_a_grid_grows_and_its_winner_runs_without_a_repeated_call(endpoint, cli_
     assert cli_json("refit", first["run"])["llm"]["calls"] == 0
 
 
+def test_a_cells_label_agrees_with_its_number_of_shots(endpoint):
+    options = {"prompts": "neutral", "shots": "0,1,2", "repeats": 1, "test_rows": 4, **endpoint.options}
+    run = creditbench.ablate(portfolio_of(loans(60)), **options)
+    assert [cell["cell"] for cell in run.summary()["cells"]] == ["0 shots", "1 shot", "2 shots"]
+
+
 @pytest.mark.slow
 def test_the_winner_is_picked_on_validation_rows(endpoint):
     portfolio, options = portfolio_of(loans(600)), {"test_rows": 60, **endpoint.options}

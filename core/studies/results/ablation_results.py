@@ -9,7 +9,7 @@ import pandas as pd
 
 from creditbench.estimators.meanings import with_drafts
 from creditbench.explain.rationales import RationaleAudit, consistency
-from creditbench.messages import Message, paragraph
+from creditbench.messages import Message, counted, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.drawn import weighted_back
 from creditbench.metrics.estimate import Benchmark, Estimate, Floats, Weights, each_weight
@@ -48,8 +48,11 @@ class AblationResults:
         self.grouping = study.settings.group or next(iter(protected_groupings(study.loans.portfolio)), None)
 
     def _label(self, cell: Cell) -> str:
-        forms = {"shots": "{} shots", "paraphrase": "wording {}"}
-        return ", ".join(forms.get(f, "{}").format(cell.levels[f]) for f in self.factors or ["prompt"])
+        words = cell.levels | {
+            "shots": counted(cell.prompt.shots, "shot"),
+            "paraphrase": f"wording {cell.prompt.paraphrase}",
+        }
+        return ", ".join(str(words[factor]) for factor in self.factors or ["prompt"])
 
     @property
     def baseline(self) -> str:
