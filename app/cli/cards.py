@@ -58,7 +58,7 @@ def _usual_card(model: str) -> str | None:
 
     if model not in [record.id for record in Store().runs.all()]:
         return None
-    return next(iter(card_scorers(open_study(model))), SCORECARD)
+    return next(iter(card_scorers(open_study(model).model_names)), SCORECARD)
 
 
 def bins(
@@ -74,7 +74,7 @@ def bins(
     from creditbench.studies.results.cards import whole_card, whole_card_name
 
     study = open_study(run)
-    name = whole_card_name(study, scorer)
+    name = whole_card_name(study.model_names, scorer)
     write_text(out, bins_file(study, name, whole_card(study, name).plan_))
     emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
 

@@ -68,7 +68,7 @@ def prompt(
     study = PlannedStudy(Store(), loans, settings)
     shown = preview(study, row)
     found = {"row": shown.row, "messages": shown.messages, "leads": shown.leads, "estimated_tokens": shown.tokens}
-    warnings = [*setup_warnings(study), *map(str, shown.warnings)]
+    warnings = [*setup_warnings(study.loans.schema, study.settings), *map(str, shown.warnings)]
     emit(versioned(found | {"warnings": warnings}), as_json, _show_prompt)
 
 

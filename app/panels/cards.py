@@ -18,7 +18,6 @@ from creditbench.studies.results.cards import (
     prior_table,
     scorecard_of,
     whole_card,
-    whole_card_name,
 )
 from creditbench.studies.results.guesses import guess_warnings
 from creditbench.studies.results.verdicts import scorecard_verdict
@@ -48,7 +47,7 @@ def points(chosen: Chosen) -> None:
 
 
 def _other_cards(study: StoredStudy | None, scorer: str) -> None:
-    others = [name for name in (card_scorers(study) if study else []) if name != scorer]
+    others = [name for name in (card_scorers(study.model_names) if study else []) if name != scorer]
     if not others:
         address.link("Set up a run with the WoE card, the scorecard or the hybrid", "runs", "New run")
     scorer_buttons(others)
@@ -92,9 +91,9 @@ def _smooth_card(study: StoredStudy[RunSettings], name: str) -> None:
     with st.expander("Scaling"):
         scaling = forms.scaling_form(model.credit_model.scaling, study.id)
     scaled = model.points(scaling)
-    factors, table = prior_table(study, scaled.card), scaled.table()
+    factors, table = prior_table(scorecard_of(study), scaled.card), scaled.table()
     text.warn(*scaled.warnings, *model.scale_warnings(scaling))
-    if model.tags.blends_card_and_trees and whole_card_name(study, None) in study.model_names:
+    if model.tags.blends_card_and_trees and any(tags_of(name).has_whole_points for name in study.model_names):
         _other_cards(study, name)
     left, right = st.columns(2, border=True)
     with left:

@@ -17,7 +17,7 @@ from creditbench.studies.study import PlannedStudy, StoredStudy
 def confirmation_table(study: StoredStudy[RunSettings]) -> None:
     """Confirming writes the table into the portfolio's dictionary, and fits the run again."""
     sureness = None
-    if has_scorecard(study):
+    if has_scorecard(study.model_names):
         text.aside("Correct what is wrong, and clear a direction that you are unsure of. A direction is then enforced.")
         sureness = st.column_config.ProgressColumn("How sure", min_value=0, max_value=1, format="percent")
     else:

@@ -17,7 +17,7 @@ from creditbench.portfolio.profile import column_summaries
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import cards, checks, explanations, verdicts
-from creditbench.studies.results.findings import audit_messages, dropped_columns
+from creditbench.studies.results.findings import audit_messages
 from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import without_yardsticks
@@ -66,10 +66,11 @@ def _data(paper: Paper, validation: Validation) -> None:
     paper.table("Vintages", vintages(loans, schema.time_column(split.time_column)))
     paper.table("Derived columns", pd.DataFrame(setup.derive.items(), columns=["derived_column", "worked_out_as"]))
     columns = pd.DataFrame(column_summaries(loans.portfolio))
-    is_dropped = columns["name"].isin(dropped_columns(validation.study))
+    is_dropped = columns["name"].isin(validation.study.dropped_columns)
     columns.loc[is_dropped, ["role", "reason"]] = ["dropped", "the analyst left it out of this run"]
     paper.table("Columns", columns, "name", "label", "kind", "role", "missing", "reason")
-    paper.table("What the audit found", pd.DataFrame({"finding": audit_messages(validation.study)}))
+    findings = audit_messages(validation.study.loans.schema, validation.study.dropped_columns)
+    paper.table("What the audit found", pd.DataFrame({"finding": findings}))
 
 
 def _scorers(paper: Paper, validation: Validation) -> None:

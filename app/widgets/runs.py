@@ -58,7 +58,7 @@ def status(study: StoredStudy) -> None:
     elif record.status != "finished":
         text.warn(f"This run is {record.status}. {record.message}")
         resume_button(study)
-    elif failures := failure_warnings(study):
+    elif failures := failure_warnings(study.record):
         text.warn(*failures)
         resume_button(study)
 
@@ -145,7 +145,7 @@ def start_button(loans: SplitPortfolio, settings: StudySettings, caption: str, n
     """With the plan, and enabled once any consent is given."""
     KINDS[settings.kind].check(loans, settings)
     study = PlannedStudy(state.store(), loans, settings)
-    text.warn(*setup_warnings(study), *inheritance_notes(settings))
+    text.warn(*setup_warnings(study.loans.schema, study.settings), *inheritance_notes(settings))
     if st.button(caption, type="primary", icon=":material/play_arrow:", disabled=not agreed(study, caption)):
         start(loans, settings, name)
 

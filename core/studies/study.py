@@ -78,9 +78,15 @@ class PlannedStudy(Generic[Settings]):
         return LLMRows(self.loans, self.settings.llm_rows, self.settings.split.seed)
 
     @property
+    def dropped_columns(self) -> list[str]:
+        """The portfolio's features that none of the study's scorers sees."""
+        dropped = {self.loans.schema.column(name).name for name in self.settings.edited("drop")}
+        return [name for name in self.loans.schema.feature_names if name in dropped]
+
+    @property
     def columns(self) -> list[str]:
         """The columns that the study's scorers learn from: the portfolio's features, less any that are dropped."""
-        dropped = {self.loans.schema.column(name).name for name in self.settings.edited("drop")}
+        dropped = set(self.dropped_columns)
         return [name for name in self.loans.schema.feature_names if name not in dropped]
 
     @property

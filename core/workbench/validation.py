@@ -173,7 +173,8 @@ class Validation:
     def warnings(self) -> list[str]:
         """What qualifies the run's figures."""
         study = self.study
-        found = failure_warnings(study) + run_warnings(study, self.scores) + setup_warnings(study)
+        about_prompts = setup_warnings(study.loans.schema, study.settings)
+        found = failure_warnings(study.record) + run_warnings(study, self.scores) + about_prompts
         if study.record.status != "finished":
             found.append(Message("run-unfinished", status=study.record.status, cause=study.record.message))
         return list(dict.fromkeys(map(str, found)))

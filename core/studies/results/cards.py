@@ -19,9 +19,9 @@ from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import StoredStudy
 
 
-def card_scorers(study: StoredStudy) -> list[str]:
+def card_scorers(scorers: list[str]) -> list[str]:
     """Those that have a table of points, the one to show first."""
-    cards = [name for name in study.model_names if tags_of(name).has_points]
+    cards = [name for name in scorers if tags_of(name).has_points]
     return sorted(cards, key=lambda name: not tags_of(name).has_whole_points)
 
 
@@ -33,14 +33,14 @@ def scorecard_of(study: StoredStudy) -> Scorecard:
     return scorer.scorecard
 
 
-def whole_card_name(study: StoredStudy, name: str | None) -> str:
-    """The given name, or else that of the run's first card of whole points."""
-    return name or next((each for each in whole_cards() if each in study.model_names), WOE_CARD)
+def whole_card_name(scorers: list[str], name: str | None) -> str:
+    """The given name, or else that of the first card of whole points among the scorers."""
+    return name or next((each for each in whole_cards() if each in scorers), WOE_CARD)
 
 
 def whole_card(study: StoredStudy, name: str | None = None) -> WholePoints:
     """The named card of whole points, or else the run's first."""
-    scorer = stored_scorer(study, whole_card_name(study, name))
+    scorer = stored_scorer(study, whole_card_name(study.model_names, name))
     if not scorer.tags.has_whole_points:
         raise InputError(f"{scorer.title} has no bins to edit. Those of {' and '.join(whole_cards())} can be.")
     assert isinstance(scorer, WholePoints)
@@ -84,7 +84,7 @@ def compression(study: StoredStudy) -> dict[str, Any] | None:
 
 def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | None:
     """A card's test AUC against that of bins found afresh. None unless its bins were given, and there are outcomes."""
-    name = whole_card_name(study, name)
+    name = whole_card_name(study.model_names, name)
     if name not in study.model_names or (fresh := study.scored(name).fresh_bins_test) is None:
         return None
     figures = {
@@ -115,7 +115,7 @@ def edit_table(plan: BinPlan) -> pd.DataFrame:
     return pd.DataFrame(map(dict, plan.edits), columns=["column", "change", "note"])
 
 
-def prior_table(study: StoredStudy, card: PointsCard) -> pd.DataFrame:
+def prior_table(scorecard: Scorecard, card: PointsCard) -> pd.DataFrame:
     """Each factor of a scorecard with its prior in words and its range of points, the widest first."""
     rows = [
         {
@@ -125,7 +125,7 @@ def prior_table(study: StoredStudy, card: PointsCard) -> pd.DataFrame:
             "points_range": float(np.ptp(scaled.points)),
             "objection": factor.objection,
         }
-        for factor, scaled in zip(scorecard_of(study).priors_, card.factors, strict=True)
+        for factor, scaled in zip(scorecard.priors_, card.factors, strict=True)
     ]
     return pd.DataFrame(rows).sort_values("points_range", ascending=False)
 

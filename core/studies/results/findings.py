@@ -2,19 +2,13 @@
 
 from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
-from creditbench.studies.study import PlannedStudy
+from creditbench.portfolio.portfolio import Schema
 
 
-def dropped_columns(study: PlannedStudy) -> list[str]:
-    """The book's features that none of the study's scorers sees."""
-    scored = set(study.columns)
-    return [name for name in study.loans.schema.feature_names if name not in scored]
-
-
-def audit_messages(study: PlannedStudy) -> list[str]:
+def audit_messages(schema: Schema, dropped: list[str]) -> list[str]:
     """The book's findings, less any warning that a dropped column is scored."""
-    dropped, messages = dropped_columns(study), []
-    for finding in study.loans.schema.findings:
+    messages = []
+    for finding in schema.findings:
         if finding.code == "unchecked-names" and dropped:
             if scored := [name for name in finding.params.get("columns", []) if name not in dropped]:
                 messages.append(str(Message("unchecked-names", columns=scored)))

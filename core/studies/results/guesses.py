@@ -6,6 +6,7 @@ from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.meanings import Drafts, drafted_labels
 from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
+from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.models import StaleModelError
@@ -21,9 +22,9 @@ _STATED = "the direction is yours"
 _NOT_DRAFTED = "the LLM gave no usable meaning, so this is the name"
 
 
-def has_scorecard(study: StoredStudy) -> bool:
-    """Whether one of the study's scorers starts from an LLM's beliefs."""
-    return any(tags_of(name).starts_from_beliefs for name in study.model_names)
+def has_scorecard(scorers: list[str]) -> bool:
+    """Whether one of the scorers starts from an LLM's beliefs."""
+    return any(tags_of(name).starts_from_beliefs for name in scorers)
 
 
 def prompt_drafts(study: StoredStudy) -> Drafts:
@@ -33,8 +34,8 @@ def prompt_drafts(study: StoredStudy) -> Drafts:
 
 def guess_table(study: StoredStudy) -> pd.DataFrame:
     """A row for each factor: `label` and `direction` as they would go into the dictionary, and how sure they are."""
-    if prompt_drafts(study) and not has_scorecard(study):
-        return _draft_table(study)
+    if prompt_drafts(study) and not has_scorecard(study.model_names):
+        return _draft_table(study.described_columns, prompt_drafts(study))
     rows = []
     for factor in scorecard_of(study).priors_:
         sureness = None
@@ -52,10 +53,10 @@ def guess_table(study: StoredStudy) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _draft_table(study: StoredStudy) -> pd.DataFrame:
+def _draft_table(columns: list[Column], drafts: Drafts) -> pd.DataFrame:
     """A prompt guesses no direction, so those in the table are the dictionary's."""
-    columns, drafts = [study.loans.schema.column(name) for name in study.columns], prompt_drafts(study)
-    labels, rows = drafted_labels(columns, drafts), []
+    labels = drafted_labels(columns, drafts)
+    rows = []
     for column in columns:
         notes = []
         if column.name in labels:
@@ -108,7 +109,7 @@ def confirmed(setup: PortfolioSettings, table: pd.DataFrame) -> PortfolioSetting
 
 def guess_warnings(study: StoredStudy) -> list[Message]:
     """Says that the score rests on guesses, while some are unconfirmed and few labels stand against them."""
-    if not has_scorecard(study):
+    if not has_scorecard(study.model_names):
         return []
     outcomes = study.loans.outcomes(study.loans.train)
     if min((outcomes == 0).sum(), (outcomes == 1).sum()) >= _LOANS_THAT_OUTWEIGH_GUESSES:

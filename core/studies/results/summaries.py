@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from creditbench.jsonable import versioned
+from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.studies.kinds.registry import KINDS
@@ -12,19 +13,18 @@ from creditbench.studies.results import rationales
 from creditbench.studies.results.findings import audit_messages
 from creditbench.studies.results.guesses import draft_warnings
 from creditbench.studies.results.warnings import failure_warnings
-from creditbench.studies.settings import AblationSettings
-from creditbench.studies.study import PlannedStudy, StoredStudy
+from creditbench.studies.settings import AblationSettings, StudySettings
+from creditbench.studies.study import StoredStudy
 
 
-def setup_warnings(study: PlannedStudy) -> list[str]:
+def setup_warnings(schema: Schema, settings: StudySettings) -> list[str]:
     """About the prompts that a study uses."""
-    settings = study.settings
     prompts = []
     if settings.asks_about_applicants:
         prompts = [settings.prompt]
     if isinstance(settings, AblationSettings):
         prompts = [settings.prompt.replace(variant=v, template=settings.templates.get(v)) for v in settings.prompts]
-    warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(study.loans.schema, prompt)]
+    warnings = [str(warning) for prompt in prompts for warning in prompt_warnings(schema, prompt)]
     return list(dict.fromkeys(warnings))
 
 
@@ -40,8 +40,14 @@ def summary(study: StoredStudy) -> dict[str, Any]:
         "message": record.message,
     }
     body = KINDS[record.kind].summary(study)
-    warnings = audit_messages(study) + setup_warnings(study)
-    warnings += split_warnings(study.loans) + failure_warnings(study) + body.pop("warnings", []) + draft_warnings(study)
+    warnings = [
+        *audit_messages(study.loans.schema, study.dropped_columns),
+        *setup_warnings(study.loans.schema, study.settings),
+        *split_warnings(study.loans),
+        *failure_warnings(record),
+        *body.pop("warnings", []),
+        *draft_warnings(study),
+    ]
     return versioned(head | body | {"llm": counts | record.usage, "warnings": list(dict.fromkeys(map(str, warnings)))})
 
 

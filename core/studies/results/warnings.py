@@ -2,6 +2,7 @@
 
 from creditbench.messages import Message, paragraph
 from creditbench.portfolio.sample.warnings import split_warnings
+from creditbench.store.records import RunRecord
 from creditbench.studies.heritage import inheritance_notes
 from creditbench.studies.results.cards import bins_warnings
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
@@ -12,9 +13,9 @@ from creditbench.studies.study import StoredStudy
 _FEW_BAD_LOANS = 10
 
 
-def failure_warnings(study: StoredStudy) -> list[Message]:
+def failure_warnings(record: RunRecord) -> list[Message]:
     """For any kind of study: the calls that failed at the latest attempt."""
-    usage = study.record.usage
+    usage = record.usage
     if not usage.get("failed"):
         return []
     cause = next(iter(usage.get("errors", {})), "see the call log")
