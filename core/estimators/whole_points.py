@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from creditbench.binning.card import PointsCard
 from creditbench.binning.maker import CardMaker
 from creditbench.binning.plan import BinPlan, FactorPlan
 from creditbench.estimators.base import State
@@ -13,6 +14,11 @@ from creditbench.estimators.card_scorer import CardScorer
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.messages import Message
 from creditbench.portfolio.sample.sample import Sample
+
+
+def without_rare_levels(card: PointsCard, forgetting: Forgetting) -> PointsCard:
+    """Return the card on which a rare category counts as any other value."""
+    return card.with_categories(lambda factor: factor.keeping(forgetting.kept_levels(factor.name)))
 
 
 class WholePoints(CardScorer):
@@ -53,7 +59,7 @@ class WholePoints(CardScorer):
         self.means_ = {name: float(np.average(own, weights=sample.weights)) for name, own in points.items()}
 
     def _forget(self, forgetting: Forgetting) -> None:
-        self.card_ = self.card_.with_categories(lambda factor: factor.keeping(forgetting.kept_levels(factor.name)))
+        self.card_ = without_rare_levels(self.card_, forgetting)
 
     def _state(self) -> State:
         return super()._state() | {"plan": self.plan_.model_dump()}

@@ -10,13 +10,15 @@ from creditbench.binning.evidence import Tally, bin_table
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
 from creditbench.estimators.blanks import rarely_blank
+from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.registry import tags_of
 from creditbench.estimators.tuning import training_folds
-from creditbench.estimators.whole_points import WholePoints
+from creditbench.estimators.whole_points import WholePoints, without_rare_levels
 from creditbench.messages import Message
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import grouped
+from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.heritage import for_a_child
@@ -32,6 +34,22 @@ class Effect:
     card: PointsCard
     verdict: Message
     warnings: list[Message]
+
+
+class _Fold:
+    """Judges any plan by the card that a scorer would fit on the training rows, with its rules for rare values."""
+
+    def __init__(self, scorer: WholePoints, training: Sample, held: Sample) -> None:
+        self._maker = scorer.maker(training)
+        self._forgetting = Forgetting.of_sample(training)
+        self._rarely_blank = rarely_blank(training.X[training.is_judged])
+        self._held = held
+
+    def auc(self, plan: BinPlan) -> float | None:
+        """The AUC on the held-out rows, or None unless they have both outcomes."""
+        card = without_rare_levels(self._maker.card(plan), self._forgetting)
+        totals = card.doubting_blanks(self._rarely_blank).totals(self._held.X)
+        return auc(self._held.y, -totals, self._held.weights).value
 
 
 class CardEditor:
@@ -50,14 +68,12 @@ class CardEditor:
         self._periods = _periods(loans, self.time_column) if self.time_column else None
         self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
         folds = training_folds(sample, study.settings.split.seed)
-        self._folds = [(scorer.maker(sample.take(fit)), sample.take(held)) for fit, held in folds]
+        self._folds = [_Fold(scorer, sample.take(fit), sample.take(held)) for fit, held in folds]
         self._saved_auc, self._saved_lines = self.held_out_auc(self.saved), len(stored.card_.table(briefly=True))
 
     def held_out_auc(self, plan: BinPlan) -> float | None:
         """The mean over the folds, with points that were fitted without the fold. None if no fold has both outcomes."""
-        areas = []
-        for maker, held in self._folds:
-            areas.append(auc(held.y, -maker.card(plan).totals(held.X), held.weights).value)
+        areas = [fold.auc(plan) for fold in self._folds]
         defined = [area for area in areas if area is not None]
         return float(np.mean(defined)) if defined else None
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import cross_val_predict, cross_val_score
 
 import creditbench
 from creditbench import InputError
 from creditbench.estimators import Hybrid, LightGBM, Logistic, Scorecard, WoECard
 from creditbench.studies.payloads import FoldScores
+from creditbench.workbench.card_editor import CardEditor
 from tests.books import loans, portfolio_of, study_of
 
 FIELDS = ["amount", "term", "previous_late", "housing"]
@@ -136,3 +137,13 @@ def test_a_runs_folds_are_those_of_scikit_learns_cross_validation(lucky):
     assert out_of_fold[X["previous_late"].isna().iloc[study.loans.train]].mean() > y.mean()
     first_repeat = study.read("folds/logistic", FoldScores).pds[0]
     np.testing.assert_allclose(first_repeat, by_scikit_learn(np.arange(len(X))), atol=1e-9)
+
+
+def test_the_bin_editor_judges_a_plan_by_the_cards_that_it_would_give(lucky):
+    study = study_of(creditbench.run(portfolio_of(lucky), scorers="woe"))
+    editor = CardEditor(study, "woe")
+    training = lucky.iloc[study.loans.train]
+    folds = study.loans.sample(study.loans.train).folds(5, seed=1)
+    card = WoECard(bins=editor.saved)
+    areas = cross_val_score(card, training[FIELDS], training["default"], scoring="roc_auc", cv=folds)
+    assert editor.held_out_auc(editor.saved) == pytest.approx(areas.mean())
