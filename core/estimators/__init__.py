@@ -2,6 +2,11 @@
 
 They take a data frame with numbers, text and blanks as it is. The names in `__all__` are public.
 
+In `fit`, a column of numbers or truth values is a number, and one of text or of pandas' `category` type is a category.
+Later tables are read as those kinds, whatever their types. Dates are refused, and so is text in place of a number.
+All but `LLMScorer` treat rare values as a run does: a category that fewer than five training rows have is scored as
+unseen, and a blank in a column that was seldom blank is scored as the column's riskiest value.
+
 >>> import pandas as pd
 >>> from sklearn.model_selection import cross_val_score
 >>> X = pd.DataFrame({"income": [900, 1200, None, 4000, 5200, 6100] * 5, "housing": ["rent", "own"] * 15})

@@ -48,7 +48,8 @@ class Scorer(ClassifierMixin, BaseEstimator):
     """A binary classifier whose second class is the bad outcome.
 
     A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. Its `tags` say what it needs and
-    what it can do. With `_contributions` it explains itself, and with `search_space` it can be tuned.
+    what it can do. With `_contributions` it explains itself, and with `search_space` it can be tuned. All of these get
+    rows that have passed through `preparation_`, the chain of steps that is fitted and stored with the model.
     """
 
     title: ClassVar[str]
@@ -69,10 +70,18 @@ class Scorer(ClassifierMixin, BaseEstimator):
         *,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Learn from loans. In `y`, 1 is bad and 0 is good.
+        """Learn from loans.
 
-        A weight is the number of loans that a row stands for. Rows of one group, such as a borrower's loans, stay
-        together wherever the fit holds rows out.
+        Parameters
+        ----------
+        X
+            A data frame with numbers, text and blanks, or an array of numbers.
+        y
+            1 for a bad loan and 0 for a good one.
+        sample_weight
+            The number of loans that each row stands for.
+        groups
+            Rows of one group, such as a borrower's loans, stay together wherever the fit holds rows out.
         """
         table = self._table_to_fit(X)
         classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.tags.needs_labels)
@@ -171,7 +180,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         return self._pds(self.prepared(X))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """A column for the good outcome and one for the bad."""
+        """Each applicant's probabilities of the good outcome and of the bad, in two columns."""
         pds = self.predict_pd(X)
         return np.column_stack([1 - pds, pds])
 

@@ -31,9 +31,37 @@ _SMALLEST_WEIGHT = 0.03
 
 
 class Hybrid(StartsFromBeliefs):
-    """A `Scorecard` that gives way to a random forest and LightGBM as labels arrive. It is used like the scorecard.
+    """A `Scorecard` that gives way to a random forest and LightGBM as labels arrive.
 
-    The trees obey the directions that the dictionary states. `weights_` holds each member's weight.
+    In `y`, -1 marks an unlabelled row. The trees join at 2 loans of the scarcer outcome, and obey the directions that
+    the dictionary states. From 10, the weights are learned out of fold, which fits each member up to six times. Once
+    fitted, `weights_` holds each member's weight.
+
+    Parameters
+    ----------
+    llm, base_url
+        The model that is asked about the columns: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with
+        an optional address. It sees no applicant. With None, only the dictionary's directions are known in advance.
+    dictionary
+        By column: its `label`, and its `direction`, which is "+" if more is riskier and "-" if safer.
+    default_rate
+        The expected share of bad loans. It is needed unless `y` has both outcomes.
+    flip
+        The columns whose believed direction is turned round.
+    views
+        The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"income": range(1000, 5000, 100)})
+    >>> hybrid = Hybrid(dictionary={"income": {"direction": "-"}}, default_rate=0.1)
+    >>> hybrid.fit(X, [-1] * 40).weights_
+    {'scorecard': 1.0}
+    >>> list(hybrid.fit(X, [1] * 8 + [0] * 32).weights_)
+    ['scorecard', 'random-forest', 'lightgbm']
     """
 
     title = "Hybrid"

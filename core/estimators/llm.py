@@ -87,16 +87,32 @@ class Answers:
 class LLMScorer(Scorer):
     """A language model that is asked about each applicant. Fitting builds its prompt, and sends no record.
 
-    `llm` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`, the last with an optional `base_url`.
-    `prompt` holds options such as `serialization`, `variant` and `shots`. `dictionary` maps a column to its `label`,
-    `description`, `unit` and `direction`. `hints` spares a SHAP-informed prompt the fit that finds them.
+    Scoring sends each applicant's record to the model, and a failed call gives NaN. The PDs are the model's own, so
+    only their order counts until they are calibrated. In `y`, -1 marks an unlabelled row. Weights have no effect.
 
-    In the form `words`, fitting asks what the name of each column without a label means, and the prompt uses those
-    meanings. They are kept in `drafts_`, empty where the model gave none. With `drafts`, even `{}`, nothing is asked.
+    Parameters
+    ----------
+    llm, base_url
+        The model: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with an optional address.
+    prompt
+        Options such as `serialization`, `variant` and `shots`.
+    dictionary
+        By column: its `label`, `description`, `unit` and `direction`.
+    target_means
+        What a 1 in `y` stands for: "default" or "refusal".
+    guidance
+        Your own advice to the model, for a prompt variant that has a place for it.
+    hints
+        The `hints_` of an earlier fit, which spare a SHAP-informed prompt the fit that finds them.
+    random_state
+        The seed by which examples are drawn.
+    drafts
+        In the form `words`, fitting asks what the name of each column without a label means, and keeps the answers
+        in `drafts_`, empty where the model gave none. With `drafts`, even `{}`, those are used and nothing is asked.
 
-    Its PDs are the model's own, so only their order counts until they are calibrated. A failed call gives NaN.
-    Weights do not affect it.
-
+    Examples
+    --------
+    >>> import pandas as pd
     >>> X = pd.DataFrame({"income": [900, 2500, 6100]})
     >>> scorer = LLMScorer(prompt={"serialization": "list"}).fit(X, [1, 0, 0])
     >>> print(scorer.questions(X)[0].messages[-1]["content"].splitlines()[-1])

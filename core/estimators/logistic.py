@@ -18,14 +18,27 @@ _SHAPE = ("low", "high", "knee", "mean", "spread")
 
 
 class Logistic(Scorer):
-    """Logistic regression on a table as it is.
+    """Logistic regression that needs no scaling or encoding beforehand.
 
-    Numbers are capped at their 1st and 99th percentiles, compressed if skewed, and standardised. A blank number
-    counts as average, plus a term of its own for being blank. A smaller `C` shrinks the coefficients more.
+    Numbers are capped at their 1st and 99th percentiles, compressed if skewed, and standardised. Where a number is
+    often blank, a blank counts as average, plus a term of its own. A category counts by its 60 commonest values. It
+    finds no interactions, and no risk that first falls and then rises.
 
-    >>> X = pd.DataFrame({"late_payments": [0, 0, 1, 2, 3, 5]})
-    >>> Logistic().fit(X, [0, 0, 0, 1, 1, 1]).predict(X.tail(1)).tolist()
-    [1]
+    Parameters
+    ----------
+    C
+        As in scikit-learn: a smaller value shrinks the coefficients more.
+    class_weight
+        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = Logistic(C=10).fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
     """
 
     title = "Logistic regression"

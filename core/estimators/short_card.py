@@ -38,14 +38,37 @@ _SELECTION_RULES = SelectionRules(least_information=0.002, most_lines=45)
 
 
 class ShortCard(WholePoints, StartsFromBeliefs):
-    """The `teacher`, a `Hybrid` or a `Scorecard`, compressed to at most 45 lines. Its other parameters are theirs.
+    """A card of whole points, at most 45 lines long, that copies a `Hybrid` or a `Scorecard`.
 
-    The card learns the teacher's PDs for synthetic applicants, each a mix of the training rows' values. `bins`
-    and `scaling` are for Creditbench's own runs.
+    In `y`, -1 marks an unlabelled row. The card learns its teacher's PDs for 10,000 synthetic applicants, each a mix
+    of the training rows' values. It cannot copy interactions. Once fitted, `card_.table()` lists the points.
 
-    >>> X = pd.DataFrame({"income": np.arange(1000.0, 5000.0, 100)})
+    Parameters
+    ----------
+    llm, base_url
+        The model that is asked about the columns: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with
+        an optional address. It sees no applicant. With None, only the dictionary's directions are known in advance.
+    dictionary
+        By column: its `label`, and its `direction`, which is "+" if more is riskier and "-" if safer.
+    default_rate
+        The expected share of bad loans. It is needed unless `y` has both outcomes.
+    flip
+        The columns whose believed direction is turned round.
+    views
+        The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
+    teacher
+        "hybrid" or "scorecard".
+    bins, scaling
+        Given bins, and the scale of the points. Creditbench's own runs set them.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"income": range(1000, 5000, 100)})
     >>> card = ShortCard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 40)
-    >>> pds = card.predict_pd(X)
+    >>> pds = card.predict_proba(X)[:, 1]
     >>> bool(pds[0] > pds[-1]), round(float(pds.mean()), 2)
     (True, 0.1)
     """

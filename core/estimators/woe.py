@@ -14,18 +14,29 @@ from creditbench.portfolio.sample.sample import Sample
 
 
 class WoECard(WholePoints):
-    """Bins, a logistic regression on their weight of evidence, and whole points.
+    """A classic scorecard: bins, a logistic regression on their weight of evidence, and whole points.
 
-    `dictionary` maps a column to its `label`, and to a `direction` that its bins must follow: `+` if more is riskier
-    and `-` if safer. Without one they are monotone too, unless held-out rows show a valley or a peak. The points table
-    has at most `most_lines` lines. `bins` and `scaling` are for Creditbench's own runs. A row with a whole weight
-    counts exactly as that many rows, except as evidence of a valley or a peak, where it is one observation.
+    It keeps only the columns that add something, and then needs no others. A number's bins are monotone, unless
+    held-out rows show a valley or a peak. A row with a whole weight counts as that many rows in the bins and points,
+    but as one in the evidence for a valley or a peak and in what counts as rare. `card_.table()` lists the points.
 
+    Parameters
+    ----------
+    dictionary
+        By column: its `label`, and a `direction` that its bins must follow, "+" if more is riskier and "-" if safer.
+    most_lines
+        The most lines that the points table may have.
+    bins, scaling
+        Given bins, and the scale of the points. Creditbench's own runs set them.
+
+    Examples
+    --------
     >>> import pandas as pd
-    >>> X = pd.DataFrame({"late_payments": [0] * 60 + [2] * 40})
-    >>> card = WoECard().fit(X, [0] * 54 + [1] * 26 + [0] * 20)
-    >>> card.predict_pd(X.iloc[[0, -1]]).round(1).tolist()
-    [0.1, 0.5]
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = WoECard().fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
     """
 
     title = "WoE card"

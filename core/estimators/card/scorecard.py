@@ -36,14 +36,7 @@ _STATED_RATE_ROWS = 20
 
 
 class StartsFromBeliefs(Scorer):
-    """The parameters that the scorecard, the hybrid and the short card share.
-
-    `llm` is `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf` or `openai:MODEL`, the last with an optional `base_url`. It is
-    asked about the columns, and sees no applicant. With None, only the dictionary's directions are known in advance.
-    `dictionary` maps a column to its `label` and `direction`, which is `+` if more is riskier and `-` if safer. `flip`
-    names columns whose believed direction is turned round. Without both outcomes, `default_rate` is needed. `views`
-    takes the answers of an earlier fit, from its `params_`, so that nothing is asked.
-    """
+    """What the scorecard, the hybrid and the short card share: parameters, and the questions about the columns."""
 
     tags = ScorerTags(needs_labels=False, needs_llm=True, explains=True, has_points=True)
 
@@ -88,15 +81,34 @@ class StartsFromBeliefs(Scorer):
 
 
 class Scorecard(CardScorer, StartsFromBeliefs):
-    """A card of points that works with no labels, a few or many. In `y`, -1 marks an unlabelled row.
+    """A card of points that starts from beliefs about the columns, and so works with no labels, a few or many.
 
-    `StartsFromBeliefs` describes the parameters. Once fitted, `card_` holds the points, and `priors_` what was believed
-    about each column.
+    In `y`, -1 marks an unlabelled row. It learns from at most 60,000 labels and a category's 25 commonest values, and
+    finds no interactions. Once fitted, `card_` holds the points, and `priors_` what was believed about each column.
 
-    >>> X = pd.DataFrame({"income": [900.0, 1500, 2500, 4000, 6100]})
-    >>> card = Scorecard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 5)
-    >>> pds = card.predict_pd(X)
-    >>> bool(pds[0] > pds[-1]), round(float(pds.mean()), 3)
+    Parameters
+    ----------
+    llm, base_url
+        The model that is asked about the columns: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with
+        an optional address. It sees no applicant. With None, only the dictionary's directions are known in advance.
+    dictionary
+        By column: its `label`, and its `direction`, which is "+" if more is riskier and "-" if safer.
+    default_rate
+        The expected share of bad loans. It is needed unless `y` has both outcomes.
+    flip
+        The columns whose believed direction is turned round.
+    views
+        The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"income": range(1000, 5000, 100)})
+    >>> card = Scorecard(dictionary={"income": {"direction": "-"}}, default_rate=0.1).fit(X, [-1] * 40)
+    >>> pds = card.predict_proba(X)[:, 1]
+    >>> bool(pds[0] > pds[-1]), round(float(pds.mean()), 2)
     (True, 0.1)
     """
 

@@ -43,12 +43,36 @@ def lightgbm_settings(params: Params, rows: int, seed: int) -> Params:
 
 
 class LightGBM(Booster):
-    """LightGBM on a table as it is. `Booster` describes the parameters.
+    """Gradient-boosted trees, fitted by LightGBM.
 
+    Settings that are left as None follow the number of rows: shallow trees below 1,500, deep ones above 20,000, and in
+    between whichever does better on a fifth of them. A category counts by its 60 commonest values.
+
+    Parameters
+    ----------
+    rounds, learning_rate
+        The number of trees, and how much each counts.
+    leaves, leaf_rows
+        The most leaves in a tree, and the fewest rows in a leaf.
+    column_share
+        The share of the columns that a tree may use.
+    l2
+        The penalty on large leaf values.
+    monotone
+        By column: "+" if more must be riskier, or "-" if it must be safer.
+    class_weight
+        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+    random_state
+        The seed.
+
+    Examples
+    --------
     >>> import pandas as pd
-    >>> X = pd.DataFrame({"housing": ["own", "rent"] * 10})
-    >>> LightGBM(column_share=1).fit(X, [0, 1] * 10).predict(X.head(2)).tolist()
-    [0, 1]
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = LightGBM(learning_rate=0.1).fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
     """
 
     title = "LightGBM"
@@ -87,7 +111,38 @@ class FixedLightGBM(LightGBM):
 
 
 class XGBoost(Booster):
-    """XGBoost on a table as it is, used like `LightGBM`. `Booster` describes the parameters."""
+    """Gradient-boosted trees, fitted by XGBoost.
+
+    Settings that are left as None follow the number of rows: shallow trees below 1,500, deep ones above 20,000, and in
+    between whichever does better on a fifth of them. A category counts by its 60 commonest values. XGBoost sizes a leaf
+    by its hessian, so `leaf_rows` holds only roughly.
+
+    Parameters
+    ----------
+    rounds, learning_rate
+        The number of trees, and how much each counts.
+    leaves, leaf_rows
+        The most leaves in a tree, and the fewest rows in a leaf.
+    column_share
+        The share of the columns that a tree may use.
+    l2
+        The penalty on large leaf values.
+    monotone
+        By column: "+" if more must be riskier, or "-" if it must be safer.
+    class_weight
+        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = XGBoost(learning_rate=0.1).fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
+    """
 
     title = "XGBoost"
 
@@ -139,7 +194,37 @@ class XGBoost(Booster):
 
 
 class HistogramBoosting(Booster):
-    """scikit-learn's histogram boosting on a table as it is, used like `LightGBM`."""
+    """Gradient-boosted trees, fitted by scikit-learn's `HistGradientBoostingClassifier`.
+
+    Settings that are left as None follow the number of rows: shallow trees below 1,500, deep ones above 20,000, and in
+    between whichever does better on a fifth of them. A category counts by its 60 commonest values.
+
+    Parameters
+    ----------
+    rounds, learning_rate
+        The number of trees, and how much each counts.
+    leaves, leaf_rows
+        The most leaves in a tree, and the fewest rows in a leaf.
+    column_share
+        The share of the columns that a split may use.
+    l2
+        The penalty on large leaf values.
+    monotone
+        By column: "+" if more must be riskier, or "-" if it must be safer.
+    class_weight
+        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = HistogramBoosting(learning_rate=0.1).fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
+    """
 
     title = "Histogram boosting"
 

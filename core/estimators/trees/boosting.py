@@ -51,8 +51,7 @@ class Booster(TreeScorer):
     """Gradient boosting whose settings, where they are left as None, follow the book's size.
 
     A small book gets shallow trees and a large one deep trees. In between, a fifth of the training rows chooses
-    between the two, and the number of rounds. `leaf_rows` is the fewest rows in a leaf, and `column_share` the share
-    of columns that a tree may use. `monotone` maps a column to `+` if more must be riskier, or `-` if safer.
+    between the two, and the number of rounds. A subclass writes `_boost`, in its library's own terms.
     """
 
     def __init__(

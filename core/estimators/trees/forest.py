@@ -20,10 +20,34 @@ _SHRINKAGE = 0.01
 
 
 class RandomForest(TreeScorer):
-    """A random forest on a table as it is, used like `LightGBM`.
+    """A random forest, fitted by scikit-learn.
 
-    The first three parameters are scikit-learn's; a leaf size of None follows the book's size. `monotone` maps a
-    column to `+` if more must be riskier, or `-` if safer.
+    Its PD is moved 1% of the way to the training default rate, so that it is never 0 or 1. A tree learns from at most
+    30,000 rows, and a category counts by its 60 commonest values. Its contributions are in probability, and are slow.
+
+    Parameters
+    ----------
+    n_estimators
+        The number of trees.
+    min_samples_leaf
+        The fewest rows in a leaf. With None it follows the number of rows, from 1 to 25.
+    max_features
+        How many columns a split may use: a share, "sqrt" or "log2".
+    monotone
+        By column: "+" if more must be riskier, or "-" if it must be safer.
+    class_weight
+        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+    random_state
+        The seed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"housing": ["own"] * 50 + ["rent"] * 50})
+    >>> y = [1] * 10 + [0] * 40 + [1] * 30 + [0] * 20
+    >>> model = RandomForest(n_estimators=50).fit(X, y)
+    >>> model.predict_proba(pd.DataFrame({"housing": ["own", "rent"]}))[:, 1].round(1).tolist()
+    [0.2, 0.6]
     """
 
     title = "Random forest"
