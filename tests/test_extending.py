@@ -6,7 +6,7 @@ import pytest
 import creditbench
 from creditbench.app.cli.working import start
 from creditbench.errors import InputError
-from creditbench.estimators import Logistic
+from creditbench.estimators import LLMScorer, Logistic
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.registry import SCORERS
 from creditbench.estimators.tags import ScorerTags
@@ -97,6 +97,19 @@ def test_a_new_yardstick_is_refused_by_its_tags(monkeypatch):
     run = with_cutoff(creditbench.run(portfolio_of(), scorers="yardstick"))
     with pytest.raises(InputError, match="is a yardstick"):
         run.freeze("yardstick", "personal")
+
+
+def test_a_new_scorer_that_asks_about_applicants_takes_the_llms_place(monkeypatch, endpoint):
+    class Second(LLMScorer):
+        title = "Second LLM"
+
+    monkeypatch.setitem(SCORERS, "second", Second)
+    run = with_cutoff(creditbench.run(portfolio_of(), scorers="logistic,second", llm_rows=20, **endpoint.options))
+    assert run.summary()["llm_value"]["n"] == run.predictions()["second"].count() == 20
+    with pytest.raises(InputError, match="needs the language model"):
+        run.freeze("second", "personal")
+    with pytest.raises(InputError, match="Only one scorer"):
+        creditbench.run(portfolio_of(), scorers="llm,second", **endpoint.options)
 
 
 def test_a_scorer_that_changes_a_built_in_ones_pds_decides_by_its_own(monkeypatch):
