@@ -54,7 +54,10 @@ def retyped(table, types, random):
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(SCORERS)), ids=list(SCORERS))
-def test_a_row_has_one_pd(seed, name, endpoint):
+def test_a_row_has_one_pd(seed, name, endpoint, monkeypatch):
+    # The property holds for models of any size, and most of the time would go into refitting forests.
+    monkeypatch.setattr("creditbench.estimators.tuning.FOLDS", 2)
+    monkeypatch.setattr("creditbench.estimators.hybrid._FOREST_SIZE", 10)
     random = np.random.default_rng(seed)
     table = book()
     portfolio = portfolio_of(table, dictionary=DICTIONARY)
