@@ -7,6 +7,7 @@ import pytest
 import creditbench
 from creditbench import InputError
 from creditbench.lending.policy import Policy
+from creditbench.lending.policy_change import PolicyChange
 from creditbench.store.store import Store
 from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, study_of
@@ -132,3 +133,10 @@ def test_the_report_passes_no_policy_whose_goal_is_out_of_reach_or_that_approves
     validation = validation_of(Store(), run.id, None)
     assert validation.checks[-1].result == "failed"
     assert str(validation.recommendation).startswith("Not recommended")
+
+
+def test_a_cleared_term_differs_from_one_that_is_left_alone():
+    cleared = PolicyChange(refer_up_to=None, cutoff=None, goal=None)
+    assert cleared.terms == {"refer_up_to": None}
+    # The app caches a proposed policy by this text.
+    assert repr(cleared) != repr(PolicyChange())
