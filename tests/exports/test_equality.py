@@ -92,6 +92,9 @@ class Trial:
         ]
         expected = pd.concat([self.scored[:most], pd.DataFrame(case["expected"] for case in cases)], ignore_index=True)
         found = target(file, records, self.kinds)
+        if format == "pmml":
+            # An output gets a prefix if an input column has its name.
+            found = found.rename(columns=lambda name: name.removeprefix("creditbench_"))
         if self.has_trees:
             # Their exports try no other values in a doubtful field, and so refer whom the app may decline.
             flags = expected["flags"].fillna("")
