@@ -65,6 +65,7 @@ class Layout(Options):
     side_columns: tuple[int, ...] = ()
     """The columns of side tables that were left out, counted from 1."""
     merged_cells: int = 0
+    """How many blank cells took the value of the merged cell that covers them."""
     labels: dict[str, str] = Field(default_factory=dict)
     """By column, from a file that has labels of its own."""
     codes: dict[str, dict[str, str]] = Field(default_factory=dict)

@@ -28,7 +28,7 @@ def read_parquet(data: bytes) -> tuple[list[str], list[pd.Series]]:
         table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=leaves).read()
         check_unpacked(sum(_spelled_out_bytes(chunk) for column in table.columns for chunk in column.chunks), len(data))
         table.validate(full=True)
-        return table.column_names, [arrow_text(column.combine_chunks()) for column in table.columns]
+        return table.column_names, [_arrow_text(column.combine_chunks()) for column in table.columns]
 
 
 def _declared_bytes(metadata: pq.FileMetaData) -> int:
@@ -50,14 +50,14 @@ def _spelled_out_bytes(values: pa.Array) -> int:
     return values.nbytes
 
 
-def arrow_text(values: pa.Array) -> pd.Series:
+def _arrow_text(values: pa.Array) -> pd.Series:
     """Typed values as cells that read back as the same values."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     kind = values.type
     is_plain = pa.types.is_primitive(kind) or pa.types.is_string(kind) or pa.types.is_large_string(kind)
     if not is_plain or pa.types.is_fixed_size_binary(kind):
-        return text_column(pa.array(map(_value_text, values.to_pylist()), pa.large_string()))
+        return text_column(pa.array(map(value_text, values.to_pylist()), pa.large_string()))
     text = text_column(pc.cast(values, pa.large_string()))
     if pa.types.is_floating(kind):
         touchy = text.str.contains(r"\.[0-9]{3}$|e\+")
@@ -70,12 +70,13 @@ def frame_text(frame: pd.DataFrame) -> list[pd.Series]:
     cells = []
     for _, column in frame.items():
         if column.dtype == object:
-            column = column.map(_value_text, na_action="ignore").astype("str")
-        cells.append(arrow_text(pa.chunked_array([pa.array(column, from_pandas=True)]).combine_chunks()))
+            column = column.map(value_text, na_action="ignore").astype("str")
+        cells.append(_arrow_text(pa.chunked_array([pa.array(column, from_pandas=True)]).combine_chunks()))
     return cells
 
 
-def _value_text(value: object) -> str:
+def value_text(value: object) -> str:
+    """One typed value as a cell."""
     if value is None:
         return ""
     if isinstance(value, float):
@@ -83,12 +84,8 @@ def _value_text(value: object) -> str:
     if isinstance(value, Decimal):
         return unambiguous(format(value, "f"))
     if isinstance(value, bytes):
-        return _bytes_text(value)
+        # Parquet holds a UUID as 16 bytes, and some writers hold text as bytes too.
+        if len(value) == 16 and not value.isascii():
+            return str(UUID(bytes=value))
+        return value.decode(errors="backslashreplace")
     return str(value)
-
-
-def _bytes_text(value: bytes) -> str:
-    """Parquet holds a UUID as 16 bytes, and some writers hold text as bytes too."""
-    if len(value) == 16 and not value.isascii():
-        return str(UUID(bytes=value))
-    return value.decode(errors="backslashreplace")

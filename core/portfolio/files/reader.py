@@ -22,14 +22,11 @@ _OTHER_FORMATS = {
 
 
 def read_table(source: Source, options: ReadOptions | None = None, expected: Collection[str] = ()) -> RawTable:
-    """`expected` column names, if any are known, make the header certain."""
+    """Read a file of any supported format. `expected` column names, if any are known, make the header certain."""
     options = options or ReadOptions()
     if isinstance(source, pd.DataFrame):
         return _named([str(name) for name in source.columns], parquet.frame_text(source), Layout(format="data frame"))
-    if isinstance(source, bytes):
-        data = source
-    else:
-        data = _read_bytes(Path(source))
+    data = _bytes_of(source)
     check_limit("bytes", len(data))
     data, was_chosen = archives.unpacked(data, options.sheet)
     if not data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
@@ -37,13 +34,10 @@ def read_table(source: Source, options: ReadOptions | None = None, expected: Col
     if data.startswith(parquet.SIGNATURE):
         return _named(*parquet.read_parquet(data), Layout(format="Parquet"))
     if package := statistical.format_of(data):
-        table = statistical.read_statistical(data, package, options.encoding)
-        layout = Layout(format=package, labels=table.labels, codes=table.codes)
-        return _named(list(table.cells), list(table.cells.values()), layout)
+        return _named(*statistical.read_statistical(data, package, options.encoding))
     if data.startswith(workbook.SIGNATURES):
-        sheet = workbook.read_workbook(data, None if was_chosen else options.sheet)
-        layout = Layout(format="workbook", sheet=sheet.name, sheets=sheet.names, merged_cells=sheet.merged_cells)
-        return lay_out(sheet.grid, options, expected, layout)
+        grid, layout = workbook.read_workbook(data, None if was_chosen else options.sheet)
+        return lay_out(grid, options, expected, layout)
     check_limit("rows", data.count(b"\n"))
     text, encoding = delimited.decode(data, options.encoding)
     if arff.is_arff(text):
@@ -60,12 +54,10 @@ def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         cells = read_table(source).cells
         return pd.DataFrame([list(cells.columns), *cells.to_numpy().tolist()])
-    if isinstance(source, bytes):
-        data = source
-    else:
-        data = _read_bytes(Path(source))
+    data = _bytes_of(source)
     if data.startswith(workbook.SIGNATURES):
-        return workbook.read_workbook(data, None).grid.cells
+        grid, _ = workbook.read_workbook(data, None)
+        return grid.cells
     text, _ = delimited.decode(data, None)
     # The other lines may be too ragged to show it, or hold lists with another separator.
     header = next((line for line in text.splitlines() if heading in line.casefold()), "")
@@ -73,7 +65,10 @@ def read_all_rows(source: Source, heading: str) -> pd.DataFrame:
     return delimited.read_delimited(text, *delimited.find_dialect(text, separator, None)).cells
 
 
-def _read_bytes(path: Path) -> bytes:
+def _bytes_of(source: str | Path | bytes) -> bytes:
+    if isinstance(source, bytes):
+        return source
+    path = Path(source)
     try:
         check_limit("bytes", path.stat().st_size)
         return path.read_bytes()

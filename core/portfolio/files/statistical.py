@@ -2,16 +2,15 @@
 
 import io
 import re
-from dataclasses import dataclass
 
 import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.extras import STATS
 from creditbench.portfolio.files.damage import refused_if_damaged
-from creditbench.portfolio.files.grid import number_text
+from creditbench.portfolio.files.layout import Layout
 from creditbench.portfolio.files.limits import check_limit, check_unpacked
-from creditbench.portfolio.files.parquet import frame_text
+from creditbench.portfolio.files.parquet import frame_text, value_text
 
 # Each format's first bytes, and pyreadstat's name for it.
 _FORMATS = {
@@ -22,22 +21,13 @@ _FORMATS = {
 }
 
 
-@dataclass(frozen=True)
-class LabelledTable:
-    """The cells by column name, each column's label, and the meaning of each code."""
-
-    cells: dict[str, pd.Series]
-    labels: dict[str, str]
-    codes: dict[str, dict[str, str]]
-
-
 def format_of(data: bytes) -> str | None:
     """The package that wrote the file, if it is one of these."""
     return next((name for name, (signature, _) in _FORMATS.items() if re.match(signature, data)), None)
 
 
-def read_statistical(data: bytes, file_format: str, encoding: str | None) -> LabelledTable:
-    """A value that the file declares as missing is blank."""
+def read_statistical(data: bytes, file_format: str, encoding: str | None) -> tuple[list[str], list[pd.Series], Layout]:
+    """The columns' names, their cells, and a layout with the labels. A value declared as missing is blank."""
     try:
         import pyreadstat
     except ImportError as error:
@@ -57,10 +47,6 @@ def read_statistical(data: bytes, file_format: str, encoding: str | None) -> Lab
     for name, meanings in about.variable_value_labels.items():
         # Where only a value or two is labelled, such as the ends of a scale, the column still holds numbers.
         if table[name].dropna().isin(list(meanings)).all():
-            codes[name] = {_code_text(code): meaning for code, meaning in meanings.items()}
+            codes[name] = {value_text(code): meaning for code, meaning in meanings.items()}
     labels = {name: label for name, label in about.column_names_to_labels.items() if label}
-    return LabelledTable(dict(zip(table, frame_text(table), strict=True)), labels, codes)
-
-
-def _code_text(code: object) -> str:
-    return number_text(code) if isinstance(code, float) else str(code)
+    return list(table), frame_text(table), Layout(format=file_format, labels=labels, codes=codes)

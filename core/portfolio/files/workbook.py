@@ -1,8 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import zipfile
-from dataclasses import dataclass
 from datetime import datetime, time
 
 from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
@@ -10,7 +8,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSuppo
 from creditbench.portfolio.files import xlsx
 from creditbench.portfolio.files.damage import refused_if_damaged
 from creditbench.portfolio.files.grid import Grid, number_text
-from creditbench.portfolio.files.limits import check_limit, check_unpacked
+from creditbench.portfolio.files.layout import Layout
+from creditbench.portfolio.files.limits import check_limit
 from creditbench.portfolio.values.text import require_name
 
 ZIP_SIGNATURE, _OLD_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -19,21 +18,10 @@ SIGNATURES = (ZIP_SIGNATURE, _OLD_SIGNATURE)
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """One sheet's cells as they are shown, and the names of all sheets."""
-
-    grid: Grid
-    name: str
-    names: list[str]
-    merged_cells: int
-    """How many blank cells took the value of the merged cell that covers them."""
-
-
-def read_workbook(data: bytes, sheet: str | None) -> Sheet:
-    """The named sheet, or else the largest visible one."""
+def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, Layout]:
+    """The cells of the named sheet, or else of the largest visible one, as they are shown."""
     with refused_if_damaged("The file is no workbook that can be read; it may be damaged or have a password ({})."):
-        has_formats = data.startswith(ZIP_SIGNATURE) and _inspect_archive(data)
+        has_formats = data.startswith(ZIP_SIGNATURE) and xlsx.inspect(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         chosen, merges = _choose(book, sheet)
         check_limit("cells in a sheet", (chosen.total_height + 1) * (chosen.total_width + 1))
@@ -41,14 +29,8 @@ def read_workbook(data: bytes, sheet: str | None) -> Sheet:
         if has_formats:
             xlsx.restore_percentages_and_errors(data, chosen.name, rows)
         merged = _fill_merged_cells(merges, rows)
-    return Sheet(Grid.of(enumerate(rows, 1)), chosen.name, book.sheet_names, merged)
-
-
-def _inspect_archive(data: bytes) -> bool:
-    """Refuse one that is too large to load, and return whether it may hold percentages or errors."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
-        return xlsx.inspect(archive)
+    layout = Layout(format="workbook", sheet=chosen.name, sheets=book.sheet_names, merged_cells=merged)
+    return Grid.of(enumerate(rows, 1)), layout
 
 
 def _choose(book: CalamineWorkbook, sheet: str | None) -> tuple[CalamineSheet, list[Merge]]:
@@ -72,7 +54,7 @@ def _load(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]
 
 
 def _fill_merged_cells(merges: list[Merge], rows: list[list[str]]) -> int:
-    """Downwards only. A cell that is merged across is a title, or the name of a group of columns."""
+    """Fill them downwards, and count those filled. One that is merged across is a title, or names a group."""
     filled = 0
     for (top, column), (bottom, _) in merges:
         if top < len(rows) and column < len(rows[top]) and rows[top][column]:

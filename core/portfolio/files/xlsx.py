@@ -7,6 +7,7 @@ import zipfile
 
 from creditbench.errors import InputError
 from creditbench.portfolio.files.grid import number_text
+from creditbench.portfolio.files.limits import check_unpacked
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 # A cell with nothing but a format closes itself, and is not matched.
@@ -21,8 +22,10 @@ _CELLS_ALWAYS_LOADED, _MOST_BLANKS_A_CELL = 1_000_000, 50
 _MOST_LETTERS = 9
 
 
-def inspect(archive: zipfile.ZipFile) -> bool:
-    """Refuse a stray cell far from the rest, and return whether any cell may be a percentage or an error."""
+def inspect(data: bytes) -> bool:
+    """Refuse a zipped workbook that is too large to load, and return whether it may hold percentages or errors."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
     names, has_errors = archive.namelist(), False
     for name in filter(_SHEET.fullmatch, names):
         xml = archive.read(name)
