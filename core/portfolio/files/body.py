@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from creditbench.assets import load_toml
 from creditbench.portfolio.files.header import BodyProfile, Row, filled, is_figure
-from creditbench.portfolio.values.numbers import NumberReading, spell
+from creditbench.portfolio.values.numbers import NumberReading, Spelled, spell
 from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 _LABEL_COLUMNS = 3
@@ -35,7 +35,7 @@ class Body:
     """An applicant who is taken for a note gets no answer, so doubt then keeps a row."""
 
     def rows_that_are_no_loans(self, header: Row | None) -> dict[int, str]:
-        """Their labels, each with the reason."""
+        """The labels of repeated headers, notes and totals, each with its reason."""
         reasons: dict[int, str] = {}
         if header:
             first = next(position for position, name in enumerate(header) if name)
@@ -54,10 +54,9 @@ class Body:
             position, text = next((position, cell) for position, cell in enumerate(row) if cell)
             if filled(row) >= self.profile.usual_fill or text.casefold() in self.profile.recurring[position]:
                 continue
-            is_like_its_column = _shape(text) in map(_shape, whole[position].head(50))
-            is_among_applicants = self.are_applicants and label < max(whole.index[-1:], default=0)
-            if is_like_its_column:
+            if _shape(text) in map(_shape, whole[position].head(50)):
                 continue
+            is_among_applicants = self.are_applicants and label < max(whole.index[-1:], default=0)
             if _COMMENT.match(text) or (not is_among_applicants and self._reads_as_a_note(label, position, text)):
                 notes.append(label)
         return notes
@@ -112,9 +111,8 @@ class Body:
     def _is_the_sum(self, label: int, others: pd.Index) -> bool:
         may_be_rounded = self._is_unlike_a_loan(label)
         for position, cell in enumerate(self.rows.loc[label]):
-            if not (total := spell(cell)) or not _may_be_a_sum(
-                total.point, total.comma, self.rows.loc[others[:200], position]
-            ):
+            total = spell(cell)
+            if not total or not _may_be_a_sum(total, self.rows.loc[others[:200], position]):
                 continue
             tally = self.rows.loc[others, position].value_counts()
             counts = tally.to_numpy()
@@ -135,12 +133,12 @@ def _adds_up(total: float, values: NDArray[np.float64], counts: NDArray[np.int64
     return math.isclose(total, np.nansum(values * counts), rel_tol=tolerance, abs_tol=0.005)
 
 
-def _may_be_a_sum(point: float, comma: float, some_cells: pd.Series) -> bool:
+def _may_be_a_sum(total: Spelled, some_cells: pd.Series) -> bool:
     """A quick test that spares adding up a large file: a total is no smaller than its terms."""
-    total = abs(np.fmax(point, comma))
+    largest = abs(np.fmax(total.point, total.comma))
     has_a_term = False
     for term in filter(None, map(spell, some_cells)):
-        if abs(np.fmin(term.point, term.comma)) > total:
+        if abs(np.fmin(term.point, term.comma)) > largest:
             return False
         has_a_term = True
     return has_a_term

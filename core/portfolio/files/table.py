@@ -1,42 +1,21 @@
 """From a grid of cells to a table of loans: its header, its rows, and what is left out."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from creditbench.errors import InputError
 from creditbench.portfolio.files.blocks import without_side_tables
 from creditbench.portfolio.files.body import Body
 from creditbench.portfolio.files.grid import Grid
-from creditbench.portfolio.files.header import BodyProfile, column_names, filled, find_header, known_header
+from creditbench.portfolio.files.header import BodyProfile, Row, column_names, filled, find_header, known_header
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions, SkippedLine
 
 _SAMPLE_ROWS = 400
 
 
-@dataclass(frozen=True)
-class _Top:
-    """The top of a table. Positions are among the rows that are not blank."""
-
-    sample: list[list[str]]
-    profile: BodyProfile
-    position: int | None
-    """The header's, if there is one."""
-    start: int
-    """The first loan's."""
-
-    @property
-    def upper(self) -> list[str] | None:
-        """A row above the header that may name groups of columns."""
-        if self.position and filled(self.sample[self.position - 1]) > 1:
-            return self.sample[self.position - 1]
-        return None
-
-
 def lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], layout: Layout) -> RawTable:
-    """`layout` holds what is decided already. With `expected` column names, the rows are applicants."""
+    """Find the header and the loans, and add to `layout`. With `expected` column names, the rows are applicants."""
     grid, side_columns = without_side_tables(grid)
     fill = np.zeros(len(grid.lines), np.int64)
     for _, column in grid.cells.items():
@@ -45,21 +24,27 @@ def lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], layout:
     rows = np.flatnonzero((fill > 0) & ~unwanted)
     if not len(rows):
         raise InputError("The file is empty.")
-    top = _top(grid, rows, options, expected)
+    sample = grid.cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
+    profile = BodyProfile.of(sample)
+    # The header's place and the first loan's, among the rows that are not blank.
+    if options.header_row is None:
+        place, start = known_header(sample, expected) or find_header(sample, profile)
+    else:
+        place, start = _stated_header(grid.lines[rows], sample, profile, options.header_row)
     header_at, header = None, None
-    if top.position is not None:
-        header_at, header = int(rows[top.position]), top.sample[top.position]
+    if place is not None:
+        header_at, header = int(rows[place]), sample[place]
         layout = layout.replace(header_row=int(grid.lines[header_at]))
-        if _lacks_the_row_names_title(grid, header_at, rows[top.start :]):
+        if _lacks_the_row_names_title(grid, header_at, rows[start:]):
             header = ["", *header[:-1]]
             grid.fields[header_at] += 1
 
     reasons = dict.fromkeys(np.flatnonzero(fill == 0).tolist(), "blank")
     reasons |= dict.fromkeys(np.flatnonzero(unwanted).tolist(), "skipped on request")
-    for above, row in enumerate(rows[: top.start].tolist()):
+    for above, row in enumerate(rows[:start].tolist()):
         if row != header_at:
-            reasons[row] = "title or note" if top.profile.is_sparse(top.sample[above]) else "second header row"
-    body = Body(grid.cells.iloc[rows[top.start :]], fill, grid.fields, top.profile, are_applicants=bool(expected))
+            reasons[row] = "title or note" if profile.is_sparse(sample[above]) else "second header row"
+    body = Body(grid.cells.iloc[rows[start:]], fill, grid.fields, profile, are_applicants=bool(expected))
     reasons |= body.rows_that_are_no_loans(header)
     reasons = {row: why for row, why in reasons.items() if grid.lines[row] not in options.keep_lines}
 
@@ -78,28 +63,20 @@ def lay_out(grid: Grid, options: ReadOptions, expected: Collection[str], layout:
         skipped=_skipped_lines(grid, reasons, last_row=rows[-1]),
         side_columns=side_columns,
     )
-    names = column_names(
-        [header[position] for position in used], top.upper and [top.upper[position] for position in used]
-    )
+    # A row above the header may name groups of columns.
+    groups = []
+    if place and filled(sample[place - 1]) > 1:
+        groups = [sample[place - 1][position] for position in used]
+    names = column_names([header[position] for position in used], groups)
     return RawTable(cells[used].set_axis(names, axis=1), layout)
 
 
-def _top(grid: Grid, rows: NDArray[np.int64], options: ReadOptions, expected: Collection[str]) -> _Top:
-    sample = grid.cells.iloc[rows[:_SAMPLE_ROWS]].to_numpy().tolist()
-    profile = BodyProfile.of(sample)
-    if options.header_row is not None:
-        return _Top(sample, profile, *_stated_header(grid.lines[rows], sample, profile, options.header_row))
-    return _Top(sample, profile, *(known_header(sample, expected) or find_header(sample, profile)))
-
-
-def _stated_header(
-    lines: np.ndarray, sample: list[list[str]], profile: BodyProfile, header_row: int
-) -> tuple[int | None, int]:
-    if header_row == 0:
+def _stated_header(lines: np.ndarray, sample: list[Row], profile: BodyProfile, line: int) -> tuple[int | None, int]:
+    if line == 0:
         return None, next((i for i, row in enumerate(sample) if not profile.is_sparse(row)), 0)
-    if header_row not in lines[: len(sample)]:
-        raise InputError(f"Line {header_row} cannot be the header: it is blank, or too far down the file.")
-    position = lines.tolist().index(header_row)
+    if line not in lines[: len(sample)]:
+        raise InputError(f"Line {line} cannot be the header: it is blank, or too far down the file.")
+    position = lines.tolist().index(line)
     return position, position + 1
 
 
@@ -108,16 +85,14 @@ def _lacks_the_row_names_title(grid: Grid, header: int, body: np.ndarray) -> boo
     width = grid.fields[header]
     if len(body) < 3 or not (grid.fields[body] == width + 1).all():
         return False
-    return bool((grid.cells.iloc[body, width] != "").any()) and grid.cells.iloc[body, 0].tolist() == [
-        str(n + 1) for n in range(len(body))
-    ]
+    row_numbers = [str(n + 1) for n in range(len(body))]
+    return bool((grid.cells.iloc[body, width] != "").any()) and grid.cells.iloc[body, 0].tolist() == row_numbers
 
 
 def _check_widths(grid: Grid, is_loan: np.ndarray, used: list[int], header: int | None) -> list[int]:
     """Refuse rows whose values have shifted to the right; return the lines that end early."""
-    usual = int(np.median(grid.fields[is_loan]))
     if header is None:
-        width = usual
+        width = int(np.median(grid.fields[is_loan]))
     else:
         width = int(grid.fields[header])
     spills = (grid.cells.iloc[:, width:] != "").any(axis=1).to_numpy()
