@@ -10,7 +10,7 @@ import pytest
 
 import creditbench
 from creditbench import InputError
-from creditbench.portfolio.files import limits
+from creditbench.portfolio.files import refusals
 from creditbench.portfolio.files.export import csv_text
 from creditbench.portfolio.files.layout import ReadOptions
 from creditbench.portfolio.files.reader import read_table
@@ -136,15 +136,15 @@ def test_parquet_and_arff_give_the_csv_table():
 
 @pytest.mark.parametrize("what", ["bytes", "rows", "columns"])
 def test_limits(monkeypatch, what):
-    assert limits.LIMITS["rows"] >= 2_000_000
-    assert limits.LIMITS["columns"] >= 1_000
-    monkeypatch.setitem(limits.LIMITS, what, 3)
+    assert refusals.LIMITS["rows"] >= 2_000_000
+    assert refusals.LIMITS["columns"] >= 1_000
+    monkeypatch.setitem(refusals.LIMITS, what, 3)
     with pytest.raises(InputError, match=f"too large.*{what}"):
         table_of(CLEAN)
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(monkeypatch):
-    monkeypatch.setitem(limits.LIMITS, "unpacked bytes", 10_000)
+    monkeypatch.setitem(refusals.LIMITS, "unpacked bytes", 10_000)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", "0" * 20_000)
     with pytest.raises(InputError, match="unpacked"):

@@ -8,8 +8,7 @@ from typing import IO
 
 from creditbench.errors import InputError
 from creditbench.messages import listing
-from creditbench.portfolio.files.damage import refused_if_damaged
-from creditbench.portfolio.files.limits import check_limit, check_unpacked
+from creditbench.portfolio.files.refusals import check_limit, check_unpacked, refused_if_damaged
 from creditbench.portfolio.files.workbook import ZIP_SIGNATURE
 from creditbench.portfolio.values.text import require_name
 

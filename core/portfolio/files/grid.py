@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from creditbench.portfolio.files.limits import check_limit
+from creditbench.portfolio.files.refusals import check_limit
 
 _CELLS_AT_A_TIME = 50_000
 

@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from creditbench.portfolio.files.damage import refused_if_damaged
 from creditbench.portfolio.files.grid import number_text, text_column, unambiguous
-from creditbench.portfolio.files.limits import check_limit, check_unpacked
+from creditbench.portfolio.files.refusals import check_limit, check_unpacked, refused_if_damaged
 
 SIGNATURE = b"PAR1"
 _BYTES_A_VALUE = 8

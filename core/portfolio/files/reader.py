@@ -10,7 +10,7 @@ from creditbench.errors import InputError
 from creditbench.portfolio.files import archives, arff, delimited, parquet, statistical, workbook
 from creditbench.portfolio.files.header import column_names
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
-from creditbench.portfolio.files.limits import check_limit
+from creditbench.portfolio.files.refusals import check_limit
 from creditbench.portfolio.files.table import lay_out
 
 Source: TypeAlias = str | Path | bytes | pd.DataFrame

@@ -7,10 +7,9 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.extras import STATS
-from creditbench.portfolio.files.damage import refused_if_damaged
 from creditbench.portfolio.files.layout import Layout
-from creditbench.portfolio.files.limits import check_limit, check_unpacked
 from creditbench.portfolio.files.parquet import frame_text, value_text
+from creditbench.portfolio.files.refusals import check_limit, check_unpacked, refused_if_damaged
 
 # Each format's first bytes, and pyreadstat's name for it.
 _FORMATS = {

@@ -6,10 +6,9 @@ from datetime import datetime, time
 from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
 from creditbench.portfolio.files import xlsx
-from creditbench.portfolio.files.damage import refused_if_damaged
 from creditbench.portfolio.files.grid import Grid, number_text
 from creditbench.portfolio.files.layout import Layout
-from creditbench.portfolio.files.limits import check_limit
+from creditbench.portfolio.files.refusals import check_limit, refused_if_damaged
 from creditbench.portfolio.values.text import require_name
 
 ZIP_SIGNATURE, _OLD_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

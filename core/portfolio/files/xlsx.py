@@ -7,7 +7,7 @@ import zipfile
 
 from creditbench.errors import InputError
 from creditbench.portfolio.files.grid import number_text
-from creditbench.portfolio.files.limits import check_unpacked
+from creditbench.portfolio.files.refusals import check_unpacked
 
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 # A cell with nothing but a format closes itself, and is not matched.

@@ -1,4 +1,7 @@
-"""The largest file that is read. Past a limit, reading stops before memory runs out."""
+"""Refusing a file that is damaged or too large. Past a limit, reading stops before memory runs out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from creditbench.errors import InputError
 
@@ -24,3 +27,17 @@ def check_unpacked(unpacked: int, packed: int) -> None:
     check_limit("unpacked bytes", unpacked)
     if unpacked > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed):
         raise InputError(f"The file is too large: its {packed:,} bytes would unpack to {unpacked:,} or more.")
+
+
+@contextmanager
+def refused_if_damaged(message: str) -> Iterator[None]:
+    """Turn the block's failure into an `InputError` with this message, in which `{}` stands for the cause.
+
+    On damaged bytes the libraries raise nearly any kind of error, and not only their own.
+    """
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(message.format(error)) from error
