@@ -11,7 +11,7 @@ from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.dates import DateOrder, DateReading
 from creditbench.portfolio.values.digit_dates import likeliest_forms
-from creditbench.portfolio.values.numbers import Mark, format_number
+from creditbench.portfolio.values.numbers import Mark, NumberReading, format_number, is_currency
 
 
 def settle_conventions(
@@ -25,10 +25,14 @@ def settle_conventions(
     for column in columns:
         own = cells[column.name]
         if column.kind == "number" and column.decimal is None:
-            mark = _only(own.numbers.proven_marks or _implied_by_currency(own) or marks)
-            if own.numbers.ambiguous.any() and (mark is None or _contradicts(own, mark)):
-                mark = _likeliest_mark(own, separator)
-                findings.append(_ambiguous_number(column, own, mark))
+            numbers = own.numbers
+            mark = _only(numbers.proven_marks or _implied_by_currency(numbers) or marks)
+            if numbers.ambiguous.any():
+                implied = _implied_by_hundreds(numbers)
+                is_contradicted = not numbers.proven_marks and implied not in (mark, None)
+                if mark is None or is_contradicted:
+                    mark = implied or ("," if separator == ";" else ".")
+                    findings.append(_ambiguous_number(column, own, mark))
             column = column.replace(decimal=mark)
         if column.kind == "date" and column.date_order is None:
             dates = own.dates(column.six_digits)
@@ -62,30 +66,19 @@ def _only(options: set[Any]) -> Any:
     return next(iter(options)) if len(options) == 1 else None
 
 
-def _implied_by_currency(cells: Cells) -> set[Mark]:
+def _implied_by_currency(numbers: NumberReading) -> set[Mark]:
     """No amount of money has three decimals."""
-    reading = cells.numbers
-    mark = None
-    if reading.is_money and reading.ambiguous.any():
-        mark = reading.thousands_mark
-    return {mark} if mark else set()
+    if is_currency(numbers.unit) and numbers.ambiguous.any() and numbers.thousands_mark:
+        return {numbers.thousands_mark}
+    return set()
 
 
-def _has_hundreds(cells: Cells) -> bool:
+def _implied_by_hundreds(numbers: NumberReading) -> Mark | None:
     """Beside a bare 950, a 1.234 is far more likely to be a thousand than a fraction."""
-    plain = np.abs(cells.numbers.point[~cells.numbers.ambiguous])
-    return bool(((plain >= 100) & (plain < 1000)).any() and not (plain >= 1000).any())
-
-
-def _contradicts(cells: Cells, mark: Mark) -> bool:
-    reading = cells.numbers
-    return not reading.proven_marks and _has_hundreds(cells) and reading.thousands_mark not in (mark, None)
-
-
-def _likeliest_mark(cells: Cells, separator: str | None) -> Mark:
-    if _has_hundreds(cells) and cells.numbers.thousands_mark:
-        return cells.numbers.thousands_mark
-    return "," if separator == ";" else "."
+    plain = np.abs(numbers.point[~numbers.ambiguous])
+    if (plain >= 100).any() and not (plain >= 1000).any():
+        return numbers.thousands_mark
+    return None
 
 
 def _ambiguous_number(column: Column, cells: Cells, mark: Mark) -> Finding:

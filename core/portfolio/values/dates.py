@@ -100,10 +100,10 @@ def _date(year: str, month: str | int, day: str | int) -> date | None:
     full = int(year)
     if len(year) == 2:
         full += 2000 if full <= _LAST_SHORT_YEAR_THIS_CENTURY else 1900
-    try:
-        if FIRST_YEAR <= full <= LAST_YEAR:
-            return date(full, int(month), int(day))
+    if not FIRST_YEAR <= full <= LAST_YEAR:
         return None
+    try:
+        return date(full, int(month), int(day))
     except (ValueError, OverflowError):
         return None
 

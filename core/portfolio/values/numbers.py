@@ -120,14 +120,15 @@ class NumberReading:
     def of(cls, distinct: pd.Series, counts: NDArray[np.int64], unit: str = "") -> "NumberReading":
         """A cell in another unit than `unit`, or than the commonest one, is unreadable."""
         written = cls.as_written(distinct)
-        point, comma = written.point, written.comma
-        units = {index: written.units[index] for index in np.flatnonzero(written.units != "").tolist()}
-        unit, foreign = _settle_unit(units, counts, written.blank, unit)
-        if unit == "%" and units and np.nanmedian(np.fmin(point, comma)[list(units)]) > 1:
+        has_unit = written.units != ""
+        unit = unit or _commonest_unit(written, counts)
+        is_foreign = has_unit.copy()
+        is_foreign[has_unit] = [unit_key(own) != unit_key(unit) for own in written.units[has_unit]]
+        smaller = np.fmin(written.point, written.comma)
+        if unit == "%" and has_unit.any() and np.nanmedian(smaller[has_unit]) > 1:
             # Among percentages, a bare 0.135 may mean 13.5%.
-            fractions = np.flatnonzero((np.fmin(point, comma) > 0) & (np.fmin(point, comma) < 1))
-            foreign += [int(index) for index in fractions if index not in units]
-        point[foreign] = comma[foreign] = np.nan
+            is_foreign |= ~has_unit & (smaller > 0) & (smaller < 1)
+        written.point[is_foreign] = written.comma[is_foreign] = np.nan
         return replace(written, unit=unit)
 
     @classmethod
@@ -175,11 +176,6 @@ class NumberReading:
         return None if larger.any() else ","
 
     @property
-    def is_money(self) -> bool:
-        """Whether the unit is a currency."""
-        return is_currency(self.unit)
-
-    @property
     def negative_side(self) -> Side:
         """A debit, unless credits alone are marked to tell them from the rest."""
         sides = set(self.sides[self.readable])
@@ -187,24 +183,20 @@ class NumberReading:
 
     def values(self, decimal: Mark | None) -> NDArray[np.float64]:
         """Under that mark where a cell allows it. Without one, the mark is a point."""
+        first, second = self.point, self.comma
         if decimal == ",":
-            first, second = (self.comma, self.point)
-        else:
-            first, second = (self.point, self.comma)
+            first, second = second, first
         return np.where(np.isnan(first), second, first)
 
 
-def _settle_unit(
-    units: dict[int, str], counts: NDArray[np.int64], blank: NDArray[np.bool_], unit: str
-) -> tuple[str, list[int]]:
-    if units and not unit:
-        tally: Counter[str] = Counter()
-        for index, written in units.items():
-            tally[written] += counts[index]
-        unit = tally.most_common(1)[0][0]
-        if is_doubtful_unit(unit) and tally.total() < counts[~blank].sum():
-            unit = ""
-    return unit, [index for index, written in units.items() if unit_key(written) != unit_key(unit)]
+def _commonest_unit(written: NumberReading, counts: NDArray[np.int64]) -> str:
+    tally: Counter[str] = Counter()
+    for index in np.flatnonzero(written.units != ""):
+        tally[written.units[index]] += counts[index]
+    unit = max(tally, key=tally.__getitem__, default="")
+    if is_doubtful_unit(unit) and tally.total() < counts[~written.blank].sum():
+        return ""
+    return unit
 
 
 def format_number(value: float) -> str:
