@@ -56,12 +56,11 @@ def _worked_out(term: Term, table: pd.DataFrame, texts: Texts) -> pd.Series:
     if term.kind == "truth":
         return _truth(term, parts, table.index)
     with np.errstate(all="ignore"):
-        values = pd.Series(
-            _value(term, parts, table, texts), table.index, dtype=float if term.kind == "number" else "str"
-        )
-    if term.kind == "number":
-        return values.where(np.isfinite(values))
-    return values
+        values = _value(term, parts, table, texts)
+    if term.kind == "text":
+        return pd.Series(values, table.index, dtype="str")
+    numbers = pd.Series(values, table.index, dtype=float)
+    return numbers.where(np.isfinite(numbers))
 
 
 def _value(term: Term, parts: list[pd.Series], table: pd.DataFrame, texts: Texts) -> Any:

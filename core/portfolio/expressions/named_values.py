@@ -14,22 +14,16 @@ def value_tests(text: str, names: Collection[str]) -> Iterator[str]:
     ['"kind" = \\'fraud\\'', '"kind" = \\'staff\\'']
     """
     for node in parse(text, names).walk():
-        if isinstance(node, exp.Like | exp.ILike):
-            yield f"{_sql(node.this)} LIKE {_sql(node.expression)}"
-        for value in _compared_with(node):
-            yield f"{_sql(node.this)} = {_sql(value)}"
-
-
-def _compared_with(node: exp.Expr) -> list[exp.Expr]:
-    match node:
-        case exp.EQ() | exp.NEQ() | exp.Nullif():
-            return [node.expression]
-        case exp.In():
-            return list(node.expressions)
-        case exp.Case() if node.this:
-            return [branch.this for branch in node.args["ifs"]]
-    return []
-
-
-def _sql(node: exp.Expr) -> str:
-    return node.sql(DIALECT)
+        match node:
+            case exp.Like() | exp.ILike():
+                sign, values = "LIKE", [node.expression]
+            case exp.EQ() | exp.NEQ() | exp.Nullif():
+                sign, values = "=", [node.expression]
+            case exp.In():
+                sign, values = "=", node.expressions
+            case exp.Case() if node.this:
+                sign, values = "=", [branch.this for branch in node.args["ifs"]]
+            case _:
+                continue
+        for value in values:
+            yield f"{node.this.sql(DIALECT)} {sign} {value.sql(DIALECT)}"

@@ -58,6 +58,24 @@ def _is_a_column(token: Token, following: Token | None, names: Collection[str]) 
     return token.text.isidentifier() and not is_applied and find_name(token.text, names) is not None
 
 
+def operands_of(node: exp.Expr) -> list[exp.Expr]:
+    """What an operator or a function is applied to."""
+    named = [node.args.get(key) for key in ("this", "expression", "decimals", "low", "high")]
+    return [part for part in (*named, *node.expressions) if part]
+
+
+def results_of(node: exp.Expr) -> list[exp.Expr]:
+    """The values among which a node chooses, if it does. A missing ELSE is NULL."""
+    match node:
+        case exp.Coalesce() | exp.Nullif() | exp.Greatest() | exp.Least():
+            return operands_of(node)
+        case exp.If():
+            return [node.args["true"], node.args.get("false") or exp.null()]
+        case exp.Case():
+            return [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default") or exp.null()]
+    return []
+
+
 def refusal(node: exp.Expr, fault: str) -> InputError:
     """The error for one part of an expression, which it quotes."""
     return InputError(f"`{node.sql(DIALECT)[:80]}` {fault}.")

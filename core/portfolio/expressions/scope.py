@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,9 +10,6 @@ from creditbench.errors import InputError
 from creditbench.messages import Message
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions.terms import Term
-
-if TYPE_CHECKING:
-    from sqlglot.expressions import Expr
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Scope:
 
         whole = f"{name}={text.removeprefix('=')}"
         is_one_condition = text != name and Scope(self.columns, self.levels)._is_a_condition(whole)
-        if is_one_condition and (text.startswith("=") or starts_with_a_value(self._tree(text))):
+        if is_one_condition and (text.startswith("=") or starts_with_a_value(text, self._by_name)):
             self._refuse(text, f"`{whole[:200]}` has no reason. Put one first, as in `Your reason={whole[:200]}`.")
         term = self.condition(text, purpose)
         if not term.columns():
@@ -75,12 +71,6 @@ class Scope:
         except InputError:
             return False
 
-    def _tree(self, text: str) -> "Expr":
-        # Most files need no expression, and sqlglot takes a moment to import.
-        from creditbench.portfolio.expressions.parsing import parse
-
-        return parse(text, self._by_name)
-
     @property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
@@ -90,7 +80,7 @@ class Scope:
 
         term = self._term(text, purpose, wanted)
         try:
-            Slips(self._by_name).check(self._tree(text), is_a_condition=wanted is not None)
+            Slips(self._by_name).check(text, is_a_condition=wanted is not None)
         except InputError as error:
             self._refuse(text, f"In {purpose}, `{text[:200]}`: {error}")
         except RecursionError:
@@ -107,19 +97,20 @@ class Scope:
             self.warnings.append(warning)
 
     def _term(self, text: str, purpose: str, wanted: bool | None, as_in_release_2: bool = False) -> Term:
+        # Most files need no expression, and sqlglot takes a moment to import.
+        from creditbench.portfolio.expressions.parsing import parse
         from creditbench.portfolio.expressions.translation import MOST_TERMS, TooLargeError, Translator
 
         translator = Translator(self._by_name, self.levels, as_in_release_2)
         try:
-            tree = self._tree(text)
+            tree = parse(text, self._by_name)
             term = translator.value(tree) if wanted is None else translator.condition(tree, wanted)
-            is_too_large = any(islice(term.walk(), MOST_TERMS, None))
+            if any(islice(term.walk(), MOST_TERMS, None)):
+                raise TooLargeError
         except InputError as error:
             raise InputError(f"In {purpose}, `{text[:200]}`: {error}") from None
         except (RecursionError, TooLargeError):
-            is_too_large = True
-        if is_too_large:
-            raise _too_large(purpose)
+            raise _too_large(purpose) from None
         for name, value in translator.absent:
             self._warn(Message("absent-value", purpose=purpose, name=name, value=value, levels=self.levels[name]))
         return term

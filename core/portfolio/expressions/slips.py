@@ -1,13 +1,13 @@
 """Expressions that SQL would accept, but that cannot mean what they say. Each is refused with its right form."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 from sqlglot import exp
 
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.expressions.parsing import DIALECT, parse, refusal
+from creditbench.portfolio.expressions.parsing import DIALECT, operands_of, parse, refusal, results_of
 from creditbench.portfolio.values.text import find_name
 
 Type = Literal["number", "date", "text", "truth"]
@@ -22,14 +22,15 @@ _A_DATE = "Write a date in single quotes, year first, such as '2024-12-31'"
 
 
 class Slips:
-    """Checks the types in a tree that the translator has accepted."""
+    """Checks the types in an expression that the translator has accepted."""
 
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._columns = columns
         self._derived: dict[str, Type | None] = {}
 
-    def check(self, tree: exp.Expr, is_a_condition: bool) -> None:
+    def check(self, text: str, is_a_condition: bool) -> None:
         """Raises at the first slip."""
+        tree = parse(text, self._columns)
         if is_a_condition:
             self._check_condition(tree)
         for node in tree.walk():
@@ -40,8 +41,8 @@ class Slips:
             elif isinstance(node, _ARITHMETIC):
                 self._check_arithmetic(node)
             elif isinstance(node, exp.DateDiff | exp.Date):
-                self._check_dates(_operands(node))
-            elif {"date", "number"} <= set(map(self._type, _results(node))):
+                self._check_dates(node)
+            elif {"date", "number"} <= set(map(self._type, results_of(node))):
                 raise refusal(node, f"mixes a date and a number. {_A_DATE}")
 
     def _check_condition(self, node: exp.Expr) -> None:
@@ -52,7 +53,7 @@ class Slips:
             raise refusal(node, "is no condition. Compare it with something")
 
     def _check_comparison(self, node: exp.Expr) -> None:
-        own, *others = operands = _operands(node)
+        own, *others = operands = operands_of(node)
         is_ordered = isinstance(node, (*_ORDERINGS, exp.Between))
         if any(isinstance(part.unnest() if is_ordered else part, _COMPARISONS) for part in operands):
             raise refusal(node, f"chains two comparisons. Write {_unchained(node)}")
@@ -68,13 +69,13 @@ class Slips:
     def _check_arithmetic(self, node: exp.Expr) -> None:
         if _is_a_bare_date(node):
             raise refusal(node, f"is arithmetic and no date. {_A_DATE}")
-        types = [self._type(part) for part in _operands(node)]
+        types = [self._type(part) for part in operands_of(node)]
         is_a_sum_of_dates = isinstance(node, exp.Add) and types == ["date", "date"]
         if is_a_sum_of_dates or (isinstance(node, exp.Sub) and types == ["number", "date"]):
             raise refusal(node, "has no meaning for a date. Subtract two dates, or use YEAR(…)")
 
-    def _check_dates(self, operands: list[exp.Expr]) -> None:
-        for part in operands:
+    def _check_dates(self, node: exp.Expr) -> None:
+        for part in operands_of(node):
             if self._type(part) == "number":
                 raise refusal(part, f"is a number, where a date is needed. {_A_DATE}")
 
@@ -93,11 +94,11 @@ class Slips:
             case exp.Cast() if node.to.is_type("date"):
                 return "date"
             case exp.Add() | exp.Sub():
-                types = [self._type(part) for part in _operands(node)]
+                types = [self._type(part) for part in operands_of(node)]
                 return "date" if types.count("date") == 1 else "number"
             case exp.Predicate() | exp.Connector() | exp.Not():
                 return "truth"
-            case _ if results := _results(node):
+            case _ if results := results_of(node):
                 return next(filter(None, map(self._type, results)), None)
         return "text" if isinstance(node, _ON_TEXT) else "number"
 
@@ -113,37 +114,19 @@ class Slips:
         return "date" if self._derived[column.name] == "date" else "number"
 
 
-def starts_with_a_value(tree: exp.Expr) -> bool:
+def starts_with_a_value(text: str, names: Collection[str]) -> bool:
     """Whether a condition opens with a bare value, as what follows the sign in `order=0 AND term > 12` does."""
+    tree = parse(text, names)
     while isinstance(tree, exp.Connector):
         tree = tree.this
     return not isinstance(tree.unnest(), exp.Predicate | exp.Connector | exp.Not)
 
 
-def _operands(node: exp.Expr) -> list[exp.Expr]:
-    named = [node.args.get(key) for key in ("this", "expression", "low", "high")]
-    return [part for part in (*named, *node.expressions) if part]
-
-
 def _conditions_in(node: exp.Expr) -> list[exp.Expr]:
     if isinstance(node, exp.Connector | exp.Not):
-        return _operands(node)
+        return operands_of(node)
     is_a_test = isinstance(node, exp.If) and not (isinstance(node.parent, exp.Case) and node.parent.this)
     return [node.this] if is_a_test else []
-
-
-def _results(node: exp.Expr) -> list[exp.Expr]:
-    """The values among which a node chooses."""
-    match node:
-        case exp.Coalesce() | exp.Nullif() | exp.Greatest() | exp.Least():
-            return _operands(node)
-        case exp.If():
-            found = [node.args.get("true"), node.args.get("false")]
-        case exp.Case():
-            found = [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")]
-        case _:
-            found = []
-    return [part for part in found if part]
 
 
 def _unchained(node: exp.Expr) -> str:

@@ -9,21 +9,18 @@ from creditbench.errors import InputError
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions import terms
 from creditbench.portfolio.expressions.functions import ALLOWED, ON_NUMBERS, power_of_a_positive
-from creditbench.portfolio.expressions.parsing import refusal
+from creditbench.portfolio.expressions.parsing import operands_of, refusal, results_of
 from creditbench.portfolio.expressions.terms import Term, all_of, among, any_of, blank, case, constant, number, truth
 from creditbench.portfolio.values.text import folded, match_key, require_name, spellings_of, yes_no_keys
 
-# Each comparison, and its opposite.
-_COMPARISONS: dict[type[exp.Expr], tuple[str, str]] = {
+# Each ordering, and its opposite.
+_ORDERINGS: dict[type[exp.Expr], tuple[str, str]] = {
     exp.LT: ("lt", "ge"),
     exp.LTE: ("le", "gt"),
     exp.GT: ("gt", "le"),
     exp.GTE: ("ge", "lt"),
-    exp.EQ: ("eq", "ne"),
-    exp.NEQ: ("ne", "eq"),
 }
-_CONDITIONS = (*_COMPARISONS, exp.And, exp.Or, exp.Not, exp.In, exp.Between, exp.Is, exp.Like, exp.ILike)
-_ON_TEXT: dict[type[exp.Expr], str] = {exp.Lower: "lower", exp.Upper: "upper", exp.Trim: "trim"}
+_CONDITIONS = (*_ORDERINGS, exp.EQ, exp.NEQ, exp.And, exp.Or, exp.Not, exp.In, exp.Between, exp.Is, exp.Like, exp.ILike)
 _EPOCH = date(1970, 1, 1)
 MOST_TERMS = 5_000
 
@@ -48,6 +45,9 @@ class Translator:
 
     def condition(self, node: exp.Expr, wanted: bool = True) -> Term:
         """Where it is true or, if not `wanted`, where it is false. With a blank it may be neither, as in SQL."""
+        # The parser keeps the NOT of IS NOT and NOT LIKE on the node itself.
+        if node.args.get("negate"):
+            wanted = not wanted
         match node:
             case exp.Paren():
                 return self.condition(node.this, wanted)
@@ -57,27 +57,23 @@ class Translator:
                 join = all_of if isinstance(node, exp.And) == wanted else any_of
                 return join(*(self.condition(part, wanted) for part in node.flatten()))
             case exp.Is(expression=exp.Null()):
-                return truth(
-                    "is_blank" if wanted != bool(node.args.get("negate")) else "is_filled", self.value(node.this)
-                )
+                return truth("is_blank" if wanted else "is_filled", self.value(node.this))
             case exp.Is(expression=exp.Boolean()):
                 holds = self.condition(node.this, node.expression.this)
-                return truth("eq", case([(holds, 1)], 0), int(wanted != bool(node.args.get("negate"))))
+                return truth("eq", case([(holds, 1)], 0), int(wanted))
             case exp.In() if node.expressions:
                 return self._equals(node.this, node.expressions, wanted)
             case exp.Between():
-                own, low, high = (self._number(node.args[part]) for part in ("this", "low", "high"))
+                own, low, high = map(self._number, operands_of(node))
                 if wanted:
                     return all_of(truth("ge", own, low), truth("le", own, high))
                 return any_of(truth("lt", own, low), truth("gt", own, high))
             case exp.Like() | exp.ILike() if node.expression.is_string:
-                return self._like(self._text(node.this), node.expression.name, wanted != bool(node.args.get("negate")))
+                return self._like(self._text(node.this), node.expression.name, wanted)
             case exp.EQ() | exp.NEQ():
                 return self._equals(node.this, [node.expression], wanted == isinstance(node, exp.EQ))
             case exp.LT() | exp.LTE() | exp.GT() | exp.GTE():
-                return truth(
-                    _COMPARISONS[type(node)][not wanted], self._number(node.this), self._number(node.expression)
-                )
+                return truth(_ORDERINGS[type(node)][not wanted], *map(self._number, operands_of(node)))
             case _ if isinstance(node, _CONDITIONS):
                 raise refusal(node, "is not a form that an expression may take")
         return self._as_yes_or_no(node, wanted)
@@ -100,45 +96,37 @@ class Translator:
             case exp.Null():
                 return blank()
             case exp.Add() | exp.Sub():
-                return number("add" if isinstance(node, exp.Add) else "subtract", *map(self._number, _operands(node)))
+                return number("add" if isinstance(node, exp.Add) else "subtract", *map(self._number, operands_of(node)))
             case exp.Log() if not node.expression:
                 raise refusal(node, "is ambiguous: write LN or LOG10")
             case exp.Pow() if self._as_in_release_2:
-                return power_of_a_positive(*map(self._number, _operands(node)))
+                return power_of_a_positive(*map(self._number, operands_of(node)))
             case _ if type(node) in ON_NUMBERS:
-                return ON_NUMBERS[type(node)](*map(self._number, _operands(node)))
+                return ON_NUMBERS[type(node)](*map(self._number, operands_of(node)))
             case _ if isinstance(node, _CONDITIONS):
                 return case([(self.condition(node), 1), (self.condition(node, False), 0)], blank())
             case exp.Alias():
                 raise refusal(node.this, f"is followed by {node.alias!r}. Put a name with spaces in double quotes")
-        found = self._choice(node) or self._of_dates(node) or self._of_text(node)
-        if found is None:
-            raise refusal(node, f"is not allowed. The functions are {ALLOWED}")
-        return found
+        return self._function(node)
 
-    def _choice(self, node: exp.Expr) -> Term | None:
+    def _function(self, node: exp.Expr) -> Term:
+        """The functions that choose a value, or that take dates or text."""
         match node:
             case exp.Coalesce():
-                return terms.first_filled(*self._alike(node, _operands(node)))
+                return terms.first_filled(*self._results(node))
             case exp.Nullif():
                 own = self.value(node.this)
                 return case([(self._equals(node.this, [node.expression], True), blank(own.kind))], own)
             case exp.If():
-                tests, results = [node.this], [node.args["true"], node.args.get("false") or exp.null()]
+                value, otherwise = self._results(node)
+                return case([(self.condition(node.this), value)], otherwise)
             case exp.Case():
-                tests = [each.this for each in node.args["ifs"]]
-                results = [*(each.args["true"] for each in node.args["ifs"]), node.args.get("default") or exp.null()]
-            case _:
-                return None
-        *values, otherwise = self._alike(node, results)
-        if isinstance(node, exp.Case) and node.this:
-            truths = [self._equals(node.this, [test], True) for test in tests]
-        else:
-            truths = [self.condition(test) for test in tests]
-        return case(zip(truths, values, strict=True), otherwise)
-
-    def _of_dates(self, node: exp.Expr) -> Term | None:
-        match node:
+                *values, otherwise = self._results(node)
+                if node.this:
+                    truths = [self._equals(node.this, [each.this], True) for each in node.args["ifs"]]
+                else:
+                    truths = [self.condition(each.this) for each in node.args["ifs"]]
+                return case(zip(truths, values, strict=True), otherwise)
             case exp.Year() | exp.Month():
                 return self._date_part(node.key, node.this)
             case exp.Extract() if node.name.lower() in ("year", "month"):
@@ -151,19 +139,17 @@ class Translator:
                 return self._number(node.this)
             case exp.Cast() if node.to.is_type("date", *exp.DataType.REAL_TYPES):
                 return self._number(node.this)
-        return None
-
-    def _of_text(self, node: exp.Expr) -> Term | None:
-        match node:
             case exp.Lower() | exp.Upper() | exp.Trim() if not node.args.get("expression"):
-                return Term(_ON_TEXT[type(node)], "text", (self._text(node.this),))
+                return Term(node.key, "text", (self._text(node.this),))
             case exp.Length():
                 return number("length", self._text(node.this))
             case exp.Left() | exp.Substring():
-                start = exp.Literal.number(1) if isinstance(node, exp.Left) else node.args.get("start", exp.null())
-                length = node.args.get("expression") or node.args.get("length") or exp.Literal.number(10_000)
-            case _:
-                return None
+                return self._substring(node)
+        raise refusal(node, f"is not allowed. The functions are {ALLOWED}")
+
+    def _substring(self, node: exp.Expr) -> Term:
+        start = exp.Literal.number(1) if isinstance(node, exp.Left) else node.args.get("start", exp.null())
+        length = node.args.get("expression") or node.args.get("length") or exp.Literal.number(10_000)
         if not all(isinstance(each, exp.Literal) and each.is_int and int(each.name) > 0 for each in (start, length)):
             raise refusal(node, "needs whole numbers from 1 for its start and length")
         return Term("substring", "text", (self._text(node.this),), (int(start.name), int(length.name)))
@@ -172,9 +158,8 @@ class Translator:
         try:
             column = self._columns[require_name(node.name, self._columns)]
         except InputError as error:
-            raise InputError(
-                f"{error} A text goes in single quotes, and a name with spaces in double quotes."
-            ) from None
+            advice = "A text goes in single quotes, and a name with spaces in double quotes."
+            raise InputError(f"{error} {advice}") from None
         if column.kind == "date":
             return Term("days", "number", value=column.name)
         value = terms.column(column.name, "number" if column.kind == "number" else "text")
@@ -208,8 +193,8 @@ class Translator:
             raise refusal(node, "holds numbers, where text is needed")
         return term
 
-    def _alike(self, node: exp.Expr, results: Sequence[exp.Expr]) -> list[Term]:
-        values = [self.value(result) for result in results]
+    def _results(self, node: exp.Expr) -> list[Term]:
+        values = [self.value(result) for result in results_of(node)]
         kind, *others = {term.kind for term in values if term.operation != "blank"} or {values[0].kind}
         if others:
             raise refusal(node, "mixes numbers and text")
@@ -277,9 +262,3 @@ class Translator:
         if term.operation == "constant":
             raise refusal(node, "is a value and no condition. Write x = 'a' OR x = 'b', or x IN ('a', 'b')")
         raise refusal(node, "is no condition. Compare it with something")
-
-
-def _operands(node: exp.Expr) -> list[exp.Expr]:
-    return [
-        part for part in (node.this, node.args.get("expression"), node.args.get("decimals"), *node.expressions) if part
-    ]
