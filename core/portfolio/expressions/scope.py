@@ -30,7 +30,7 @@ class Scope:
         warnings: list[Message] | None = None,
         stored: Collection[str] = (),
     ) -> "Scope":
-        """With the categories that the table has."""
+        """The scope of these columns, with the categories that the table has."""
         levels = {c.name: table[c.name].cat.categories.tolist() for c in columns if c.kind == "category"}
         return cls(columns, levels, [] if warnings is None else warnings, stored)
 

@@ -79,12 +79,12 @@ def among(term: Term, values: Iterable[float | str], wanted: bool = True) -> Ter
 
 
 def all_of(*truths: Term) -> Term:
-    """True if there are none."""
+    """Whether all of these hold. It is true if there are none."""
     return truths[0] if len(truths) == 1 else Term("and", "truth", truths)
 
 
 def any_of(*truths: Term) -> Term:
-    """False if there are none."""
+    """Whether any of these holds. It is false if there are none."""
     return truths[0] if len(truths) == 1 else Term("or", "truth", truths)
 
 
@@ -132,7 +132,7 @@ def blank_if(term: Term, listed: Sequence[float] | Sequence[str]) -> Term:
 
 
 def ratio(top: Term, bottom: Term) -> Term:
-    """Blank where the divisor is zero."""
+    """The quotient, which is blank where the divisor is zero."""
     if bottom.operation != "constant" or not bottom.value:
         bottom = only_if("ne", bottom, 0)
     return number("divide", top, bottom)

@@ -9,7 +9,7 @@ _REACH = 0.6
 
 
 def without_side_tables(grid: Grid) -> tuple[Grid, list[int]]:
-    """The grid with those blanked, and their columns, counted from 1.
+    """The grid with its side tables blanked, and their columns, counted from 1.
 
     Empty columns cut a sheet into blocks, and the fullest holds the loans. Another is a side table if it stops well
     before them or lies beyond them. One that runs alongside is more of the same table, behind a spacer.

@@ -49,7 +49,7 @@ def find_dialect(text: str, separator: str | None, quote: str | None) -> tuple[s
 
 
 def likeliest_separator(text: str, quote: str | None = None) -> str | None:
-    """The one that cuts the most lines into the same number of fields; None if none cuts many."""
+    """The separator that cuts the most lines into the same number of fields; None if none cuts many."""
     sample = text[:_SAMPLE_CHARACTERS]
     scores = {mark: _regularity(sample, mark, quote or _find_quote(text, mark)) for mark in SEPARATORS.values()}
     best = max(scores, key=scores.__getitem__)

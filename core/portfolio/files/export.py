@@ -23,7 +23,7 @@ def _as_text(cells: pd.Series) -> pd.Series:
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    """Commas and decimal points. Text that would be taken for a formula gets a leading apostrophe."""
+    """The table as CSV with commas and decimal points. Text that looks like a formula gets a leading apostrophe."""
     is_numeric = pd.api.types.is_numeric_dtype
     columns = [cells if is_numeric(cells) else _as_text(cells) for _, cells in table.reset_index(drop=True).items()]
     safe = pd.concat(columns, axis=1) if columns else table
@@ -40,7 +40,7 @@ def spreadsheet_csv(table: pd.DataFrame) -> bytes:
 
 
 def check_writable(path: Path, *inputs: object) -> None:
-    """Before long work, so that its result has somewhere to go."""
+    """Raise if the path cannot be written, or is one of the inputs or a database. Call it before long work."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
     if any(isinstance(source, str | Path) and Path(source).resolve() == path.resolve() for source in inputs):
@@ -61,12 +61,12 @@ def _is_a_database(path: Path) -> bool:
 
 
 def write_text(path: Path, text: str) -> None:
-    """As UTF-8, with its line ends as they are."""
+    """Write the text as UTF-8, with its line ends as they are."""
     write_bytes(path, text.encode())
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """Any earlier file stays whole until the new one is."""
+    """Write the file. An earlier one stays whole until the new one is complete."""
     check_writable(path)
     try:
         if path.exists() and not path.is_file():

@@ -25,7 +25,7 @@ class Grid:
 
     @classmethod
     def of(cls, numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> "Grid":
-        """From rows, each with the line that it starts on."""
+        """Build a grid from rows, each with the line that it starts on."""
         # All cells go into one flat array; a list for each row would keep the garbage collector busy.
         chunks, pending, lines, counts = [], list[str](), [], []
         for line, row in numbered_rows:
@@ -51,7 +51,7 @@ def text_column(strings: pa.Array) -> pd.Series:
 
 
 def unambiguous(number: str) -> str:
-    """A stored 1.234 is no thousand. A fourth decimal keeps it from reading as one."""
+    """Give a stored number such as 1.234 a fourth decimal, which keeps it from being read as a thousand."""
     whole, _, fraction = number.lstrip("-").partition(".")
     could_be_thousands = len(fraction) == 3 and fraction.isdigit() and len(whole) <= 3 and whole != "0"
     return number + "0" if could_be_thousands else number

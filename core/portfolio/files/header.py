@@ -36,7 +36,7 @@ class BodyProfile:
 
     @classmethod
     def of(cls, sample: list[Row]) -> "BodyProfile":
-        """From the first rows of a file that are not blank."""
+        """Learn the profile from the first rows of a file that are not blank."""
         fullest = max(map(filled, sample))
         rows = [row for row in sample if filled(row) > fullest / 3]
         body = rows[len(rows) // 2 :]

@@ -18,12 +18,12 @@ _MANY_NUMBERS, _MOST_MARKERS, _FEWEST_OF_A_MARKER = 16, 5, 3
 
 
 def missing_codes(column: Column) -> list[float]:
-    """The numbers that its dictionary entry lists as missing."""
+    """The numbers that a column's dictionary entry lists as missing."""
     return [float(n.comma if np.isnan(n.point) else n.point) for n in map(spell, column.missing) if n]
 
 
 def blank_codes(column: Column) -> list[float]:
-    """Those of its `missing_codes` that are read as blank, and not kept as special codes."""
+    """Those of a column's `missing_codes` that are read as blank, and not kept as special codes."""
     return [code for code in missing_codes(column) if code not in column.special_codes]
 
 
@@ -33,7 +33,7 @@ def _are_among(cells: pd.Series, texts: Iterable[str]) -> NDArray[np.bool_]:
 
 
 class Cells:
-    """All work is done once for each distinct cell."""
+    """A column of text, which can be read as any kind. All work is done once for each distinct cell."""
 
     def __init__(self, text: pd.Series, unit: str = "") -> None:
         self.codes, distinct = pd.factorize(text)

@@ -164,7 +164,7 @@ class DateReading:
         return {order for order, other in orders.items() if (self.readable & np.isnat(other)).any()}
 
     def values(self, order: DateOrder | None) -> NDArray[np.datetime64]:
-        """In that order where a cell allows it. Without one, the day comes first."""
+        """The dates, in that order where a cell allows it. Without one, the day comes first."""
         first, second = self.day_first, self.month_first
         if order == "mdy":
             first, second = second, first

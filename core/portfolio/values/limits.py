@@ -9,7 +9,7 @@ from creditbench.portfolio.values.numbers import spell
 
 
 def read_limit(field: str, text: str) -> float:
-    """Raises for anything but one clear number. `field` names it in the error."""
+    """The number in a limit's text. Raises for anything but one clear number. `field` names it in the error."""
     readings = _readings(text)
     if not readings:
         raise InputError(f"{field} must be one number, and {text!r} is not.")
@@ -33,7 +33,7 @@ def limit_text(limit: float | None) -> str:
 
 
 def range_words(lowest: float | None, highest: float | None) -> str:
-    """Either end may be open.
+    """A range in words. Either end may be open.
 
     >>> range_words(300, 850), range_words(0, None)
     ('300 to 850', '0 or more')

@@ -52,7 +52,7 @@ class Spelled(NamedTuple):
 
 
 def spell(cell: str) -> Spelled | None:
-    """None if the cell is no number.
+    """Read a cell as a number under either decimal mark; None if it is no number.
 
     >>> spell("(1.234,50 €)")[:3], spell("1.234")[:3]
     ((nan, -1234.5, '€'), (1.234, 1234.0, ''))
@@ -94,7 +94,7 @@ def unit_key(unit: str) -> str:
 
 
 def is_currency(unit: str) -> bool:
-    """By the vocabulary's list."""
+    """Whether the vocabulary lists this unit as a currency."""
     return re.fullmatch(f"(?:{_CURRENCY}) 1", f"{unit} 1") is not None
 
 
@@ -118,7 +118,7 @@ class NumberReading:
 
     @classmethod
     def of(cls, distinct: pd.Series, counts: NDArray[np.int64], unit: str = "") -> "NumberReading":
-        """A cell in another unit than `unit`, or than the commonest one, is unreadable."""
+        """Read the cells as one column. One in another unit than `unit`, or than the commonest one, is unreadable."""
         written = cls.as_written(distinct)
         has_unit = written.units != ""
         unit = unit or _commonest_unit(written, counts)
@@ -133,7 +133,7 @@ class NumberReading:
 
     @classmethod
     def as_written(cls, distinct: pd.Series) -> "NumberReading":
-        """Each cell by itself, whatever its unit."""
+        """Read each cell by itself, whatever its unit."""
         plain = distinct.str.fullmatch(_PLAIN).to_numpy()
         plain = plain & ~distinct.str.fullmatch(_COULD_BE_THOUSANDS).to_numpy()
         point, comma = np.full(len(distinct), np.nan), np.full(len(distinct), np.nan)
@@ -182,7 +182,7 @@ class NumberReading:
         return "credit" if sides == {"credit", None} else "debit"
 
     def values(self, decimal: Mark | None) -> NDArray[np.float64]:
-        """Under that mark where a cell allows it. Without one, the mark is a point."""
+        """The numbers, under that mark where a cell allows it. Without one, the mark is a point."""
         first, second = self.point, self.comma
         if decimal == ",":
             first, second = second, first
@@ -200,7 +200,7 @@ def _commonest_unit(written: NumberReading, counts: NDArray[np.int64]) -> str:
 
 
 def format_number(value: float) -> str:
-    """To the cent from ten up, and to four significant digits below.
+    """A number as text: to the cent from ten up, and to four significant digits below.
 
     >>> format_number(1234.567), format_number(0.0123456), format_number(36.0)
     ('1234.57', '0.01235', '36')

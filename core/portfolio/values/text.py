@@ -20,7 +20,7 @@ BLANK_MARKERS |= {"-", "--", "---", "–", "—", ".", "unknown", "not provided"
 
 
 def tidy(text: str) -> str:
-    """On one line, with single spaces and no invisible characters."""
+    """The text on one line, with single spaces and no invisible characters."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").replace("\u200b", "").split())
 
 

@@ -84,7 +84,7 @@ def values_suggest(values: Iterable[str], topic: str) -> bool:
 
 
 def has_a_protected_word_inside(name: str) -> bool:
-    """For scripts in which a word need not stand alone."""
+    """Whether a name holds a protected word anywhere, for scripts in which a word need not stand alone."""
     return any(word in name for word in load_toml("vocabulary.toml")["names"]["protected_anywhere"])
 
 
