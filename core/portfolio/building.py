@@ -10,7 +10,7 @@ from creditbench.portfolio.audit.protected import unchecked_names
 from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
 from creditbench.portfolio.audit.roles import infer_role, unused_weights
 from creditbench.portfolio.derived import check_new_names, derive, with_inherited_roles, with_sources
-from creditbench.portfolio.dictionary import Column, Entry, entries_by_column, plain_label
+from creditbench.portfolio.dictionary import Column, Entry, entries_by_column
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
@@ -161,18 +161,7 @@ def _draft(entry: Entry, cells: Cells, setup: PortfolioSettings) -> Column:
         )
     if entry.role == "feature" and kind == "text":
         kind = "category"
-    column = Column(
-        **entry.model_dump(include={"description", "block", "direction", "codes", "missing"}),
-        **entry.limits_for(kind),
-        name=entry.column,
-        label=entry.label or plain_label(entry.column),
-        label_is_guessed=not entry.label,
-        kind=kind,
-        role=entry.role or "feature",
-        role_is_stated=entry.role is not None,
-        reason=str(Message("role-stated")) if entry.role else "",
-        unit=entry.unit,
-    )
+    column = entry.as_column(kind, codes=entry.codes, missing=entry.missing)
     if kind == "date":
         return column.replace(date_order=entry.date_order or setup.date_order, six_digits=entry.six_digits)
     if kind != "number":

@@ -7,7 +7,7 @@ import pandas as pd
 from creditbench.errors import InputError
 from creditbench.messages import Message
 from creditbench.portfolio.audit.protected import why_protected
-from creditbench.portfolio.dictionary import Column, Entry, Kind, Role, plain_label
+from creditbench.portfolio.dictionary import Column, Entry, Kind, Role
 from creditbench.portfolio.expressions.evaluation import evaluate
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.values.text import find_name
@@ -36,19 +36,10 @@ def derive(entry: Entry, expression: str, scope: Scope, table: pd.DataFrame) -> 
     if not term.columns():
         raise InputError(f"The derived column {entry.column!r} uses no column. Put names in double quotes.")
     kind: Kind = "number" if term.kind == "number" else "category"
-    column = Column(
-        **entry.model_dump(include={"description", "unit", "block", "direction"}),
-        **entry.limits_for(kind),
-        name=entry.column,
-        label=entry.label or plain_label(entry.column),
-        label_is_guessed=not entry.label,
-        kind=kind,
-        expression=expression,
-        term=term,
-    )
+    column = entry.as_column(kind, expression=expression, term=term)
     values = _values(column, table)
     if entry.role:
-        return column.replace(role=entry.role, role_is_stated=True, reason=str(Message("role-stated"))), values
+        return column, values
     if values.isna().all():
         return column.replace(role="ignore", reason=str(Message("role-empty"))), values
     if why := why_protected(column, values.dropna()):

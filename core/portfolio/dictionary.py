@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from creditbench.errors import InputError
-from creditbench.messages import listing
+from creditbench.messages import Message, listing
 from creditbench.options import Options
 from creditbench.portfolio.expressions.terms import Term
 from creditbench.portfolio.files.reader import Source, read_all_rows
@@ -49,15 +49,26 @@ class Entry(Options):
             raise ValueError("valid_min is above valid_max.")
         return self
 
-    def limits_for(self, kind: Kind) -> dict[str, Any]:
-        """Its valid range, as the fields of a column of that kind. Raises unless the kind can have one."""
+    def as_column(self, kind: Kind, **fields: Any) -> "Column":
+        """A column of that kind, with what the entry states of any column and with these further fields."""
         limits = self.model_dump(include=set(LIMITS), exclude_none=True)
         if limits and kind != "number":
             raise InputError(
                 f"The dictionary gives {self.column!r} a valid range, but it is read as a {kind}. Give it the kind "
                 "'number', or clear valid_min and valid_max."
             )
-        return limits
+        return Column(
+            name=self.column,
+            label=self.label or plain_label(self.column),
+            label_is_guessed=not self.label,
+            kind=kind,
+            role=self.role or "feature",
+            role_is_stated=self.role is not None,
+            reason=str(Message("role-stated")) if self.role else "",
+            **self.model_dump(include={"description", "unit", "block", "direction"}),
+            **limits,
+            **fields,
+        )
 
 
 class Column(Options):
