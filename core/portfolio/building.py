@@ -8,7 +8,7 @@ from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.protected import unchecked_names
 from creditbench.portfolio.audit.quality import layout_findings, misread_numbers, value_findings
-from creditbench.portfolio.audit.roles import infer_role, unused_weights
+from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.derived import check_new_names, derive, with_inherited_roles, with_sources
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column
 from creditbench.portfolio.expressions.scope import Scope
@@ -108,7 +108,8 @@ def _read_columns(
         elif not column.role_is_stated:
             role, reason = infer_role(column, values)
             column = column.replace(role=role, reason=str(reason or ""))
-            findings += unused_weights(column, reason)
+            if reason and reason.code == "role-weight-name":
+                findings.append(Finding.of(Message("unused-weights", column=column.name)))
         findings += misread_numbers(column, cells[column.name])
         if column.role == "id":
             # As a number, a long id would lose its last digits.

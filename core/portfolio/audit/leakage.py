@@ -1,7 +1,5 @@
 """Columns that give the outcome away alone. Only training rows are passed in."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
@@ -24,20 +22,6 @@ _SCORE_IT = {"Score it anyway": {"role": "feature"}}
 _EXCLUDE_IT = {"Treat as outcome-adjacent": {"role": "outcome-adjacent"}}
 
 
-@dataclass(frozen=True)
-class _Subset:
-    """Rows picked out by one fact about a column."""
-
-    size: int
-    bad: int
-
-    def chance(self, base_rate: float) -> float:
-        """How likely a bad rate this far from the book's is, if the fact means nothing."""
-        if self.bad >= base_rate * self.size:
-            return float(bdtrc(self.bad - 1, self.size, base_rate))
-        return float(bdtrc(self.size - self.bad - 1, self.size, 1 - base_rate))
-
-
 def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple[Column, list[Finding]]:
     """The column, excluded if it leaks and no role is stated, and what was found."""
     name = column.name
@@ -53,7 +37,7 @@ def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple
     if area >= _SEPARATING_AUC:
         evidence = Message("separates-alone", auc=area, rows=len(values))
     elif evidence and name_suggests(name, "before_lending"):
-        return column, [_warning(Message("strong-predictor", column=name, evidence=evidence))]
+        return column, [Finding.of(Message("strong-predictor", column=name, evidence=evidence), _EXCLUDE_IT)]
     if evidence:
         if column.role_is_stated or not has_enough_outcomes:
             return column, [possible_leak(name, evidence)]
@@ -82,10 +66,6 @@ def possible_leak(name: str, evidence: Message) -> Finding:
     return Finding.of(Message("possible-leak", column=name, evidence=evidence), _EXCLUDE_IT, is_suspect=True)
 
 
-def _warning(message: Message) -> Finding:
-    return Finding.of(message, _EXCLUDE_IT)
-
-
 def auc_alone(values: pd.Series, outcomes: Outcomes) -> float:
     """Each half of the rows is scored by its group's bad rate in the other, so rare groups gain nothing."""
     codes = grouped(values, bands=int(np.clip(len(values) // 20, 4, 20))).cat.codes.to_numpy(int)
@@ -111,15 +91,14 @@ def _implication(column: Column, values: pd.Series, outcomes: Outcomes) -> Messa
         facts += [(Message("is-level", level=level), values == level) for level in values.value_counts().index[:20]]
     all_bad, all_good = int(outcomes.sum()), int((outcomes == 0).sum())
     for fact, rows in facts:
-        subset = _Subset(int(rows.sum()), int(outcomes[rows.to_numpy()].sum()))
-        good = subset.size - subset.bad
+        size, bad = int(rows.sum()), int(outcomes[rows.to_numpy()].sum())
         # A blank or a high value leaks only if it marks most bad loans. A few are to be expected.
         share = 0.5 if fact.code in ("is-blank", "is-above") else 0.1
-        implies_bad = subset.bad >= max(_NEARLY_ALWAYS * subset.size, share * all_bad)
+        implies_bad = bad >= max(_NEARLY_ALWAYS * size, share * all_bad)
         # Safe groups with few defaults are normal; one that holds most good loans and no bad one is not.
-        implies_good = good >= 0.6 * all_good and subset.bad <= 0.005 * all_bad
-        if (implies_bad or implies_good) and subset.chance(outcomes.mean()) < 1e-6:
-            return Message("implies-outcome", fact=fact, bad=subset.bad, rows=subset.size, rate=outcomes.mean())
+        implies_good = size - bad >= 0.6 * all_good and bad <= 0.005 * all_bad
+        if (implies_bad or implies_good) and _chance(bad, size, outcomes.mean()) < 1e-6:
+            return Message("implies-outcome", fact=fact, bad=bad, rows=size, rate=outcomes.mean())
     return None
 
 
@@ -127,10 +106,17 @@ def _predictive_blanks(name: str, values: pd.Series, outcomes: Outcomes) -> list
     blank = values.isna().to_numpy()
     if blank.sum() < _FEWEST_OF_EACH_OUTCOME or blank.all():
         return []
-    subset = _Subset(int(blank.sum()), int(outcomes[blank].sum()))
+    size, bad = int(blank.sum()), int(outcomes[blank].sum())
     blank_rate, filled_rate = outcomes[blank].mean(), outcomes[~blank].mean()
     far_apart = max(blank_rate, filled_rate) >= 2 * min(blank_rate, filled_rate)
-    if (far_apart or abs(blank_rate - filled_rate) > 0.2) and subset.chance(outcomes.mean()) < 1e-4:
-        rates = {"blank_rate": blank_rate, "filled_rate": filled_rate}
-        return [_warning(Message("predictive-blanks", column=name, rows=subset.size, **rates))]
+    if (far_apart or abs(blank_rate - filled_rate) > 0.2) and _chance(bad, size, outcomes.mean()) < 1e-4:
+        message = Message("predictive-blanks", column=name, rows=size, blank_rate=blank_rate, filled_rate=filled_rate)
+        return [Finding.of(message, _EXCLUDE_IT)]
     return []
+
+
+def _chance(bad: int, size: int, base_rate: float) -> float:
+    """How likely a bad rate this far from the book's is among `size` rows, if they were picked at random."""
+    if bad >= base_rate * size:
+        return float(bdtrc(bad - 1, size, base_rate))
+    return float(bdtrc(size - bad - 1, size, 1 - base_rate))

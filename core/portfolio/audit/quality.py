@@ -52,24 +52,24 @@ def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: 
     if column.role not in ("feature", "protected"):
         return findings
     if column.kind == "number":
-        findings += _how_numbers_were_read(column, cells)
-    if column.kind == "number" and (suspects := sentinels(values.to_numpy())):
-        count = int(values.isin(list(map(float, suspects))).sum())
-        message = Message("sentinel", column=column.name, count=count, codes=suspects)
-        findings.append(Finding.of(message, {"Read as blank": {"missing": (*column.missing, *suspects)}}))
+        findings += _number_findings(column, cells, values)
     if values.head(100).nunique(dropna=False) == 1 and values.nunique(dropna=False) == 1:
         findings.append(Finding.of(Message("constant", column=column.name), {"Leave it out": {"role": "ignore"}}))
     return findings
 
 
-def _how_numbers_were_read(column: Column, cells: Cells) -> list[Finding]:
-    messages = []
+def _number_findings(column: Column, cells: Cells, values: pd.Series) -> list[Finding]:
+    findings = []
     if markers := list(filter(None, column.markers)):
         count = int(cells.counts[cells.among(markers)].sum())
-        messages.append(Message("text-markers", column=column.name, count=count, markers=markers))
+        findings.append(Finding.of(Message("text-markers", column=column.name, count=count, markers=markers)))
     if count := int(cells.counts[cells.numbers.sides == column.negative_side].sum()):
-        messages.append(Message("ledger-marks", column=column.name, count=count, side=column.negative_side))
-    return [Finding.of(message) for message in messages]
+        findings.append(Finding.of(Message("ledger-marks", column=column.name, count=count, side=column.negative_side)))
+    if suspects := sentinels(values.to_numpy()):
+        count = int(values.isin(list(map(float, suspects))).sum())
+        message = Message("sentinel", column=column.name, count=count, codes=suspects)
+        findings.append(Finding.of(message, {"Read as blank": {"missing": (*column.missing, *suspects)}}))
+    return findings
 
 
 def misread_numbers(column: Column, cells: Cells) -> list[Finding]:

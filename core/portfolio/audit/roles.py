@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.messages import Message
-from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.protected import why_protected
-from creditbench.portfolio.audit.typed_text import is_typed_text
 from creditbench.portfolio.dictionary import Column, Role
 from creditbench.portfolio.values.text import words
 from creditbench.portfolio.values.vocabulary import name_suggests, values_suggest
@@ -18,6 +16,9 @@ _MANY_VALUES = 20
 _SAMPLE = 1000
 _ROWS_NOT_SORTED_BY_CHANCE = 100
 _MOST_DECISIONS, _MOST_LOANS = 5, 100
+_FEWEST_OWN_VALUES = 8
+# Three words, or two of which the second is no name, or a long run of a script that has no spaces.
+_PHRASE = "[^ ]+ [^ ]+ .+|[^ ]+ [a-zà-ÿа-я].*|[\u3040-\u30ff\u4e00-\u9fff]{7}.*"
 
 
 def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]:
@@ -41,16 +42,9 @@ def infer_role(column: Column, values: pd.Series) -> tuple[Role, Message | None]
         if _are_recurring_words(present):
             return "ignore", Message("role-many-names")
         return "id", Message("role-own-code")
-    if column.kind == "category" and not column.codes and is_typed_text(column.name, present):
+    if column.kind == "category" and not column.codes and _is_typed_text(column.name, present):
         return "ignore", Message("role-typed-text")
     return "feature", None
-
-
-def unused_weights(column: Column, reason: Message | None) -> list[Finding]:
-    """Says so if that reason for the column's role is that it seems to hold sample weights."""
-    if reason and reason.code == "role-weight-name":
-        return [Finding.of(Message("unused-weights", column=column.name))]
-    return []
 
 
 def _why_outcome_like(column: Column, present: pd.Series) -> Message | None:
@@ -130,3 +124,21 @@ def _serial_number(name: str, values: np.ndarray) -> tuple[Role, Message] | None
     if values.min() >= 1e7 and len(str(int(values.min()))) == len(str(int(values.max()))) and (values % 10).any():
         return "id", Message("role-own-number")
     return None
+
+
+def _is_typed_text(name: str, categories: pd.Series) -> bool:
+    """Whether many of the values are each one borrower's own, and read as typed.
+
+    A long list of places or products has rare values too, but they are short names in one letter case.
+    """
+    counts = categories.value_counts()
+    counts = counts[counts > 0]
+    # Where every loan has a row for each period, even a borrower's own words recur.
+    rarest = counts[counts == counts.min()]
+    if len(rarest) < max(_FEWEST_OWN_VALUES, len(counts) / 4) or counts.max() < 3 * counts.min():
+        return False
+    texts = pd.Series(rarest.index[:_SAMPLE], dtype="str")
+    if name_suggests(name, "typed_text") or texts.str.fullmatch(_PHRASE).mean() >= 0.5:
+        return True
+    initials = texts.str[0]
+    return bool(min(initials.str.islower().mean(), initials.str.isupper().mean()) >= 0.15)
