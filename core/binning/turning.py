@@ -11,8 +11,7 @@ from creditbench.binning.evidence import Tally
 from creditbench.binning.search import BinRules, best_joining, narrow_bins
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.sample.folds import Fold
-from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.sample import Fold, Sample
 from creditbench.portfolio.split import stratified_sample
 
 _FOLDS = 5

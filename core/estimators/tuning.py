@@ -9,8 +9,7 @@ from sklearn.base import clone
 from creditbench.estimators.base import Params, Scorer
 from creditbench.llm.questions import Progress
 from creditbench.metrics.estimate import Floats
-from creditbench.portfolio.sample.folds import Fold
-from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.sample import Fold, Sample
 
 Objective = Literal["log_loss", "weighted_f1"]
 FOLDS = 5

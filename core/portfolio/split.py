@@ -87,16 +87,6 @@ def stratified_sample(rows: Rows, outcomes: NDArray[np.integer], size: int | Non
     return np.sort(rows[stratified_order(outcomes[rows], seed, each_first=True)[:size]])
 
 
-def fold_numbers(outcomes: NDArray[np.integer], groups: NDArray[np.integer], folds: int, seed: int) -> Rows:
-    """Each row's fold: stratified by outcome, with every group whole in one fold."""
-    members = pd.Series(outcomes).groupby(groups, sort=False)
-    worst = members.max().to_numpy()
-    shuffled = np.random.default_rng(seed).permutation(len(worst))
-    fold = np.empty(len(worst), dtype=np.int64)
-    fold[shuffled[np.argsort(worst[shuffled], kind="stable")]] = np.arange(len(worst)) % folds
-    return fold[members.ngroup().to_numpy()]
-
-
 def split_rows(portfolio: Portfolio, settings: SplitSettings, groups: Rows) -> tuple[Rows, Rows]:
     """The training rows, and the rows that may be tested on before any cap."""
     outcomes = portfolio.outcomes

@@ -1,4 +1,4 @@
-"""The rows that a scorer learns from."""
+"""The rows that a scorer learns from, and their folds, which keep each borrower whole and never look ahead."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.portfolio.sample.folds import Fold, forward_folds, shuffled_folds
 from creditbench.portfolio.sample.target import UNLABELLED, Outcomes
 from creditbench.portfolio.split import Rows
+
+# The positions to fit on, and the positions to hold out.
+Fold = tuple[Rows, Rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +67,35 @@ class Sample:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Positions to fit on and to hold out. A fold that would leave one outcome to fit on is left out."""
-        if self.borrowers is None:
-            borrowers = np.arange(len(self))
-        else:
-            borrowers = self.borrowers
+        borrowers = np.arange(len(self)) if self.borrowers is None else self.borrowers
         if self.periods is None:
-            return shuffled_folds(self.y, borrowers, count, seed)
-        return forward_folds(self.y, borrowers, self.periods, count)
+            folds = _shuffled_folds(self.y, borrowers, count, seed)
+        else:
+            folds = _forward_folds(self.y, borrowers, self.periods, count)
+        return [(fit, held) for fit, held in folds if len(held) and {0, 1} <= set(np.unique(self.y[fit]))]
+
+
+def _shuffled_folds(outcomes: Outcomes, groups: Rows, count: int, seed: int) -> list[Fold]:
+    """Stratified by outcome, with every group whole. Unlabelled rows are fitted on, and never held out."""
+    members = pd.Series(outcomes).groupby(groups, sort=False)
+    worst = members.max().to_numpy()
+    shuffled = np.random.default_rng(seed).permutation(len(worst))
+    fold_of_group = np.empty(len(worst), dtype=np.int64)
+    fold_of_group[shuffled[np.argsort(worst[shuffled], kind="stable")]] = np.arange(len(worst)) % count
+    fold = np.where(outcomes == UNLABELLED, -1, fold_of_group[members.ngroup().to_numpy()])
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+
+def _forward_folds(outcomes: Outcomes, groups: Rows, periods: Rows, count: int) -> list[Fold]:
+    """The latest first. The earliest loans are never held out, because nothing comes before them."""
+    is_labelled = outcomes != UNLABELLED
+    if not is_labelled.any():
+        return []
+    starts = np.unique(np.quantile(periods[is_labelled], np.arange(1, count + 1) / (count + 1), method="higher"))
+    folds = []
+    for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+        is_earlier = periods < start
+        is_new_borrower = ~np.isin(groups, groups[is_earlier])
+        is_held = is_labelled & is_new_borrower & (periods >= start) & (periods < end)
+        folds.append((np.flatnonzero(is_earlier), np.flatnonzero(is_held)))
+    return folds[::-1]

@@ -10,9 +10,8 @@ from creditbench.estimators.registry import SCORERS, tags_of
 from creditbench.estimators.tuning import FOLDS, fit_and_score
 from creditbench.llm.questions import Question
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.sample.folds import Fold
 from creditbench.portfolio.sample.partition import Status
-from creditbench.portfolio.sample.sample import Sample
+from creditbench.portfolio.sample.sample import Fold, Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
 from creditbench.studies.payloads import FoldScores, Sensitivity
