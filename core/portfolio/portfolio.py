@@ -158,13 +158,10 @@ class Portfolio:
         step = Exclusion(reason=reason, rows=int((rows & ~self.excluded).sum()))
         if (excluded := self.excluded | rows).all():
             raise InputError(f"No row is left after the exclusion {reason!r}.")
-        left = replace(self, outcomes=np.where(rows, np.int8(UNLABELLED), self.outcomes), excluded=excluded)
         # The waterfall counts a row for the first step that removes it, and the findings must agree with it.
         findings = [finding for finding in self.schema.findings if finding.code not in UNCLEAR_ROWS]
         if self.schema.target and len(findings) < len(self.schema.findings):
             findings += self.schema.target.unclear_rows(self.cells, self.table, ~excluded)
-        return left.with_schema(exclusions=(*self.schema.exclusions, step), findings=findings)
-
-    def with_schema(self, **changes: Any) -> "Portfolio":
-        """A copy with these fields of its schema changed."""
-        return replace(self, schema=self.schema.replace(**changes))
+        schema = self.schema.replace(exclusions=(*self.schema.exclusions, step), findings=findings)
+        outcomes = np.where(rows, np.int8(UNLABELLED), self.outcomes)
+        return replace(self, schema=schema, outcomes=outcomes, excluded=excluded)

@@ -154,11 +154,6 @@ def within_the_window(portfolio: Portfolio, settings: SplitSettings) -> Portfoli
     return portfolio.without(str(reason), (window_ends > pd.Timestamp(settings.as_of)).to_numpy())
 
 
-def periods_of(portfolio: Portfolio, time_column: str) -> Rows:
-    """The rank of each row's date, from 0, and -1 for a row without one."""
-    return pd.factorize(portfolio.quantities(time_column), sort=True)[0]
-
-
 def require_settled_dates(portfolio: Portfolio, name: str) -> None:
     """Raise if the order of day, month and year in that column is a guess."""
     for finding in portfolio.schema.findings:

@@ -131,17 +131,18 @@ def split_and_audit(
     columns, found = audit(portfolio, partition, settings)
     findings = [*portfolio.schema.findings, *found]
     findings += _split_findings(portfolio, settings, borrowers, partition)
-    return SplitPortfolio(portfolio.with_schema(columns=columns, findings=findings), partition)
+    schema = portfolio.schema.replace(columns=columns, findings=findings)
+    return SplitPortfolio(replace(portfolio, schema=schema), partition)
 
 
 def _split_findings(
     portfolio: Portfolio, settings: SplitSettings, borrowers: Borrowers, partition: Partition
 ) -> list[Finding]:
     messages, train = [], partition.train
-    if duplicates := borrowers.duplicates.count:
-        messages.append(Message("duplicate-rows", rows=duplicates))
-    if borrowers.duplicates.most_lookalikes >= max(_MANY_LOOKALIKES, _LOOKALIKE_SHARE * len(partition.status)):
-        messages.append(Message("lookalike-rows", rows=borrowers.duplicates.most_lookalikes))
+    if borrowers.duplicates:
+        messages.append(Message("duplicate-rows", rows=borrowers.duplicates))
+    if borrowers.most_lookalikes >= max(_MANY_LOOKALIKES, _LOOKALIKE_SHARE * len(partition.status)):
+        messages.append(Message("lookalike-rows", rows=borrowers.most_lookalikes))
     if borrowers.repeats:
         messages.append(Message("repeat-borrowers", rows=borrowers.repeats, columns=borrowers.found_by))
     if left_out := len(partition.rows(Status.TRAINING_BORROWER)):
@@ -164,14 +165,11 @@ def _signs_of_youth(outcomes: Outcomes, partition: Partition) -> list[Message]:
     earlier, later = outcomes[partition.train], outcomes[partition.rows(Status.TEST, Status.BEYOND_THE_CAP)]
     if not len(earlier) or not len(later):
         return []
-    if later.mean() < _MARKEDLY_FEWER * earlier.mean() and _is_clearly_lower(later, earlier):
+    is_clearly_lower = bdtr(int(later.sum()), len(later), earlier.mean()) < 0.025
+    if later.mean() < _MARKEDLY_FEWER * earlier.mean() and is_clearly_lower:
         return [Message("young-loans", later=later.mean(), earlier=earlier.mean())]
     open_earlier, open_later = (len(partition.rows(each)) for each in (Status.UNLABELLED, Status.LATER_UNLABELLED))
     known_earlier, known_later = len(earlier) / (len(earlier) + open_earlier), len(later) / (len(later) + open_later)
     if known_later < _MARKEDLY_FEWER * known_earlier:
         return [Message("unfinished-loans", later=known_later, earlier=known_earlier)]
     return []
-
-
-def _is_clearly_lower(outcomes: Outcomes, others: Outcomes) -> bool:
-    return bool(bdtr(int(outcomes.sum()), len(outcomes), others.mean()) < 0.025)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.sample.duplicates import Duplicates
+from creditbench.portfolio.sample.duplicates import find_duplicates
 from creditbench.portfolio.sample.placeholders import says_nothing
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.values.text import BLANK_MARKERS
@@ -27,7 +27,10 @@ class Borrowers:
     """Rows with one number in `groups` stay together."""
 
     groups: Rows
-    duplicates: Duplicates
+    duplicates: int
+    """The rows that repeat an earlier one."""
+    most_lookalikes: int
+    """The size of the largest set of equal rows that were taken for different applicants."""
     found_by: list[str]
     """The columns that showed further repeats."""
     repeats: int
@@ -35,28 +38,25 @@ class Borrowers:
     @classmethod
     def of(cls, portfolio: Portfolio, borrower_column: str | None) -> "Borrowers":
         """By the stated column, and by any others that show a borrower or a loan to repeat."""
-        duplicates = Duplicates.of(portfolio)
-        groups = duplicates.groups
+        groups, most_lookalikes = find_duplicates(portfolio)
+        duplicates = len(groups) - _count(groups)
         found_by: list[str] = []
         if borrower_column is not None:
             groups = _joined(groups, _keys(portfolio, [portfolio.schema.column(borrower_column).name]))
         borrowers_as_stated = _count(groups)
         for names in _telling_columns(portfolio):
             keys = _keys(portfolio, names)
-            is_too_common = keys.groupby(keys).transform("size") > _most_rows(len(keys))
+            most_rows = max(_MOST_LOANS_OF_A_BORROWER, _LARGEST_SHARE * len(keys))
+            is_too_common = keys.groupby(keys).transform("size") > most_rows
             joined = _joined(groups, keys.mask(is_too_common | says_nothing(portfolio.table[names])))
             is_too_coarse = np.bincount(joined).max() > max(_MOST_LOANS_OF_A_BORROWER, _LARGEST_GROUP_SHARE * len(keys))
             if _count(joined) < _count(groups) and not is_too_coarse:
                 groups, found_by = joined, found_by + names
-        return cls(groups, duplicates, found_by, borrowers_as_stated - _count(groups))
+        return cls(groups, duplicates, most_lookalikes, found_by, borrowers_as_stated - _count(groups))
 
 
 def _count(groups: Rows) -> int:
     return len(pd.unique(groups))
-
-
-def _most_rows(rows: int) -> float:
-    return max(_MOST_LOANS_OF_A_BORROWER, _LARGEST_SHARE * rows)
 
 
 def _keys(portfolio: Portfolio, names: list[str]) -> pd.Series:

@@ -1,7 +1,5 @@
 """Rows that are one loan twice, as against different applicants who look alike."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -16,33 +14,23 @@ _ROWS_LOOKED_AT = 5000
 _SHARE_BY_CHANCE = 0.1
 
 
-@dataclass(frozen=True)
-class Duplicates:
-    """Rows with one number in `groups` are the same application, whatever their id."""
+def find_duplicates(portfolio: Portfolio) -> tuple[Rows, int]:
+    """A number for each row that its duplicates share, and the size of the largest set of mere lookalikes.
 
-    groups: Rows
-    most_lookalikes: int = 0
-    """The size of the largest set of equal rows that were taken for different applicants."""
-
-    @classmethod
-    def of(cls, portfolio: Portfolio) -> "Duplicates":
-        """Equal rows are duplicates, unless they differ in outcome or say too little to tell applicants apart."""
-        table = _telling_table(portfolio)
-        own_numbers = np.arange(len(portfolio.table))
-        if table is None:
-            return cls(own_numbers)
-        sets = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
-        sizes = np.bincount(sets)[sets]
-        if (sizes == 1).all():
-            return cls(own_numbers)
-        is_lookalike = _differ_in_outcome(sets, portfolio.outcomes) | _say_little(table, sizes)
-        groups = pd.factorize(np.where(is_lookalike, len(sets) + own_numbers, sets))[0]
-        return cls(groups, int(sizes[is_lookalike].max(initial=0)))
-
-    @property
-    def count(self) -> int:
-        """The rows that repeat an earlier one."""
-        return len(self.groups) - len(pd.unique(self.groups))
+    Equal rows are duplicates whatever their id, unless they differ in outcome or say too little to tell
+    applicants apart.
+    """
+    table = _telling_table(portfolio)
+    own_numbers = np.arange(len(portfolio.table))
+    if table is None:
+        return own_numbers, 0
+    sets = pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+    sizes = np.bincount(sets)[sets]
+    if (sizes == 1).all():
+        return own_numbers, 0
+    is_lookalike = _differ_in_outcome(sets, portfolio.outcomes) | _say_little(table, sizes)
+    groups = pd.factorize(np.where(is_lookalike, len(sets) + own_numbers, sets))[0]
+    return groups, int(sizes[is_lookalike].max(initial=0))
 
 
 def _telling_table(portfolio: Portfolio) -> pd.DataFrame | None:

@@ -5,11 +5,12 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.sample.target import UNLABELLED, Outcomes
-from creditbench.portfolio.split import Rows, SplitSettings, periods_of, split_rows, stratified_sample
+from creditbench.portfolio.split import Rows, SplitSettings, split_rows, stratified_sample
 
 _MOST_VALIDATION_ROWS = 200
 
@@ -55,14 +56,13 @@ class Partition:
         status = cls.of_rows(train, test, groups, outcomes, settings.seed).status
         left_out = status == Status.LEFT_OUT
         status[left_out] = Status.BEYOND_THE_CAP
-        status[portfolio.excluded] = Status.EXCLUDED
-        if settings.time_column is None or not len(train):
-            return cls(status, groups)
-        periods = periods_of(portfolio, settings.time_column)
-        is_later = periods > periods[train].max()
-        status[left_out & np.isin(groups, groups[train])] = Status.TRAINING_BORROWER
-        status[is_later & (outcomes == UNLABELLED)] = Status.LATER_UNLABELLED
-        status[periods < 0] = Status.UNDATED
+        periods = None
+        if settings.time_column is not None and len(train):
+            periods = pd.factorize(portfolio.quantities(settings.time_column), sort=True)[0]
+            is_later = periods > periods[train].max()
+            status[left_out & np.isin(groups, groups[train])] = Status.TRAINING_BORROWER
+            status[is_later & (outcomes == UNLABELLED)] = Status.LATER_UNLABELLED
+            status[periods < 0] = Status.UNDATED
         status[portfolio.excluded] = Status.EXCLUDED
         return cls(status, groups, periods)
 
