@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import entr
 
-from creditbench.assets import load_toml
 from creditbench.errors import InputError
 from creditbench.messages import counted
 from creditbench.portfolio.dictionary import Column
@@ -20,7 +20,7 @@ from creditbench.prompts.serializations import plain
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.signs import Signs
 from creditbench.prompts.standings import Standing
-from creditbench.prompts.variants import Hints, built_in_template, needs_hints, render_variant
+from creditbench.prompts.variants import WORDING, Hints, built_in_template, needs_hints, render_variant
 
 _LARGEST_POOL = 2_000
 
@@ -46,7 +46,6 @@ def build_prompt(
     find_hints: Callable[[], Hints],
 ) -> Prompt:
     """Build the prompt from a training sample. `find_hints` is called only if the variant learns from outcomes."""
-    wording = load_toml("prompts/applicant.toml")
     columns = _with_distinct_labels(columns)
     if settings.column_order == "low-variety":
         columns = sorted(columns, key=lambda column: _entropy(sample.X[column.name]))
@@ -58,7 +57,7 @@ def build_prompt(
             raise InputError("A SHAP-informed prompt needs training rows with both outcomes.")
         hints = find_hints()
 
-    words = wording["words"]
+    words = WORDING["words"]
     has_leads = settings.is_centred and assignment.takes_leads
     variant = render_variant(template, columns, assignment.guidance, hints)
     chosen = labelled.take(_choose_examples(settings, labelled, seed + settings.repeat))
@@ -71,7 +70,7 @@ def build_prompt(
         openings=_openings(settings, assignment.mode, assignment.meaning),
         examples=examples.where(examples.notna(), None).to_numpy().tolist(),
         example_outcomes=chosen.y.tolist(),
-        rationale=wording["rationale"],
+        rationale=WORDING["rationale"],
     )
     if settings.is_centred:
         standings = {column.name: Standing.of(column, sample.X[column.name]) for column in columns}
@@ -89,7 +88,7 @@ def _template(settings: PromptSettings) -> str:
     if settings.template is not None:
         return settings.template
     if settings.is_centred:
-        return load_toml("prompts/applicant.toml")["words"]["variants"][settings.variant]
+        return WORDING["words"]["variants"][settings.variant]
     return built_in_template(settings.variant)
 
 
@@ -108,21 +107,20 @@ def _signs(
 def _system_message(
     settings: PromptSettings, assignment: Assignment, columns: Sequence[Column], has_leads: bool, variant: str
 ) -> str:
-    wording = load_toml("prompts/applicant.toml")
-    event = wording["events"][assignment.meaning]
-    tasks = wording["tasks"]
+    event = WORDING["events"][assignment.meaning]
+    tasks = WORDING["tasks"]
     if has_leads:
-        tasks = wording["words"]["tasks"]
+        tasks = WORDING["words"]["tasks"]
     opening = [tasks[settings.paraphrase - 1].format(event=event)]
     if settings.is_centred:
-        opening.append(wording["words"]["notice"])
-    parts = [" ".join([*opening, wording["data_notice"]])]
+        opening.append(WORDING["words"]["notice"])
+    parts = [" ".join([*opening, WORDING["data_notice"]])]
     if glossary := [f"- {column.label}: {plain(column.description)}" for column in columns if column.description]:
         parts.append("\n".join(["What the fields mean:", *glossary]))
     if variant:
         parts.append(variant)
     if assignment.mode == "json":
-        parts.append(wording["json_format"].format(event=event))
+        parts.append(WORDING["json_format"].format(event=event))
     return "\n\n".join(parts)
 
 
@@ -130,11 +128,11 @@ def _openings(settings: PromptSettings, mode: Mode, meaning: Meaning) -> list[st
     """What precedes a record: the question, once for each order of its answers."""
     if mode == "json":
         return [""]
-    wording, orders = load_toml("prompts/applicant.toml"), [ANSWERS]
+    orders = [ANSWERS]
     if settings.both_orders:
         orders.append(ANSWERS[::-1])
-    question = wording["questions"][meaning]
-    return [wording["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
+    question = WORDING["questions"][meaning]
+    return [WORDING["likelihood_format"].format(question=question, first=a, second=b) + "\n" for a, b in orders]
 
 
 def _choose_examples(settings: PromptSettings, labelled: Sample, seed: int) -> np.ndarray:
@@ -164,4 +162,4 @@ def _with_distinct_labels(columns: Sequence[Column]) -> list[Column]:
 
 def _entropy(values: pd.Series) -> float:
     shares = values.value_counts(normalize=True, dropna=False).to_numpy()
-    return round(float(-(shares * np.log(shares, where=shares > 0, out=np.zeros(len(shares)))).sum()), 9)
+    return round(float(entr(shares).sum()), 9)

@@ -60,10 +60,9 @@ class Standing(Options):
             return code_text(value)
         if not self.edges:
             return self.levels.get(str(value), str(value))
-        word = WORDS[bisect_right(self.edges, value)]
         if value == 0 and self.zero_means_none:
             return NONE
-        return word
+        return WORDS[bisect_right(self.edges, value)]
 
 
 def _edges(numbers: np.ndarray) -> list[float]:

@@ -15,6 +15,7 @@ from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.serializations import plain
 from creditbench.prompts.signs import Signs
 
+WORDING = load_toml("prompts/applicant.toml")
 _LONGEST_TEXT = 20_000
 
 
@@ -43,12 +44,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 def built_in_template(variant: str) -> str:
     """The text of `neutral`, `expert` or `shap`."""
-    return load_toml("prompts/applicant.toml")["variants"][variant]
-
-
-def general_guidance() -> str:
-    """What the expert prompt says where the lender has said nothing."""
-    return load_toml("prompts/applicant.toml")["general_guidance"]
+    return WORDING["variants"][variant]
 
 
 def lacks_own_guidance(columns: Sequence[Column], guidance: str) -> bool:
@@ -71,7 +67,7 @@ def render_variant(template: str, columns: Sequence[Column], guidance: str, hint
     fields = ("label", "description", "unit", "block", "direction")
     values = {
         "columns": [{name: plain(getattr(column, name) or "") for name in fields} for column in columns],
-        "guidance": general_guidance() if lacks_own_guidance(columns, guidance) else guidance,
+        "guidance": WORDING["general_guidance"] if lacks_own_guidance(columns, guidance) else guidance,
         "drivers": [{"label": plain(d.label), "effect": plain(d.effect)} for d in hints.drivers] if hints else [],
         "base_rate": f"{hints.base_rate:.0%}" if hints else "",
     }
