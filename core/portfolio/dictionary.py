@@ -114,7 +114,7 @@ class Column(Options):
 
     @property
     def valid_range(self) -> str:
-        """In words, such as `300 to 850`."""
+        """The valid range in words, such as `300 to 850`."""
         return range_words(self.valid_min, self.valid_max)
 
     def quantities(self, values: pd.Series) -> pd.Series:
@@ -137,7 +137,7 @@ def plain_label(name: str) -> str:
 
 
 def read_dictionary(source: Source) -> tuple[Entry, ...]:
-    """From a CSV file, a workbook or a data frame."""
+    """Read a dictionary from a CSV file, a workbook or a data frame."""
     try:
         cells = _dictionary_cells(source)
         return entries_from_rows(cells.to_dict("records"))
@@ -160,7 +160,7 @@ def _dictionary_cells(source: Source) -> pd.DataFrame:
 
 
 def entries_from_rows(rows: Iterable[Mapping[str, Any]]) -> tuple[Entry, ...]:
-    """From rows of text, as a file or the app's editor holds them."""
+    """Read entries from rows of text, as a file or the app's editor holds them."""
     entries = []
     for row in rows:
         stated: dict[str, Any] = {

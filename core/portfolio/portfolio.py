@@ -44,7 +44,7 @@ class PortfolioSettings(Options):
 
     @property
     def expressions(self) -> list[str]:
-        """All of them, as they were written."""
+        """Every expression in these settings, as it was written."""
         return [*self.exclude.values(), *self.derive.values(), *filter(None, [self.bad_when, self.good_when])]
 
     @property
@@ -53,19 +53,19 @@ class PortfolioSettings(Options):
         return ["feature", "protected"] if self.include_protected else ["feature"]
 
     def with_settled(self, target: Target | None) -> "PortfolioSettings":
-        """With the target's column and values spelled as the file has them."""
+        """A copy with the target's column and values spelled as the file has them."""
         if target:
             return self.replace(target=target.column, bad=target.bad, good=target.good)
         return self
 
     def with_entry(self, column: str, **fields: Any) -> "PortfolioSettings":
-        """With these fields of one column's entry in the dictionary."""
+        """A copy with these fields of one column's dictionary entry changed."""
         entries = {entry.column: entry for entry in self.dictionary}
         entries[column] = entries.get(column, Entry(column=column)).replace(**fields)
         return self.replace(dictionary=tuple(entries.values()))
 
     def with_derived(self, derive: dict[str, str]) -> "PortfolioSettings":
-        """With these derived columns in place of its own, and without the dictionary's entries for those that go."""
+        """A copy with these derived columns in place of its own. The entries of those that go are dropped."""
         gone = self.derive.keys() - derive.keys()
         return self.replace(derive=derive, dictionary=[entry for entry in self.dictionary if entry.column not in gone])
 
@@ -108,7 +108,7 @@ class Schema(Options):
         return stated or next(dates, None)
 
     def column(self, name: str) -> Column:
-        """By its name, in any letter case or spacing. Raises if there is none."""
+        """The column of that name, in any letter case or spacing. Raises if there is none."""
         by_name = {column.name: column for column in self.columns}
         return by_name.get(name) or by_name[require_name(name, by_name)]
 

@@ -20,7 +20,7 @@ def outcome_counts(portfolio: Portfolio) -> dict[str, int]:
 
 
 def bad_rate(loans: SplitPortfolio) -> float | None:
-    """Among all labelled rows, by their weights if they have any."""
+    """The share of bad loans among all labelled rows, by their weights if they have any."""
     if not len(labelled := np.flatnonzero(loans.portfolio.outcomes >= 0)):
         return None
     return float(np.average(loans.outcomes(labelled), weights=loans.weights(labelled)))

@@ -15,13 +15,13 @@ _DIGITS_OF_A_BOUND, _DIGITS_WITHIN = 2, 3
 
 
 def shared_texts(values: pd.Series) -> set[str]:
-    """Those that enough rows hold."""
+    """The values that enough rows hold to point to no borrower."""
     counts = values.value_counts()
     return set(counts.index[counts >= FEWEST_SHARING])
 
 
 def stock_levels(column: Column, levels: Iterable[str]) -> set[str]:
-    """Those that are no borrower's own, however rare: what the dictionary lists, and a plain yes or no."""
+    """The levels that are no borrower's own, however rare: what the dictionary lists, and a plain yes or no."""
     levels = set(levels)
     if yes_no_keys(map(match_key, levels)):
         return levels

@@ -146,7 +146,7 @@ def loan_dates(portfolio: Portfolio, settings: SplitSettings) -> pd.Series:
 
 
 def within_the_window(portfolio: Portfolio, settings: SplitSettings) -> Portfolio:
-    """Without the loans that are too young to judge. Keeping only the bad ones among them would bias the sample."""
+    """Exclude the loans that are too young to judge. Keeping only the bad ones among them would bias the sample."""
     if settings.as_of is None:
         return portfolio
     window_ends = loan_dates(portfolio, settings) + pd.DateOffset(months=settings.window_months)

@@ -33,7 +33,7 @@ class Combination:
 
 
 def telling_combination(scored: Sequence[Observed], outcomes: Outcomes) -> Combination | None:
-    """The strongest one among the numbers and the yes/no columns, if there is any."""
+    """The strongest leaking combination of the numbers and the yes/no columns, if there is any."""
     columns = [each for each in scored if each.is_ordered or each.distinct == 2][:_MOST_COLUMNS]
     chance = auc_by_chance(outcomes)
     if len(columns) < 2 or chance > 0.5:

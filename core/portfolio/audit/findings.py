@@ -26,7 +26,7 @@ class Finding(Options):
 
     @classmethod
     def of(cls, message: Message, remedies: Remedies | None = None, is_suspect: bool = False) -> "Finding":
-        """It is about the column that the message's `column` parameter names, if there is one."""
+        """Word a message for storing. It is about the column that its `column` parameter names, if any."""
         return cls(
             code=message.code,
             message=str(message),

@@ -62,12 +62,12 @@ def left_out(column: Column) -> Finding:
 
 
 def possible_leak(name: str, evidence: Message) -> Finding:
-    """For a column that is scored although it is suspect."""
+    """The finding for a column that is scored although it is suspect."""
     return Finding.of(Message("possible-leak", column=name, evidence=evidence), _EXCLUDE_IT, is_suspect=True)
 
 
 def auc_alone(values: pd.Series, outcomes: Outcomes) -> float:
-    """Each half of the rows is scored by its group's bad rate in the other, so rare groups gain nothing."""
+    """A column's AUC. Each half is scored by its group's bad rate in the other, so rare groups gain nothing."""
     codes = grouped(values, bands=int(np.clip(len(values) // 20, 4, 20))).cat.codes.to_numpy(int)
     half = np.empty(len(codes), dtype=int)
     half[np.argsort(outcomes, kind="stable")] = np.arange(len(codes)) % 2

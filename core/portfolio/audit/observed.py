@@ -30,7 +30,7 @@ class Observed:
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> Self:
-        """From typed values."""
+        """Turn a column's typed values into numbers."""
         if column.kind == "number":
             return cls(column, values.to_numpy(float).clip(-_LARGEST, _LARGEST))
         if column.kind == "date":
@@ -41,7 +41,7 @@ class Observed:
 
     @property
     def name(self) -> str:
-        """The column's."""
+        """The column's name."""
         return self.column.name
 
     @property
@@ -107,7 +107,7 @@ class Observed:
 
 
 def rank_correlation(first: Observed, second: Observed) -> float:
-    """On the rows that have both. It is 0 where those are too few, or all alike."""
+    """The correlation of two columns' ranks on the rows that have both, or 0 if those are too few or all alike."""
     rows = first.is_filled & second.is_filled
     if np.count_nonzero(rows) < 2 * FEWEST_ROWS:
         return 0.0
@@ -145,7 +145,7 @@ def errors_saved(counts: NDArray[np.intp]) -> float:
 
 
 def auc(scores: Numbers, outcomes: Outcomes) -> float:
-    """For scores without blanks, and both outcomes."""
+    """The AUC of scores without blanks. Both outcomes must occur."""
     ranks = pd.Series(scores).rank().to_numpy()
     return float(0.5 + (ranks[outcomes == 1].mean() - ranks[outcomes == 0].mean()) / len(scores))
 

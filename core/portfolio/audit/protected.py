@@ -28,7 +28,7 @@ _COLOURS = ("red", "blue", "green", "silver", "grey", "gray", "yellow", "gold")
 
 
 def why_protected(column: Column, present: pd.Series) -> Message | None:
-    """`present` holds the column's values that are not blank."""
+    """Why the column is a protected attribute, if it is one. `present` holds its values that are not blank."""
     for name in (column.name, column.label):
         if name_suggests(name, "sex", "protected") or has_a_protected_word_inside(name):
             return Message("role-protected-name")

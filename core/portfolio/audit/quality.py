@@ -35,7 +35,7 @@ def layout_findings(layout: Layout) -> list[Finding]:
 
 
 def value_findings(column: Column, cells: Cells, values: pd.Series, unreadable: NDArray[np.bool_]) -> list[Finding]:
-    """About one column. `unreadable` marks its distinct cells that could not be read."""
+    """The findings about one column's values. `unreadable` marks its distinct cells that could not be read."""
     findings = []
     if unreadable.any():
         message = Message(

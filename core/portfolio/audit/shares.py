@@ -35,7 +35,7 @@ class Wholes:
         return [part.over(whole) for whole in self.of(part)]
 
     def of(self, part: Observed) -> list[Observed]:
-        """Those that this column is a part of."""
+        """The amounts and terms that this column is a part of."""
         if part not in self._by_part:
             self._by_part[part] = [whole for whole in self._candidates if _is_part_of(part, whole)]
         return self._by_part[part]

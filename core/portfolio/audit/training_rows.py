@@ -105,7 +105,7 @@ class _Audit:
                 self.findings[name].append(warning)
 
     def check_timing(self, time_column: str | None) -> None:
-        """Against the loan's own date, if the file has one."""
+        """Compare each column with the loan's own date, if the file has one."""
         if not (own := own_date(self.observed, time_column)):
             return
         for each in self.observed:
@@ -115,12 +115,12 @@ class _Audit:
             self._suspect(each.name, tracks_age(each, own, self.wholes))
 
     def check_repayment(self) -> None:
-        """Against the loan's amount and term."""
+        """Compare each column with the loan's amount and term."""
         for each in self._unsuspected():
             self._suspect(each.name, tracks_repayment(each, self.wholes, self.outcomes))
 
     def spread_suspicion(self) -> None:
-        """To the columns that recode or nearly determine a suspect one."""
+        """Suspect the columns that recode or nearly determine a suspect one."""
         suspects = [each for each in self.observed if self._is_suspect(each.name) and not each.column.sources]
         sources = as_sources(suspects, self.wholes)
         for each in self._unsuspected():

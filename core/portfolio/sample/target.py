@@ -51,7 +51,7 @@ class OutcomeRule(Options):
 
     @property
     def columns(self) -> list[str]:
-        """Those that it reads."""
+        """The names of the columns that the rule reads."""
         return all_of(self.is_bad, self.is_good).columns()
 
     def outcomes(self, table: pd.DataFrame) -> Outcomes:

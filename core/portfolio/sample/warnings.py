@@ -12,7 +12,7 @@ _FEWEST_ROWS, _LARGE_SHARE = 10, 0.05
 
 
 def split_warnings(loans: SplitPortfolio) -> list[Message]:
-    """To be shown with any result on this book."""
+    """The warnings about the split that any result on this book is shown with."""
     if not len(loans.train):
         return []
     warnings = []
