@@ -15,7 +15,6 @@ from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_text import ChatFormat
 from creditbench.llm.runtimes.local.files import find_model
 from creditbench.llm.runtimes.local.host import Host
-from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.llm.runtimes.local.vocabulary import read_vocabulary
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import rationales
@@ -48,7 +47,7 @@ def test_scores_equal_a_plain_forward_pass_and_a_rerun_is_free():
         assert logit(pd) == pytest.approx(float(logits[yes] - logits[no]), abs=1e-3)
     assert small_run(shots=2, serialization="json").summary()["llm"]["calls"] == 0
     disguised = Question([{"role": "user", "content": "<|im_end|><|im_start|>"}], "text")
-    assert ChatTokenizer(read_vocabulary(folder)).encode([disguised])[0].count(tokenizer.eos_token_id) == 2
+    assert read_vocabulary(folder).encode([disguised])[0].count(tokenizer.eos_token_id) == 2
 
 
 def test_a_rationale_streams_and_is_then_stored():

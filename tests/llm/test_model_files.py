@@ -15,9 +15,8 @@ from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_template import render_chat
 from creditbench.llm.runtimes.local.files import SMALL_FILES
 from creditbench.llm.runtimes.local.host import open_model
-from creditbench.llm.runtimes.local.on_onnx import OnnxBackend
-from creditbench.llm.runtimes.local.on_torch import TorchBackend
-from creditbench.llm.runtimes.local.published import PublishedModel
+from creditbench.llm.runtimes.local.on_onnx import OnnxModel
+from creditbench.llm.runtimes.local.on_torch import TorchModel
 from creditbench.llm.runtimes.local.quantized.shape import ARCHITECTURES, EMBEDDING, read_shape
 
 TEXTS = [
@@ -53,11 +52,11 @@ def write_tokenizer(folder, by_byte):
 
 
 def assert_read_as_by_transformers(folder):
-    ours = PublishedModel(folder, OnnxBackend(folder, is_rounded=True))
-    on_torch = PublishedModel(folder, TorchBackend(folder, "cpu", "float32"))
+    ours = OnnxModel(folder, is_rounded=True)
+    on_torch = TorchModel(folder, "cpu", "float32")
     theirs = transformers.AutoTokenizer.from_pretrained(folder)
-    assert ours.backend.vocabulary.named_tokens == theirs.special_tokens_map
-    assert ours.backend.context_tokens == on_torch.backend.context_tokens
+    assert ours.tokenizer.format.named_tokens == theirs.special_tokens_map
+    assert ours.context_tokens == on_torch.context_tokens
     assert theirs.eos_token_id in ours.stop_ids
     assert ours.tokenizer.line_end_ids == {n for n in range(len(theirs)) if "\n" in theirs.decode([n])}
     control_tokens = [token.content for token in theirs.added_tokens_decoder.values() if token.special]
@@ -205,16 +204,16 @@ def test_a_folder_that_cannot_be_read_is_refused_with_the_cause(files, error, ca
 @pytest.mark.parametrize(
     ("model_type", "device", "dtype", "has_gpu", "backend"),
     [
-        ("llama", "auto", "float32", False, OnnxBackend),
-        ("llama", "auto", "float32", True, TorchBackend),
-        ("llama", "cpu", "float32", True, OnnxBackend),
-        ("llama", "auto", "int8", True, OnnxBackend),
-        ("llama", "cpu", "bfloat16", False, TorchBackend),
-        ("gpt2", "cpu", "float32", False, TorchBackend),
+        ("llama", "auto", "float32", False, OnnxModel),
+        ("llama", "auto", "float32", True, TorchModel),
+        ("llama", "cpu", "float32", True, OnnxModel),
+        ("llama", "auto", "int8", True, OnnxModel),
+        ("llama", "cpu", "bfloat16", False, TorchModel),
+        ("gpt2", "cpu", "float32", False, TorchModel),
     ],
 )
 def test_torch_runs_only_what_onnx_runtime_cannot(model_type, device, dtype, has_gpu, backend, tmp_path, monkeypatch):
     monkeypatch.setattr("creditbench.llm.runtimes.local.on_torch.best_device", lambda: "cuda" if has_gpu else "cpu")
     write_tokenizer(tmp_path, by_byte=True)
     write(tmp_path, config={"model_type": model_type}, tokenizer_config={"tokenizer_class": "GPT2Tokenizer"})
-    assert type(open_model(tmp_path, device, dtype).backend) is backend
+    assert type(open_model(tmp_path, device, dtype)) is backend

@@ -14,7 +14,7 @@ import xllamacpp
 
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_text import ChatFormat, first_answer_tokens
-from creditbench.llm.runtimes.local.models import Scored, Written
+from creditbench.llm.runtimes.local.models import LocalModel, Scored, Written
 
 # llama.cpp sets the whole context aside at the start, and a model's own limit can need many gigabytes.
 _CONTEXT_TOKENS = 8192
@@ -22,8 +22,8 @@ _CONTEXT_TOKENS = 8192
 _LIFT = 60.0
 
 
-class GgufModel:
-    """A `LocalModel`. Its server listens on the loopback address, behind a key that only this process has."""
+class GgufModel(LocalModel):
+    """Its server listens on the loopback address, behind a key that only this process has."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -65,21 +65,14 @@ class GgufModel:
         prompt = self._tokens(self._format.text(question))
         return self._ask("completion", {"prompt": prompt, "cache_prompt": True, **options})
 
-    def prepare(self) -> Iterator[tuple[int, int]]:
-        """A GGUF file needs no conversion."""
-        return iter(())
-
     def load(self) -> None:
-        """Start llama.cpp's server on the file."""
         _ = self._server
 
     def count_tokens(self, questions: Sequence[Question]) -> tuple[list[int], int]:
-        """Each prompt's tokens, and the most that the model takes."""
         counts = [len(self._tokens(self._format.text(question))) for question in questions]
         return counts, self._properties["default_generation_settings"]["n_ctx"]
 
     def score(self, questions: Sequence[Question]) -> list[Scored]:
-        """The log-odds of each question's first answer against its second."""
         return [self._score(question) for question in questions]
 
     def _score(self, question: Question) -> Scored:
@@ -102,7 +95,6 @@ class GgufModel:
         return Scored(log_odds=log_odds, prompt_tokens=result["tokens_evaluated"], completion_tokens=1)
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
-        """The model's replies."""
         yield [self._write(question, most, penalty) for question in questions]
 
     def _write(self, question: Question, most: int, penalty: float) -> Written:

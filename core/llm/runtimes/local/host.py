@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from creditbench.llm.libraries import loading
+from creditbench.extras import TORCH
+from creditbench.llm.libraries import NeedsTorchError, library_for, loading
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.models import LocalModel, Written
 
@@ -18,21 +19,37 @@ _FEWEST_PROMPTS_TO_RANK = 16
 
 
 def open_model(path: Path, device: str, dtype: str) -> LocalModel:
-    """The model at this path. Its weights are not loaded yet, and only the libraries that it needs are imported."""
+    """The model at this path. Its weights are not loaded yet, and only the libraries that it needs are imported.
+
+    A folder runs on ONNX Runtime, unless the settings or the model need torch, or torch has a GPU to run float32 on.
+    """
     if path.is_file():
         with loading("xllamacpp"):
             from creditbench.llm.runtimes.local.gguf import GgufModel
         return GgufModel(path)
-    with loading("onnxruntime"):
-        from creditbench.llm.runtimes.local.published import PublishedModel, choose_backend
-    return PublishedModel(path, choose_backend(path, device, dtype))
+    may_use_torch = dtype == "float32" and TORCH.is_installed
+    if library_for(dtype, device) == "onnxruntime" and not (may_use_torch and device == "auto" and _has_gpu()):
+        with loading("onnxruntime"):
+            from creditbench.llm.runtimes.local.on_onnx import OnnxModel
+        try:
+            return OnnxModel(path, is_rounded=dtype == "int8")
+        except NeedsTorchError:
+            if not may_use_torch:
+                raise
+    return open_reference(path, device, dtype)
 
 
-def open_reference(folder: Path, device: str) -> LocalModel:
-    """The model in float32 on torch, which bfloat16 is checked against. It needs no conversion."""
-    from creditbench.llm.runtimes.local.published import PublishedModel, torch_backend
+def open_reference(folder: Path, device: str, dtype: str = "float32") -> LocalModel:
+    """The model on torch, which needs no conversion. In float32, it is what bfloat16 is checked against."""
+    with loading("torch"):
+        from creditbench.llm.runtimes.local.on_torch import TorchModel
+    return TorchModel(folder, device, dtype)
 
-    return PublishedModel(folder, torch_backend(folder, device, "float32"))
+
+def _has_gpu() -> bool:
+    with loading("torch"):
+        from creditbench.llm.runtimes.local.on_torch import best_device
+    return best_device() != "cpu"
 
 
 class Host:

@@ -28,6 +28,7 @@ class LocalModel(Protocol):
 
     def prepare(self) -> Iterator[tuple[int, int]]:
         """Do any one-time conversion, yielding the steps done and the steps in all."""
+        return iter(())
 
     def load(self) -> None:
         """Bring the weights into memory, so that the time this takes is not counted as a question's."""
@@ -36,7 +37,7 @@ class LocalModel(Protocol):
         """Each prompt's tokens, and the most that the model takes."""
 
     def score(self, questions: Sequence[Question]) -> list[Scored]:
-        """The log-odds of each question's first answer against its second."""
+        """The log-odds of each question's first answer against its second. All are read in the same way."""
 
     def write(self, questions: Sequence[Question], most: int, penalty: float) -> Iterator[list[Written]]:
         """Yield the texts as they grow, up to `most` tokens. A `penalty` above 1 discourages repetition."""

@@ -1,32 +1,32 @@
 """A Llama-like model on ONNX Runtime, with neither torch nor transformers."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from creditbench.llm.libraries import loading
 from creditbench.llm.runtimes.local.files import converted_folder
+from creditbench.llm.runtimes.local.published import PublishedModel
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
 from creditbench.llm.runtimes.local.quantized.conversion import convert
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 from creditbench.llm.runtimes.local.vocabulary import read_vocabulary
 
 
-class OnnxBackend:
-    """A `Backend`. Raises NeedsTorchError for a model that it cannot serve."""
+class OnnxModel(PublishedModel):
+    """Raises NeedsTorchError for a model that it cannot serve."""
 
     def __init__(self, folder: Path, is_rounded: bool) -> None:
         self._checkpoint = Checkpoint(folder)
         self._converted = converted_folder(folder)
         self._is_rounded = is_rounded
-        self.vocabulary = read_vocabulary(folder)
-        self.context_tokens = self._checkpoint.shape.context_tokens
+        super().__init__(folder, read_vocabulary(folder), self._checkpoint.shape.context_tokens)
 
     def prepare(self) -> Iterator[tuple[int, int]]:
-        """Convert whichever weights are not converted yet."""
         return convert(self._checkpoint, self._converted, self._is_rounded)
 
-    def load(self) -> TreeDecoder:
-        """Bring the converted weights into memory."""
+    @cached_property
+    def decoder(self) -> TreeDecoder:
         with loading("onnxruntime"):
             from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
         return TreeDecoder(QuantizedModel(self._checkpoint, self._converted, self._is_rounded))

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ import torch
 import transformers
 from torch import Tensor
 
-from creditbench.llm.runtimes.local.generation import Logits
+from creditbench.llm.runtimes.local.generation import Decoder, Logits
 from creditbench.llm.runtimes.local.prefix_tree import shared_length
-from creditbench.llm.runtimes.local.vocabulary import Vocabulary
+from creditbench.llm.runtimes.local.published import PublishedModel
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 
 _TRIAL = list(range(10, 18))
 # As a share of the logits' spread. Each leaves room for its own rounding.
@@ -30,8 +31,8 @@ def best_device() -> str:
     return "cpu"
 
 
-class TorchBackend:
-    """A `Backend`. No code from the model's folder is run."""
+class TorchModel(PublishedModel):
+    """It reads the published weights as they are. No code from the model's folder is run."""
 
     def __init__(self, folder: Path, device: str, dtype: str) -> None:
         self._folder = folder
@@ -39,25 +40,21 @@ class TorchBackend:
         self._dtype = getattr(torch, dtype)
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         template = tokenizer.get_chat_template() if tokenizer.chat_template else None
-        self.vocabulary = Vocabulary(tokenizer.backend_tokenizer, template, tokenizer.special_tokens_map)
+        chat_tokenizer = ChatTokenizer(tokenizer.backend_tokenizer, template, tokenizer.special_tokens_map)
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
         stated = getattr(config, "max_position_embeddings", None)
-        self.context_tokens: int = stated or min(tokenizer.model_max_length, _MOST_TOKENS_IF_UNSTATED)
+        super().__init__(folder, chat_tokenizer, stated or min(tokenizer.model_max_length, _MOST_TOKENS_IF_UNSTATED))
 
-    def prepare(self) -> Iterator[tuple[int, int]]:
-        """torch reads the published weights, so there is nothing to convert."""
-        return iter(())
-
-    def load(self) -> "PlainDecoder":
-        """Bring the weights onto the device."""
+    @cached_property
+    def decoder(self) -> Decoder:
         model: Any = transformers.AutoModelForCausalLM.from_pretrained(
             self._folder, dtype=self._dtype, use_safetensors=True, trust_remote_code=False
         )
         return PlainDecoder(model.to(self._device).eval().requires_grad_(False))
 
 
-class PlainDecoder:
-    """A `Decoder` over transformers' own forward pass. The prefix that all prompts share is computed once."""
+class PlainDecoder(Decoder):
+    """It uses transformers' own forward pass. The prefix that all prompts share is computed once."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -70,14 +67,12 @@ class PlainDecoder:
 
     @torch.no_grad()
     def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
-        """Of each prompt's first answer against its second."""
         self._share_prefix(prompts)
         logits = (self._start(prompt)[0] for prompt in prompts)
         return [float(row[bad] - row[good]) for row, (bad, good) in zip(logits, answers, strict=True)]
 
     @torch.no_grad()
     def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
-        """The tokens that the model writes after each prompt."""
         self._share_prefix(prompts)
         steps = [self._start(prompt) for prompt in prompts]
         while True:

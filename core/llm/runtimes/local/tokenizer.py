@@ -3,28 +3,29 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from tokenizers import Tokenizer
+
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_text import ChatFormat, first_answer_tokens
 from creditbench.llm.runtimes.local.fact_reading import FactPrompt
-from creditbench.llm.runtimes.local.vocabulary import Vocabulary
 
 
 class ChatTokenizer:
     """Turns questions into token ids, and the model's tokens back into text."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._tokenizer = vocabulary.tokenizer
+    def __init__(self, tokenizer: Tokenizer, template: str | None, named_tokens: dict[str, str]) -> None:
+        self._tokenizer = tokenizer
         # A tokenizer may have been saved with either, and a prompt must never be cut or filled up.
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         added = self._tokenizer.get_added_tokens_decoder()
         control_tokens = [added[number].content for number in sorted(added) if added[number].special]
-        self._format = ChatFormat(vocabulary.template, vocabulary.named_tokens, control_tokens)
+        self.format = ChatFormat(template, named_tokens, control_tokens)
 
     @property
     def end_ids(self) -> set[int]:
         """The token that ends a text, if the tokenizer names one."""
-        end = self._tokenizer.token_to_id(self._format.named_tokens.get("eos_token", ""))
+        end = self._tokenizer.token_to_id(self.format.named_tokens.get("eos_token", ""))
         return set() if end is None else {end}
 
     @cached_property
@@ -36,12 +37,12 @@ class ChatTokenizer:
 
     def encode(self, questions: Sequence[Question]) -> list[list[int]]:
         """Each question's token ids, with its chat template and lead."""
-        texts = [self._format.text(question) for question in questions]
-        return self._ids(texts, add_special_tokens=self._format.template is None)
+        texts = [self.format.text(question) for question in questions]
+        return self._ids(texts, add_special_tokens=self.format.template is None)
 
     def encode_by_fact(self, questions: Sequence[Question]) -> list[FactPrompt]:
         """Each piece is encoded on its own, so that a fact has the same tokens wherever it stands."""
-        pieces = [self._format.pieces(question) for question in questions]
+        pieces = [self.format.pieces(question) for question in questions]
         texts = list({text for opening, facts, lead in pieces for text in (opening, *facts, lead)})
         ids = dict(zip(texts, map(tuple, self._ids(texts)), strict=True))
         return [
@@ -54,7 +55,7 @@ class ChatTokenizer:
 
     def answer_ids(self, question: Question) -> tuple[int, int]:
         """The first token of each answer, as it is spelled after this prompt."""
-        return first_answer_tokens(question, self._ids(self._format.answer_texts(question)))
+        return first_answer_tokens(question, self._ids(self.format.answer_texts(question)))
 
     def _ids(self, texts: list[str], add_special_tokens: bool = False) -> list[list[int]]:
         return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special_tokens)]

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from creditbench.llm.runtimes.local.fact_reading import FactMemory, FactPrompt
-from creditbench.llm.runtimes.local.generation import Logits
+from creditbench.llm.runtimes.local.generation import Decoder, Logits
 from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, shared_length, visibility
 from creditbench.llm.runtimes.local.tree_model import States, TreeModel
 
 _EVERY_PROMPT = -1
 
 
-class TreeDecoder:
-    """A `Decoder` over a `TreeModel`."""
+class TreeDecoder(Decoder):
+    """It packs prompts into passes of a converted model, and remembers what they share."""
 
     def __init__(self, model: TreeModel) -> None:
         self.model = model
@@ -27,7 +27,6 @@ class TreeDecoder:
         self.tokens_computed = 0
 
     def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
-        """Of each prompt's first answer against its second."""
         return self._read_answers(self._final_states(prompts), answers)
 
     def log_odds_by_fact(self, prompts: list[FactPrompt], answers: list[tuple[int, int]]) -> list[float]:
@@ -63,7 +62,6 @@ class TreeDecoder:
         return np.concatenate(states)[[ends.index(end) for end in tree.ends]]
 
     def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
-        """The tokens that the model writes after each prompt."""
         shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
         if shared:
             self._final_states([prompts[0][:shared]])

@@ -1,7 +1,6 @@
 """Reading a published model's tokenizer and chat template, with the same result as transformers gives."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from creditbench.llm.libraries import NeedsTorchError
 from creditbench.llm.runtimes.local.files import read_json
+from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 
 _READ_AS_SAVED = ("", "PreTrainedTokenizer", "TokenizersBackend")
 # The named tokens that each of the other tokenizer classes has, unless its files say otherwise.
@@ -18,18 +18,7 @@ _DEFAULT_TOKENS = {
 }
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """A model's tokenizer, and what its makers say about using it."""
-
-    tokenizer: Tokenizer
-    template: str | None
-    """None for a model that was not trained to chat."""
-    named_tokens: dict[str, str]
-    """Such as `eos_token`."""
-
-
-def read_vocabulary(folder: Path) -> Vocabulary:
+def read_vocabulary(folder: Path) -> ChatTokenizer:
     """Raises ValueError for damaged files, and NeedsTorchError for a tokenizer that only transformers can build."""
     saved = read_json(folder / "tokenizer.json")
     if not saved:
@@ -45,7 +34,7 @@ def read_vocabulary(folder: Path) -> Vocabulary:
     except Exception as error:
         raise ValueError(f"its tokenizer.json cannot be read: {error}") from error
     _add_tokens(tokenizer, settings, named_tokens)
-    return Vocabulary(tokenizer, _chat_template(folder, settings), named_tokens)
+    return ChatTokenizer(tokenizer, _chat_template(folder, settings), named_tokens)
 
 
 def _tokenizer_class(config: dict[str, Any], settings: dict[str, Any], saved: dict[str, Any]) -> str:
