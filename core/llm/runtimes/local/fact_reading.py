@@ -7,11 +7,14 @@ the answer is read there. An applicant therefore costs one token for each lead, 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from creditbench.llm.runtimes.local.tree_model import States, TreeModel
+from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
+
+if TYPE_CHECKING:
+    from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
 
 Tokens = tuple[int, ...]
 # Every fact starts where the opening ends, and the lead this many positions later, or after a longer fact.
@@ -57,13 +60,13 @@ class FactPrompt:
 class FactMemory:
     """The pieces that have been read after one opening. The opening must fill the model's first slots."""
 
-    def __init__(self, model: TreeModel, opening: Tokens) -> None:
+    def __init__(self, model: "QuantizedModel", opening: Tokens) -> None:
         self.opening = opening
         self._model = model
         self._slots: dict[_Piece, range] = {}
         self._end = len(opening)
 
-    def final_states(self, prompts: Sequence[FactPrompt]) -> States:
+    def final_states(self, prompts: Sequence[FactPrompt]) -> Matrix:
         """The state of each prompt's last token."""
         states = []
         for group in self._groups(prompts):
@@ -126,7 +129,7 @@ class FactMemory:
             in_own_piece = (slots >= np.array(piece_starts[part])[:, None]) & (slots <= own_slots[:, None])
             self._model.forward(tokens[part], positions[part], (slots < len(self.opening)) | in_own_piece, [])
 
-    def _join(self, prompts: list[FactPrompt]) -> States:
+    def _join(self, prompts: list[FactPrompt]) -> Matrix:
         """Compute the last tokens. Their slots are not assigned, so the next pass writes over them."""
         visible = np.zeros((len(prompts), self._end + len(prompts)), dtype=bool)
         visible[:, : len(self.opening)] = True

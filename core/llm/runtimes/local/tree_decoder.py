@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,10 @@ from numpy.typing import NDArray
 from creditbench.llm.runtimes.local.fact_reading import FactMemory, FactPrompt
 from creditbench.llm.runtimes.local.generation import Decoder, Logits
 from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, shared_length, visibility
-from creditbench.llm.runtimes.local.tree_model import States, TreeModel
+from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
+
+if TYPE_CHECKING:
+    from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
 
 _EVERY_PROMPT = -1
 
@@ -18,7 +22,7 @@ _EVERY_PROMPT = -1
 class TreeDecoder(Decoder):
     """It packs prompts into passes of a converted model, and remembers what they share."""
 
-    def __init__(self, model: TreeModel) -> None:
+    def __init__(self, model: "QuantizedModel") -> None:
         self.model = model
         # The sequence whose keys and values fill the first slots. It outlives a request.
         self._path: list[int] = []
@@ -39,11 +43,11 @@ class TreeDecoder(Decoder):
             states.append(self._facts.final_states(list(same_opening)))
         return self._read_answers(np.concatenate(states), answers)
 
-    def _read_answers(self, states: States, answers: list[tuple[int, int]]) -> list[float]:
+    def _read_answers(self, states: Matrix, answers: list[tuple[int, int]]) -> list[float]:
         bad, good = (self.model.output_rows(list(tokens)) for tokens in zip(*answers, strict=True))
         return (states * (bad - good)).sum(axis=1).tolist()
 
-    def _final_states(self, prompts: list[list[int]]) -> States:
+    def _final_states(self, prompts: list[list[int]]) -> Matrix:
         self._facts = None
         tree = PrefixTree.of(prompts, self._path)
         passes = math.ceil(len(tree.tokens) / self.model.stretch)

@@ -30,12 +30,15 @@ def _session(graph: ModelProto, folder: Path) -> onnxruntime.InferenceSession:
 
 
 class QuantizedModel:
-    """A `TreeModel`. `folder` holds what `convert` wrote."""
+    """It takes tokens packed end to end, and keeps their keys and values in numbered slots.
 
-    # The integer kernels are at full speed from about 64 tokens.
+    `folder` holds what `convert` wrote.
+    """
+
+    # Tokens to a pass. The kernels are at full speed from about 64; more only adds attention between unrelated ones.
     stretch = 128
 
-    def __init__(self, checkpoint: Checkpoint, folder: Path, is_rounded: bool = True) -> None:
+    def __init__(self, checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> None:
         self._is_rounded = is_rounded
         self._checkpoint, self._folder, self._shape = checkpoint, folder, checkpoint.shape
         self._body = _session(body_graph(checkpoint, folder, is_rounded), folder)
@@ -50,11 +53,14 @@ class QuantizedModel:
         return np.empty((len(self._memory_names), slots, self._shape.key_heads * self._shape.head_size), np.float32)
 
     def keep(self, slots: NDArray[np.intp], start: int) -> None:
-        """Forget the keys and values of all other tokens."""
+        """Move the given slots so that they follow one another from `start`."""
         self._memory[:, start : start + len(slots)] = self._memory[:, slots]
 
     def forward(self, tokens: list[int], positions: list[int], visible: NDArray[np.bool_], wanted: list[int]) -> Matrix:
-        """Run a tree of tokens, and return the states at the ends of its prompts."""
+        """The final states of the `wanted` tokens.
+
+        `visible` has a row for each token and a column for each slot; the tokens fill the last slots.
+        """
         if len(tokens) == 1:
             # A lone row would take another kernel, whose last digit differs. So it gets a twin that nothing sees.
             both_rows = np.pad(visible, [(0, 0), (0, 1)]).repeat(2, axis=0)
@@ -85,5 +91,5 @@ class QuantizedModel:
         return self._checkpoint.rows(self._shape.output_weight, tokens) * np.float32(self._shape.logit_multiplier)
 
     def logits(self, states: Matrix) -> Matrix:
-        """For the whole vocabulary."""
+        """The logits of the whole vocabulary, for each state."""
         return self._vocabulary.run(None, {"states": states})[0]
