@@ -1,6 +1,7 @@
 """The decoders against transformers' own forward pass, on tiny random models."""
 
 import copy
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -50,9 +51,11 @@ def test_log_odds_equal_a_plain_pass(architecture, tmp_path):
 
 def test_a_shared_prefix_is_computed_once_across_requests(tmp_path):
     _, decoder = model_and_decoder("llama", tmp_path)
+    decoder.model.forward = forward = Mock(wraps=decoder.model.forward)
     for batch in ([[*range(40), 1, 2], [*range(40), 1, 3], [*range(40), 1, 3]], [[*range(40), 5]]):
         decoder.log_odds(batch, [(3, 4)] * len(batch))
-    assert decoder.tokens_computed == 40 + 3 + 1
+    # The second request has one new token, which the model then runs again beside a twin.
+    assert [len(call.args[0]) for call in forward.call_args_list] == [40 + 3, 1, 2]
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])

@@ -95,7 +95,7 @@ class PlainDecoder(Decoder):
     def _share_prefix(self, prompts: list[list[int]]) -> None:
         if not self._can_share:
             return
-        shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
+        shared = shared_length([prompt[:-1] for prompt in prompts])
         prefix = prompts[0][:shared]
         still_fits = bool(self._prefix) and prefix[: len(self._prefix)] == self._prefix
         if not still_fits or len(prefix) > 2 * len(self._prefix):

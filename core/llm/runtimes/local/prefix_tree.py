@@ -1,42 +1,34 @@
 """Prompts as a tree of tokens, in which every shared prefix appears once."""
 
-from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-def shared_length(first: list[int], second: list[int]) -> int:
-    """How many tokens the prompts start with in common."""
-    pairs = zip(first, second, strict=False)
-    return next((i for i, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
+def shared_length(sequences: list[list[int]]) -> int:
+    """How many tokens all the sequences start with in common."""
+    return len(commonprefix(sequences))  # noqa: RUF071 (these are not paths)
 
 
-@dataclass(frozen=True)
-class PrefixTree:
-    """The tokens left to compute, depth first. A token's depth is its position in its prompt."""
+def prefix_tree(prompts: list[list[int]], computed: list[int]) -> tuple[list[int], list[int], list[int]]:
+    """The tokens left to compute, depth first; their depths; and for each prompt, the index of its last token.
 
-    tokens: list[int]
-    depths: list[int]
-    ends: list[int]
-    """For each prompt, the index of its last token."""
-
-    @classmethod
-    def of(cls, prompts: list[list[int]], computed: list[int]) -> "PrefixTree":
-        """`computed` is a sequence whose keys and values are at hand already."""
-        tokens: list[int] = []
-        depths: list[int] = []
-        ends = [0] * len(prompts)
-        previous = computed
-        for index in sorted(range(len(prompts)), key=prompts.__getitem__):
-            prompt = prompts[index]
-            if not tokens or prompt != previous:
-                start = min(shared_length(previous, prompt), len(prompt) - 1)
-                tokens += prompt[start:]
-                depths += range(start, len(prompt))
-            ends[index] = len(tokens) - 1
-            previous = prompt
-        return cls(tokens, depths, ends)
+    A token's depth is its position in its prompt. `computed` is a sequence whose keys and values are at hand already.
+    """
+    tokens: list[int] = []
+    depths: list[int] = []
+    ends = [0] * len(prompts)
+    previous = computed
+    for index in sorted(range(len(prompts)), key=prompts.__getitem__):
+        prompt = prompts[index]
+        if not tokens or prompt != previous:
+            start = shared_length([previous, prompt[:-1]])
+            tokens += prompt[start:]
+            depths += range(start, len(prompt))
+        ends[index] = len(tokens) - 1
+        previous = prompt
+    return tokens, depths, ends
 
 
 def visibility(depths: list[int]) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from creditbench.llm.runtimes.local.fact_reading import FactMemory, FactPrompt
 from creditbench.llm.runtimes.local.generation import Decoder, Logits
-from creditbench.llm.runtimes.local.prefix_tree import PrefixTree, shared_length, visibility
+from creditbench.llm.runtimes.local.prefix_tree import prefix_tree, shared_length, visibility
 from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ class TreeDecoder(Decoder):
         self._path: list[int] = []
         # What has been read after that sequence, while it is the opening of prompts that are read by fact.
         self._facts: FactMemory | None = None
-        self.tokens_computed = 0
 
     def log_odds(self, prompts: list[list[int]], answers: list[tuple[int, int]]) -> list[float]:
         return self._read_answers(self._final_states(prompts), answers)
@@ -49,24 +48,23 @@ class TreeDecoder(Decoder):
 
     def _final_states(self, prompts: list[list[int]]) -> Matrix:
         self._facts = None
-        tree = PrefixTree.of(prompts, self._path)
-        passes = math.ceil(len(tree.tokens) / self.model.stretch)
-        size = math.ceil(len(tree.tokens) / passes)
-        ends = sorted(set(tree.ends))
+        all_tokens, all_depths, prompt_ends = prefix_tree(prompts, self._path)
+        passes = math.ceil(len(all_tokens) / self.model.stretch)
+        size = math.ceil(len(all_tokens) / passes)
+        ends = sorted(set(prompt_ends))
         self._path, states = [], []
-        for start in range(0, len(tree.tokens), size):
-            tokens, depths = tree.tokens[start : start + size], tree.depths[start : start + size]
+        for start in range(0, len(all_tokens), size):
+            tokens, depths = all_tokens[start : start + size], all_depths[start : start + size]
             visible = visibility(depths)
             wanted = [end - start for end in ends if start <= end < start + size]
             states.append(self.model.forward(tokens, depths, visible, wanted))
             # What follows can only descend from the last token's ancestors.
             self.model.keep(np.flatnonzero(visible[-1])[min(depths) :], start=min(depths))
         self._path = max(prompts)
-        self.tokens_computed += len(tree.tokens)
-        return np.concatenate(states)[[ends.index(end) for end in tree.ends]]
+        return np.concatenate(states)[[ends.index(end) for end in prompt_ends]]
 
     def continuations(self, prompts: list[list[int]]) -> Generator[Logits, list[int], None]:
-        shared = min(shared_length(min(prompts), max(prompts)), min(map(len, prompts)) - 1)
+        shared = shared_length([prompt[:-1] for prompt in prompts])
         if shared:
             self._final_states([prompts[0][:shared]])
         self._path = prompts[0][:shared]
