@@ -127,7 +127,9 @@ def test_each_way_to_save_a_tokenizer_gives_the_tokens_that_transformers_gives(m
 def assert_shape_as_by_transformers(folder):
     config = transformers.AutoConfig.from_pretrained(folder)
     head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    assert vars(read_shape(folder)) == {
+    shape = read_shape(folder)
+    assert shape.rope["rope_theta"] == config.rope_parameters["rope_theta"]
+    expected = {
         "layers": config.num_hidden_layers,
         "mlp_width": config.intermediate_size,
         "heads": config.num_attention_heads,
@@ -135,14 +137,14 @@ def assert_shape_as_by_transformers(folder):
         "head_size": head_size,
         "context_tokens": config.max_position_embeddings,
         "norm_epsilon": config.rms_norm_eps,
-        "rope_base": config.rope_parameters["rope_theta"],
         "layers_with_rope": tuple(map(bool, getattr(config, "no_rope_layers", [1] * config.num_hidden_layers))),
         "output_weight": EMBEDDING if config.tie_word_embeddings else "lm_head.weight",
         "embedding_multiplier": getattr(config, "embedding_multiplier", 1),
-        "attention_multiplier": getattr(config, "attention_multiplier", head_size**-0.5),
+        "query_multiplier": getattr(config, "attention_multiplier", head_size**-0.5),
         "residual_multiplier": getattr(config, "residual_multiplier", 1),
-        "logit_multiplier": 1 / getattr(config, "logits_scaling", 1),
+        "logits_scaling": getattr(config, "logits_scaling", 1),
     }
+    assert {name: getattr(shape, name) for name in expected} == expected
 
 
 @pytest.mark.parametrize("model_type", ARCHITECTURES)

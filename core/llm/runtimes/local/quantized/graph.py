@@ -127,7 +127,7 @@ class _Body(_Builder):
         def by_head(x: str, heads_a_key: int, order: list[int]) -> str:
             return self.op("Transpose", self.reshape(x, -1, shape.key_heads, heads_a_key, shape.head_size), perm=order)
 
-        scaled = self.op("Mul", queries, np.float32(shape.attention_multiplier))
+        scaled = self.op("Mul", queries, np.float32(shape.query_multiplier))
         scores = self.op("MatMul", by_head(scaled, group, [1, 2, 0, 3]), by_head(keys, 1, [1, 2, 3, 0]))
         scores = self.op("Add", scores, mask)
         weights = self.op("Exp", self.op("Sub", scores, self.op("ReduceMax", scores, _integers(-1))))
@@ -158,5 +158,5 @@ def body_graph(checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> ModelP
 def vocabulary_graph(checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> ModelProto:
     """From final states to every token's logit."""
     builder = _Builder(folder, is_rounded)
-    logits = builder.linear("states", VOCABULARY, checkpoint.shape.logit_multiplier)
+    logits = builder.linear("states", VOCABULARY, 1 / checkpoint.shape.logits_scaling)
     return builder.model({"states": TensorProto.FLOAT}, [logits])

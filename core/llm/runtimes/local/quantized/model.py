@@ -72,7 +72,7 @@ class QuantizedModel:
             grown[:, :start] = self._memory[:, :start]
             self._memory = grown
         shape = self._shape
-        angles = np.outer(positions, shape.rope_base ** -(np.arange(0, shape.head_size, 2) / shape.head_size))
+        angles = np.outer(positions, shape.rope["rope_theta"] ** -(np.arange(0, shape.head_size, 2) / shape.head_size))
         inputs = {
             "embeddings": self._checkpoint.rows(EMBEDDING, tokens) * np.float32(shape.embedding_multiplier),
             "cos": np.cos(angles)[None].astype(np.float32),
@@ -88,7 +88,7 @@ class QuantizedModel:
 
     def output_rows(self, tokens: list[int]) -> Matrix:
         """The output layer's weights for these tokens, unrounded."""
-        return self._checkpoint.rows(self._shape.output_weight, tokens) * np.float32(self._shape.logit_multiplier)
+        return self._checkpoint.rows(self._shape.output_weight, tokens) * np.float32(1 / self._shape.logits_scaling)
 
     def logits(self, states: Matrix) -> Matrix:
         """The logits of the whole vocabulary, for each state."""
