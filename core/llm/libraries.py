@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from creditbench.errors import StoppedError
 from creditbench.extras import GGUF, TORCH, is_installed
+from creditbench.llm.settings import LLMSettings
 
 _UNAFFECTED = "ML scorers and endpoints work without it."
 _REINSTALL = "Install Creditbench again with 64-bit Python on Windows, Linux or Apple silicon."
@@ -47,10 +48,11 @@ def loading(library: str) -> Iterator[None]:
         raise StoppedError(cannot_load(library, str(error).strip().partition("\n")[0])) from error
 
 
-def require_library(model: str, library: str) -> None:
+def require_library(settings: LLMSettings) -> None:
     """Raise if what the model runs on is not installed."""
+    library = library_for(settings.precision, settings.device)
     if not is_installed(library):
         raise StoppedError(
-            f"The local model {model} cannot be used. It runs on {library}, which is not installed. "
+            f"The local model {settings.name} cannot be used. It runs on {library}, which is not installed. "
             f"{_REMEDIES[library]} {_UNAFFECTED}"
         )

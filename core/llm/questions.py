@@ -59,6 +59,11 @@ class Runtime(Protocol):
 
     def pending_download(self) -> str | None:
         """What must be fetched before the first answer, in words; None if the runtime is ready."""
+        return None
+
+    def passes_prompts_on(self) -> bool:
+        """Whether a server says that another host answers for this model."""
+        return False
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
         """Everything about the model that determines a reply. Without `may_connect`, no server is asked for it."""
@@ -71,13 +76,6 @@ class Runtime(Protocol):
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
         """Yield replies by position as they arrive."""
-
-
-class Served(Protocol):
-    """A runtime whose settings have a `destination`."""
-
-    def passes_prompts_on(self) -> bool:
-        """Whether the server says that another host answers for this model."""
 
 
 class Streaming(Protocol):

@@ -10,7 +10,7 @@ from typing import Protocol, Self, cast
 
 from creditbench.errors import StoppedError
 from creditbench.llm.budget import Budget
-from creditbench.llm.questions import Progress, Question, Reply, Runtime, Served, Streaming, no_progress
+from creditbench.llm.questions import Progress, Question, Reply, Runtime, Streaming, no_progress
 from creditbench.llm.runtimes.local.runtime import LocalRuntime
 from creditbench.llm.settings import LLMSettings
 
@@ -100,9 +100,7 @@ class LLMSession:
 
     def leaves_machine(self) -> bool:
         """Whether prompts reach another machine, which needs consent. Only a server on this one is asked."""
-        if self.settings.destination is None:
-            return False
-        return self.settings.is_remote or cast(Served, self.runtime).passes_prompts_on()
+        return self.settings.is_remote or self.runtime.passes_prompts_on()
 
     def use_key(self, api_key: str | None) -> None:
         """For all further calls."""

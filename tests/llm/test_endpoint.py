@@ -6,8 +6,7 @@ import pytest
 import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.llm.runtimes.endpoint.connection import try_connection
-from creditbench.llm.runtimes.endpoint.runtime import key_from_environment
-from creditbench.llm.settings import LLMSettings
+from creditbench.llm.settings import LLMSettings, key_variable
 from tests.books import portfolio_of
 from tests.fake_endpoint import completion, error, sensible_pd, sensible_reply
 
@@ -137,7 +136,7 @@ def test_the_openai_key_goes_elsewhere_only_by_choice(endpoint, monkeypatch):
     assert KEY not in json.dumps(endpoint.headers)
     score(endpoint, shots=2, api_key_env="OPENAI_API_KEY")
     assert endpoint.headers[-1]["authorization"] == f"Bearer {KEY}"
-    assert key_from_environment(LLMSettings(model="openai:any")) == KEY
+    assert key_variable(LLMSettings(model="openai:any")) == "OPENAI_API_KEY"
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ import tenacity
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.llm.budget import Budget
-from creditbench.llm.questions import Question, Reply
+from creditbench.llm.questions import Question, Reply, Runtime
 from creditbench.llm.runtimes.endpoint.client import Client
 from creditbench.llm.runtimes.endpoint.faults import PassingFaultError, RejectedError, how_to_give_a_key
 from creditbench.llm.runtimes.endpoint.parameters import Parameters, reply_limit
@@ -27,12 +27,7 @@ _FAILURES_THAT_MEAN_AN_OUTAGE = 25
 _BACKOFF = tenacity.wait_exponential(multiplier=0.25, max=20) + tenacity.wait_random(0, 0.25)
 
 
-def key_from_environment(settings: LLMSettings) -> str | None:
-    """None if the model's `key_variable` is not set."""
-    return os.environ.get(key_variable(settings))
-
-
-class EndpointRuntime:
+class EndpointRuntime(Runtime):
     """`api_key` comes before any key in the environment."""
 
     def __init__(self, settings: LLMSettings, budget: Budget, api_key: str | None = None) -> None:
@@ -40,7 +35,7 @@ class EndpointRuntime:
         self._parameters = Parameters(settings)
         self.adjustments = self._parameters.adjustments
         self._budget = budget
-        self._key = (api_key or key_from_environment(settings) or "").strip()
+        self._key = (api_key or os.environ.get(key_variable(settings), "")).strip()
         self._is_key_sendable = self._key.isascii() and self._key.isprintable()
         self._client = Client(settings, self._key if self._is_key_sendable else "")
         self._stopping = threading.Event()
@@ -61,9 +56,6 @@ class EndpointRuntime:
     def passes_prompts_on(self) -> bool:
         """Asked each time, because a name can be given to another model at any moment."""
         return is_hosted_elsewhere(self._client, self.settings)
-
-    def pending_download(self) -> None:
-        """A server holds its own model."""
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
         """The model's name and address, and the loaded model where the server tells it."""

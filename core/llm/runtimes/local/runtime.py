@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from creditbench.errors import InputError, StoppedError
-from creditbench.llm.libraries import library_for, require_library
-from creditbench.llm.questions import Progress, Question, Reply
+from creditbench.llm.libraries import require_library
+from creditbench.llm.questions import Progress, Question, Reply, Runtime
 from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, without_thinking
 from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.files import find_model, names_gguf, revision
@@ -29,7 +29,7 @@ _JSON_LEAD = '{"default_probability":'
 _PRECISION_CHECK_PROMPTS = 48
 
 
-class LocalRuntime:
+class LocalRuntime(Runtime):
     """Downloads and converts the model when it is first needed, and reports that to `progress`."""
 
     def __init__(self, settings: LLMSettings, progress: Progress) -> None:
@@ -41,11 +41,8 @@ class LocalRuntime:
     def path(self) -> Path:
         """The model's folder or file, downloaded if need be."""
         if self.pending_download():
-            self._require_library()
+            require_library(self.settings)
         return fetch_model(self.settings.name, self._progress)
-
-    def _require_library(self) -> None:
-        require_library(self.settings.name, library_for(self.settings.precision, self.settings.device))
 
     def pending_download(self) -> str | None:
         """The model's name and any known size, if it is not on this machine yet."""
@@ -57,7 +54,6 @@ class LocalRuntime:
         return name
 
     def identity(self, may_connect: bool = True) -> dict[str, str]:
-        """The model's name, revision and precision."""
         return {"model": self.settings.model, "revision": revision(self.path), "dtype": self.settings.precision}
 
     def calls_at_once(self, may_connect: bool = True) -> int:
@@ -70,7 +66,6 @@ class LocalRuntime:
         return response["tokens"], self.settings.context_tokens or response["limit"]
 
     def check(self, questions: Sequence[Question]) -> None:
-        """Refuse prompts that are longer than the model takes."""
         counts, limit = self.count_tokens(questions)
         longest = max(n + _REPLY_TOKENS[q.task] for n, q in zip(counts, questions, strict=True))
         if longest > limit:
@@ -83,7 +78,6 @@ class LocalRuntime:
             self._call("check_precision", scored[:_PRECISION_CHECK_PROMPTS])
 
     def answer(self, questions: Sequence[Question]) -> Generator[dict[int, Reply]]:
-        """Yield replies by position, a batch at a time."""
         self._prepare()
         # In sorted order, neighbours share their longest prefixes.
         kinds = [(question.task, question.by_fact) for question in questions]
@@ -115,7 +109,7 @@ class LocalRuntime:
         return list(self._responses(action, questions))[-1]
 
     def _responses(self, action: str, questions: Sequence[Question]) -> Iterator[dict[str, Any]]:
-        self._require_library()
+        require_library(self.settings)
         task = questions[0].task if questions else "likelihood"
         message = {
             "action": action,
