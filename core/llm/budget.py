@@ -10,9 +10,9 @@ from creditbench.errors import StoppedError
 class Budget:
     """Each call first reserves the most that it can cost, so the limit is never passed."""
 
-    def __init__(self, limit: float | None, spent: float = 0.0) -> None:
+    def __init__(self, limit: float | None) -> None:
         self.limit = limit
-        self.spent = spent
+        self.spent = 0.0
         self._reserved: list[float] = []
         self._changed = threading.Condition()
 

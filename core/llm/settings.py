@@ -147,14 +147,10 @@ class LLMSettings(Options):
         """US dollars for a million input tokens and a million output tokens; None if either is unknown."""
         if not self.abilities.is_metered:
             return 0.0, 0.0
-        listed = LIST_PRICES.get(self.name, (None, None))
-        if self.price_in is None:
-            price_in = listed[0]
-        else:
+        price_in, price_out = LIST_PRICES.get(self.name, (None, None))
+        if self.price_in is not None:
             price_in = self.price_in
-        if self.price_out is None:
-            price_out = listed[1]
-        else:
+        if self.price_out is not None:
             price_out = self.price_out
         if price_in is None or price_out is None:
             return None

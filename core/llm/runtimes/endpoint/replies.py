@@ -99,9 +99,7 @@ def _ran_out_while_thinking(choice: _Choice, usage: _Usage) -> bool:
     text = (message.content or "").strip().lower()
     has_thought_apart = bool(message.reasoning or message.reasoning_content or details.reasoning_tokens)
     is_in_the_text = text.startswith("<think") and "</think" not in text
-    first_tokens = None
-    if choice.logprobs:
-        first_tokens = choice.logprobs.content
+    first_tokens = (choice.logprobs or _Logprobs()).content
     is_hidden_token = not text and bool(first_tokens and first_tokens[0].token.startswith("<think"))
     return has_thought_apart or is_in_the_text or is_hidden_token
 
