@@ -38,12 +38,6 @@ def bin_index(pds: Floats, binning: Binning, weights: Weights = None) -> NDArray
     return np.searchsorted(steps, pds)
 
 
-def ece(outcomes: Labels, pds: Floats, bins: NDArray[np.intp], weights: Floats) -> Floats:
-    """The expected calibration error over these bins, for each row of weights."""
-    gaps = np.eye(BINS)[bins] * (pds - outcomes)[:, None]
-    return np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1)
-
-
 def chance_ece(pds: Floats, seed: int) -> Estimate:
     """The mean ECE, and its 95% range, if the outcomes were drawn from these very PDs."""
     random = np.random.default_rng(seed)

@@ -1,12 +1,47 @@
-"""The figures whose intervals come from the bootstrap."""
+"""The figures whose intervals come from the bootstrap, and the resampled loans that they are computed from."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from creditbench.metrics.calibration import bin_index, ece
-from creditbench.metrics.estimate import Floats
-from creditbench.metrics.resamples import Resamples
+from creditbench.metrics.calibration import BINS, Binning, bin_index
+from creditbench.metrics.estimate import Floats, Weights
 
 _SMALLEST_PD = 1e-15
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """Scored loans, riskiest first. A figure computed from them has one value for each row of `weights`."""
+
+    outcomes: NDArray[np.int64]
+    scores: Floats
+    weights: Floats
+    """A row for each resample: how often it holds each loan."""
+    threshold: float | None
+    """The PD from which a loan is declined; None where the scores are no probabilities."""
+    sample_weights: Weights = None
+    """Each loan's own weight, which `weights` includes."""
+
+    def mean(self, values: Floats) -> Floats:
+        """Average a value for each loan, in each resample."""
+        return self.weights @ values / self.weights.sum(axis=1)
+
+    @cached_property
+    def from_the_top(self) -> tuple[Floats, Floats]:
+        """Down to each distinct score: the number of loans, and of bad ones."""
+        last_of_tie = np.append(self.scores[1:] != self.scores[:-1], True)
+        loans = np.cumsum(self.weights, axis=1)
+        bad = np.cumsum(self.weights * self.outcomes, axis=1)
+        return loans[:, last_of_tie], bad[:, last_of_tie]
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """Four rows: good and approved, good and declined, bad and approved, bad and declined."""
+        assert self.threshold is not None
+        return (self.weights @ np.eye(4)[2 * self.outcomes + (self.scores >= self.threshold)]).T
 
 
 def ks(loans: Resamples) -> Floats:
@@ -34,14 +69,11 @@ def log_loss(loans: Resamples) -> Floats:
     return loans.mean(-np.log(np.maximum(likelihood, _SMALLEST_PD)))
 
 
-def ece_equal_width(loans: Resamples) -> Floats:
-    """The expected calibration error over ten bins of equal width."""
-    return ece(loans.outcomes, loans.scores, bin_index(loans.scores, "width"), loans.weights)
-
-
-def ece_equal_count(loans: Resamples) -> Floats:
-    """The expected calibration error over ten bins with as many loans each."""
-    return ece(loans.outcomes, loans.scores, bin_index(loans.scores, "count", loans.sample_weights), loans.weights)
+def ece(loans: Resamples, binning: Binning) -> Floats:
+    """The expected calibration error over ten bins, of equal width or with as many loans each."""
+    bins = bin_index(loans.scores, binning, loans.sample_weights)
+    gaps = np.eye(BINS)[bins] * (loans.scores - loans.outcomes)[:, None]
+    return np.abs(loans.weights @ gaps).sum(axis=1) / loans.weights.sum(axis=1)
 
 
 def f1(loans: Resamples) -> Floats:

@@ -18,9 +18,9 @@ from creditbench.metrics.estimate import (
     weights_at,
     why_no_ranking,
 )
+from creditbench.metrics.figures import Resamples
 from creditbench.metrics.ranking import auc, gini
 from creditbench.metrics.registry import METRICS
-from creditbench.metrics.resamples import Resamples
 
 _WEIGHTS_AT_A_TIME = 2_000_000
 _LARGE_TEST_SET = 5_000
