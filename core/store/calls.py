@@ -18,18 +18,18 @@ class Calls:
     """With no portfolio, it only reads."""
 
     def __init__(self, database: Database, portfolio_id: str | None) -> None:
-        self._engine = database.engine
+        self._database = database
         self._portfolio_id = portfolio_id
 
     def get(self, keys: Sequence[str]) -> dict[str, Reply]:
         """The successful replies among these keys. The portfolio is noted as using them."""
         found: dict[str, Reply] = {}
-        with self._engine.connect() as connection:
+        with self._database.engine.connect() as connection:
             for start in range(0, len(keys), _KEYS_A_QUERY):
                 wanted = calls.c.key.in_(keys[start : start + _KEYS_A_QUERY])
                 rows = connection.execute(select(calls.c.key, calls.c.reply).where(wanted, calls.c.succeeded))
                 found |= {key: Reply(**reply) for key, reply in rows}
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             self._note_uses(connection, list(found))
         return found
 
@@ -46,7 +46,7 @@ class Calls:
             }
             for key, question, reply in made
         ]
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             connection.execute(upsert(calls), rows)
             self._note_uses(connection, [key for key, _, _ in made])
 
@@ -62,9 +62,7 @@ class Calls:
             .order_by(calls.c.created.desc())
             .limit(200)
         )
-        with self._engine.connect() as connection:
-            rows = connection.execute(query).all()
-        return [(_question(upgraded_request(asked)), seconds) for asked, seconds in rows]
+        return [(_question(upgraded_request(asked)), seconds) for asked, seconds in self._database.rows(query)]
 
 
 def _question(request: dict[str, Any]) -> Question:

@@ -3,14 +3,14 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 from filelock import FileLock
-from sqlalchemy import URL, Engine, ExceptionContext, NullPool, Table, create_engine, event
+from sqlalchemy import URL, Engine, ExceptionContext, Executable, NullPool, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import Insert, insert
 
 from creditbench.errors import InputError
@@ -57,6 +57,21 @@ class Database:
         except OSError as error:
             raise InputError(f"The store {self.file} cannot be opened: {error}.") from None
 
+    def rows(self, query: Executable) -> Sequence[Any]:
+        """Return all the rows that the query finds."""
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()
+
+    def value(self, query: Executable) -> Any:
+        """Return the first value that the query finds, or None."""
+        with self.engine.connect() as connection:
+            return connection.scalar(query)
+
+    def write(self, statement: Executable, row: dict[str, Any] | None = None) -> None:
+        """Run one statement in a transaction of its own."""
+        with self.engine.begin() as connection:
+            connection.execute(statement, row)
+
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
@@ -67,15 +82,12 @@ class Database:
 
     def _bring_up_to_date(self) -> None:
         with self._connect() as connection:
-            is_new = not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone()
-            found = None
-            if not is_new:
-                found = connection.execute("SELECT version_num FROM alembic_version").fetchone()[0]
-            if found == FORMATS[-1]:
-                return
-            if found is not None and found not in FORMATS:
-                raise InputError(f"The store {self.file} was written by a newer Creditbench. Upgrade to open it.")
-            if found is not None:
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+                (found,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+                if found == FORMATS[-1]:
+                    return
+                if found not in FORMATS:
+                    raise InputError(f"The store {self.file} was written by a newer Creditbench. Upgrade to open it.")
                 with closing(sqlite3.connect(self.home / f"backup-{found}.sqlite")) as backup:
                     connection.backup(backup)
             connection.execute("PRAGMA journal_mode = WAL")
@@ -112,6 +124,13 @@ class Database:
         for backup in self.home.glob("backup-*.sqlite*"):
             backup.unlink()
         return not is_blocked
+
+
+class Section:
+    """A part of the store, such as its runs or its versions."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
 
 def _engine(file: Path) -> Engine:

@@ -11,39 +11,33 @@ from sqlalchemy import insert, select, update
 from creditbench.errors import InputError
 from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
-from creditbench.store.database import Database, upsert
+from creditbench.store.database import Section, upsert
 from creditbench.store.tables import decisions, overrides, policies
 from creditbench.store.upgrades.batches import upgraded_batch
 from creditbench.store.versions import is_version
 
 
-class Lending:
+class Lending(Section):
     """Policies by run, and logged batches with their overrides."""
-
-    def __init__(self, database: Database) -> None:
-        self._engine = database.engine
 
     def policy(self, run: str, scorer: str) -> dict[str, Any] | None:
         """The saved policy's fields, if there is one."""
-        with self._engine.connect() as connection:
-            return connection.scalar(select(policies.c.policy).filter_by(run_id=run, scorer=scorer))
+        return self._database.value(select(policies.c.policy).filter_by(run_id=run, scorer=scorer))
 
     def policies(self, run: str) -> dict[str, dict[str, Any]]:
         """All that are saved for the run, by scorer."""
         query = select(policies.c.scorer, policies.c.policy).filter_by(run_id=run).order_by(policies.c.scorer)
-        with self._engine.connect() as connection:
-            return {row.scorer: row.policy for row in connection.execute(query)}
+        return {row.scorer: row.policy for row in self._database.rows(query)}
 
     def save_policy(self, run: str, scorer: str, policy: Any) -> None:
         """In place of any earlier one."""
-        with self._engine.begin() as connection:
-            connection.execute(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
+        self._database.write(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
 
     def log(self, owner: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> int:
         """Keep a scored file with the policy that decided it, and return its number. `owner` is a run or a version."""
         row = {"created": time.time(), "scorer": scorer, "source": source, "policy": policy, "rows": len(table)}
         packed = pack_table(table)
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             added = insert(decisions).values(**row, **_owned_by(owner), parquet=b"")
             key = connection.execute(added).lastrowid
             stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", decision_id=key)
@@ -53,26 +47,22 @@ class Lending:
     def batches(self, owner: str) -> list[dict[str, Any]]:
         """Newest first, without their rows."""
         query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**_owned_by(owner))
-        with self._engine.connect() as connection:
-            return [dict(row) for row in connection.execute(query.order_by(decisions.c.id.desc())).mappings()]
+        return [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
 
     def batch(self, key: int) -> pd.DataFrame:
         """A logged batch's rows."""
-        with self._engine.connect() as connection:
-            stored = connection.scalar(select(decisions.c.parquet).filter_by(id=key))
-            if stored is None:
-                raise InputError(f"There is no batch {key}. `creditbench log MODEL` lists them.")
-            return upgraded_batch(unpack_table(parts.whole(connection, stored)))
+        stored = self._database.value(select(decisions.c.parquet).filter_by(id=key))
+        if stored is None:
+            raise InputError(f"There is no batch {key}. `creditbench log MODEL` lists them.")
+        return upgraded_batch(unpack_table(parts.whole(self._database, stored)))
 
     def override(self, key: int, row: int, **fields: str) -> None:
         """Add a person's decision to a batch. Earlier ones stay."""
-        with self._engine.begin() as connection:
-            connection.execute(insert(overrides), {"decision_id": key, "row": row, "created": time.time(), **fields})
+        self._database.write(insert(overrides), {"decision_id": key, "row": row, "created": time.time(), **fields})
 
     def overrides(self, keys: Collection[int]) -> pd.DataFrame:
         """All that were made in these batches, oldest first."""
-        with self._engine.connect() as connection:
-            rows = connection.execute(select(overrides).order_by(overrides.c.id)).all()
+        rows = self._database.rows(select(overrides).order_by(overrides.c.id))
         table = pd.DataFrame(rows, columns=overrides.c.keys()).rename(columns={"decision_id": "batch"})
         return table[table["batch"].isin(keys)].drop(columns="id")
 

@@ -16,8 +16,7 @@ from creditbench.store.versions import Versions
 def run_list(database: Database) -> dict[str, Any]:
     """What `runs` prints."""
     query = select(portfolios.c.id, portfolios.c.name, portfolios.c.rows).order_by(portfolios.c.created.desc())
-    with database.engine.connect() as connection:
-        stored = connection.execute(query).all()
+    stored = database.rows(query)
     records = RunRecords(database).all()
     names, counts = {each.id: each.name for each in stored}, Counter(record.portfolio_id for record in records)
     listed = [

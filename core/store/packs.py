@@ -6,20 +6,17 @@ from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from creditbench.store.database import Database
+from creditbench.store.database import Section
 from creditbench.store.tables import monitoring_packs
 from creditbench.store.upgrades.packs import upgraded_pack
 
 
-class Packs:
+class Packs(Section):
     """A pack is returned with its number under `pack`, and its `withdrawal`, which is None while it stands."""
-
-    def __init__(self, database: Database) -> None:
-        self._engine = database.engine
 
     def add(self, model: str, pack: dict[str, Any]) -> tuple[dict[str, Any], bool]:
         """The pack as it is kept, and whether it is new. It is not if a standing one has the same figures."""
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             # Otherwise two clicks could both find that it is not kept yet.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             for kept in _packs(connection, model):
@@ -31,19 +28,18 @@ class Packs:
 
     def of(self, model: str) -> list[dict[str, Any]]:
         """In the order in which they were made, the withdrawn ones among them."""
-        with self._engine.connect() as connection:
+        with self._database.engine.connect() as connection:
             return _packs(connection, model)
 
     def withdraw(self, number: int, withdrawal: dict[str, Any]) -> None:
         """An earlier withdrawal stays as it is."""
         standing = update(monitoring_packs).filter_by(id=number).where(monitoring_packs.c.withdrawal.is_(None))
-        with self._engine.begin() as connection:
-            connection.execute(standing.values(withdrawal=withdrawal))
+        self._database.write(standing.values(withdrawal=withdrawal))
 
     def rename_source(self, model: str, name: str, new_name: str) -> None:
         """In each of the version's packs that was made from a file of that name."""
         query = select(monitoring_packs.c.id, monitoring_packs.c.pack).filter_by(version_id=model)
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             for number, pack in connection.execute(query).all():
                 if pack["source"] == name:
                     renamed = pack | {"source": new_name}

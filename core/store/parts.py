@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, delete, insert, select
 
+from creditbench.store.database import Database
 from creditbench.store.tables import blob_parts
 
 PART_BYTES = 200_000_000
@@ -19,9 +20,9 @@ def put(connection: Connection, blob: bytes, name: str, **owner: str | int) -> b
     return _IN_PARTS + name.encode()
 
 
-def whole(connection: Connection, stored: bytes) -> bytes:
+def whole(database: Database, stored: bytes) -> bytes:
     """The reverse of `put`."""
     if not stored.startswith(_IN_PARTS):
         return stored
     query = select(blob_parts.c.data).filter_by(name=stored.removeprefix(_IN_PARTS).decode())
-    return b"".join(connection.scalars(query.order_by(blob_parts.c.number)))
+    return b"".join(part.data for part in database.rows(query.order_by(blob_parts.c.number)))

@@ -15,7 +15,7 @@ from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
-from creditbench.store.database import Database
+from creditbench.store.database import Section
 from creditbench.store.tables import call_uses, calls, portfolio_cells, portfolios
 
 
@@ -40,12 +40,8 @@ def fingerprint(cells: pd.DataFrame) -> str:
     return digest.hexdigest()[:16]
 
 
-class Portfolios:
+class Portfolios(Section):
     """A portfolio's key is the fingerprint of its cells."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._engine = database.engine
 
     def add(self, name: str, raw: RawTable, setup: PortfolioSettings) -> str:
         """A portfolio that is stored already keeps its name and its setup."""
@@ -53,12 +49,10 @@ class Portfolios:
         if key not in [record.id for record in self.all()]:
             row = {"id": key, "name": name, "created": time.time(), "rows": len(raw.cells), "setup": setup}
             packed = pack_table(raw.cells)
-            with self._engine.begin() as connection:
+            with self._database.engine.begin() as connection:
                 connection.execute(insert(portfolios).on_conflict_do_nothing(), row | {"layout": raw.layout})
-                cells = {
-                    "portfolio_id": key,
-                    "parquet": parts.put(connection, packed, f"cells {key}", portfolio_id=key),
-                }
+                stored = parts.put(connection, packed, f"cells {key}", portfolio_id=key)
+                cells = {"portfolio_id": key, "parquet": stored}
                 connection.execute(insert(portfolio_cells).on_conflict_do_nothing(), cells)
         return key
 
@@ -71,11 +65,8 @@ class Portfolios:
         """Newest first."""
         columns = portfolios.c
         query = select(columns.id, columns.name, columns.rows, columns.setup).order_by(columns.created.desc())
-        with self._engine.connect() as connection:
-            return [
-                PortfolioRecord(key, name, rows, PortfolioSettings(**setup))
-                for key, name, rows, setup in connection.execute(query)
-            ]
+        rows = self._database.rows(query)
+        return [PortfolioRecord(row.id, row.name, row.rows, PortfolioSettings(**row.setup)) for row in rows]
 
     def get(self, key: str) -> PortfolioRecord:
         """Raises if there is none with that key."""
@@ -87,25 +78,22 @@ class Portfolios:
     def raw(self, key: str) -> RawTable:
         """Its cells and layout."""
         query = select(portfolio_cells.c.parquet, portfolios.c.layout).join(portfolios).where(portfolios.c.id == key)
-        with self._engine.connect() as connection:
-            blob, layout = connection.execute(query).one()
-            return RawTable(unpack_table(parts.whole(connection, blob)), Layout(**layout))
+        (stored,) = self._database.rows(query)
+        return RawTable(unpack_table(parts.whole(self._database, stored.parquet)), Layout(**stored.layout))
 
     def save_setup(self, key: str, setup: PortfolioSettings) -> None:
         """For later runs. Earlier ones keep their own."""
-        with self._engine.begin() as connection:
-            connection.execute(update(portfolios).where(portfolios.c.id == key).values(setup=setup))
+        self._database.write(update(portfolios).where(portfolios.c.id == key).values(setup=setup))
 
     def shared_calls(self, key: str) -> int:
         """How many of its LLM calls another portfolio has used too."""
         others = select(call_uses.c.key).where(call_uses.c.portfolio_id != key)
         shared = select(func.count()).where(call_uses.c.portfolio_id == key, call_uses.c.key.in_(others))
-        with self._engine.connect() as connection:
-            return connection.execute(shared).scalar_one()
+        return self._database.value(shared)
 
     def erase(self, key: str) -> bool:
         """With its runs, models, decisions, prompts and replies. It returns what `erase_deleted` does."""
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             connection.execute(delete(portfolios).where(portfolios.c.id == key))
             connection.execute(delete(calls).where(calls.c.key.not_in(select(call_uses.c.key))))
         return self._database.erase_deleted()

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import RowMapping, delete, select, update
+from sqlalchemy import Row, delete, select, update
 
 from creditbench.errors import InputError
-from creditbench.store.database import Database
+from creditbench.store.database import Database, Section
 from creditbench.store.tables import runs
 from creditbench.store.upgrades.calls import upgraded_usage
 
@@ -41,16 +41,16 @@ class RunRecord:
         return self.status in ("queued", "running")
 
 
-def _record(row: RowMapping) -> RunRecord:
-    record = RunRecord(**row)
+def _record(row: Row[Any]) -> RunRecord:
+    record = RunRecord(**row._asdict())
     return replace(record, usage=upgraded_usage(record.usage))
 
 
-class RunRecords:
+class RunRecords(Section):
     """Studies of every kind, by id."""
 
     def __init__(self, database: Database) -> None:
-        self._engine = database.engine
+        super().__init__(database)
         self._locks = database.home / "locks"
 
     def lock(self, run: str) -> BaseFileLock:
@@ -77,8 +77,7 @@ class RunRecords:
         raise InputError(f"There is no run {run!r}. `creditbench runs` lists them.")
 
     def _select(self, *conditions: Any) -> list[RunRecord]:
-        with self._engine.connect() as connection:
-            rows = connection.execute(select(runs).where(*conditions).order_by(runs.c.created.desc())).mappings().all()
+        rows = self._database.rows(select(runs).where(*conditions).order_by(runs.c.created.desc()))
         return [self._checked(_record(row)) for row in rows]
 
     def _checked(self, record: RunRecord) -> RunRecord:
@@ -86,19 +85,19 @@ class RunRecords:
         if not record.is_active or is_starting:
             return record
         try:
-            with self.lock(record.id), self._engine.connect() as connection:
+            with self.lock(record.id):
                 # The worker may have finished between the first read and the lock.
-                row = connection.execute(select(runs).where(runs.c.id == record.id)).mappings().first()
+                rows = self._database.rows(select(runs).filter_by(id=record.id))
         except Timeout:
             return record
-        record = _record(row) if row else record
+        record = _record(rows[0]) if rows else record
         if record.is_active:
             return replace(record, status="interrupted", message="Its process ended.")
         return record
 
     def update(self, run: str, **values: Any) -> bool:
         """Return whether the work should stop: the run was cancelled, or deleted."""
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             connection.execute(update(runs).filter_by(id=run).values(updated=time.time(), **values))
             return connection.scalar(select(runs.c.cancel_requested).filter_by(id=run)) is not False
 
@@ -108,16 +107,14 @@ class RunRecords:
 
     def delete(self, run: str) -> None:
         """With its results, models and logged decisions."""
-        with self._engine.begin() as connection:
-            connection.execute(delete(runs).where(runs.c.id == run))
+        self._database.write(delete(runs).where(runs.c.id == run))
         self.remove_spare_locks()
 
     def remove_spare_locks(self) -> None:
         """Remove the lock files of runs that are deleted."""
         # They are listed first, so that a run which starts meanwhile keeps its own.
         files = list(self._locks.glob("*.lock"))
-        with self._engine.connect() as connection:
-            stored = set(connection.scalars(select(runs.c.id)))
+        stored = {row.id for row in self._database.rows(select(runs.c.id))}
         for file in files:
             if file.stem not in stored:
                 # Windows refuses while a worker still holds it. It is empty, and goes with the next deletion.

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.split_portfolio import SplitPortfolio
@@ -35,22 +35,20 @@ class Runs(RunRecords):
         """Store a queued study, and return its id."""
         run, now = secrets.choice("abcdf") + secrets.token_hex(4)[1:], time.time()
         record = RunRecord(run, portfolio_id, kind, name, now, now, "queued", "", False, {}, {}, settings, versions)
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             connection.execute(insert(runs), vars(record))
             add_loans(connection, run, portfolio_id, loans)
         return run
 
     def schema(self, run: str) -> Schema:
         """The columns and the target, as they were settled for this run."""
-        query = select(run_books.c["schema"]).where(run_books.c.run_id == run)
-        with self._engine.connect() as connection:
-            return Schema(**connection.execute(query).scalar_one())
+        return Schema(**self._database.value(select(run_books.c["schema"]).filter_by(run_id=run)))
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
         """In place of any earlier one under that key."""
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts | {"version": RESULT_VERSION}}
         blobs = {"arrays": pack_arrays(result.arrays), "model": pack_model(model) if model else None}
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             for column, blob in blobs.items():
                 row[column] = blob and parts.put(connection, blob, f"{column} {run} {key}", run_id=run)
             connection.execute(upsert(results), row)
@@ -59,23 +57,20 @@ class Runs(RunRecords):
         """A study's results, by key. `loans` are its own."""
         query = select(results.c.key, results.c.arrays, results.c.facts).where(results.c.run_id == record.id)
         found = {}
-        with self._engine.connect() as connection:
-            for key, blob, facts in connection.execute(query).all():
-                arrays = unpack_arrays(parts.whole(connection, blob))
-                found[key] = Result(*upgraded_result(arrays, facts, record, loans))
+        for key, blob, facts in self._database.rows(query):
+            arrays = unpack_arrays(parts.whole(self._database, blob))
+            found[key] = Result(*upgraded_result(arrays, facts, record, loans))
         return found
 
     def last_saved(self, run: str) -> float:
         """Changes whenever a result does."""
-        with self._engine.connect() as connection:
-            return max(connection.scalars(select(results.c.saved).where(results.c.run_id == run)), default=0.0)
+        return self._database.value(select(func.max(results.c.saved)).filter_by(run_id=run)) or 0.0
 
     def model(self, run: str, key: str) -> dict[str, Any] | None:
         """The fitted state that was stored with a result."""
-        with self._engine.connect() as connection:
-            blob = connection.scalar(select(results.c.model).where(results.c.run_id == run, results.c.key == key))
-            if not blob:
-                return None
-            state = unpack_model(parts.whole(connection, blob))
-            settings = connection.execute(select(runs.c.settings).filter_by(id=run)).scalar_one()
+        blob = self._database.value(select(results.c.model).filter_by(run_id=run, key=key))
+        if not blob:
+            return None
+        state = unpack_model(parts.whole(self._database, blob))
+        settings = self._database.value(select(runs.c.settings).filter_by(id=run))
         return upgraded_run_state(key, state, self.schema(run), settings)

@@ -12,6 +12,7 @@ from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store import parts
 from creditbench.store.blobs import Arrays, pack_arrays, pack_table, unpack_arrays, unpack_table
+from creditbench.store.database import Database
 from creditbench.store.tables import portfolio_values, run_books, runs
 from creditbench.store.upgrades.loans import loans_of_release_1
 
@@ -23,40 +24,31 @@ def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitP
     values = parts.put(connection, values, f"values {portfolio_id} {key}", portfolio_id=portfolio_id)
     shared = {"portfolio_id": portfolio_id, "key": key, "parquet": values}
     connection.execute(sqlite.insert(portfolio_values).on_conflict_do_nothing(), shared)
-    split = pack_arrays(_partition_arrays(loans.partition) | {"outcomes": loans.portfolio.outcomes})
-    connection.execute(insert(run_books), {"run_id": run, "schema": loans.schema, "split": split, "values_key": key})
-
-
-def read_loans(connection: Connection, run: str, name: str, raw: RawTable) -> SplitPortfolio:
-    """`name` and `raw` are those of the run's portfolio."""
-    query = select(run_books, runs.c.settings, runs.c.portfolio_id).join(runs).where(runs.c.id == run)
-    stored = connection.execute(query).mappings().one()
-    schema, arrays = Schema(**stored["schema"]), unpack_arrays(stored["split"])
-    if stored["values_key"] is None:
-        return loans_of_release_1(name, raw, schema, arrays, stored["settings"]["split"]["seed"])
-    table = _values(connection, stored["portfolio_id"], stored["values_key"], schema)
-    excluded = arrays["status"] == Status.EXCLUDED
-    portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
-    return SplitPortfolio(portfolio, _partition(arrays))
-
-
-def _partition_arrays(partition: Partition) -> Arrays:
+    partition = loans.partition
     arrays: Arrays = {"status": partition.status, "groups": partition.groups.astype("int32")}
     if partition.periods is not None:
         arrays["periods"] = partition.periods.astype("int32")
-    return arrays
+    split = pack_arrays(arrays | {"outcomes": loans.portfolio.outcomes})
+    connection.execute(insert(run_books), {"run_id": run, "schema": loans.schema, "split": split, "values_key": key})
 
 
-def _partition(arrays: Arrays) -> Partition:
-    periods = None
-    if "periods" in arrays:
-        periods = arrays["periods"].astype("int64")
-    return Partition(arrays["status"], arrays["groups"].astype("int64"), periods)
+def read_loans(database: Database, run: str, name: str, raw: RawTable) -> SplitPortfolio:
+    """`name` and `raw` are those of the run's portfolio."""
+    query = select(run_books, runs.c.settings, runs.c.portfolio_id).join(runs).where(runs.c.id == run)
+    stored = database.rows(query)[0]._asdict()
+    schema, arrays = Schema(**stored["schema"]), unpack_arrays(stored["split"])
+    if stored["values_key"] is None:
+        return loans_of_release_1(name, raw, schema, arrays, stored["settings"]["split"]["seed"])
+    table = _values(database, stored["portfolio_id"], stored["values_key"], schema)
+    excluded = arrays["status"] == Status.EXCLUDED
+    portfolio = Portfolio(name, raw.layout, schema, raw.cells, table, arrays["outcomes"], excluded)
+    periods = arrays["periods"].astype("int64") if "periods" in arrays else None
+    return SplitPortfolio(portfolio, Partition(arrays["status"], arrays["groups"].astype("int64"), periods))
 
 
-def _values(connection: Connection, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:
+def _values(database: Database, portfolio_id: str, key: str, schema: Schema) -> pd.DataFrame:
     query = select(portfolio_values.c.parquet).filter_by(portfolio_id=portfolio_id, key=key)
-    table = unpack_table(parts.whole(connection, connection.execute(query).scalar_one()))
+    table = unpack_table(parts.whole(database, database.value(query)))
     # Parquet has no dates in seconds, and forgets the type of a column without categories.
     for column in schema.columns:
         if column.kind == "date":

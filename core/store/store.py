@@ -33,6 +33,4 @@ class Store:
     def loans(self, run: str) -> SplitPortfolio:
         """A stored run's rows, read and split as they were when it was made."""
         portfolio = self.portfolios.get(self.runs.get(run).portfolio_id)
-        raw = self.portfolios.raw(portfolio.id)
-        with self.database.engine.connect() as connection:
-            return read_loans(connection, run, portfolio.name, raw)
+        return read_loans(self.database, run, portfolio.name, self.portfolios.raw(portfolio.id))

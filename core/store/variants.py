@@ -6,20 +6,16 @@ from creditbench.errors import InputError
 from creditbench.options import check_choice
 from creditbench.prompts.settings import VARIANTS
 from creditbench.prompts.variants import check_template
-from creditbench.store.database import Database, upsert
+from creditbench.store.database import Section, upsert
 from creditbench.store.tables import prompt_variants
 
 
-class Variants:
+class Variants(Section):
     """Templates by name."""
-
-    def __init__(self, database: Database) -> None:
-        self._engine = database.engine
 
     def all(self) -> dict[str, str]:
         """Each saved name with its template."""
-        with self._engine.connect() as connection:
-            return {row.name: row.template for row in connection.execute(select(prompt_variants))}
+        return {row.name: row.template for row in self._database.rows(select(prompt_variants))}
 
     def template(self, name: str) -> str | None:
         """None for a built-in variant."""
@@ -31,10 +27,8 @@ class Variants:
         if not name.replace("-", "").replace("_", "").isalnum() or name in VARIANTS:
             raise InputError(f"A variant's name has letters, digits and hyphens, and is none of {', '.join(VARIANTS)}.")
         check_template(template)
-        with self._engine.begin() as connection:
-            connection.execute(upsert(prompt_variants), {"name": name, "template": template})
+        self._database.write(upsert(prompt_variants), {"name": name, "template": template})
 
     def delete(self, name: str) -> None:
         """Runs that used it keep their own copy."""
-        with self._engine.begin() as connection:
-            connection.execute(delete(prompt_variants).filter_by(name=name))
+        self._database.write(delete(prompt_variants).filter_by(name=name))

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import delete, func, insert, select, update
 
 from creditbench.errors import InputError
-from creditbench.store.database import Database
+from creditbench.store.database import Section
 from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.tables import decisions, monitoring_packs, versions
 
@@ -17,16 +17,13 @@ def is_version(model: str) -> bool:
     return "@" in model
 
 
-class Versions:
+class Versions(Section):
     """A version's document never changes, but for the name of a portfolio that is erased."""
-
-    def __init__(self, database: Database) -> None:
-        self._database, self._engine = database, database.engine
 
     def add(self, name: str, document: dict[str, Any], facts: dict[str, Any], number: int | None = None) -> str:
         """Store it under that number, or else under the name's next. `facts` are what a list shows."""
         row = {"name": name, "created": time.time(), "facts": facts, "document": pack_model(document)}
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             # Otherwise two processes could both find the same next number.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             highest = connection.scalar(select(func.max(versions.c.number)).filter_by(name=name)) or 0
@@ -37,12 +34,10 @@ class Versions:
 
     def all(self, with_deleted: bool = False) -> list[dict[str, Any]]:
         """The `model` and the facts of each, newest first."""
-        query = select(versions.c.id, versions.c.facts)
+        query = select(versions.c.id, versions.c.facts).order_by(versions.c.created.desc())
         if not with_deleted:
             query = query.where(versions.c.document.is_not(None))
-        with self._engine.connect() as connection:
-            rows = connection.execute(query.order_by(versions.c.created.desc())).all()
-        return [{"model": model, **facts} for model, facts in rows]
+        return [{"model": model, **facts} for model, facts in self._database.rows(query)]
 
     def last(self, name: str, before: float = math.inf) -> str | None:
         """Return the id of that name's version with the highest number below `before`, if there is one."""
@@ -52,13 +47,11 @@ class Versions:
 
     def facts(self, model: str) -> dict[str, Any] | None:
         """Also of a deleted version. None if there never was one of that id."""
-        with self._engine.connect() as connection:
-            return connection.scalar(select(versions.c.facts).filter_by(id=model))
+        return self._database.value(select(versions.c.facts).filter_by(id=model))
 
     def document(self, model: str) -> dict[str, Any]:
         """Raises if there is none of that id."""
-        with self._engine.connect() as connection:
-            blob = connection.scalar(select(versions.c.document).filter_by(id=model))
+        blob = self._database.value(select(versions.c.document).filter_by(id=model))
         if blob is None:
             held = ", ".join(version["model"] for version in self.all()[:20]) or "none"
             raise InputError(f"There is no frozen version {model!r}. The store holds: {held}.")
@@ -66,20 +59,16 @@ class Versions:
 
     def restore(self, model: str, document: dict[str, Any]) -> None:
         """Give a deleted version its own document back."""
-        with self._engine.begin() as connection:
-            connection.execute(
-                update(versions).filter_by(id=model, document=None).values(document=pack_model(document))
-            )
+        self._database.write(update(versions).filter_by(id=model, document=None).values(document=pack_model(document)))
 
     def rewrite(self, model: str, document: dict[str, Any] | None, facts: dict[str, Any]) -> None:
         """Only for erasing a name from it. A deleted version has no document."""
-        with self._engine.begin() as connection:
-            blob = pack_model(document) if document else None
-            connection.execute(update(versions).filter_by(id=model).values(document=blob, facts=facts))
+        blob = pack_model(document) if document else None
+        self._database.write(update(versions).filter_by(id=model).values(document=blob, facts=facts))
 
     def delete(self, model: str) -> None:
         """With its logged decisions and its packs."""
-        with self._engine.begin() as connection:
+        with self._database.engine.begin() as connection:
             for table in (decisions, monitoring_packs):
                 connection.execute(delete(table).filter_by(version_id=model))
             connection.execute(update(versions).filter_by(id=model).values(document=None))
