@@ -6,18 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from creditbench.app.cli import flags
-from creditbench.app.cli.flags import (
-    Applicants,
-    AsJson,
-    MaybeOut,
-    ModelName,
-    Out,
-    RunId,
-    ScorerName,
-    ScorerOfModel,
-    flag,
-    with_flags,
-)
+from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, flag, with_flags
 from creditbench.app.cli.opening import open_model, open_study
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
@@ -26,12 +15,11 @@ _EXPORT = [
     flag("dialect", str, "For SQL. Default: sqlite.", "sqlite|duckdb|postgres|mysql|tsql|spark"),
     flag("key", list[str], "For SQL: a column to pass through. Repeatable. Default: the ids.", "COL|none"),
 ]
-VersionName = Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")]
 
 
 def freeze(
     run: RunId,
-    scorer: ScorerName,
+    scorer: flags.ScorerName,
     name: Annotated[str, typer.Option(help="The model's name. Each freeze gives it the next number.")],
     drop_rule: Annotated[
         list[str] | None, typer.Option(metavar="REASON", help="A rule of the last version that is to go. Repeatable.")
@@ -56,7 +44,9 @@ def freeze(
 
 
 @with_flags(_EXPORT)
-def export(name: ModelName, out: Out, scorer: ScorerOfModel = None, as_json: AsJson = False, **options: Any) -> None:
+def export(
+    name: ModelName, out: Out, scorer: flags.ScorerOfModel = None, as_json: AsJson = False, **options: Any
+) -> None:
     """Write a model with its policy for another system, after checking it on synthetic test cases."""
     from creditbench.options import given
     from creditbench.workbench.exporting import SUFFIXES, ExportOptions, write_export
@@ -87,10 +77,10 @@ def import_(
 
 @with_flags(flags.OUTCOMES, flags.READING)
 def compare(
-    first: VersionName,
-    second: VersionName,
-    file: Applicants,
-    out: MaybeOut = None,
+    first: flags.VersionName,
+    second: flags.VersionName,
+    file: flags.Applicants,
+    out: flags.MaybeOut = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:

@@ -6,19 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from creditbench.app.cli import flags
-from creditbench.app.cli.flags import (
-    Applicants,
-    AsJson,
-    MaybeOut,
-    ModelName,
-    Out,
-    RunId,
-    ScorerName,
-    ScorerOfModel,
-    Yes,
-    flag,
-    with_flags,
-)
+from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, Yes, flag, with_flags
 from creditbench.app.cli.opening import open_model
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
 
@@ -58,7 +46,7 @@ def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "Ap
 
 
 @with_flags(_POLICY)
-def cutoff(run: RunId, scorer: ScorerName, as_json: AsJson = False, **options: Any) -> None:
+def cutoff(run: RunId, scorer: flags.ScorerName, as_json: AsJson = False, **options: Any) -> None:
     """Set the policy that `score` applies: a cut-off, grades, rules and reason texts. Only what is named changes."""
     from creditbench import Run
     from creditbench.options import given
@@ -89,9 +77,9 @@ def _show_cutoff(found: dict[str, Any]) -> None:
 @with_flags(flags.READING)
 def score(
     name: ModelName,
-    file: Applicants,
+    file: flags.Applicants,
     out: Out,
-    scorer: ScorerOfModel = None,
+    scorer: flags.ScorerOfModel = None,
     reasons: Annotated[bool, typer.Option(help="Give reasons to those who are not approved.")] = True,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -120,8 +108,8 @@ def score(
 @with_flags(flags.OUTCOMES, _PERIOD, flags.READING)
 def monitor(
     name: ModelName,
-    file: Applicants,
-    scorer: ScorerOfModel = None,
+    file: flags.Applicants,
+    scorer: flags.ScorerOfModel = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the pack as .html, .docx or .xlsx.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -159,7 +147,7 @@ def _show_monitoring(found: dict[str, Any]) -> None:
 def log(
     name: ModelName,
     batch: Annotated[int | None, typer.Option(help="Write this batch to --out, with any overrides.")] = None,
-    out: MaybeOut = None,
+    out: flags.MaybeOut = None,
     as_json: AsJson = False,
 ) -> None:
     """List the batches, overrides and monitoring packs of a version or a run."""
@@ -208,7 +196,7 @@ def override(
 
 
 def withdraw(
-    model: Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")],
+    model: flags.VersionName,
     pack: Annotated[int, typer.Option(help="The pack's number, as `log` gives it.")],
     reason: Annotated[str, typer.Option(help="Why.")],
     by: Annotated[str | None, typer.Option(help="Who withdraws it. Default: your login name.")] = None,

@@ -12,51 +12,41 @@ from creditbench.app.cli.output import emit, say, show_study, show_table
 
 _FITTING = titled(
     "Fitting",
-    [
-        flag("calibrate", str, "Recalibrate on training rows.", "platt|isotonic"),
-        flag(
-            "threshold",
-            str,
-            "For comparing scorers, not for lending: count a decline from here. Default: 0.5.",
-            "PD|best-f1",
-        ),
-        flag("tune", bool, "Search settings by cross-validation on the training rows."),
-        flag("trials", int, "Settings to try. Default: 20."),
-        flag("protocol", str, "paper: 5% test rows, class weights, tuned for weighted F1.", "default|paper"),
-        flag("training_rows", int, "Training rows that the LLM scores for calibration. Default and most: 200."),
-    ],
+    flag("calibrate", str, "Recalibrate on training rows.", "platt|isotonic"),
+    flag(
+        "threshold",
+        str,
+        "For comparing scorers, not for lending: count a decline from here. Default: 0.5.",
+        "PD|best-f1",
+    ),
+    flag("tune", bool, "Search settings by cross-validation on the training rows."),
+    flag("trials", int, "Settings to try. Default: 20."),
+    flag("protocol", str, "paper: 5% test rows, class weights, tuned for weighted F1.", "default|paper"),
+    flag("training_rows", int, "Training rows that the LLM scores for calibration. Default and most: 200."),
 )
 _CARDS = titled(
     "Cards",
-    [
-        flag("bins", str, "A card's bins and factors, as `creditbench bins` writes them.", "FILE.json"),
-        flag("teacher", str, "What the short card compresses. Default: hybrid.", "hybrid|scorecard"),
-        *flags.SCALE,
-    ],
+    flag("bins", str, "A card's bins and factors, as `creditbench bins` writes them.", "FILE.json"),
+    flag("teacher", str, "What the short card compresses. Default: hybrid.", "hybrid|scorecard"),
+    *flags.SCALE,
 )
 _ABLATION = titled(
     "The grid",
-    [
-        flag("llm", list[str], "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Repeatable."),
-        flag("validation_rows", int, "Training rows that pick the winner. Default: as many as test rows, up to 200."),
-        flag("group", str, "The column that fairness is measured by. Default: a protected one.", "COL"),
-    ],
+    flag("llm", list[str], "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Repeatable."),
+    flag("validation_rows", int, "Training rows that pick the winner. Default: as many as test rows, up to 200."),
+    flag("group", str, "The column that fairness is measured by. Default: a protected one.", "COL"),
 )
 _CURVE = titled(
     "The curve",
-    [
-        flag("budgets", str, "Numbers of labels. Default: 0, 10 doubling to 1280, and all.", "0,10,all"),
-        flag("repeats", int, "Draws at each budget. Default: 5."),
-        flag("max_shots", int, "The most labels that the LLM gets as examples. Default: 80."),
-    ],
+    flag("budgets", str, "Numbers of labels. Default: 0, 10 doubling to 1280, and all.", "0,10,all"),
+    flag("repeats", int, "Draws at each budget. Default: 5."),
+    flag("max_shots", int, "The most labels that the LLM gets as examples. Default: 80."),
 )
 _EVALUATION = titled(
     "The scores",
-    [
-        flag("scores", str, "The score columns.", "A,B"),
-        flag("higher_is_safer", str, "The score columns in which more means less risk.", "A,B"),
-        flag("threshold", float, "For comparing the scores: count a decline from this PD. Default: 0.5."),
-    ],
+    flag("scores", str, "The score columns.", "A,B"),
+    flag("higher_is_safer", str, "The score columns in which more means less risk.", "A,B"),
+    flag("threshold", float, "For comparing the scores: count a decline from this PD. Default: 0.5."),
 )
 _STUDY = [*flags.SCORERS, *flags.NAME, *flags.MANNER, *flags.DATA, *flags.SPLIT, *flags.LLM_ROWS, *flags.LLM]
 
