@@ -7,7 +7,7 @@ import typer
 
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, with_flags
-from creditbench.app.cli.opening import open_model, open_study
+from creditbench.app.cli.opening import open_model, open_store, open_study
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
 
@@ -17,7 +17,6 @@ def guesses(
     as_json: AsJson = False,
 ) -> None:
     """Show the LLM's guesses about a run's columns. To confirm them, correct --out and pass it as --dictionary."""
-    from creditbench.jsonable import versioned
     from creditbench.portfolio.dictionary import dictionary_frame
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
     from creditbench.studies.results.guesses import confirmed, guess_table
@@ -27,8 +26,8 @@ def guesses(
     if out:
         check_writable(out)
         write_text(out, csv_text(dictionary_frame(confirmed(study.loans.schema.setup, table).dictionary)))
-    found = versioned({"run": run, "guesses": table.to_dict("records")})
-    emit(found, as_json, lambda _: show_table(found["guesses"], *table.columns))
+    found = {"run": run, "guesses": table.to_dict("records")}
+    emit(found, as_json, lambda shown: show_table(shown["guesses"], *table.columns))
 
 
 @with_flags(flags.SCALE)
@@ -53,10 +52,9 @@ def points(
 def _usual_card(model: str) -> str | None:
     """Return the card that a run's Scorecard page shows first, or None for a version, which has only one."""
     from creditbench.estimators.registry import SCORECARD
-    from creditbench.store.store import Store
     from creditbench.studies.results.cards import card_scorers
 
-    if model not in [record.id for record in Store().runs.all()]:
+    if model not in [record.id for record in open_store().runs.all()]:
         return None
     return next(iter(card_scorers(open_study(model).model_names)), SCORECARD)
 
@@ -68,7 +66,6 @@ def bins(
     as_json: AsJson = False,
 ) -> None:
     """Write a card's bins, factors, edits and policy, which `run --bins` applies to other data."""
-    from creditbench.jsonable import versioned
     from creditbench.portfolio.files.export import write_text
     from creditbench.studies.heritage import bins_file
     from creditbench.studies.results.cards import whole_card, whole_card_name
@@ -76,7 +73,7 @@ def bins(
     study = open_study(run)
     name = whole_card_name(study.model_names, scorer)
     write_text(out, bins_file(study, name, whole_card(study, name).plan_))
-    emit(versioned({"run": run, "out": str(out)}), as_json, lambda _: say(f"Wrote {out}."))
+    emit({"run": run, "out": str(out)}, as_json, lambda _: say(f"Wrote {out}."))
 
 
 COMMANDS = (guesses, points, bins)

@@ -7,6 +7,7 @@ import typer
 
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, Data, Out, with_flags
+from creditbench.app.cli.opening import open_store
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
 
@@ -51,10 +52,8 @@ def prompt(
 ) -> None:
     """Print the messages for one test row, exactly as they would be sent."""
     from creditbench.estimators.registry import LLM
-    from creditbench.jsonable import versioned
     from creditbench.options import take
     from creditbench.portfolio.loading import LoadSettings, load_portfolio
-    from creditbench.store.store import Store
     from creditbench.studies.jobs import checked_split
     from creditbench.studies.plan import preview
     from creditbench.studies.requests import settings_from
@@ -65,11 +64,11 @@ def prompt(
     portfolio = load_portfolio(data, LoadSettings.from_flat(take(options, flags.names(flags.DATA))))
     settings = settings_from(RunSettings, options | {"scorers": LLM})
     loans = checked_split(portfolio, settings)
-    study = PlannedStudy(Store(), loans, settings)
+    study = PlannedStudy(open_store(), loans, settings)
     shown = preview(study, row)
     found = {"row": shown.row, "messages": shown.messages, "leads": shown.leads, "estimated_tokens": shown.tokens}
     warnings = [*setup_warnings(study.loans.schema, study.settings), *map(str, shown.warnings)]
-    emit(versioned(found | {"warnings": warnings}), as_json, _show_prompt)
+    emit(found | {"warnings": warnings}, as_json, _show_prompt)
 
 
 def _show_prompt(found: dict[str, Any]) -> None:

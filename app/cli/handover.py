@@ -7,7 +7,7 @@ import typer
 
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, flag, with_flags
-from creditbench.app.cli.opening import open_model, open_study
+from creditbench.app.cli.opening import open_model, open_store, open_study
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
 
 _EXPORT = [
@@ -27,7 +27,6 @@ def freeze(
     as_json: AsJson = False,
 ) -> None:
     """Keep a scorer and its policy as a numbered version that never changes, and show what differs from the last."""
-    from creditbench.jsonable import versioned
     from creditbench.messages import Message
     from creditbench.workbench import frozen
     from creditbench.workbench.cutoffs import cutoff_cautions
@@ -38,8 +37,8 @@ def freeze(
     found["verdict"] = Message("frozen", cutoff=model.policy.cutoff, **found)
     found["changes"] = Model.of_version(model.store, found["model"]).changes()
     found["policy"] = model.policy.as_stated()
-    found = versioned(found | {"warnings": [*model.cautions(), *cutoff_cautions(model, model.policy)]})
-    emit(found, as_json, lambda _: say("\n".join([found["verdict"], *found["changes"]])))
+    found["warnings"] = [*model.cautions(), *cutoff_cautions(model, model.policy)]
+    emit(found, as_json, lambda shown: say("\n".join([shown["verdict"], *shown["changes"]])))
     show_warnings(found)
 
 
@@ -64,13 +63,10 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add a model that was exported as JSON to this store, as a frozen version."""
-    from creditbench.jsonable import versioned
-    from creditbench.store.store import Store
     from creditbench.workbench.frozen import import_version
-    from creditbench.workbench.model import Model
 
-    model = import_version(Store(), file.read_bytes(), name)
-    found = versioned({"model": model, "warnings": Model.of_version(Store(), model).cautions()})
+    model = import_version(open_store(), file.read_bytes(), name)
+    found = {"model": model, "warnings": open_model(model, None).cautions()}
     emit(found, as_json, lambda _: say(f"Imported {model}."))
     show_warnings(found)
 
@@ -85,24 +81,22 @@ def compare(
     **options: Any,
 ) -> None:
     """Decide one file by two frozen versions, and show who swaps in and who swaps out."""
-    from creditbench.jsonable import versioned
     from creditbench.lending.later_sample import Watch
     from creditbench.models.applicants import ApplicantReading
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-    from creditbench.store.store import Store
     from creditbench.studies.results.records import records
     from creditbench.workbench import swaps
     from creditbench.workbench.model import Model
 
     if out:
         check_writable(out, file)
-    old = Model.of_version(Store(), first)
-    new = Model.of_version(Store(), second)
+    old = Model.of_version(open_store(), first)
+    new = Model.of_version(open_store(), second)
     compared = swaps.compare(old, new, file, ApplicantReading.taken_from(options), Watch.taken_from(options))
     if out:
         write_text(out, csv_text(compared.applicants))
     found = {"first": first, "second": second, "verdict": compared.verdict, "sets": records(compared.sets)}
-    emit(versioned(found | {"warnings": compared.warnings}), as_json, _show_comparison)
+    emit(found | {"warnings": compared.warnings}, as_json, _show_comparison)
 
 
 def _show_comparison(found: dict[str, Any]) -> None:
@@ -120,15 +114,13 @@ def report(
     """Write the validation report: a summary of two pages with a recommendation, and appendices."""
     from creditbench.app.report.files import check_paper_path, write_paper
     from creditbench.app.report.validation import validation_paper
-    from creditbench.jsonable import versioned
-    from creditbench.store.store import Store
     from creditbench.workbench.validation import validation_of
 
     check_paper_path(out)
-    validation = validation_of(Store(), name, scorer)
+    validation = validation_of(open_store(), name, scorer)
     write_paper(out, validation_paper(validation))
     found = {"run": validation.study.id, "out": str(out), "recommendation": validation.recommendation}
-    emit(versioned(found), as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))
+    emit(found, as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))
 
 
 COMMANDS = (freeze, export, import_, compare, report)

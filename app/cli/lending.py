@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import creditbench
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, Yes, flag, with_flags
-from creditbench.app.cli.opening import open_model
+from creditbench.app.cli.opening import open_model, open_store
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
+from creditbench.errors import InputError
 
 if TYPE_CHECKING:
     from creditbench.models.applicants import ApplicantFile, ApplicantReading
@@ -34,24 +36,23 @@ _PERIOD = [flag("period", str, "What to file the pack under. Default: the latest
 
 
 def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "ApplicantReading") -> "ApplicantFile":
-    from creditbench.app.cli.working import confirm
+    from creditbench.app.cli.working import confirm_sending
     from creditbench.models.applicants import load_applicants
     from creditbench.studies.plan import scoring_disclosure
 
     file = load_applicants(model.credit_model.inputs, path, reading)
     if model.tags.asks_about_applicants:
         note(scoring_disclosure(model.study, len(file.applicants.X), with_reasons))
-        confirm("Send this?", yes or not model.study.session().leaves_machine())
+        confirm_sending(yes or not model.study.session().leaves_machine())
     return file
 
 
 @with_flags(_POLICY)
 def cutoff(run: RunId, scorer: flags.ScorerName, as_json: AsJson = False, **options: Any) -> None:
     """Set the policy that `score` applies: a cut-off, grades, rules and reason texts. Only what is named changes."""
-    from creditbench import Run
     from creditbench.options import given
 
-    emit(Run(run).choose_cutoff(scorer, **given(options)), as_json, _show_cutoff)
+    emit(creditbench.Run(run).choose_cutoff(scorer, **given(options)), as_json, _show_cutoff)
 
 
 def _show_grades(grades: list[dict[str, Any]]) -> None:
@@ -151,13 +152,11 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """List the batches, overrides and monitoring packs of a version or a run."""
-    from creditbench.errors import InputError
     from creditbench.portfolio.files.export import csv_text, write_text
-    from creditbench.store.store import Store
     from creditbench.workbench.decision_log import logged_batch
     from creditbench.workbench.summaries import log_summary
 
-    store = Store()
+    store = open_store()
     found = log_summary(store, name)
     if (batch is None) != (out is None):
         raise InputError("To write a batch, give both --batch and --out.")
@@ -187,11 +186,9 @@ def override(
     as_json: AsJson = False,
 ) -> None:
     """Put a person's decision in the place of a logged one. The log keeps both."""
-    from creditbench.jsonable import versioned
-    from creditbench.store.store import Store
     from creditbench.workbench import decision_log
 
-    found = versioned(decision_log.override(Store(), batch, row, decision, reason, by))
+    found = decision_log.override(open_store(), batch, row, decision, reason, by)
     emit(found, as_json, lambda _: say(f"Row {row}: {found['decision']}, in place of {found['model_decision']}."))
 
 
@@ -203,8 +200,6 @@ def withdraw(
     as_json: AsJson = False,
 ) -> None:
     """Withdraw a monitoring pack that was made in error. The history keeps it, and the report no longer counts it."""
-    import creditbench
-
     emit(creditbench.Model(model).withdraw(pack, reason, by), as_json, lambda found: say(found["verdict"]))
 
 

@@ -48,7 +48,6 @@ def ui(
 @with_flags(flags.MODEL, flags.LLM)
 def doctor(as_json: AsJson = False, **options: Any) -> None:
     """Check the store, the libraries, memory and disk; and with --llm openai:MODEL, that endpoint."""
-    from creditbench.jsonable import versioned
     from creditbench.options import given
     from creditbench.studies.requests import llm_from
     from creditbench.workbench.doctor import run_checks
@@ -56,7 +55,7 @@ def doctor(as_json: AsJson = False, **options: Any) -> None:
     if options["base_url"] and not options["llm"]:
         raise InputError("Name the endpoint's model too: --llm openai:MODEL.")
     checks = run_checks(llm_from(given(options))[0])
-    emit(versioned({"checks": list(map(vars, checks))}), as_json, _show_checks)
+    emit({"checks": list(map(vars, checks))}, as_json, _show_checks)
     if not all(check.ok for check in checks):
         raise typer.Exit(1)
 

@@ -3,21 +3,27 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from creditbench.store.store import Store
     from creditbench.studies.study import StoredStudy
     from creditbench.workbench.model import Model
 
 
-def open_study(run: str) -> "StoredStudy":
-    """From the usual store."""
+def open_store() -> "Store":
+    """Open the store in its usual folder."""
     from creditbench.store.store import Store
+
+    return Store()
+
+
+def open_study(run: str) -> "StoredStudy":
+    """Open a study of the usual store."""
     from creditbench.studies.study import StoredStudy
 
-    return StoredStudy(Store(), run)
+    return StoredStudy(open_store(), run)
 
 
 def open_model(name: str, scorer: str | None) -> "Model":
-    """A frozen version, or one of a run's scorers."""
-    from creditbench.store.store import Store
+    """Open a frozen version, or one of a run's scorers."""
     from creditbench.workbench import frozen
 
-    return frozen.open_model(Store(), name, scorer)
+    return frozen.open_model(open_store(), name, scorer)

@@ -29,7 +29,10 @@ def note(text: str) -> None:
 
 
 def emit(values: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
-    """Print the values as JSON, or else show them to a person."""
+    """Print the values as versioned JSON, or else have `show` put those JSON values before a person."""
+    from creditbench.jsonable import versioned
+
+    values = versioned(values)
     if as_json:
         print(json.dumps(values, allow_nan=False))
     else:

@@ -1,13 +1,15 @@
 """Commands that start, resume and manage studies."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 
+import creditbench
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, Data, RunId, Yes, flag, titled, with_flags
+from creditbench.app.cli.opening import open_store
 from creditbench.app.cli.output import emit, say, show_study, show_table
 
 _FITTING = titled(
@@ -101,9 +103,7 @@ def refit(run: RunId, **options: Any) -> None:
 
 def show(run: RunId, as_json: AsJson = False) -> None:
     """Print a stored run's results."""
-    from creditbench import Run
-
-    emit(Run(run).summary(), as_json, show_study)
+    emit(creditbench.Run(run).summary(), as_json, show_study)
 
 
 def rationale(
@@ -138,9 +138,7 @@ def _show_runs(found: dict[str, Any]) -> None:
 
 def cancel(run: RunId) -> None:
     """Ask a run's worker to stop. The run can be resumed."""
-    from creditbench.store.store import Store
-
-    say(f"Asked {run} to stop." if Store().runs.cancel(run) else f"{run} is not running.")
+    say(f"Asked {run} to stop." if open_store().runs.cancel(run) else f"{run} is not running.")
 
 
 def delete(
@@ -158,34 +156,34 @@ def delete(
     yes: Yes = False,
 ) -> None:
     """Delete a run, the whole portfolio that it was made on, or a frozen version."""
-    from creditbench.store.store import Store
     from creditbench.store.versions import is_version
 
-    store = Store()
+    store = open_store()
     if is_version(run):
         store.versions.document(run)
-        _delete(f"the version {run}, with its logged decisions", yes, partial(store.versions.delete, run))
-        return
-    portfolio_id = run
-    if not portfolio or run not in [record.id for record in store.portfolios.all()]:
-        portfolio_id = store.runs.get(run).portfolio_id
-    if portfolio:
+        with _deleting(f"the version {run}, with its logged decisions", yes):
+            store.versions.delete(run)
+    elif not portfolio:
+        with _deleting(f"the run {store.runs.get(run).name!r} ({run})", yes):
+            store.runs.delete(run)
+    else:
         from creditbench.workbench.erasure import erase_portfolio
 
-        what = f"the portfolio {store.portfolios.get(portfolio_id).name!r} and its runs"
-        _delete(what, yes, partial(erase_portfolio, store, portfolio_id))
-    else:
-        _delete(f"the run {store.runs.get(run).name!r} ({run})", yes, partial(store.runs.delete, run))
+        key = run
+        if run not in [record.id for record in store.portfolios.all()]:
+            key = store.runs.get(run).portfolio_id
+        with _deleting(f"the portfolio {store.portfolios.get(key).name!r} and its runs", yes):
+            remains = erase_portfolio(store, key)
+        for remnant in remains:
+            say(str(remnant))
 
 
-def _delete(what: str, yes: bool, action: Callable[[], Sequence[object] | None]) -> None:
-    """The action may return what remains."""
+@contextmanager
+def _deleting(what: str, yes: bool) -> Iterator[None]:
     if not yes:
         typer.confirm(f"Delete {what}?", abort=True, err=True)
-    remains = action() or ()
+    yield
     say(f"Deleted {what}.")
-    for remnant in remains:
-        say(str(remnant))
 
 
 COMMANDS = (run, ablate, curve, evaluate, runs, show, rationale, resume, cancel, refit, delete)

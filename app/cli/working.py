@@ -10,7 +10,6 @@ from creditbench.app.cli import flags
 from creditbench.app.cli.output import emit, note, progress_display, say, show_study
 from creditbench.app.worker import launch
 from creditbench.errors import CancelledError, InputError
-from creditbench.jsonable import versioned
 from creditbench.llm.questions import Progress
 from creditbench.options import Options, take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
@@ -93,7 +92,7 @@ def explain(run: str, position: int, yes: bool, as_json: bool) -> None:
     applicant, _ = rationales.applicant_at(study, position)
     if study.session().leaves_machine() and applicant.index[0] not in rationales.kept_texts(study.results):
         note(f"One LLM call. {disclosure(study)}")
-        confirm("Send this?", yes)
+        confirm_sending(yes)
     with progress_display() as show, study.progress.watched_by(show):
         found = summaries.rationale_summary(study, position)
     emit(found, as_json, _show_rationale)
@@ -113,16 +112,16 @@ def announce(study: PlannedStudy, manner: Manner) -> bool:
     planned = plan(study)
     note(f"{planned} {disclosure(study)}")
     if manner.dry_run:
-        emit(versioned({"plan": vars(planned)}), manner.as_json, lambda _: say("Nothing was run."))
+        emit({"plan": vars(planned)}, manner.as_json, lambda _: say("Nothing was run."))
         return False
     if planned.calls and any(study.session(llm).leaves_machine() for llm in study.settings.models):
-        confirm("Send this?", manner.yes)
+        confirm_sending(manner.yes)
     return True
 
 
-def confirm(question: str, yes: bool) -> None:
+def confirm_sending(yes: bool) -> None:
     """A script that names an outside endpoint has chosen it; a person at a terminal is asked."""
-    if not yes and sys.stdin.isatty() and not typer.confirm(question, err=True):
+    if not yes and sys.stdin.isatty() and not typer.confirm("Send this?", err=True):
         raise CancelledError("Nothing was sent.")
 
 
@@ -130,7 +129,7 @@ def carry_out(study: StoredStudy, manner: Manner) -> None:
     """Do the work here or in a worker, and print the result."""
     if manner.background:
         launch(study.store.database.home, study.id)
-        emit(versioned({"run": study.id, "status": "queued"}), manner.as_json, lambda _: say(f"Started {study.id}."))
+        emit({"run": study.id, "status": "queued"}, manner.as_json, lambda _: say(f"Started {study.id}."))
         return
     note(f"Run {study.id}")
     if manner.out:
