@@ -19,7 +19,6 @@ from creditbench.studies.results.wording import title
 from creditbench.workbench import cutoffs, policies
 from creditbench.workbench.cutoffs import Trial
 from creditbench.workbench.model import Model
-from creditbench.workbench.rule_counts import rule_counts
 
 _RULE_FORMS = {
     "decline": ("Knock-out rules", {"Reason for the applicant": "Under age", "Decline when": "age < 18"}),
@@ -114,7 +113,7 @@ def _rules(model: Model) -> None:
                 st.rerun()
     if model.policy.rules:
         st.caption("What each rule catches among the training rows")
-        counts = rule_counts(model.study.loans, model.policy)
+        counts = policies.rule_counts(model.study.loans, model.policy)
         tables.figures(counts.drop(columns="expression"), "rule-counts")
 
 

@@ -75,18 +75,16 @@ def typed_applicant(rules: InputRules, values: dict[str, Any], source: str) -> A
 def logged_applicant(study: StoredStudy, decided: pd.DataFrame, position: int) -> pd.DataFrame:
     """One row of a logged batch, in the columns that the run's LLM reads."""
     row = read_table(decided.iloc[[position]].reset_index(drop=True))
-    return read_applicants(
-        Model.of_run(study, study.llm_name).credit_model.inputs, "the log", row, Conventions(decimal=".")
-    ).applicants.X
+    inputs = Model.of_run(study, study.llm_name).credit_model.inputs
+    return read_applicants(inputs, "the log", row, Conventions(decimal=".")).applicants.X
 
 
 def side_by_side(models: Sequence[Model], values: dict[str, Any]) -> pd.DataFrame:
     """Each scorer's PD, cut-off and decision for the typed values."""
     rows = []
     for model in models:
-        decided = model.decide_all(
-            typed_applicant(model.credit_model.inputs, values, "form").applicants, with_reasons=False
-        )
+        file = typed_applicant(model.credit_model.inputs, values, "form")
+        decided = model.decide_all(file.applicants, with_reasons=False)
         found = {"pd": float(decided.pds[0]), "cutoff": model.policy.cutoff, "decision": str(decided.decisions[0])}
         rows.append({"scorer": model.scorer, **found})
     return pd.DataFrame(rows)
@@ -117,9 +115,8 @@ def _training_rows(loans: SplitPortfolio) -> pd.DataFrame:
 
 def pd_curve(model: Model, applicant: pd.DataFrame, name: str) -> pd.DataFrame:
     """The applicant's PD at the training rows' values of one column."""
-    return what_if.pd_curve(
-        model.for_new_applicants(), model.policy, applicant, _training_rows(model.study.loans)[name]
-    )
+    values = _training_rows(model.study.loans)[name]
+    return what_if.pd_curve(model.for_new_applicants(), model.policy, applicant, values)
 
 
 def offers(model: Model, applicant: pd.DataFrame) -> list[Message]:

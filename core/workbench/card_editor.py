@@ -19,7 +19,6 @@ from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import grouped
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.fitting import new_scorer, training_sample
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.results.cards import whole_card
@@ -65,7 +64,10 @@ class CardEditor:
         self.saved, self.maker = stored.plan_, scorer.maker(sample)
         self.labelled = sample.labelled()
         self.time_column = loans.schema.time_column(study.settings.split.time_column)
-        self._periods = _periods(loans, self.time_column) if self.time_column else None
+        self._periods = None
+        if self.time_column:
+            dates = loans.portfolio.table[loans.schema.column(self.time_column).name]
+            self._periods = grouped(dates.iloc[loans.train], bands=6)
         self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
         folds = training_folds(sample, study.settings.split.seed)
         self._folds = [_Fold(scorer, sample.take(fit), sample.take(held)) for fit, held in folds]
@@ -111,10 +113,6 @@ class CardEditor:
             table["bad_rate"] = own.bad / table["loans"]
             tables[period] = table.assign(psi=psi(whole["loans"].to_numpy(), own.loans))[whole["loans"] > 0]
         return pd.concat(tables, names=["period"]).reset_index(0)
-
-
-def _periods(loans: SplitPortfolio, time_column: str) -> pd.Series:
-    return grouped(loans.portfolio.table[loans.schema.column(time_column).name].iloc[loans.train], bands=6)
 
 
 def settings_with(study: StoredStudy[RunSettings], name: str, plan: BinPlan) -> RunSettings:

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from creditbench.errors import InputError
+from creditbench.estimators.forgetting import Forgetting
 from creditbench.exports import engines, pmml, python, sql
 from creditbench.exports.building import build
 from creditbench.exports.cases import (
@@ -23,7 +24,8 @@ from creditbench.exports.program import Program
 from creditbench.exports.scoring import has_steps
 from creditbench.jsonable import versioned
 from creditbench.lending.policy import Policy
-from creditbench.lending.version import load_credit_model
+from creditbench.lending.trimming import OwnCounts, trimmed
+from creditbench.lending.version import fingerprint, load_credit_model
 from creditbench.messages import Message, paragraph
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.inputs import InputRules
@@ -31,7 +33,6 @@ from creditbench.models.synthetic import Record
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
 from creditbench.store.model_files import read_version, read_version_file, version_file
-from creditbench.workbench.handing_over import to_hand_over
 
 if TYPE_CHECKING:
     from creditbench.workbench.model import Model
@@ -90,7 +91,7 @@ class _Written:
 
 def export(model: "Model", options: ExportOptions) -> Export:
     """Raises if the model cannot be exported so, or if the export does not give the model's own results."""
-    document, about_rare_values = to_hand_over(model)
+    document, about_rare_values = _without_rare_values(model)
     version = read_version(document)
     credit_model = load_credit_model(version)
     if options.format in ("pmml", "xlsx") and not model.credit_model.estimator.is_a_card:
@@ -148,6 +149,24 @@ def write_export(model: "Model", options: ExportOptions, out: Path) -> dict[str,
     )
 
 
+def _without_rare_values(model: "Model") -> tuple[dict[str, Any], list[Message]]:
+    """Return its document with no value that could point to a borrower, and what must be said about that.
+
+    A version that was frozen with its rare values keeps them in the store, and loses them here.
+    """
+    document = model.document()
+    stored = read_version(document)
+    if stored.inputs.is_trimmed:
+        return document, []
+    own_counts = OwnCounts(stored)
+    version = trimmed(stored, Forgetting.of(model.study.loans) if model.has_run else own_counts.forgetting)
+    warnings = [Message("export-uncounted", column=name, levels=own) for name, own in own_counts.uncounted.items()]
+    if columns := [name for name in version.inputs.watched if version.inputs.seen[name].has_rare_levels]:
+        warnings.append(Message("export-trimmed", columns=columns))
+    origin = version.origin.replace(trimmed_from=fingerprint(document))
+    return version.replace(origin=origin).as_json(), warnings
+
+
 def id_columns(model: "Model") -> list[str]:
     """The training file's ids. A name that Creditbench gave to a nameless column is in no database."""
     ids = [column.name for column in model.credit_model.inputs.columns if column.role == "id"]
@@ -157,7 +176,7 @@ def id_columns(model: "Model") -> list[str]:
 def _keys(model: "Model", stated: list[str] | None) -> list[str]:
     if stated is None:
         return id_columns(model)
-    return [] if stated == ["none"] else list(dict.fromkeys(stated))
+    return [] if stated == ["none"] else stated
 
 
 def _try_awkward_cells(credit_model: CreditModel, policy: Policy, program: Program, format: Format) -> None:

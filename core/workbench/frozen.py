@@ -1,7 +1,7 @@
 """Frozen versions: opening one by its name, making one and importing one."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from creditbench.errors import InputError
@@ -49,8 +49,7 @@ def freeze(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
 def freeze_once(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
     """As `freeze`, unless this model and policy have a version of that name already, as after a double click."""
     with _freezing:
-        held = next((version for version in frozen_as(model) if version.startswith(f"{name}@")), None)
-        return held or freeze(model, name, drop_rules)
+        return _first_named(name, frozen_as(model)) or freeze(model, name, drop_rules)
 
 
 def last_version(store: Store, name: str) -> Model | None:
@@ -77,9 +76,7 @@ def import_version(store: Store, data: bytes, name: str | None = None) -> str:
     if name is not None or not is_version(model):
         name = check_name(name or document["scorer"])
         same = (each["model"] for each in store.versions.all() if each["fingerprint"] == facts["fingerprint"])
-        return next((held for held in same if held.startswith(f"{name}@")), None) or store.versions.add(
-            name, document, facts
-        )
+        return _first_named(name, same) or store.versions.add(name, document, facts)
     own_name, number = name_and_number(model)
     held = store.versions.facts(model)
     if held is None:
@@ -89,6 +86,10 @@ def import_version(store: Store, data: bytes, name: str | None = None) -> str:
         raise InputError(f"This store has given the name {model} to another model. Choose a new one (--name).")
     store.versions.restore(model, document)
     return model
+
+
+def _first_named(name: str, versions: Iterable[str]) -> str | None:
+    return next((version for version in versions if version.startswith(f"{name}@")), None)
 
 
 def _facts(document: dict[str, Any]) -> dict[str, Any]:

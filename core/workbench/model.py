@@ -14,6 +14,7 @@ from creditbench.errors import InputError
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.registry import tags_of
 from creditbench.estimators.tags import ScorerTags
+from creditbench.exports.scoring import has_steps
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.later_sample import Design, Watch
@@ -40,7 +41,7 @@ from creditbench.studies.study import StoredStudy
 from creditbench.workbench import packs
 from creditbench.workbench.decision_log import log_batch, unfrozen_name
 from creditbench.workbench.exporting import ExportOptions, write_export
-from creditbench.workbench.quick import Decider, quickest_decider
+from creditbench.workbench.quick import Decider, QuickDecider
 from creditbench.workbench.watching import monitoring_pack
 
 
@@ -264,7 +265,9 @@ class Model:
         ('decline', True, 'personal@1')
         """
         if self._quick is None:
-            self._quick = quickest_decider(self.name, self.for_new_applicants(), self.policy)
+            checked = self.for_new_applicants()
+            kind = QuickDecider if has_steps(checked.estimator) else Decider
+            self._quick = kind(self.name, checked, self.policy)
         return self._quick.decide(record, reasons)
 
     def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:

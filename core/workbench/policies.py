@@ -1,11 +1,13 @@
-"""Applying a change to a model's policy."""
+"""Applying a change to a model's policy, and checking its rules."""
 
 from collections.abc import Mapping, Sequence
+
+import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.lending.policy import Policy, Wording
 from creditbench.lending.policy_change import PolicyChange
-from creditbench.lending.rules import Action, Rule
+from creditbench.lending.rules import Action, Rule, rule_table
 from creditbench.messages import Message
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.portfolio.values.text import require_name
@@ -71,6 +73,16 @@ def rule_warnings(model: Model, policy: Policy) -> list[Message]:
         for name in protected.intersection(rule.holds.columns()):
             warnings.append(Message("rule-on-protected", reason=rule.reason, column=name))
     return warnings + scope.warnings
+
+
+def rule_counts(loans: SplitPortfolio, policy: Policy) -> pd.DataFrame:
+    """Count the training rows that each rule has `caught` or a blank leaves `unchecked`. A slip catches none or all."""
+    rows = loans.portfolio.table.iloc[loans.train if len(loans.train) else loans.reference]
+    counts = []
+    for rule in policy.rules:
+        holds, is_unknown = rule.check(rows)
+        counts.append((int(holds.sum()), int(is_unknown.sum()), len(rows)))
+    return rule_table(policy.rules).join(pd.DataFrame(counts, columns=["caught", "unchecked", "training_rows"]))
 
 
 def _rules(rules: Sequence[Rule], change: PolicyChange, portfolio: SplitPortfolio) -> list[Rule]:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
-from creditbench.exports.scoring import has_steps
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
 from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, wordings
@@ -36,15 +35,8 @@ class Decider:
         return row | {"model": self._name}
 
 
-def quickest_decider(name: str, model: CreditModel, policy: Policy) -> Decider:
-    """Return a `QuickDecider` if the scorer's workings can be written out."""
-    if has_steps(model.estimator):
-        return QuickDecider(name, model, policy)
-    return Decider(name, model, policy)
-
-
 class QuickDecider(Decider):
-    """It gives what a batch gives. An applicant with a flag takes the batch's way."""
+    """For a scorer that has steps. It gives what a batch gives. An applicant with a flag takes the batch's way."""
 
     def __init__(self, name: str, model: CreditModel, policy: Policy) -> None:
         super().__init__(name, model, policy)
@@ -65,8 +57,6 @@ class QuickDecider(Decider):
 
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         """Return the results that a scored file would have in this applicant's row."""
-        if renamed_inputs(self._asked, record):
-            return super().decide(record, with_reasons)
         found = self._plainly(record)
         if found is None or found["flag"]:
             return super().decide(record, with_reasons)
@@ -88,6 +78,8 @@ class QuickDecider(Decider):
 
     def _plainly(self, record: Mapping[str, Any]) -> dict[Any, Any] | None:
         """None if a name is spelled otherwise, or a number is a text, which the app's reader knows more about."""
+        if renamed_inputs(self._asked, record):
+            return None
         try:
             if any(isinstance(record[name], str) for name in self._numbers):
                 return None

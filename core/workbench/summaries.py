@@ -18,8 +18,7 @@ from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, gra
 from creditbench.workbench.decision_log import decision_log, override_table
 from creditbench.workbench.model import Model
 from creditbench.workbench.packs import pack_history, uncleared
-from creditbench.workbench.policies import rule_warnings
-from creditbench.workbench.rule_counts import rule_counts
+from creditbench.workbench.policies import rule_counts, rule_warnings
 
 
 def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:

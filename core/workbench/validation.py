@@ -82,9 +82,8 @@ class Validation:
             self._ranked("Training, out of fold", result.train_rows, result.train),
             self._ranked(test, loans.test, result.test),
         ]
-        later = {"sample": "Later loans", "n": 0, "bad": 0} | dict.fromkeys(
-            ("gini", "ks"), Estimate.undefined("none yet")
-        )
+        none_yet = Estimate.undefined("none yet")
+        later = {"sample": "Later loans", "n": 0, "bad": 0, "gini": none_yet, "ks": none_yet}
         for pack in self.packs:
             if found := unflat(pack["performance"] or {}):
                 later = {"sample": f"Later loans: {pack['period']}", "n": found["labelled"]}

@@ -6,7 +6,7 @@ from creditbench.jsonable import versioned
 from creditbench.lending.drift import THRESHOLDS
 from creditbench.lending.later_sample import Watch
 from creditbench.lending.lights import CLEARING
-from creditbench.lending.monitoring import Monitoring, monitor
+from creditbench.lending.monitoring import monitor
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.studies.baseline import honest_pds
@@ -21,7 +21,16 @@ if TYPE_CHECKING:
 
 def monitoring_pack(model: "Model", file: ApplicantFile, watch: Watch) -> dict[str, Any]:
     """Return what `monitor` prints. A frozen version keeps it in its history."""
-    found = _monitored(model, file, watch)
+    credit_model = model.for_new_applicants()
+    # Only its run can tell which of these loans the model was trained on.
+    if model.has_run:
+        pds, trained_on = honest_pds(model.study.loans, model.study.scored(model.scorer), credit_model, file)
+    else:
+        pds = credit_model.pds(file.applicants.X)
+        trained_on = 0
+    baseline = model.baseline.replace(design=model.design)
+    found = monitor(credit_model, model.policy, baseline, file, watch, pds).out_of_fold(trained_on)
+
     pack = versioned(
         {
             "model": model.name,
@@ -53,15 +62,3 @@ def monitoring_pack(model: "Model", file: ApplicantFile, watch: Watch) -> dict[s
     if not is_new:
         warnings.append(Message("pack-kept-already", pack=kept["pack"], period=kept["period"]))
     return pack | {"pack": kept["pack"], "kept_already": not is_new, "warnings": list(map(str, warnings))}
-
-
-def _monitored(model: "Model", file: ApplicantFile, watch: Watch) -> Monitoring:
-    credit_model = model.for_new_applicants()
-    # Only its run can tell which of these loans the model was trained on.
-    if model.has_run:
-        pds, trained_on = honest_pds(model.study.loans, model.study.scored(model.scorer), credit_model, file)
-    else:
-        pds = credit_model.pds(file.applicants.X)
-        trained_on = 0
-    baseline = model.baseline.replace(design=model.design)
-    return monitor(credit_model, model.policy, baseline, file, watch, pds).out_of_fold(trained_on)
