@@ -37,7 +37,7 @@ _TYPE_TRIED = re.compile(r"(constrained-)?(int|float|str|bool)\Z|[a-z-]+\[")
 
 
 def plain_message(error: ValidationError) -> str:
-    """About the first value that is at fault."""
+    """Say in a plain sentence what is wrong with the first value that is at fault."""
     faults = error.errors()
     first, place = faults[0], _place(faults[0])
     setting = " ".join(part.replace("_", " ") for part in place if isinstance(part, str))

@@ -11,7 +11,7 @@ SCHEMA_VERSION = 1
 
 
 def jsonable(value: Any) -> Any:
-    """An undefined number becomes None, never NaN. A message becomes its words."""
+    """Convert to JSON values. An undefined number becomes None, never NaN, and a message becomes its words."""
     if isinstance(value, Message):
         return str(value)
     if hasattr(value, "model_dump"):
@@ -30,5 +30,5 @@ def jsonable(value: Any) -> Any:
 
 
 def versioned(values: dict[str, Any]) -> dict[str, Any]:
-    """As JSON values, led by the version of the JSON format."""
+    """Convert to JSON values, led by the version of the JSON format."""
     return jsonable({"schema_version": SCHEMA_VERSION, **values})

@@ -113,12 +113,12 @@ def _plural_form(count: int, one: str, other: str) -> str:
 
 
 def capitalized(sentence: str) -> str:
-    """With a capital first letter. Unlike `str.capitalize`, it leaves the others alone."""
+    """Give the sentence a capital first letter. Unlike `str.capitalize`, it leaves the others alone."""
     return sentence[:1].upper() + sentence[1:]
 
 
 def duration(seconds: float) -> str:
-    """In seconds, minutes or hours, whichever reads best."""
+    """Write a duration in seconds, minutes or hours, whichever reads best."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     if seconds < 5400:

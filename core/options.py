@@ -60,7 +60,7 @@ def take(options: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
 
 
 def as_list(value: Any) -> list[Any]:
-    """For an option that takes several names or numbers: from a list, one alone, or `a,b`. Each is kept once.
+    """Read an option's names or numbers from a list, from one alone, or from `a,b`. Each is kept once.
 
     >>> as_list("bureau"), as_list("income, bureau"), as_list(["income, EUR"])
     (['bureau'], ['income', 'bureau'], ['income, EUR'])
@@ -76,7 +76,7 @@ Listed = BeforeValidator(as_list)
 
 
 def as_texts(value: object) -> list[str]:
-    """For an option that takes one value or several, as text or as numbers."""
+    """Return one value or several as a list of texts."""
     if isinstance(value, list | tuple | set):
         return [str(each) for each in value]
     return [str(value)]

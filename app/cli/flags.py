@@ -32,7 +32,7 @@ class GroupedHelp(TyperCommand):
     """Plain help, with each group of flags under its title."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        """In the order in which the command names them."""
+        """List the groups in the order in which the command names them."""
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
             usual = "Arguments" if parameter.param_type_name == "argument" else "Options"

@@ -14,7 +14,7 @@ from rich.table import Table
 
 
 def printable(text: str) -> str:
-    """A cell or a reply must not steer the terminal."""
+    """Replace control characters, because a cell or a reply must not steer the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 

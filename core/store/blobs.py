@@ -14,7 +14,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def pack_table(table: pd.DataFrame) -> bytes:
-    """As Parquet, without its index."""
+    """Write a table as Parquet, without its index."""
     return table.to_parquet(compression="zstd", index=False)
 
 
@@ -25,7 +25,7 @@ def unpack_table(blob: bytes) -> pd.DataFrame:
 
 
 def pack_arrays(arrays: Mapping[str, Any]) -> bytes:
-    """As NumPy's `.npz`."""
+    """Write arrays as NumPy's `.npz`."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()

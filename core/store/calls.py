@@ -15,7 +15,7 @@ _KEYS_A_QUERY = 500
 
 
 class Calls:
-    """With no portfolio, it only reads."""
+    """The call cache, as one portfolio uses it. With no portfolio, it only reads."""
 
     def __init__(self, database: Database, portfolio_id: str | None) -> None:
         self._database = database

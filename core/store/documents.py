@@ -22,7 +22,7 @@ def reporting_damage() -> Iterator[None]:
 
 
 def pack_model(state: dict[str, Any]) -> bytes:
-    """As compressed JSON."""
+    """Write a model's state as compressed JSON."""
     return zlib.compress(json.dumps(state).encode(), 3)
 
 

@@ -25,12 +25,12 @@ class Lending(Section):
         return self._database.value(select(policies.c.policy).filter_by(run_id=run, scorer=scorer))
 
     def policies(self, run: str) -> dict[str, dict[str, Any]]:
-        """All that are saved for the run, by scorer."""
+        """The policies that are saved for the run, by scorer."""
         query = select(policies.c.scorer, policies.c.policy).filter_by(run_id=run).order_by(policies.c.scorer)
         return {row.scorer: row.policy for row in self._database.rows(query)}
 
     def save_policy(self, run: str, scorer: str, policy: Any) -> None:
-        """In place of any earlier one."""
+        """Save a scorer's policy in place of any earlier one."""
         self._database.write(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
 
     def log(self, owner: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> int:
@@ -45,7 +45,7 @@ class Lending(Section):
         return key
 
     def batches(self, owner: str) -> list[dict[str, Any]]:
-        """Newest first, without their rows."""
+        """List a run's or a version's batches, newest first, without their rows."""
         query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**_owned_by(owner))
         return [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
 
@@ -61,7 +61,7 @@ class Lending(Section):
         self._database.write(insert(overrides), {"decision_id": key, "row": row, "created": time.time(), **fields})
 
     def overrides(self, keys: Collection[int]) -> pd.DataFrame:
-        """All that were made in these batches, oldest first."""
+        """The overrides that were made in these batches, oldest first."""
         rows = self._database.rows(select(overrides).order_by(overrides.c.id))
         table = pd.DataFrame(rows, columns=overrides.c.keys()).rename(columns={"decision_id": "batch"})
         return table[table["batch"].isin(keys)].drop(columns="id")

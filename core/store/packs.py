@@ -27,17 +27,17 @@ class Packs(Section):
         return pack | {"pack": number, "withdrawal": None}, True
 
     def of(self, model: str) -> list[dict[str, Any]]:
-        """In the order in which they were made, the withdrawn ones among them."""
+        """List a version's packs in the order in which they were made, the withdrawn ones among them."""
         with self._database.engine.connect() as connection:
             return _packs(connection, model)
 
     def withdraw(self, number: int, withdrawal: dict[str, Any]) -> None:
-        """An earlier withdrawal stays as it is."""
+        """Mark a pack as withdrawn. An earlier withdrawal stays as it is."""
         standing = update(monitoring_packs).filter_by(id=number).where(monitoring_packs.c.withdrawal.is_(None))
         self._database.write(standing.values(withdrawal=withdrawal))
 
     def rename_source(self, model: str, name: str, new_name: str) -> None:
-        """In each of the version's packs that was made from a file of that name."""
+        """Rename the source in each of the version's packs that was made from a file of that name."""
         query = select(monitoring_packs.c.id, monitoring_packs.c.pack).filter_by(version_id=model)
         with self._database.engine.begin() as connection:
             for number, pack in connection.execute(query).all():

@@ -44,7 +44,7 @@ class Portfolios(Section):
     """A portfolio's key is the fingerprint of its cells."""
 
     def add(self, name: str, raw: RawTable, setup: PortfolioSettings) -> str:
-        """A portfolio that is stored already keeps its name and its setup."""
+        """Store a portfolio and return its key. One that is stored already keeps its name and its setup."""
         key = fingerprint(raw.cells)
         if key not in [record.id for record in self.all()]:
             row = {"id": key, "name": name, "created": time.time(), "rows": len(raw.cells), "setup": setup}
@@ -62,14 +62,14 @@ class Portfolios(Section):
         return next((record for record in self.all() if record.id == key), None)
 
     def all(self) -> list[PortfolioRecord]:
-        """Newest first."""
+        """List the portfolios, newest first."""
         columns = portfolios.c
         query = select(columns.id, columns.name, columns.rows, columns.setup).order_by(columns.created.desc())
         rows = self._database.rows(query)
         return [PortfolioRecord(row.id, row.name, row.rows, PortfolioSettings(**row.setup)) for row in rows]
 
     def get(self, key: str) -> PortfolioRecord:
-        """Raises if there is none with that key."""
+        """Return the portfolio with that key. Raises if there is none."""
         for record in self.all():
             if record.id == key:
                 return record
@@ -82,7 +82,7 @@ class Portfolios(Section):
         return RawTable(unpack_table(parts.whole(self._database, stored.parquet)), Layout(**stored.layout))
 
     def save_setup(self, key: str, setup: PortfolioSettings) -> None:
-        """For later runs. Earlier ones keep their own."""
+        """Save the setup for later runs. Earlier ones keep their own."""
         self._database.write(update(portfolios).where(portfolios.c.id == key).values(setup=setup))
 
     def shared_calls(self, key: str) -> int:
@@ -92,7 +92,7 @@ class Portfolios(Section):
         return self._database.value(shared)
 
     def erase(self, key: str) -> bool:
-        """With its runs, models, decisions, prompts and replies. It returns what `erase_deleted` does."""
+        """Erase it with its runs, models, decisions, prompts and replies. It returns what `erase_deleted` does."""
         with self._database.engine.begin() as connection:
             connection.execute(delete(portfolios).where(portfolios.c.id == key))
             connection.execute(delete(calls).where(calls.c.key.not_in(select(call_uses.c.key))))

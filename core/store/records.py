@@ -59,7 +59,7 @@ class RunRecords(Section):
         return FileLock(self._locks / f"{run}.lock", timeout=0)
 
     def all(self) -> list[RunRecord]:
-        """Newest first."""
+        """List the studies, newest first."""
         return self._select()
 
     def id_of(self, name: str) -> str:
@@ -71,7 +71,7 @@ class RunRecords(Section):
         raise InputError("There is no run yet, so `latest` names none.")
 
     def get(self, run: str) -> RunRecord:
-        """Raises if there is none with that id."""
+        """Return the study with that id. Raises if there is none."""
         if found := self._select(runs.c.id == run):
             return found[0]
         raise InputError(f"There is no run {run!r}. `creditbench runs` lists them.")
@@ -96,7 +96,7 @@ class RunRecords(Section):
         return record
 
     def update(self, run: str, **values: Any) -> bool:
-        """Return whether the work should stop: the run was cancelled, or deleted."""
+        """Set these fields, and return whether the work should stop: the run was cancelled, or deleted."""
         with self._database.engine.begin() as connection:
             connection.execute(update(runs).filter_by(id=run).values(updated=time.time(), **values))
             return connection.scalar(select(runs.c.cancel_requested).filter_by(id=run)) is not False
@@ -106,7 +106,7 @@ class RunRecords(Section):
         return self.get(run).is_active and self.update(run, cancel_requested=True)
 
     def delete(self, run: str) -> None:
-        """With its results, models and logged decisions."""
+        """Delete a study with its results, models and logged decisions."""
         self._database.write(delete(runs).where(runs.c.id == run))
         self.remove_spare_locks()
 

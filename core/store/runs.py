@@ -45,7 +45,7 @@ class Runs(RunRecords):
         return Schema(**self._database.value(select(run_books.c["schema"]).filter_by(run_id=run)))
 
     def save_result(self, run: str, key: str, result: Result, model: dict[str, Any] | None = None) -> None:
-        """In place of any earlier one under that key."""
+        """Save a result in place of any earlier one under that key."""
         row = {"run_id": run, "key": key, "saved": time.time(), "facts": result.facts | {"version": RESULT_VERSION}}
         blobs = {"arrays": pack_arrays(result.arrays), "model": pack_model(model) if model else None}
         with self._database.engine.begin() as connection:
@@ -63,7 +63,7 @@ class Runs(RunRecords):
         return found
 
     def last_saved(self, run: str) -> float:
-        """Changes whenever a result does."""
+        """Return the time at which the study last saved a result, or 0."""
         return self._database.value(select(func.max(results.c.saved)).filter_by(run_id=run)) or 0.0
 
     def model(self, run: str, key: str) -> dict[str, Any] | None:

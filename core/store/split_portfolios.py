@@ -18,7 +18,7 @@ from creditbench.store.upgrades.loans import loans_of_release_1
 
 
 def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitPortfolio) -> None:
-    """Within the transaction that adds the run."""
+    """Store a run's loans, within the transaction that adds the run."""
     values = pack_table(loans.portfolio.table)
     key = hashlib.sha256(values).hexdigest()
     values = parts.put(connection, values, f"values {portfolio_id} {key}", portfolio_id=portfolio_id)
@@ -33,7 +33,7 @@ def add_loans(connection: Connection, run: str, portfolio_id: str, loans: SplitP
 
 
 def read_loans(database: Database, run: str, name: str, raw: RawTable) -> SplitPortfolio:
-    """`name` and `raw` are those of the run's portfolio."""
+    """Read a run's loans back. `name` and `raw` are those of the run's portfolio."""
     query = select(run_books, runs.c.settings, runs.c.portfolio_id).join(runs).where(runs.c.id == run)
     stored = database.rows(query)[0]._asdict()
     schema, arrays = Schema(**stored["schema"]), unpack_arrays(stored["split"])

@@ -18,17 +18,17 @@ class Variants(Section):
         return {row.name: row.template for row in self._database.rows(select(prompt_variants))}
 
     def template(self, name: str) -> str | None:
-        """None for a built-in variant."""
+        """Return a saved variant's template, or None for a built-in variant."""
         saved = self.all()
         return saved.get(check_choice(name, [*VARIANTS, *saved], "prompt variant"))
 
     def save(self, name: str, template: str) -> None:
-        """Raises for a name or template that cannot be used."""
+        """Save a variant. Raises for a name or template that cannot be used."""
         if not name.replace("-", "").replace("_", "").isalnum() or name in VARIANTS:
             raise InputError(f"A variant's name has letters, digits and hyphens, and is none of {', '.join(VARIANTS)}.")
         check_template(template)
         self._database.write(upsert(prompt_variants), {"name": name, "template": template})
 
     def delete(self, name: str) -> None:
-        """Runs that used it keep their own copy."""
+        """Delete a variant. Runs that used it keep their own copy."""
         self._database.write(delete(prompt_variants).filter_by(name=name))

@@ -46,11 +46,11 @@ class Versions(Section):
         return f"{name}@{max(numbers)}" if numbers else None
 
     def facts(self, model: str) -> dict[str, Any] | None:
-        """Also of a deleted version. None if there never was one of that id."""
+        """Return a version's facts, even if it is deleted. None if there never was one of that id."""
         return self._database.value(select(versions.c.facts).filter_by(id=model))
 
     def document(self, model: str) -> dict[str, Any]:
-        """Raises if there is none of that id."""
+        """Return a version's document as it was stored. Raises if there is none of that id."""
         blob = self._database.value(select(versions.c.document).filter_by(id=model))
         if blob is None:
             held = ", ".join(version["model"] for version in self.all()[:20]) or "none"
@@ -62,12 +62,12 @@ class Versions(Section):
         self._database.write(update(versions).filter_by(id=model, document=None).values(document=pack_model(document)))
 
     def rewrite(self, model: str, document: dict[str, Any] | None, facts: dict[str, Any]) -> None:
-        """Only for erasing a name from it. A deleted version has no document."""
+        """Replace a version's document and facts, only to erase a name. A deleted version has no document."""
         blob = pack_model(document) if document else None
         self._database.write(update(versions).filter_by(id=model).values(document=blob, facts=facts))
 
     def delete(self, model: str) -> None:
-        """With its logged decisions and its packs."""
+        """Delete a version with its logged decisions and its packs."""
         with self._database.engine.begin() as connection:
             for table in (decisions, monitoring_packs):
                 connection.execute(delete(table).filter_by(version_id=model))

@@ -37,7 +37,7 @@ def rule_columns(model: Model) -> tuple[str, ...]:
 
 
 def input_rules(study: StoredStudy, for_rules: tuple[str, ...]) -> InputRules:
-    """For a form that serves all of a run's scorers."""
+    """Return the input rules for a form that serves all of a run's scorers."""
     needed = {name for scorer in study.model_names for name in stored_scorer(study, scorer).needed_columns}
     return InputRules.of(study.loans, [name for name in study.loans.schema.feature_names if name in needed], for_rules)
 

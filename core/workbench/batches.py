@@ -21,7 +21,7 @@ def file_warnings(file: ApplicantFile) -> list[str]:
 
 
 def decision_counts(table: pd.DataFrame) -> dict[str, int]:
-    """Of a scored file."""
+    """Count a scored file's approvals, referrals and declines."""
     return {decision: int((table["decision"] == decision).sum()) for decision in DECISIONS}
 
 
@@ -47,7 +47,7 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
 
 
 def results_first(table: pd.DataFrame) -> pd.DataFrame:
-    """For a screen, where the last columns are out of sight."""
+    """Move the results to the front, because a screen's last columns are out of sight."""
     first, *inputs = table.columns[: table.columns.get_loc("pd")]
     leading = [name for name in ("pd", "grade", "decision", "final_decision") if name in table and name not in inputs]
     results = table.columns.drop([first, *inputs, *leading], errors="ignore")

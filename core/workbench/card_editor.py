@@ -80,7 +80,7 @@ class CardEditor:
         return float(np.mean(defined)) if defined else None
 
     def effect(self, plan: BinPlan) -> Effect:
-        """Its card is the one that saving the plan gives."""
+        """Fit the card that saving the plan would give, and compare it with the saved one."""
         card, area = self.maker.card(plan), self.held_out_auc(plan)
         warnings, card = self.maker.warnings(card), card.doubting_blanks(self._rarely_blank)
         lines = len(card.table(briefly=True))
@@ -116,6 +116,6 @@ class CardEditor:
 
 
 def settings_with(study: StoredStudy[RunSettings], name: str, plan: BinPlan) -> RunSettings:
-    """For a new run in which this card has the plan. The run's other card of whole points stays behind."""
+    """Return a new run's settings, in which this card has the plan. Any other card of whole points is left out."""
     scorers = [each for each in study.settings.scorers if each == name or not tags_of(each).has_whole_points]
     return for_a_child(study).replace(scorers=scorers, bins=plan, parent=study.id)

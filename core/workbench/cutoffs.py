@@ -113,7 +113,7 @@ def effect_on_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> pd.D
 
 
 def cutoff_faults(model: Model, policy: Policy) -> list[Message]:
-    """Says so if the goal that the cut-off was chosen for is out of reach."""
+    """Return a fault if the goal that the cut-off was chosen for is out of reach."""
     if policy.goal == "fixed" or not can_choose(model):
         return []
     return goals.goal_faults(policy, _training(model, policy))
@@ -131,7 +131,7 @@ def cutoff_cautions(model: Model, policy: Policy) -> list[Message]:
 
 
 def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame) -> review.ReviewPoint:
-    """Of judged loans, some of which are scored."""
+    """Check observed against expected defaults, overall and by grade. Some of the loans must be scored."""
     scored = tested.dropna(subset="pd")
     overall = default_test(scored["bad"].to_numpy(), scored["pd"].to_numpy(), strategy.weights_of(scored))
     return review.calibration_check(overall, grades)
@@ -150,7 +150,7 @@ class Trial:
 
     @classmethod
     def of(cls, model: Model, policy: Policy) -> "Trial":
-        """It needs outcomes."""
+        """Try the policy on the rows of the model's run, which needs outcomes."""
         tested, choices = loans(model, policy, "test"), pd.DataFrame()
         if can_choose(model):
             choices = strategy.strategy_table(_training(model, policy))

@@ -25,7 +25,7 @@ _ROOM_FOR_THE_STORE = 0.5 * _GB
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """If it is not `ok`, the message says what to do."""
+    """One check's result. If it is not `ok`, the message says what to do."""
 
     name: str
     ok: bool
@@ -33,7 +33,7 @@ class Diagnosis:
 
 
 def run_checks(llm: LLMSettings) -> list[Diagnosis]:
-    """Nothing is downloaded. An endpoint is sent one short question with nobody's data."""
+    """Check this machine. Nothing is downloaded, and an endpoint is sent one short question with nobody's data."""
     checks = [_store(), _boosters(), _runtime(), *map(_extra, EXTRAS), _memory(), _disk()]
     if llm.destination:
         checks.append(_endpoint(llm))
@@ -52,7 +52,7 @@ def _store() -> Diagnosis:
 
 
 def _import_error(*libraries: str) -> str | None:
-    """In another process, because a library that is built for another processor ends the one that imports it."""
+    """Import them in another process, because one that is built for another processor ends its importer."""
     command = [sys.executable, "-P", "-c", f"import {', '.join(libraries)}"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode == 0:

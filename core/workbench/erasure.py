@@ -35,7 +35,7 @@ def erase_portfolio(store: Store, key: str) -> list[Message]:
 
 
 def _versions_made_from(store: Store, record: PortfolioRecord) -> list[str]:
-    """Deleted ones too. Where a version's run is gone, only the file's name can tell."""
+    """List them, deleted ones too. Where a version's run is gone, only the file's name can tell."""
     is_own = {run.id: run.portfolio_id == record.id for run in store.runs.all()}
     versions = store.versions.all(with_deleted=True)
     return [each["model"] for each in versions if is_own.get(each["run"], each["portfolio"] == record.name)]

@@ -48,7 +48,7 @@ def _dialect(name: str) -> str:
 
 
 class ExportOptions(Options):
-    """`dialect` and `key` are for SQL."""
+    """What to export a model as. `dialect` and `key` are for SQL."""
 
     format: Format
     dialect: Annotated[str, BeforeValidator(_dialect)] = "sqlite"
@@ -70,7 +70,7 @@ class Export:
 
     @property
     def cases_file(self) -> bytes:
-        """As JSON, for whoever installs the export."""
+        """The test cases as JSON, for whoever installs the export."""
         note = "Synthetic test cases. Each applicant is made up, and an export must give them what is expected."
         whole = {"model": self.model, "note": note, "cases": list(map(asdict, self.cases))}
         return json.dumps(whole, indent=1, ensure_ascii=False).encode()
@@ -90,7 +90,7 @@ class _Written:
 
 
 def export(model: "Model", options: ExportOptions) -> Export:
-    """Raises if the model cannot be exported so, or if the export does not give the model's own results."""
+    """Build and check an export. Raises if the format does not suit the model, or the results are not its own."""
     document, about_rare_values = _without_rare_values(model)
     version = read_version(document)
     credit_model = load_credit_model(version)
@@ -180,7 +180,7 @@ def _keys(model: "Model", stated: list[str] | None) -> list[str]:
 
 
 def _try_awkward_cells(credit_model: CreditModel, policy: Policy, program: Program, format: Format) -> None:
-    """They are not among the cases that are handed over, because a typed column could not hold them."""
+    """Run the awkward cases. They are not handed over, because a typed column could not hold them."""
     cases = awkward_cases(program, credit_model, policy)
     records = [case.applicant for case in cases]
     if format == "sql":

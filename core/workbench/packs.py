@@ -18,7 +18,7 @@ from creditbench.studies.results.records import table_of, unflat
 
 @dataclass(frozen=True)
 class Pack:
-    """The tables are those of `Monitoring`."""
+    """A stored pack, read back into the tables of `Monitoring`."""
 
     verdict: str
     warnings: list[str]
@@ -33,14 +33,14 @@ class Pack:
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Pack":
-        """From what `monitoring_pack` returns."""
+        """Read what `monitoring_pack` returns."""
         tables = [table_of(stored[name]) for name in ("features", "bins", "approvals", "grades", "months")]
         overrides = Message("overrides", **stored["overrides"])
         return cls(stored["verdict"], stored["warnings"], overrides, unflat(stored["performance"] or {}), *tables)
 
     @property
     def moved_bins(self) -> pd.DataFrame:
-        """Of the columns whose light is amber or red."""
+        """The bins of the columns whose light is amber or red."""
         return self.bins[self.bins["name"].isin(self.features["name"][self.features["light"].isin(["amber", "red"])])]
 
     @property
@@ -52,12 +52,12 @@ class Pack:
 
     @property
     def validated_gini(self) -> float | None:
-        """On the run's test rows."""
+        """The Gini on the run's test rows."""
         return gini(self.performance["run_auc"]).value if self.performance else None
 
 
 def in_order(packs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """By period if each is one of the calendar's, such as 2025-06 or 2025-Q2. Otherwise as they were made."""
+    """Sort packs by period if each is one of the calendar's, such as 2025-06 or 2025-Q2, or else as they were made."""
     made = sorted(packs, key=lambda pack: pack["pack"])
     if not all(pack["period"][:4].isdecimal() for pack in made):
         return made
@@ -68,7 +68,7 @@ def in_order(packs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def standing(packs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Those that are not withdrawn, in the order of time."""
+    """Return the packs that are not withdrawn, in the order of time."""
     return in_order([pack for pack in packs if not pack["withdrawal"]])
 
 
@@ -88,7 +88,7 @@ def withdrawals(packs: list[dict[str, Any]]) -> list[Message]:
 
 
 def withdraw(store: Store, model: str, number: int, reason: str, person: str | None = None) -> dict[str, Any]:
-    """The pack stays in the version's history, and no longer counts for its lights or its report."""
+    """Withdraw a pack. It stays in the version's history, and no longer counts for its lights or its report."""
     store.versions.document(model)
     if number not in [pack["pack"] for pack in store.packs.of(model)]:
         raise InputError(f"{model} has no pack {number}. `creditbench log {model}` lists its packs.")

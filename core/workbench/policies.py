@@ -63,7 +63,7 @@ def adopt_policy(model: Model, change: PolicyChange) -> Policy:
 
 
 def rule_warnings(model: Model, policy: Policy) -> list[Message]:
-    """About a stored rule that is refused, or one that reads a protected column or names a category no loan has."""
+    """Warn of a stored rule that is refused, or one that reads a protected column or names a category no loan has."""
     scope = rule_scope(model.study.loans)
     warnings = []
     protected = {column.name for column in model.study.loans.schema.protected}

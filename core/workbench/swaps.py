@@ -53,7 +53,7 @@ class Swaps:
 
 
 def compare(first: Model, second: Model, source: Source, reading: ApplicantReading, watch: Watch) -> Swaps:
-    """Each reads the file by its own rules, and nothing is logged."""
+    """Decide one file by two models. Each reads it by its own rules, and nothing is logged."""
     files = [load_applicants(model.credit_model.inputs, source, reading) for model in (first, second)]
     old, new = (model.decide_all(file.applicants, False) for model, file in zip((first, second), files, strict=True))
     read = files[0].portfolio

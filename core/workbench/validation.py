@@ -48,13 +48,13 @@ class Validation:
 
     @cached_property
     def all_packs(self) -> list[dict[str, Any]]:
-        """Of the version, or of the versions that equal a run's model and policy."""
+        """The monitoring packs of the version, or of the versions that equal a run's model and policy."""
         versions = [self.model.version] if self.model.version else frozen_as(self.model)
         return [pack for version in versions for pack in self.study.store.packs.of(version)]
 
     @cached_property
     def packs(self) -> list[dict[str, Any]]:
-        """Those that are not withdrawn, in the order of time."""
+        """The packs that are not withdrawn, in the order of time."""
         return standing(self.all_packs)
 
     @property
@@ -98,7 +98,7 @@ class Validation:
 
     @cached_property
     def grades(self) -> pd.DataFrame:
-        """On the test rows."""
+        """The master scale on the test rows."""
         return cutoffs.grade_table(self.policy, self.tested)
 
     @cached_property
@@ -108,7 +108,7 @@ class Validation:
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
-        """A row for each grouping."""
+        """The disparities between groups, with a row for each grouping."""
         return pd.DataFrame({"column": name, **disparities(table)} for name, table in self.groups.items())
 
     @cached_property
@@ -123,7 +123,7 @@ class Validation:
 
     @cached_property
     def checks(self) -> list[ReviewPoint]:
-        """In the order of the report."""
+        """The review's points, in the order of the report."""
         if not self.scores.is_labelled:
             return [ReviewPoint("Evidence", "failed", Message("not-validated"))]
         scored = self.tested.dropna(subset="pd")
@@ -165,7 +165,7 @@ class Validation:
 
     @property
     def recommendation(self) -> Message:
-        """It follows from the `checks`."""
+        """The advice to the committee, which follows from the `checks`."""
         return review.recommendation(self.checks)
 
     @property
