@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from creditbench.app.charts.style import GUIDE, THEME, laid_out, marker, texts
+from creditbench.app.charts.style import GUIDE, THEME, TOP_DOWN, bar_chart, laid_out, marker, texts
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.serializations import code_text
 
@@ -14,26 +14,25 @@ _LOW_TO_HIGH = [[0, THEME["safer"]], [1, THEME["riskier"]]]
 def waterfall(table: pd.DataFrame, base: float, scale: str) -> go.Figure:
     """From the average applicant, step by step, to this one."""
     total = base + table["contribution"].sum()
-    chart = go.Figure(
-        go.Waterfall(
-            orientation="h",
-            base=base,
-            y=texts(table["factor"]),
-            x=table["contribution"],
-            text=[f"{value:+.2f}" for value in table["contribution"]],
-            textposition="outside",
-            cliponaxis=False,
-            increasing={"marker": {"color": THEME["riskier"]}},
-            decreasing={"marker": {"color": THEME["safer"]}},
-            connector={"line": GUIDE},
-        )
+    chart = go.Figure()
+    chart.add_waterfall(
+        orientation="h",
+        base=base,
+        y=texts(table["factor"]),
+        x=table["contribution"],
+        text=[f"{value:+.2f}" for value in table["contribution"]],
+        textposition="outside",
+        cliponaxis=False,
+        increasing={"marker": {"color": THEME["riskier"]}},
+        decreasing={"marker": {"color": THEME["safer"]}},
+        connector={"line": GUIDE},
     )
     chart.add_vline(base, line=GUIDE)
     reached = base + np.append(0, table["contribution"].cumsum())
     room = 0.15 * max(np.ptp(reached), 0.01)
     chart.update_xaxes(range=[reached.min() - room, reached.max() + room])
     axis = f"Risk in {scale}: from {base:.2f} on average to {total:.2f}"
-    return laid_out(chart, axis, height=90 + 28 * len(table), yaxis={"type": "category", "autorange": "reversed"})
+    return laid_out(chart, axis, height=90 + 28 * len(table), yaxis=TOP_DOWN)
 
 
 def beeswarm(table: pd.DataFrame, scale: str) -> go.Figure:
@@ -86,25 +85,19 @@ def pd_curve(table: pd.DataFrame, label: str, current: object, cutoff: float | N
         x = table["value"]
     else:
         x = texts(table["value"])
-    chart = go.Figure(
-        go.Scatter(
-            x=x, y=table["pd"], mode="lines" if is_number else "markers", marker=own, line={"color": own["color"]}
-        )
-    )
+    mode = "lines" if is_number else "markers"
+    chart = go.Figure(go.Scatter(x=x, y=table["pd"], mode=mode, marker=own, line_color=own["color"]))
     if cutoff is not None:
         chart.add_hline(cutoff, line=GUIDE, annotation_text="cut-off", annotation_position="top right")
     if is_number and not pd.isna(current):
         chart.add_vline(current, line=GUIDE, annotation_text="now", annotation_position="top")
-    if is_number or pd.isna(current):
-        axis = label
-    else:
-        axis = f"{label} (now {current})"
-    return laid_out(chart, axis, "PD", 320, yaxis_tickformat=".0%", xaxis_type="linear" if is_number else "category")
+    if not is_number and not pd.isna(current):
+        label += f" (now {current})"
+    return laid_out(chart, label, "PD", 320, yaxis_tickformat=".0%", xaxis_type="linear" if is_number else "category")
 
 
 def points(table: pd.DataFrame) -> go.Figure:
     """A bar for each bin of one factor."""
     colours = np.where(table["points"] < 0, THEME["riskier"], THEME["safer"])
-    chart = go.Figure(go.Bar(y=texts(table["bin"]), x=table["points"], orientation="h", marker_color=colours))
-    axis = {"type": "category", "autorange": "reversed"}
-    return laid_out(chart, f"Points for {table['factor'].iloc[0]}", height=90 + 22 * len(table), yaxis=axis)
+    chart = bar_chart(table["bin"], table["points"], colours)
+    return laid_out(chart, f"Points for {table['factor'].iloc[0]}", height=90 + 22 * len(table))

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from creditbench.app.charts.style import GUIDE, THEME, band, laid_out, marker, series, text, texts
+from creditbench.app.charts.style import GUIDE, THEME, TOP_DOWN, band, bar_chart, laid_out, marker, series, texts
 from creditbench.app.figures import estimate_parts, figure
 from creditbench.estimators.registry import LLM
 from creditbench.metrics.estimate import Estimate
@@ -19,28 +19,25 @@ def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Fi
     """The mean over any other factors. An AUC's colours are centred on chance."""
     grid = _values(cells[measure]).groupby([cells[down], cells[across]], sort=False).mean().unstack(sort=False)
     colours = {"colorscale": [[0, THEME["riskier"]], [0.5, "#F2F2F2"], [1, THEME["safer"]]], "zmin": 0.2, "zmax": 0.8}
-    chart = go.Figure(
-        go.Heatmap(
-            z=grid.to_numpy(),
-            x=texts(grid.columns),
-            y=texts(grid.index),
-            texttemplate="%{z:.3f}",
-            xgap=2,
-            ygap=2,
-            colorbar={"title": figure(measure).title, "thickness": 10},
-            **(colours if measure.endswith("auc") else {"colorscale": "Cividis"}),
-        )
+    chart = go.Figure()
+    chart.add_heatmap(
+        z=grid.to_numpy(),
+        x=texts(grid.columns),
+        y=texts(grid.index),
+        texttemplate="%{z:.3f}",
+        xgap=2,
+        ygap=2,
+        colorbar={"title": figure(measure).title, "thickness": 10},
+        **(colours if measure.endswith("auc") else {"colorscale": "Cividis"}),
     )
-    axes = {"xaxis_type": "category", "yaxis": {"type": "category", "autorange": "reversed"}}
+    axes = {"xaxis_type": "category", "yaxis": TOP_DOWN}
     return laid_out(chart, figure(across).title, figure(down).title, max(260, 110 + 38 * len(grid)), **axes)
 
 
 def effects(table: pd.DataFrame) -> go.Figure:
     """A bar for each level of the grid."""
-    labels = texts(table["factor"] + ": " + table["level"])
-    chart = go.Figure(go.Bar(y=labels, x=table["effect"], orientation="h", marker_color=marker(LLM)["color"]))
-    axis = {"type": "category", "autorange": "reversed"}
-    return laid_out(chart, "Mean AUC against all cells", height=max(260, 90 + 26 * len(table)), yaxis=axis)
+    chart = bar_chart(table["factor"] + ": " + table["level"], table["effect"], marker(LLM)["color"])
+    return laid_out(chart, "Mean AUC against all cells", height=max(260, 90 + 26 * len(table)))
 
 
 def trade_off(cells: pd.DataFrame, references: pd.DataFrame, against: str) -> go.Figure:
@@ -70,9 +67,5 @@ def learning_curve(table: pd.DataFrame) -> go.Figure:
             x=x, y=rows["auc"], mode="lines+markers", hovertext=hover, hoverinfo="text+name", **series(name, position)
         )
     chart.add_hline(0.5, line=GUIDE)
-    axis = {
-        "tickvals": list(range(len(budgets))),
-        "ticktext": [text(f"{budget:,}") for budget in budgets],
-        "zeroline": False,
-    }
+    axis = {"tickvals": list(range(len(budgets))), "ticktext": [f"{each:,}" for each in budgets], "zeroline": False}
     return laid_out(chart, "Labelled loans", "AUC on the test rows", 440, xaxis=axis)

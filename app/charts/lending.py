@@ -1,13 +1,10 @@
 """Charts for choosing a cut-off and for watching drift."""
 
-from typing import Any
-
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from creditbench.app.charts.style import GUIDE, THEME, laid_out, texts
-from creditbench.app.figures import estimate_parts
+from creditbench.app.charts.style import GUIDE, THEME, bar_chart, dots, laid_out, texts
 from creditbench.lending.drift import PSI_AMBER, PSI_RED
 
 
@@ -37,36 +34,13 @@ def strategy(table: pd.DataFrame, cutoff: float | None) -> go.Figure:
 def drift(table: pd.DataFrame, label: str) -> go.Figure:
     """Each bar names its light, so that colour alone carries nothing."""
     colours = table["light"].map(THEME["lights"])
-    bars = go.Bar(
-        y=texts(table[label]),
-        x=table["psi"],
-        orientation="h",
-        marker_color=colours,
-        text=table["light"],
-        textposition="outside",
-        cliponaxis=False,
+    chart = bar_chart(
+        table[label], table["psi"], colours, text=table["light"], textposition="outside", cliponaxis=False
     )
-    chart = go.Figure(bars)
     for threshold in (PSI_AMBER, PSI_RED):
         chart.add_vline(threshold, line=GUIDE)
-    axes: dict[str, Any] = {
-        "yaxis": {"type": "category", "autorange": "reversed"},
-        "xaxis_range": [0, 1.15 * max(table["psi"].max(), PSI_RED)],
-    }
-    return laid_out(chart, "PSI", height=90 + 24 * len(table), **axes)
-
-
-def _dots(estimates: pd.Series, x: pd.Series, name: str) -> go.Scatter:
-    parts = estimate_parts(estimates)
-    bars = {"array": parts["high"] - parts["value"], "arrayminus": parts["value"] - parts["low"], "width": 0}
-    return go.Scatter(
-        x=texts(x),
-        y=parts["value"],
-        error_y=bars,
-        mode="markers",
-        name=name,
-        marker={"color": THEME["safer"], "size": 9},
-    )
+    widest = max(table["psi"].max(), PSI_RED)
+    return laid_out(chart, "PSI", height=90 + 24 * len(table), xaxis_range=[0, 1.15 * widest])
 
 
 def observed_and_expected(table: pd.DataFrame, by: str) -> go.Figure:
@@ -78,13 +52,13 @@ def observed_and_expected(table: pd.DataFrame, by: str) -> go.Figure:
         marker_color=THEME["neutral"],
         opacity=0.35,
     )
-    chart = go.Figure([expected, _dots(table["default_rate"], table[by], "Observed default rate")])
+    chart = go.Figure([expected, dots(table["default_rate"], table[by], "Observed default rate")])
     return laid_out(chart, by.capitalize(), "", 300, xaxis_type="category", yaxis_tickformat=".0%")
 
 
 def gini_over_time(table: pd.DataFrame, by: str, validated: float | None) -> go.Figure:
     """With the test rows' Gini as a line."""
-    chart = go.Figure(_dots(table["gini"], table[by], "Gini"))
+    chart = go.Figure(dots(table["gini"], table[by], "Gini"))
     if validated is not None:
         chart.add_scatter(
             x=texts(table[by]), y=[validated] * len(table), mode="lines", line=GUIDE, name="At validation"

@@ -4,13 +4,17 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
+from creditbench.app.figures import estimate_parts
 from creditbench.assets import load_toml
 from creditbench.studies.results.wording import title
 
 THEME = load_toml("theme.toml")
 GUIDE = {"color": THEME["neutral"], "dash": "dot", "width": 1}
+# An axis of names that reads from the top down.
+TOP_DOWN = {"type": "category", "autorange": "reversed"}
 _SYMBOLS = ("circle", "square", "diamond", "star", "cross", "pentagon", "hourglass", "hexagon")
 
 
@@ -56,6 +60,24 @@ def band(x: list[float], low: list[float], high: list[float], name: str, positio
         showlegend=False,
         legendgroup=text(name),
     )
+
+
+def error_bars(parts: pd.DataFrame) -> dict[str, Any]:
+    """The intervals of `estimate_parts`, as Plotly takes them."""
+    return {"array": parts["high"] - parts["value"], "arrayminus": parts["value"] - parts["low"], "width": 0}
+
+
+def dots(estimates: pd.Series, labels: pd.Series, name: str, colour: str = THEME["safer"]) -> go.Scatter:
+    """A dot with its interval above each label."""
+    parts = estimate_parts(estimates)
+    look = {"mode": "markers", "marker": {"color": colour, "size": 9}}
+    return go.Scatter(x=texts(labels), y=parts["value"], error_y=error_bars(parts), name=name, **look)
+
+
+def bar_chart(labels: pd.Series, values: pd.Series, colours: object, **look: Any) -> go.Figure:
+    """A horizontal bar for each label, with the first at the top."""
+    bars = go.Bar(y=texts(labels), x=values, orientation="h", marker_color=colours, **look)
+    return go.Figure(bars, layout={"yaxis": TOP_DOWN})
 
 
 def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **layout: Any) -> go.Figure:

@@ -5,7 +5,20 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from creditbench.app.charts.style import GUIDE, THEME, band, diagonal, laid_out, marker, series, text, texts
+from creditbench.app.charts.style import (
+    GUIDE,
+    THEME,
+    TOP_DOWN,
+    band,
+    diagonal,
+    dots,
+    error_bars,
+    laid_out,
+    marker,
+    series,
+    text,
+    texts,
+)
 from creditbench.app.figures import estimate_parts, figure, shown
 from creditbench.messages import counted
 from creditbench.studies.results.wording import title
@@ -22,16 +35,10 @@ def intervals(table: pd.DataFrame, label: str, measure: str, guide: float | None
         table.groupby("scorer", sort=False) if "scorer" in table else [(scorer, table)]
     ):
         parts = estimate_parts(rows[measure])
-        bars = {
-            "array": parts["high"] - parts["value"],
-            "arrayminus": parts["value"] - parts["low"],
-            "thickness": 1.5,
-            "width": 0,
-        }
         chart.add_scatter(
             x=parts["value"],
             y=texts(shown(label, value) for value in rows[label]),
-            error_x=bars,
+            error_x=error_bars(parts) | {"thickness": 1.5},
             mode="markers",
             orientation="h",
             hovertext=[shown(measure, value) for value in rows[measure]],
@@ -47,7 +54,7 @@ def intervals(table: pd.DataFrame, label: str, measure: str, guide: float | None
         figure(measure).title,
         height=min(height, 900),
         scattermode="group" if is_grouped else "overlay",
-        yaxis={"type": "category", "autorange": "reversed"},
+        yaxis=TOP_DOWN,
         xaxis_tickformat=".0%" if figure(measure).format.endswith("%") else None,
     )
 
@@ -151,14 +158,9 @@ def histogram(table: pd.DataFrame) -> go.Figure:
 def distribution(table: pd.DataFrame) -> go.Figure:
     """The loans in each group, and their default rate."""
     chart = make_subplots(specs=[[{"secondary_y": True}]])
-    groups, rates = texts(table["group"]), estimate_parts(table["default_rate"])
-    chart.add_bar(x=groups, y=table["loans"], name="Loans", marker_color=THEME["safer"], opacity=0.45)
-    if rates["value"].notna().any():
-        bars = {"array": rates["high"] - rates["value"], "arrayminus": rates["value"] - rates["low"], "width": 0}
-        dots = {"color": THEME["riskier"], "size": 9}
-        chart.add_scatter(
-            x=groups, y=rates["value"], error_y=bars, mode="markers", name="Default rate", marker=dots, secondary_y=True
-        )
+    chart.add_bar(x=texts(table["group"]), y=table["loans"], name="Loans", marker_color=THEME["safer"], opacity=0.45)
+    if estimate_parts(table["default_rate"])["value"].notna().any():
+        chart.add_trace(dots(table["default_rate"], table["group"], "Default rate", THEME["riskier"]), secondary_y=True)
     rate_axis = {
         "title": "Default rate",
         "tickformat": ".0%",
