@@ -127,14 +127,12 @@ def _details(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.Dat
             tables.chart(drivers.waterfall(steps, contributions.base, contributions.scale), steps, "waterfall")
     with right, text.card("If one value changed"):
         _what_if(model, study, X, decided.pds[0] >= model.policy.approves_below)
-    if (part := text.folded("The other scorers of this run", "every scorer")).open:
-        with part:
-            tables.figures(
-                assessment.side_by_side(
-                    [Model.of_run(study, name) for name in study.model_names if name != study.llm_name], values
-                ),
-                None,
-            )
+    text.folded("The other scorers of this run", "every scorer", _other_scorers, study, values)
+
+
+def _other_scorers(study: StoredStudy, values: dict[str, Any]) -> None:
+    models = [Model.of_run(study, name) for name in study.model_names if name != study.llm_name]
+    tables.figures(assessment.side_by_side(models, values), None)
 
 
 def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:

@@ -26,9 +26,8 @@ def drivers_panel(study: StoredStudy, scorer: str) -> None:
         text.note(f"{title(scorer)} reads no column. Choose another scorer above.")
     else:
         _contributions(study, scorer)
-    if study.has_llm_scores and (part := text.folded("What the LLM uses", "llm uses")).open:
-        with part:
-            _what_the_llm_uses(study)
+    if study.has_llm_scores:
+        text.folded("What the LLM uses", "llm uses", _what_the_llm_uses, study)
 
 
 def _contributions(study: StoredStudy, scorer: str) -> None:
@@ -53,9 +52,7 @@ def _contributions(study: StoredStudy, scorer: str) -> None:
         table = values.rename("value").to_frame().assign(contribution=contributions)
         chart = charts.dependence(values, contributions, study.loans.schema.column(column), scale, scorer)
         tables.chart(chart, table, "dependence")
-    if (part := text.folded("Permutation importance, by column and by block", "permutation")).open:
-        with part:
-            _permutation(study, scorer)
+    text.folded("Permutation importance, by column and by block", "permutation", _permutation, study, scorer)
 
 
 def _permutation(study: StoredStudy, scorer: str) -> None:

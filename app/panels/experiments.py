@@ -72,12 +72,8 @@ def ablations(record: PortfolioRecord) -> None:
         _prompts(results)
     with st.expander("All figures"):
         _figures(results)
-    if (part := text.folded("Trade-offs: fairness and cost", "trade-offs")).open:
-        with part:
-            _trade_offs(results)
-    if (part := text.folded("Grow the grid", "grow")).open:
-        with part:
-            _grow(study)
+    text.folded("Trade-offs: fairness and cost", "trade-offs", _trade_offs, results)
+    text.folded("Grow the grid", "grow", _grow, study)
 
 
 def _grow(study: StoredStudy[AblationSettings]) -> None:

@@ -78,9 +78,7 @@ def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
         tables.figures(pd.DataFrame([trial.outcome]), "cutoff-outcome")
         if len(trial.groups):
             tables.figures(trial.groups, "cutoff-groups")
-    if (part := text.folded("Who is swapped in and out, against a rival that approves as many", "swaps")).open:
-        with part:
-            _swaps(model, trial)
+    text.folded("Who is swapped in and out, against a rival that approves as many", "swaps", _swaps, model, trial)
 
 
 def _swaps(model: Model, trial: Trial) -> None:

@@ -34,12 +34,9 @@ def ranking(study: StoredStudy, scores: Scores, scorer: str) -> None:
         tables.figures(scores.leaderboard, None, ["scorer", "n", "auc", "gini", *others])
         tables.figures(scores.leaderboard, None, ["scorer", *_AT_THE_THRESHOLD])
         tables.figures(scores.leaderboard, "figures", ["scorer", "threshold", "tp", "fn", "fp", "tn"])
-    if study.model_names and (part := text.folded("Robustness: cross-validation and refits", "robustness")).open:
-        with part:
-            _robustness(study)
-    if (part := text.folded("Against another run", "across runs")).open:
-        with part:
-            _across_runs(study, scorer)
+    if study.model_names:
+        text.folded("Robustness: cross-validation and refits", "robustness", _robustness, study)
+    text.folded("Against another run", "across runs", _across_runs, study, scorer)
 
 
 def _robustness(study: StoredStudy) -> None:

@@ -19,30 +19,29 @@ def rationales(study: StoredStudy, scores: Scores) -> None:
     """Those that are written, and a way to ask for more."""
     if not study.has_llm_scores:
         address.empty("This run has no LLM scores yet, so there are no rationales.", "Set up a run", "runs", "New run")
-    table, settings, most = (
-        state.derived(rationale_table, study),
-        study.of_kind(RunSettings).settings,
-        len(study.llm_rows),
-    )
+    table = state.derived(rationale_table, study)
+    settings, most = study.of_kind(RunSettings).settings, len(study.llm_rows)
     text.finding(rationales_verdict(table) if len(table) else "No rationale has been written for this run yet.")
     if len(table):
         _browse(scores, table)
     offered = study.llm_rows.rows.tolist()
-    if (
-        row := st.selectbox("The rationale of any test applicant", offered, None, "Row {}".format, width=300)
-    ) is not None:
+    row = st.selectbox("The rationale of any test applicant", offered, None, "Row {}".format, width=300)
+    if row is not None:
         rationale.for_test_row(study, row, "rationales")
     if settings.llm.task == "likelihood" and settings.rationales < most:
         with st.expander("Write more", expanded=table.empty):
             usual = min(settings.rationales + _WRITTEN_AT_A_TIME, most)
             wanted = st.number_input("Rationales in all", settings.rationales + 1, most, usual, width=200)
             runs.extend_button(study, "Write them", settings.replace(rationales=wanted))
-    if len(table) and (part := text.folded("What they mention", "mentions")).open:
-        with part:
-            counts = state.derived(mention_table, study)
-            columns = counts[counts["kind"] == "column"].head(_MENTIONS_SHOWN)
-            tables.chart(intervals(columns, "unit", "mentioned", scorer=study.llm_name), counts, "mentions")
-            tables.figures(counts, None)
+    if len(table):
+        text.folded("What they mention", "mentions", _mentions, study)
+
+
+def _mentions(study: StoredStudy) -> None:
+    counts = state.derived(mention_table, study)
+    columns = counts[counts["kind"] == "column"].head(_MENTIONS_SHOWN)
+    tables.chart(intervals(columns, "unit", "mentioned", scorer=study.llm_name), counts, "mentions")
+    tables.figures(counts, None)
 
 
 def _browse(scores: Scores, table: pd.DataFrame) -> None:

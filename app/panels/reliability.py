@@ -30,11 +30,12 @@ def reliability(study: StoredStudy, scores: Scores, scorer: str) -> None:
     with text.card("All scorers"):
         figures = ["scorer", "stage", "n", "ece", "ece_equal_count", "ece_by_chance", "slope", "intercept"]
         tables.figures(scores.calibration, "calibration", figures)
-    if not isinstance(study.settings, RunSettings) or study.settings.calibrate:
-        return
-    if (part := text.folded("Recalibrate, as a new run", "recalibrate")).open:
-        with part:
-            explanation = "Isotonic needs about a thousand training rows."
-            method = st.selectbox("Method", ["platt", "isotonic"], format_func=str.title, help=explanation)
-            settings = for_a_child(study).replace(calibrate=method)
-            runs.start_button(study.loans, settings, "Recalibrate", f"{study.record.name} ({method})")
+    if isinstance(study.settings, RunSettings) and not study.settings.calibrate:
+        text.folded("Recalibrate, as a new run", "recalibrate", _recalibrate, study)
+
+
+def _recalibrate(study: StoredStudy) -> None:
+    explanation = "Isotonic needs about a thousand training rows."
+    method = st.selectbox("Method", ["platt", "isotonic"], format_func=str.title, help=explanation)
+    settings = for_a_child(study).replace(calibrate=method)
+    runs.start_button(study.loans, settings, "Recalibrate", f"{study.record.name} ({method})")

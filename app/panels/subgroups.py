@@ -36,12 +36,13 @@ def subgroups(study: StoredStudy, scores: Scores, scorer: str) -> None:
     with text.card("All scorers"):
         gaps = ["scorer", "statistical_parity", "equal_opportunity", "adverse_impact_ratio", "largest_auc_gap"]
         tables.figures(disparity_table(by_group), "disparities", gaps)
-    if not study.loans.schema.protected or not study.model_names:
-        return
-    if (part := text.folded("Proxy check: do the scored columns reveal the protected ones?", "proxies")).open:
-        with part:
-            text.aside(
-                "The AUC of a model that predicts the group from the scored columns. Above 0.7, leaving the column "
-                "out hides little."
-            )
-            tables.figures(state.derived(proxy_table, study), "proxies")
+    if study.loans.schema.protected and study.model_names:
+        text.folded("Proxy check: do the scored columns reveal the protected ones?", "proxies", _proxies, study)
+
+
+def _proxies(study: StoredStudy) -> None:
+    text.aside(
+        "The AUC of a model that predicts the group from the scored columns. Above 0.7, leaving the column "
+        "out hides little."
+    )
+    tables.figures(state.derived(proxy_table, study), "proxies")

@@ -2,9 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Literal
 
 import streamlit as st
 
@@ -77,9 +77,12 @@ def prompt(words: str) -> None:
     st.code(words, language=None, wrap_lines=True, height=360)
 
 
-def folded(caption: str, key: str) -> Any:
-    """An expander for work that takes time. Do it only if the result's `open` is true."""
-    return st.expander(caption, key=key, on_change="rerun")
+def folded(caption: str, key: str, draw: Callable[..., object], *arguments: object) -> None:
+    """An expander for work that takes time. `draw(*arguments)` fills it, and is called only while it is open."""
+    part = st.expander(caption, key=key, on_change="rerun")
+    if part.open:
+        with part:
+            draw(*arguments)
 
 
 @contextmanager
