@@ -7,13 +7,14 @@ import streamlit as st
 from creditbench.app.panels import design, dictionary, portfolio
 from creditbench.app.widgets import address, state
 from creditbench.app.widgets.frame import frame
+from creditbench.portfolio.split import SplitSettings
 
 record = frame("Data").portfolio
 portfolio.remains()
 if not record:
     portfolio.add()
     st.stop()
-loans = state.loans(record)
+loans = state.loans(record, SplitSettings())
 portfolio.headline(record, loans)
 address.views(
     "data",

@@ -5,6 +5,7 @@ import streamlit as st
 from creditbench.app.widgets import deletion, forms, state, text
 from creditbench.app.widgets.drafts import Draft
 from creditbench.app.widgets.forms import kept
+from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.prompts.prompt import transcript
 from creditbench.prompts.settings import VARIANTS, PromptSettings
@@ -34,7 +35,7 @@ def variants(record: PortfolioRecord) -> None:
         check_template(template)
     with right:
         st.subheader("The prompt that it gives", anchor=False)
-        loans = state.loans(record)
+        loans = state.loans(record, SplitSettings())
         loans.check_usable()
         prompt = PromptSettings(variant=name or "draft", template=template)
         text.prompt(transcript(state.prompt_preview(record, RunSettings(prompt=prompt)).messages))

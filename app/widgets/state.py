@@ -9,7 +9,7 @@ import streamlit as st
 
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.building import build_portfolio
-from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings
+from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split import SplitSettings
 from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.store.database import default_home
@@ -24,6 +24,11 @@ from creditbench.workbench.model import Model
 
 Value = TypeVar("Value")
 _MOST_OPEN_STUDIES = 3
+_CACHE_KEYS: dict[Any, Callable[[Any], object]] = {
+    PortfolioRecord: lambda record: (record.id, record.name, record.setup.model_dump_json()),
+    SplitSettings: SplitSettings.model_dump_json,
+    RunSettings: RunSettings.model_dump_json,
+}
 
 
 @st.cache_resource(show_spinner=False)
@@ -36,25 +41,16 @@ def store() -> Store:
     return _store(default_home())
 
 
-@st.cache_resource(max_entries=2, show_spinner="Reading the portfolio")
-def _portfolio(key: str, name: str, setup: str) -> Portfolio:
-    stored = PortfolioSettings.model_validate_json(setup)
-    return build_portfolio(name, store().portfolios.raw(key), stored, stored)
-
-
+@st.cache_resource(max_entries=2, show_spinner="Reading the portfolio", hash_funcs=_CACHE_KEYS)
 def portfolio(record: PortfolioRecord) -> Portfolio:
-    """Read once for each setup."""
-    return _portfolio(record.id, record.name, record.setup.model_dump_json())
+    """The stored portfolio, read once for each setup."""
+    return build_portfolio(record.name, store().portfolios.raw(record.id), record.setup, record.setup)
 
 
-@st.cache_resource(max_entries=4, show_spinner="Splitting and auditing")
-def _loans(key: str, name: str, setup: str, split: str) -> SplitPortfolio:
-    return split_and_audit(_portfolio(key, name, setup), SplitSettings.model_validate_json(split))
-
-
-def loans(record: PortfolioRecord, split: SplitSettings | None = None) -> SplitPortfolio:
-    """Split and audited once for each setup and split."""
-    return _loans(record.id, record.name, record.setup.model_dump_json(), (split or SplitSettings()).model_dump_json())
+@st.cache_resource(max_entries=4, show_spinner="Splitting and auditing", hash_funcs=_CACHE_KEYS)
+def loans(record: PortfolioRecord, split: SplitSettings) -> SplitPortfolio:
+    """The stored portfolio, split and audited once for each setup and split."""
+    return split_and_audit(portfolio(record), split)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the run")
@@ -128,17 +124,10 @@ def derived(work: Callable[..., Value], opened: StoredStudy, *arguments: Hashabl
     )
 
 
-@st.cache_resource(max_entries=16, show_spinner="Building the prompt")
-def _preview(key: str, name: str, setup: str, settings: str, position: int, exact: bool) -> Preview:
-    chosen = RunSettings.model_validate_json(settings)
-    return preview(
-        PlannedStudy(store(), _loans(key, name, setup, chosen.split.model_dump_json()), chosen), position, exact
-    )
-
-
+@st.cache_resource(max_entries=16, show_spinner="Building the prompt", hash_funcs=_CACHE_KEYS)
 def prompt_preview(record: PortfolioRecord, settings: RunSettings, position: int = 0, exact: bool = False) -> Preview:
     """The prompt for a test row. With `exact`, the model counts its tokens."""
-    return _preview(record.id, record.name, record.setup.model_dump_json(), settings.model_dump_json(), position, exact)
+    return preview(PlannedStudy(store(), loans(record, settings.split), settings), position, exact)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Counting calls")
