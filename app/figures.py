@@ -89,9 +89,8 @@ def exportable(table: pd.DataFrame) -> pd.DataFrame:
         if isinstance(first, Estimate):
             parts = estimate_parts(values)
             columns |= {name: parts["value"], f"{name}_low": parts["low"], f"{name}_high": parts["high"]}
+        elif isinstance(first, list):
+            columns[name] = values.map(_joined)
         else:
-            if isinstance(first, list):
-                columns[name] = values.map(_joined)
-            else:
-                columns[name] = values.infer_objects()
+            columns[name] = values.infer_objects()
     return pd.DataFrame(columns)

@@ -22,7 +22,7 @@ if not (model := chosen.model):
         offer_fitted_scorers(chosen.study, chosen.scorer)
         st.stop()
     address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
-panels = {"Points": partial(cards.points, chosen)}
+panels = {"Points": partial(cards.points, chosen, model)}
 if (study := chosen.study_of_model) and not chosen.version:
     if model.tags.has_whole_points:
         panels["Bins"] = partial(bin_editor, study.of_kind(RunSettings), model.scorer)

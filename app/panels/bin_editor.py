@@ -13,15 +13,11 @@ from creditbench.studies.study import StoredStudy
 from creditbench.workbench.card_editor import CardEditor, Effect, settings_with
 
 
+# A fragment runs alone, so the router does not see its errors.
 @st.fragment
+@text.errors_shown_here()
 def bin_editor(study: StoredStudy[RunSettings], name: str) -> None:
     """Edits live in this browser tab until they are saved as a new run."""
-    # A fragment runs alone, so the router does not see its errors.
-    with text.errors_shown_here():
-        _editor(study, name)
-
-
-def _editor(study: StoredStudy[RunSettings], name: str) -> None:
     editor = state.derived(CardEditor, study, name)
     history: list[BinPlan] = st.session_state.setdefault(f"plans {study.id} {name}", [editor.saved])
     plan = history[-1]

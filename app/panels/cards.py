@@ -29,10 +29,8 @@ from creditbench.workbench.model import Model
 _HOW_TO_ADD = "An applicant's score is the base points plus those of one bin in each factor."
 
 
-def points(chosen: Chosen) -> None:
+def points(chosen: Chosen, model: Model) -> None:
     """Of the chosen scorer, or else the way to one that has points."""
-    model = chosen.model
-    assert model
     if not model.tags.has_points:
         text.note(f"{title(model.scorer)} is not a sum of points.")
         _other_cards(chosen.study, model.scorer)

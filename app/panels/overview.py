@@ -11,10 +11,7 @@ from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
-from creditbench.studies.results.scores import (
-    Scores,
-    without_yardsticks,
-)
+from creditbench.studies.results.scores import Scores, without_yardsticks
 from creditbench.studies.results.verdicts import ranking_verdict, suspects_verdict
 from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.results.wording import title

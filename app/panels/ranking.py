@@ -4,14 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import validation
-from creditbench.app.widgets import forms, runs, state, tables, text
-from creditbench.app.widgets.frame import study_names
+from creditbench.app.widgets import runs, state, tables, text
+from creditbench.app.widgets.frame import RUN_KINDS, study_names
 from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
 from creditbench.metrics.registry import METRICS
 from creditbench.studies.results.checks import cross_validation_table, sensitivity_table
 from creditbench.studies.results.explanations import explaining_scorers, fit_table
 from creditbench.studies.results.scores import Scores, compare_runs
 from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict, runs_verdict
+from creditbench.studies.results.wording import title
 from creditbench.studies.run_tasks.robustness import OUTCOME_ADJACENT, testable_columns
 from creditbench.studies.study import StoredStudy
 
@@ -64,7 +65,7 @@ def _across_runs(study: StoredStudy, scorer: str) -> None:
     if scorer in awaited_scorers(study):
         offer_fitted_scorers(study, scorer)
         return
-    names = study_names([record for record in state.store().runs.all() if record.kind in ("run", "evaluation")])
+    names = study_names([record for record in state.store().runs.all() if record.kind in RUN_KINDS])
     left, right = st.columns([2, 1])
     other = state.study(
         left.selectbox("The other run", sorted(names, key=lambda run: run == study.id), format_func=names.__getitem__)
@@ -72,8 +73,8 @@ def _across_runs(study: StoredStudy, scorer: str) -> None:
     if not (their_scores := state.derived(Scores.of, other)).values:
         text.note("That run has no scores yet.")
         return
-    with right:
-        theirs = forms.scorer_select(their_scores.first_to_show, "Its scorer", scorer)
+    offered = list(their_scores.first_to_show)
+    theirs = right.selectbox("Its scorer", offered, offered.index(scorer) if scorer in offered else 0, title)
     compared = compare_runs(state.derived(Scores.of, study), scorer, their_scores, theirs)
     text.finding(runs_verdict(scorer, theirs, compared))
     tables.figures(pd.DataFrame([compared]), "across-runs")

@@ -28,14 +28,14 @@ def welcome(chosen: Chosen) -> NoReturn:
         dictionary.warn_of_unsaved_edits(chosen.portfolio)
         if st.button(text.label(f"Set up a run on {chosen.portfolio.name}"), icon=":material/arrow_forward:"):
             address.go_to("runs", "New run")
-    samples()
+    _samples()
     with st.container(horizontal=True, gap="large"):
         address.link("Score a single applicant", "lend")
         address.link("Compare prompt ablations", "prompts")
     st.stop()
 
 
-def samples() -> None:
+def _samples() -> None:
     """A card for each sample, and one for an upload."""
     *sample_cards, own_card = st.columns(3, border=True)
     for card, (name, (title, description)) in zip(sample_cards, _SAMPLES.items(), strict=True):

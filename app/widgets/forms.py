@@ -52,12 +52,6 @@ def variants() -> list[str]:
     return [*VARIANTS, *state.store().variants.all()]
 
 
-def scorer_select(names: Iterable[str], caption: str = "Scorer", first: str | None = None) -> str:
-    """One scorer, shown by its title."""
-    options = list(names)
-    return st.selectbox(caption, options, options.index(first) if first in options else 0, title)
-
-
 def kept(key: str) -> dict[str, Any]:
     """The arguments with which an input keeps its value while another page or view is open."""
     return {"key": key, **KEPT}

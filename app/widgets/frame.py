@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from creditbench.app.widgets import choices, state
-from creditbench.app.widgets.scorers import awaited_scorers, choose_scorer
+from creditbench.app.widgets.scorers import awaited_scorers
 from creditbench.messages import counted
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.records import RunRecord
@@ -142,7 +142,9 @@ def _with_scorer(
         # Any other version would bring its own portfolio, in place of the chosen one.
         usual = next((model for model, version in versions.items() if version["run"] not in studies), None)
     if usual is None and choices.chosen("scorer") not in names:
-        choices.box("Scorer", names, None, choose_scorer, placeholder="None yet", disabled=not names)
+        choices.box(
+            "Scorer", names, None, lambda name: choices.choose(scorer=name), placeholder="None yet", disabled=not names
+        )
         return Chosen(portfolio, study, None, None)
     choice = choices.selector("scorer", "Scorer", names, usual)
     if choice not in versions:

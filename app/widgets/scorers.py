@@ -28,9 +28,4 @@ def scorer_buttons(names: list[str]) -> None:
     """A button to choose each."""
     with st.container(horizontal=True):
         for name in names:
-            st.button(f"Choose the {title(name)}", on_click=choose_scorer, args=(name,))
-
-
-def choose_scorer(name: str) -> None:
-    """Or a frozen version."""
-    choices.choose(scorer=name)
+            st.button(f"Choose the {title(name)}", on_click=choices.choose, kwargs={"scorer": name})
