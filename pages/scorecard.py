@@ -2,26 +2,18 @@
 
 from functools import partial
 
-import streamlit as st
-
 from creditbench.app.panels import cards, grades, guesses
 from creditbench.app.panels.bin_editor import bin_editor
-from creditbench.app.panels.welcome import welcome
+from creditbench.app.panels.welcome import without_a_model
 from creditbench.app.widgets import address, runs
 from creditbench.app.widgets.frame import frame
-from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
 from creditbench.studies.settings import RunSettings
 
 chosen = frame("Scorecard")
-if not chosen.study and not chosen.model:
-    welcome(chosen)
 if chosen.study:
     runs.status(chosen.study)
 if not (model := chosen.model):
-    if chosen.study and chosen.scorer and chosen.scorer in awaited_scorers(chosen.study):
-        offer_fitted_scorers(chosen.study, chosen.scorer)
-        st.stop()
-    address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
+    without_a_model(chosen)
 panels = {"Points": partial(cards.points, chosen, model)}
 if (study := chosen.study_of_model) and not chosen.version:
     if model.tags.has_whole_points:

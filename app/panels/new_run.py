@@ -144,9 +144,7 @@ def outside_scores(record: PortfolioRecord) -> None:
         "Validate your current score, a bureau's or any other, on all labelled rows. Scores from 0 to 1 are taken as "
         "probabilities, and others get ranking figures only. The results open under Compare."
     )
-    numbers = [
-        column.name for column in portfolio.schema.columns if column.kind == "number" and column.role != "target"
-    ]
+    numbers = forms.number_columns(portfolio)
     first, second, third = st.columns([2, 2, 1])
     riskier = first.multiselect("Scores where higher is riskier", numbers, **kept(f"riskier {record.id}"))
     others = [name for name in numbers if name not in riskier]

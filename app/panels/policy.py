@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import lending
-from creditbench.app.widgets import runs, state, tables, text
-from creditbench.app.widgets.cutoff_form import cutoff_form, number_columns
+from creditbench.app.widgets import forms, runs, state, tables, text
+from creditbench.app.widgets.cutoff_form import cutoff_form
 from creditbench.app.widgets.drafts import TableDraft, discard_button
 from creditbench.app.widgets.expressions import named_expressions
 from creditbench.lending import strategy
@@ -84,7 +84,7 @@ def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
 def _swaps(model: Model, trial: Trial) -> None:
     study = model.study
     scorers = {f"Scorer: {title(name)}": name for name in study.model_names if name != model.scorer}
-    columns = {f"Column: {name}": name for name in number_columns(model)}
+    columns = {f"Column: {name}": name for name in forms.number_columns(study.loans.portfolio)}
     left, right = st.columns([2, 1], vertical_alignment="bottom")
     if not (rival := left.selectbox("Against", [*scorers, *columns], 0 if scorers else None)):
         return

@@ -7,6 +7,7 @@ import streamlit as st
 from creditbench.app.panels import dictionary
 from creditbench.app.widgets import address, runs, state, text
 from creditbench.app.widgets.frame import Chosen
+from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
 from creditbench.llm.settings import DEFAULT_MODEL_SIZE
 from creditbench.portfolio.bundled.catalog import read_sample
 from creditbench.studies.settings import FIRST_RUN
@@ -33,6 +34,16 @@ def welcome(chosen: Chosen) -> NoReturn:
         address.link("Score a single applicant", "lend")
         address.link("Compare prompt ablations", "prompts")
     st.stop()
+
+
+def without_a_model(chosen: Chosen) -> NoReturn:
+    """Say why no fitted scorer is chosen and where to get one, and end the page."""
+    if not chosen.study:
+        welcome(chosen)
+    if chosen.scorer and chosen.scorer in awaited_scorers(chosen.study):
+        offer_fitted_scorers(chosen.study, chosen.scorer)
+        st.stop()
+    address.empty("There is no fitted scorer here yet.", "Set up a run", "runs", "New run")
 
 
 def _samples() -> None:

@@ -38,12 +38,6 @@ def cutoff_form(model: Model) -> Policy:
     return proposed
 
 
-def number_columns(model: Model) -> list[str]:
-    """Those that could hold an amount, or a rival's score."""
-    columns = model.study.loans.schema.columns
-    return [column.name for column in columns if column.kind == "number" and column.role != "target"]
-
-
 def _changes(model: Model, draft: Draft) -> dict[str, Any]:
     """The inputs. Returns the fields of a `PolicyChange` for what differs from the stored policy."""
     stored = model.policy
@@ -102,9 +96,8 @@ def _economics(model: Model, goal: str | None, draft: Draft) -> dict[str, Any]:
     typed = {} if goal == "profit" else _gain_and_loss(stored, draft)
     left, right = st.columns(2)
     with left:
-        amount = forms.optional(
-            "Of the amount in", number_columns(model), **draft.input("amount", stored.amount_column)
-        )
+        numbers = forms.number_columns(model.study.loans.portfolio)
+        amount = forms.optional("Of the amount in", numbers, **draft.input("amount", stored.amount_column))
     with right:
         rate = _percent("True default rate", stored.true_default_rate, draft, "true rate", "As in the file")
     return typed | {"amount_column": amount, "true_default_rate": rate}

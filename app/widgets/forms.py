@@ -52,6 +52,11 @@ def variants() -> list[str]:
     return [*VARIANTS, *state.store().variants.all()]
 
 
+def number_columns(portfolio: Portfolio) -> list[str]:
+    """The columns that could hold an amount or a score."""
+    return [column.name for column in portfolio.schema.columns if column.kind == "number" and column.role != "target"]
+
+
 def kept(key: str) -> dict[str, Any]:
     """The arguments with which an input keeps its value while another page or view is open."""
     return {"key": key, **KEPT}

@@ -125,6 +125,10 @@ def _title(name: str) -> str:
     return figure(name).title
 
 
+def _head(name: str, width: int | None = None) -> Any:
+    return st.column_config.Column(_title(name), help=figure(name).help, width=width, alignment="left")
+
+
 def figures(
     table: pd.DataFrame,
     name: str | None,
@@ -138,9 +142,7 @@ def figures(
     """
     table_shown = table[[column for column in columns if column in table] or list(table)]
     shown = _page(table_shown, name or pick or " ".join(table_shown), _title)
-    config = {
-        column: st.column_config.Column(_title(column), help=figure(column).help, alignment="left") for column in shown
-    }
+    config = {column: _head(column) for column in shown}
     height = "content" if len(shown) <= unscrolled_rows else 360
     ticked = _grid(shown, readable(shown), pick, column_config=config, height=height)
     if name:
@@ -160,8 +162,6 @@ def rationales(table: pd.DataFrame, name: str) -> None:
     """A table with rows tall enough for their texts."""
     widths = {"row": 50, "outcome": 70, "pd": 60, "rationale": 440, "applicant": 440, "flags": 220}
     shown = _page(table[list(widths)], name, _title)
-    config = {
-        c: st.column_config.Column(_title(c), help=figure(c).help, width=w, alignment="left") for c, w in widths.items()
-    }
+    config = {column: _head(column, width) for column, width in widths.items()}
     _grid(shown, readable(shown), None, column_config=config, row_height=84, height=min(38 + 84 * len(shown), 500))
     download(table, name)
