@@ -24,7 +24,7 @@ class Figure(NamedTuple):
 
 
 def figure(name: str) -> Figure:
-    """From `assets/figures.toml`. A column that is not listed is titled by its name."""
+    """Look a column up in `assets/figures.toml`. One that is not listed is titled by its name."""
     listed = load_toml("figures.toml")
     whole, _, end = name.rpartition("_")
     if name not in listed and whole in listed and end in ("low", "high"):
@@ -69,7 +69,7 @@ def _joined(items: list[object]) -> str:
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """Every value as text."""
+    """The table with every value as text."""
     return pd.DataFrame(
         {name: [shown(name, value) for value in values.astype(object)] for name, values in table.items()}
     )
@@ -82,7 +82,7 @@ def estimate_parts(estimates: pd.Series) -> pd.DataFrame:
 
 
 def exportable(table: pd.DataFrame) -> pd.DataFrame:
-    """An estimate becomes three columns of numbers."""
+    """The table for a spreadsheet, in which an estimate becomes three columns of numbers."""
     columns: dict[str, pd.Series] = {}
     for name, values in table.reset_index(drop=True).items():
         first = values.iloc[0] if len(values) else None

@@ -10,7 +10,7 @@ _TYPED_KEY = "CREDITBENCH_TYPED_KEY"
 
 
 def launch(home: Path, run: str, api_key: str | None = None) -> None:
-    """The key travels in the worker's environment, and is written nowhere."""
+    """Start a worker for a run. The key travels in its environment, and is written nowhere."""
     environment = os.environ | {"CREDITBENCH_HOME": str(home)}
     if api_key:
         environment[_TYPED_KEY] = api_key

@@ -16,7 +16,7 @@ def _values(column: pd.Series) -> pd.Series:
 
 
 def heat_map(cells: pd.DataFrame, down: str, across: str, measure: str) -> go.Figure:
-    """The mean over any other factors. An AUC's colours are centred on chance."""
+    """A measure by two factors, as the mean over any others. An AUC's colours are centred on chance."""
     grid = _values(cells[measure]).groupby([cells[down], cells[across]], sort=False).mean().unstack(sort=False)
     colours = {"colorscale": [[0, THEME["riskier"]], [0.5, "#F2F2F2"], [1, THEME["safer"]]], "zmin": 0.2, "zmax": 0.8}
     chart = go.Figure()

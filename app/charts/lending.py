@@ -32,7 +32,7 @@ def strategy(table: pd.DataFrame, cutoff: float | None) -> go.Figure:
 
 
 def drift(table: pd.DataFrame, label: str) -> go.Figure:
-    """Each bar names its light, so that colour alone carries nothing."""
+    """A bar for each PSI. It names its light, so that colour alone carries nothing."""
     colours = table["light"].map(THEME["lights"])
     chart = bar_chart(
         table[label], table["psi"], colours, text=table["light"], textposition="outside", cliponaxis=False
@@ -57,7 +57,7 @@ def observed_and_expected(table: pd.DataFrame, by: str) -> go.Figure:
 
 
 def gini_over_time(table: pd.DataFrame, by: str, validated: float | None) -> go.Figure:
-    """With the test rows' Gini as a line."""
+    """Each period's Gini with its interval, and the test rows' Gini as a line."""
     chart = go.Figure(dots(table["gini"], table[by], "Gini"))
     if validated is not None:
         chart.add_scatter(

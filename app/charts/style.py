@@ -19,7 +19,7 @@ _SYMBOLS = ("circle", "square", "diamond", "star", "cross", "pentagon", "hourgla
 
 
 def text(value: object) -> str:
-    """Plotly reads HTML in any label."""
+    """Escape a value for a label, because Plotly reads HTML in any label."""
     return html.escape(str(value), quote=False)
 
 
@@ -81,7 +81,7 @@ def bar_chart(labels: pd.Series, values: pd.Series, colours: object, **look: Any
 
 
 def laid_out(figure: go.Figure, x: str = "", y: str = "", height: int = 380, **layout: Any) -> go.Figure:
-    """With the margins and legend of all charts, and these axis titles."""
+    """Give a chart these axis titles, and the margins and legend that all charts have."""
     figure.update_layout(
         height=height,
         margin={"l": 10, "r": 10, "t": 18, "b": 10},

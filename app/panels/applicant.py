@@ -28,7 +28,7 @@ _SOURCES = ["A row of the portfolio", "A new one, by form"]
 
 
 def applicant(model: Model, study: StoredStudy | None) -> None:
-    """The chosen scorer decides, and is logged. Without its run, a frozen version stands alone."""
+    """Decide about one applicant with the chosen scorer, and log it. Without its run, a version stands alone."""
     rules, values, reference, submitted = _form(model, study)
     has_llm = study is not None and study.has_llm_scores
     llm_decides = model.tags.asks_about_applicants

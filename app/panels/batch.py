@@ -17,7 +17,7 @@ _SHIFTS = "shifts of this tab's batches"
 
 
 def score_a_file(model: Model) -> None:
-    """Once it is scored, the upload is dropped and the log opens on it."""
+    """Score and log a file of applicants. The upload is then dropped, and the log opens on the batch."""
     warn_of_cautions(model)
     if not (file := applicant_file(model, "applicants", with_reasons=True)):
         return

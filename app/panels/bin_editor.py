@@ -17,7 +17,7 @@ from creditbench.workbench.card_editor import CardEditor, Effect, settings_with
 @st.fragment
 @text.errors_shown_here()
 def bin_editor(study: StoredStudy[RunSettings], name: str) -> None:
-    """Edits live in this browser tab until they are saved as a new run."""
+    """Edit a card's bins. Edits live in this browser tab until they are saved as a new run."""
     editor = state.derived(CardEditor, study, name)
     history: list[BinPlan] = st.session_state.setdefault(f"plans {study.id} {name}", [editor.saved])
     plan = history[-1]

@@ -30,7 +30,7 @@ _HOW_TO_ADD = "An applicant's score is the base points plus those of one bin in 
 
 
 def points(chosen: Chosen, model: Model) -> None:
-    """Of the chosen scorer, or else the way to one that has points."""
+    """Show the chosen scorer's points, or else the way to a scorer that has some."""
     if not model.tags.has_points:
         text.note(f"{title(model.scorer)} is not a sum of points.")
         _other_cards(chosen.study, model.scorer)

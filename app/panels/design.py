@@ -21,7 +21,7 @@ def sample_tables(loans: SplitPortfolio, time_column: str | None) -> None:
 
 
 def sample_form(record: PortfolioRecord, loans: SplitPortfolio) -> None:
-    """Each change is stored at once, if the file can be read with it."""
+    """Edit the sample's design. Each change is stored at once, if the file can be read with it."""
     setup = loans.schema.setup
     sample_tables(loans, loans.schema.time_column())
     text.aside("A performance window and a test period belong to a run, and are set under Runs, New run, More options.")

@@ -35,7 +35,7 @@ _CHOICES = {
 
 
 def save(record: PortfolioRecord, loans: SplitPortfolio, setup: PortfolioSettings, *drafts: Draft) -> None:
-    """Only what the file can be read with is stored. The drafts that went into it are then discarded."""
+    """Store a setup if the file can be read with it, and then discard the drafts that went into it."""
     with text.errors_shown_here():
         checked = build_portfolio(record.name, loans.portfolio.raw, setup, record.setup)
         if is_new := checked.schema.setup != record.setup:
@@ -86,12 +86,12 @@ def _drafts(record: PortfolioRecord) -> tuple[TableDraft, Draft]:
 
 
 def target_draft(record: PortfolioRecord) -> Draft:
-    """Of what counts as bad."""
+    """The unsaved edits of what counts as bad."""
     return Draft.of(f"target {record.id}")
 
 
 def warn_of_unsaved_edits(record: PortfolioRecord) -> None:
-    """Before a run starts."""
+    """Warn that a run would not use the portfolio's unsaved edits, if it has any."""
     for part, drafts in {"dictionary": _drafts(record), "target": (target_draft(record),)}.items():
         if any(draft.edits for draft in drafts):
             text.warn(f"The {part} of “{record.name}” has edits that are not saved, so a run would not use them.")

@@ -57,7 +57,7 @@ def _with_outcomes(record: PortfolioRecord) -> Portfolio:
 
 
 def new_ablation(record: PortfolioRecord) -> None:
-    """The whole form, with its start button."""
+    """The form for a new ablation, with its start button."""
     text.aside(
         "Every cell scores the same applicants. The winner is picked on training rows, then tested. "
         "If the file is a public data set, a model may have memorised it."
@@ -91,7 +91,7 @@ def new_ablation(record: PortfolioRecord) -> None:
 
 
 def new_curve(record: PortfolioRecord) -> None:
-    """The whole form, with its start button."""
+    """The form for a new learning curve, with its start button."""
     text.aside("Every scorer gets the same draws of labelled loans, and is compared on the same applicants.")
     portfolio, defaults = _with_outcomes(record), CurveSettings()
     scorers = forms.scorers_select(SCORERS, defaults.scorers, "curve scorers")

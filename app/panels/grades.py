@@ -14,7 +14,7 @@ from creditbench.workbench.policies import adopt_policy
 
 
 def grades(model: Model, study: StoredStudy | None) -> None:
-    """On the test rows, if the run is there and has outcomes."""
+    """Show the master scale, with its defaults on the test rows if the run is there and has outcomes."""
     policy = model.policy
     scale = pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"])
     if study and study.loans.schema.target and len((trial := state.of_model(Trial.of, model, policy)).grades):

@@ -44,7 +44,7 @@ def handover(model: Model, study: StoredStudy | None) -> None:
 
 
 def paper_buttons(paper: Callable[[], Paper], name: str) -> None:
-    """A download for each format."""
+    """Draw a button that downloads the paper, for each format."""
     with st.container(horizontal=True):
         for suffix, caption in _PAPERS.items():
             tables.file_button(caption, partial(_written, paper, suffix), name + suffix)

@@ -22,7 +22,7 @@ _COLUMNS_SHOWN, _VALUES_OFFERED = 25, 100
 
 
 def monitoring(model: Model) -> None:
-    """A run's scorer shows only its latest pack, which is not kept."""
+    """Make and show monitoring packs. A run's scorer shows only its latest pack, which is not kept."""
     slot, answer = f"pack of {model.name}", st.container()
     history = model.store.packs.of(model.owner)
     with st.expander("Check a later file", expanded=not history and slot not in st.session_state):

@@ -32,7 +32,7 @@ def remains() -> None:
 
 
 def headline(record: PortfolioRecord, loans: SplitPortfolio) -> None:
-    """Its outcomes, and what can be done with it."""
+    """Sum up a portfolio's outcomes, and offer to run or erase it."""
     text.finding(
         portfolio_verdict(loans),
         f"{CAVEATS[loans.schema.meaning] if loans.schema.target else ''} {record.setup.credit}".strip(),

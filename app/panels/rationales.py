@@ -16,7 +16,7 @@ _MENTIONS_SHOWN, _WRITTEN_AT_A_TIME = 15, 16
 
 
 def rationales(study: StoredStudy, scores: Scores) -> None:
-    """Those that are written, and a way to ask for more."""
+    """Show the rationales that are written, and a way to ask for more."""
     if not study.has_llm_scores:
         address.empty("This run has no LLM scores yet, so there are no rationales.", "Set up a run", "runs", "New run")
     table = state.derived(rationale_table, study)

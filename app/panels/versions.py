@@ -85,7 +85,7 @@ def _show(changes: Sequence[object]) -> None:
 
 
 def import_form() -> None:
-    """For a model that was exported as JSON."""
+    """Offer to import a model that was exported as JSON."""
     with st.expander("Import a model"):
         if not (file := intake.kept_file("A model that was exported as JSON", "model")):
             return

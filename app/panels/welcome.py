@@ -19,7 +19,7 @@ _SAMPLES = {
 
 
 def welcome(chosen: Chosen) -> NoReturn:
-    """It ends the page."""
+    """Introduce the workbench, offer the samples, and end the page."""
     text.finding(
         "Can an LLM, an ML model or both score your applicants?",
         "Creditbench scores a loan book with each, and shows how well they rank, whether their PDs hold, for whom "

@@ -30,7 +30,7 @@ _DRIVERS, _STRATEGY_ROWS = 15, 10
 
 
 def add_all(paper: Paper, validation: Validation) -> None:
-    """Each keeps its letter, and says so if it has nothing to show."""
+    """Add the appendices and the sign-off. Each keeps its letter, and says so if it has nothing to show."""
     sections = {
         "A. Data and sample": _data,
         "B. The scorers compared": _scorers,

@@ -14,7 +14,7 @@ from creditbench.portfolio.files.export import check_writable, write_bytes
 
 
 def as_html(paper: Paper) -> bytes:
-    """One file with no script."""
+    """The paper as one HTML file, with no script."""
     environment = Environment(loader=FileSystemLoader(FOLDER / "report"), autoescape=True, undefined=StrictUndefined)
     environment.tests |= {
         "table": lambda block: isinstance(block, Table),
@@ -25,7 +25,7 @@ def as_html(paper: Paper) -> bytes:
 
 
 def as_word(paper: Paper) -> bytes:
-    """With Word's own styles, so that it can be edited."""
+    """The paper as a Word file, with Word's own styles so that it can be edited."""
     from creditbench.app.report.word import word_file
 
     return word_file(paper)
@@ -35,12 +35,12 @@ WRITERS: dict[str, Callable[[Paper], bytes]] = {".html": as_html, ".docx": as_wo
 
 
 def check_paper_path(path: Path, *inputs: object) -> None:
-    """Before the work. Any suffix that is not another kind of document's gets HTML."""
+    """Refuse a bad path before the work starts. Any suffix that is not another kind of document's gets HTML."""
     check_writable(path, *inputs)
     if path.suffix.lower() in (".pdf", ".doc", ".xls", ".csv", ".odt", ".ods"):
         raise InputError(f"A paper cannot be written as {path.suffix}. Choose .html, .docx or .xlsx.")
 
 
 def write_paper(path: Path, paper: Paper) -> None:
-    """In the format that the suffix names."""
+    """Write the paper in the format that the path's suffix names."""
     write_bytes(path, WRITERS.get(path.suffix.lower(), as_html)(paper))

@@ -9,7 +9,7 @@ from creditbench.workbench.packs import Pack, pack_history, standing, uncleared,
 
 
 def monitoring_paper(pack: dict[str, Any], history: list[dict[str, Any]]) -> Paper:
-    """`history` holds all packs of the same version."""
+    """A pack as a paper of its own. `history` holds all packs of the same version."""
     paper = Paper(
         f"Monitoring pack: {pack['model']}, {pack['period']}",
         f"From {pack['source']}, with {counted(pack['n'], 'applicant')}. Figures in brackets are 95% intervals.",
@@ -19,7 +19,7 @@ def monitoring_paper(pack: dict[str, Any], history: list[dict[str, Any]]) -> Pap
 
 
 def add_pack(paper: Paper, stored: dict[str, Any], history: list[dict[str, Any]]) -> None:
-    """Its verdict, and then its tables and charts."""
+    """Add a pack's verdict to the paper, and then its tables and charts."""
     pack = Pack.of(stored)
     for withdrawal in withdrawals([stored]):
         paper.say(withdrawal, "callout")

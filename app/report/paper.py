@@ -40,12 +40,12 @@ class Table:
 
     @property
     def titles(self) -> list[str]:
-        """Of its columns."""
+        """The titles of its columns."""
         return [figure(name).title for name in self.frame]
 
     @property
     def rows(self) -> list[list[str]]:
-        """As text. An interval may move to the next line, but only whole."""
+        """Its rows as text. An interval may move to the next line, but only whole."""
         shown = readable(self.frame if self.whole else self.frame.head(_MOST_ROWS))
         return shown.replace(r"(?<=[\d%]) to (?=[-+\d][\d.,%]*\))", "\u00a0to\u00a0", regex=True).to_numpy().tolist()
 
@@ -58,13 +58,13 @@ class Chart:
     plots: tuple[Plot, ...]
 
     def png(self) -> bytes:
-        """It is drawn only now, because a workbook needs none."""
+        """Draw the picture. It is not made earlier, because a workbook needs none."""
         return as_png(self.plots)
 
 
 @dataclass
 class Paper:
-    """Its methods add to its end."""
+    """A document's paragraphs, tables and charts, in order. Its methods add to its end."""
 
     title: str
     subtitle: str

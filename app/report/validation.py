@@ -16,7 +16,7 @@ _GROUPINGS_IN_THE_SUMMARY = 4
 
 
 def validation_paper(validation: Validation) -> Paper:
-    """Of one scorer under one policy."""
+    """The validation report of one scorer under one policy."""
     study = validation.study
     model = validation.model
     made = f"{datetime.fromtimestamp(study.record.created):%Y-%m-%d}"

@@ -33,7 +33,7 @@ _ROWS_KEPT_TOGETHER = 14
 
 
 def word_file(paper: Paper) -> bytes:
-    """On A4, with page numbers."""
+    """The paper as a Word file on A4, with page numbers."""
     document = docx.Document()
     _set_up(document, paper)
     document.add_paragraph(_writable(paper.title), "Title")

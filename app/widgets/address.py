@@ -28,7 +28,7 @@ def open_home() -> None:
 
 
 def link(caption: str, page: str, view: str = "") -> None:
-    """To a page, and perhaps to one of its views."""
+    """Draw a link to a page, and perhaps to one of its views."""
     st.page_link(
         page_file(page), label=caption, icon=":material/arrow_forward:", query_params={"view": view} if view else None
     )

@@ -18,7 +18,7 @@ _MARKS, _ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Mon
 
 
 def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantFile | None:
-    """None until there is a file, and any consent that it needs."""
+    """Ask for a file of applicants. Returns None until there is one, and any consent that it needs."""
     rules = model.credit_model.inputs
     if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, rules.asked_names)):
         return None
@@ -43,13 +43,13 @@ def _convention(caption: str, names: dict[str, str], purpose: str) -> Any:
 
 
 def warn_of_cautions(model: Model) -> None:
-    """What someone who lends by it must know."""
+    """Show what someone who lends by this model must know."""
     text.warn(*(model.cautions() if model.version else state.of_model(Model.cautions, model)))
 
 
 @contextmanager
 def progress_bar(progress: Relay) -> Iterator[None]:
-    """Each LLM call is stored as it ends, so a reload here loses none."""
+    """Show the progress of the block. Each LLM call is stored as it ends, so a reload here loses none."""
     bar = st.empty()
 
     def show(stage: str, done: int, total: int) -> None:

@@ -31,7 +31,7 @@ def _held() -> dict[str, str | None]:
 
 
 def chosen(what: str) -> str | None:
-    """None until there is such a choice."""
+    """The current choice of that kind, or None if there is none yet."""
     return _held().get(what)
 
 

@@ -26,7 +26,7 @@ class Draft:
         return st.session_state.setdefault(f"draft of {subject}", cls(subject))
 
     def key(self, name: str) -> str:
-        """For a widget that starts afresh when the draft is discarded."""
+        """The key of a widget that starts afresh when the draft is discarded."""
         return f"{self._subject} {self._round} {name}"
 
     def discard(self) -> None:
@@ -97,7 +97,7 @@ def _with_edits(saved: pd.DataFrame, edits: Mapping[tuple[str, str], str]) -> pd
 
 
 def discard_button(*drafts: Draft) -> None:
-    """It stands beside the button that saves them."""
+    """Draw the button that discards the drafts, to stand beside the one that saves them."""
 
     def discard() -> None:
         for draft in drafts:

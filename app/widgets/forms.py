@@ -38,7 +38,7 @@ _USUAL_LLM_ROWS = 1000
 
 
 def serialization_name(name: str) -> str:
-    """As the papers spell it."""
+    """A serialization's name, as the papers spell it."""
     return SERIALIZATION_NAMES.get(name, name)
 
 
@@ -73,7 +73,7 @@ def optional(caption: str, options: Sequence[str], **more: Any) -> str | None:
 
 
 def percent(caption: str, value: float | None, lowest: float = 0.0, highest: float = 100.0, **options: Any) -> Any:
-    """Typed in percent and returned as a share."""
+    """The input for a number that is typed in percent and returned as a share."""
     typed = st.number_input(
         f"{caption}, %", lowest, highest, None if value is None else 100.0 * value, 1.0, "%g", **options
     )
@@ -107,7 +107,7 @@ def split_form(portfolio: Portfolio, key: str, test_size: float = 0.2) -> SplitS
 
 
 def llm_rows(key: str) -> int | None:
-    """How many test rows the LLM scores."""
+    """The input for how many test rows the LLM scores."""
     # Only an input that starts empty can be cleared.
     st.session_state.setdefault(slot := f"{key} llm rows", _USUAL_LLM_ROWS)
     explanation = "About half of them are bad loans, and figures are weighted back. ML is tested on every test row."
@@ -117,14 +117,14 @@ def llm_rows(key: str) -> int | None:
 
 
 def day(caption: str, value: date | None, explanation: str, key: str) -> date | None:
-    """Any day that a loan may have."""
+    """The input for a date, which takes any day that a loan may have."""
     return st.date_input(
         caption, value, date(1900, 1, 1), date(2200, 1, 1), help=explanation, format="YYYY-MM-DD", **kept(key)
     )
 
 
 def window_months(key: str, placeholder: str = "None") -> int | None:
-    """The age from which a loan is judged."""
+    """The input for the age from which a loan is judged."""
     explanation = "Younger loans are left out, good or bad."
     return st.number_input(
         "Performance window, months", 1, 1200, None, placeholder=placeholder, help=explanation, **kept(key)

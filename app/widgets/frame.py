@@ -23,7 +23,7 @@ RUN_KINDS = ("run", "evaluation")
 
 @dataclass(frozen=True)
 class Chosen:
-    """Each is None while there is none to choose."""
+    """What the head of the page has chosen. Each part is None while there is none to choose."""
 
     portfolio: PortfolioRecord | None
     study: StoredStudy | None
@@ -47,25 +47,25 @@ class Chosen:
 
     @property
     def study_of_model(self) -> StoredStudy | None:
-        """None for a version that has outlived its run."""
+        """The run that the model came from, or None for a version that has outlived its run."""
         model = self.model
         return self.study if model and self.study and model.run == self.study.id else None
 
 
 def study_names(records: list[RunRecord]) -> dict[str, str]:
-    """A caption for each, by id."""
+    """A caption for each study, by id."""
     return {r.id: f"{r.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id[:4]}" for r in records}
 
 
 def studies_of(portfolio: PortfolioRecord, *kinds: str) -> list[RunRecord]:
-    """Newest first."""
+    """The portfolio's studies of these kinds, newest first."""
     return [
         record for record in state.store().runs.all() if record.portfolio_id == portfolio.id and record.kind in kinds
     ]
 
 
 def frame(heading: str) -> Chosen:
-    """Draw it, and return what is chosen."""
+    """Draw the head of the page, and return what is chosen."""
     studies = {record.id: record for record in state.store().runs.all()}
     versions = {version["model"]: version for version in state.store().versions.all()}
     choices.read_address()

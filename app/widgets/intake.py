@@ -64,7 +64,7 @@ def upload(caption: str, purpose: str, expected: Sequence[str] = ()) -> tuple[st
 
 
 def identity_of(purpose: str) -> str:
-    """Of the upload that is kept for this purpose, to key the inputs that belong to it."""
+    """The identity of the upload that is kept for this purpose, to key the inputs that belong to it."""
     return st.session_state[f"upload {purpose}"].identity
 
 
@@ -116,6 +116,6 @@ def describe(layout: Layout) -> str:
 
 
 def skipped_lines(layout: Layout, name: str) -> None:
-    """A table of them, if there are any."""
+    """Show a table of the lines that were skipped, if there are any."""
     if layout.skipped:
         tables.figures(pd.DataFrame(map(dict, layout.skipped)), f"skipped-lines-{name}")

@@ -16,7 +16,7 @@ PICK_A_ROW = "Tick a row to read why the LLM scored that applicant as it did."
 
 
 def for_test_row(study: StoredStudy, row: int, key: str) -> None:
-    """`row` is the portfolio's row number. What is written is kept with the run."""
+    """Offer the rationale for a test row, by the portfolio's row number. What is written is kept with the run."""
     (values,) = rationales.applicants_in_words(study.described_columns, study.loans.features(np.array([row])))
     text.aside(f"Row {row} has {values}.")
     try:
@@ -33,7 +33,7 @@ def for_test_row(study: StoredStudy, row: int, key: str) -> None:
 
 
 def for_new_applicant(study: StoredStudy, applicant: pd.DataFrame, key: str) -> None:
-    """The LLM scores the applicant first, unless it has already."""
+    """Offer the rationale for a new applicant, whom the LLM scores first unless it has already."""
     (values,) = rationales.applicants_in_words(study.described_columns, applicant)
     text.aside(f"The applicant has {values}.")
     if not runs.may_ask_llm(study, f"The LLM scores this applicant, then explains. {disclosure(study)}", key):

@@ -68,7 +68,7 @@ def _cancel(run: str) -> None:
 
 
 def resume_button(study: StoredStudy) -> None:
-    """With the key and cost limit that going on may need."""
+    """Offer to resume a study, with the key and cost limit that going on may need."""
     settings = study.settings
     llm = settings.llm
     if settings.models and llm.abilities.takes_key:
@@ -142,7 +142,7 @@ def agreed(study: PlannedStudy, key: str) -> bool:
 
 
 def start_button(loans: SplitPortfolio, settings: StudySettings, caption: str, name: str | None = None) -> None:
-    """With the plan, and enabled once any consent is given."""
+    """Show a study's plan and the button that starts it, which is enabled once any consent is given."""
     KINDS[settings.kind].check(loans, settings)
     study = PlannedStudy(state.store(), loans, settings)
     text.warn(*setup_warnings(study.loans.schema, study.settings), *inheritance_notes(settings))
@@ -190,7 +190,7 @@ def _capped(study: StoredStudy, rows: int | None) -> tuple[SplitPortfolio, Study
 
 
 def may_ask_llm(study: StoredStudy, message: str, key: str = "ask") -> bool:
-    """For calls that a screen makes itself."""
+    """Whether a screen may call the LLM itself. It asks for any key and consent that this needs."""
     llm = study.settings.llm
     if llm.destination is None:
         return True

@@ -9,14 +9,14 @@ from creditbench.studies.study import StoredStudy
 
 
 def awaited_scorers(study: StoredStudy) -> list[str]:
-    """Those that an unfinished run has yet to fit."""
+    """The scorers that an unfinished run has yet to fit."""
     if study.record.status == "finished" or not isinstance(study.settings, RunSettings):
         return []
     return [name for name in study.settings.fitted_scorers if name not in study.model_names]
 
 
 def offer_fitted_scorers(study: StoredStudy, awaited: str) -> None:
-    """In place of what needs a scorer that is not fitted yet."""
+    """Say that a scorer is not fitted yet, and offer those that are."""
     if study.record.is_active:
         text.note(f"{title(awaited)} is not fitted yet. This fills in as soon as it is.")
     else:
@@ -25,7 +25,7 @@ def offer_fitted_scorers(study: StoredStudy, awaited: str) -> None:
 
 
 def scorer_buttons(names: list[str]) -> None:
-    """A button to choose each."""
+    """Draw a button that chooses each of these scorers."""
     with st.container(horizontal=True):
         for name in names:
             st.button(f"Choose the {title(name)}", on_click=choices.choose, kwargs={"scorer": name})

@@ -37,7 +37,7 @@ def _store(home: Path) -> Store:
 
 
 def store() -> Store:
-    """The one that all tabs share."""
+    """The store that all tabs share."""
     return _store(default_home())
 
 
@@ -59,7 +59,7 @@ def _stored_loans(run: str) -> SplitPortfolio:
 
 
 def study(run: str) -> StoredStudy:
-    """Each browser tab opens its own, because it holds that tab's key and progress bar. Only the book is shared."""
+    """Open a study for this tab alone, because it holds the tab's key and progress bar. Only the book is shared."""
     record = store().runs.get(run)
     stamp = (store().runs.last_saved(run), repr(record.settings))
     kept: dict[str, StoredStudy] = st.session_state.setdefault("open studies", {})
@@ -80,7 +80,7 @@ def _frozen(version: str, home: Path) -> Model:
 
 
 def frozen(version: str) -> Model:
-    """A version never changes, so all tabs share it. Each has a progress bar of its own."""
+    """Open a version. It never changes, so all tabs share it, each with a progress bar of its own."""
     model = copy(_frozen(version, default_home()))
     model.progress = Relay()
     return model
@@ -145,7 +145,7 @@ def planned(study: PlannedStudy) -> Plan:
 
 
 def api_keys() -> dict[str, str]:
-    """By endpoint, so that a key typed for one host is never sent to another. They live in memory only."""
+    """The typed keys by endpoint, so that one host's is never sent to another. They live in memory only."""
     return st.session_state.setdefault("api keys", {})
 
 

@@ -51,7 +51,7 @@ def note(message: Message | str) -> None:
 
 
 def warn(*messages: Message | str) -> None:
-    """Each in a box of its own."""
+    """Show each warning in a box of its own."""
     for message in messages:
         _callout("warning", message)
 
@@ -67,13 +67,13 @@ def aside(message: Message | str) -> None:
 
 
 def label(text: str) -> str:
-    """For a widget's label, which is always Markdown. The joiner keeps addresses from becoming links."""
+    """Escape text for a widget's label, which is always Markdown. The joiner keeps addresses from becoming links."""
     escaped = re.sub(r"[\\`*_\[\]<>$~|#:&!@]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))
     return re.sub(r"(www|https?|\\@)", "\\1\u2060", escaped)
 
 
 def prompt(words: str) -> None:
-    """A `transcript`."""
+    """Show a prompt's transcript in a box that scrolls."""
     st.code(words, language=None, wrap_lines=True, height=360)
 
 
