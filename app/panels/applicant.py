@@ -8,12 +8,12 @@ import streamlit as st
 
 from creditbench.app.charts import drivers
 from creditbench.app.widgets import choices, forms, rationale, runs, state, tables, text
-from creditbench.app.widgets.applicant_form import applicant_form
 from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
 from creditbench.errors import StoppedError
 from creditbench.lending import what_if
 from creditbench.lending.decisions import Decisions
 from creditbench.models.inputs import InputRules
+from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.prompt import transcript
 from creditbench.studies.models import stored_llm
 from creditbench.studies.plan import scoring_disclosure
@@ -21,10 +21,12 @@ from creditbench.studies.results.explanations import explaining_scorers
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import assessment
+from creditbench.workbench.assessment import REFERENCE
 from creditbench.workbench.decision_log import log_batch_once
 from creditbench.workbench.model import Model
 
 _SOURCES = ["A row of the portfolio", "A new one, by form"]
+_BLANK = "not provided"
 
 
 def applicant(model: Model, study: StoredStudy | None) -> None:
@@ -73,7 +75,7 @@ def _form(model: Model, study: StoredStudy | None) -> tuple[InputRules, dict[str
             start, origin = state.derived(assessment.starting_values, study, row, for_rules)
             text.aside(origin)
     with st.expander("The applicant's values", expanded=row is None):
-        values, submitted = applicant_form(rules, start, f"{model.run} {row}")
+        values, submitted = _values_form(rules, start, f"{model.run} {row}")
     return rules, values, assessment.reference(values, row), submitted
 
 
@@ -152,3 +154,38 @@ def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cut
     tables.chart(drivers.pd_curve(curve, labels[name], current, model.policy.cutoff, model.scorer), curve, "what-if")
     for sentence in offers:
         text.note(sentence)
+
+
+def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[dict[str, Any], bool]:
+    """The values as last submitted, and whether that was just now."""
+    with st.form(f"applicant {key}", border=False):
+        places = [place for _ in rules.asked[::4] for place in st.columns(4, vertical_alignment="bottom")]
+        values = {
+            column.name: _field(place, column, rules, start[column.name], f"{key} {column.name}")
+            for place, column in zip(places, rules.asked, strict=False)
+        }
+        values[REFERENCE] = st.text_input(
+            "Reference", key=f"{key} {REFERENCE}", placeholder="Such as the application's number", width=320
+        )
+        return values, st.form_submit_button("Score", type="primary")
+
+
+def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) -> Any:
+    caption = text.label(f"{column.label} ({column.unit})" if column.unit else column.label)
+    options = {
+        "key": key,
+        "persist_state": "session",
+        "placeholder": _BLANK,
+        "help": text.label(column.description) or None,
+    }
+    if column.kind == "number":
+        st.session_state.setdefault(key, None if pd.isna(value) else float(value))
+        return place.number_input(
+            caption, value=None, step=1.0, format="%g" if abs(value or 0) < 1e5 else "%.0f", **options
+        )
+    if rules.seen[column.name].is_open:
+        st.session_state.setdefault(key, "" if pd.isna(value) else str(value).removesuffix(" 00:00:00"))
+        return place.text_input(caption, **options) or None
+    st.session_state.setdefault(key, None if pd.isna(value) else value)
+    levels = sorted({*rules.seen[column.name].levels, *([] if pd.isna(value) else [value])})
+    return place.selectbox(caption, levels, None, **options)
