@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import drivers
-from creditbench.app.widgets import choices, forms, rationale, runs, state, tables, text
+from creditbench.app.widgets import choices, rationale, runs, state, tables, text
 from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
 from creditbench.errors import StoppedError
 from creditbench.lending import what_if
@@ -67,9 +67,9 @@ def _form(model: Model, study: StoredStudy | None) -> tuple[InputRules, dict[str
     start = dict.fromkeys(rules.asked_names)
     if study:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            if st.selectbox("Applicant", _SOURCES, width=260, **forms.kept("source")) == _SOURCES[0]:
+            if st.selectbox("Applicant", _SOURCES, width=260, **state.kept("source")) == _SOURCES[0]:
                 last, first_tested = len(study.loans.portfolio.cells) - 1, int(study.loans.test[0])
-                row = st.number_input("Row", 0, last, first_tested, width=160, **forms.kept(f"row of {study.id}"))
+                row = st.number_input("Row", 0, last, first_tested, width=160, **state.kept(f"row of {study.id}"))
             for_rules = assessment.rule_columns(model)
             rules = state.derived(assessment.input_rules, study, for_rules)
             start, origin = state.derived(assessment.starting_values, study, row, for_rules)
@@ -172,12 +172,7 @@ def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[di
 
 def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) -> Any:
     caption = text.label(f"{column.label} ({column.unit})" if column.unit else column.label)
-    options = {
-        "key": key,
-        "persist_state": "session",
-        "placeholder": _BLANK,
-        "help": text.label(column.description) or None,
-    }
+    options = state.kept(key) | {"placeholder": _BLANK, "help": text.label(column.description) or None}
     if column.kind == "number":
         st.session_state.setdefault(key, None if pd.isna(value) else float(value))
         return place.number_input(

@@ -4,8 +4,8 @@ import streamlit as st
 
 from creditbench.app.panels import dictionary
 from creditbench.app.widgets import address, forms, runs, state, text
-from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
+from creditbench.app.widgets.state import kept
 from creditbench.estimators.registry import SCORERS, llm_scorer_among, tags_of
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings

@@ -9,7 +9,7 @@ from creditbench.app.panels.handover import paper_buttons
 from creditbench.app.report.monitoring import monitoring_paper
 from creditbench.app.widgets import forms, intake, tables, text
 from creditbench.app.widgets.applicants import applicant_file, progress_bar
-from creditbench.app.widgets.forms import kept
+from creditbench.app.widgets.state import kept
 from creditbench.lending.later_sample import Watch
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile

@@ -6,8 +6,8 @@ import streamlit as st
 
 from creditbench.app.panels import design, dictionary
 from creditbench.app.widgets import address, forms, intake, runs, state, text
-from creditbench.app.widgets.forms import kept
 from creditbench.app.widgets.llm_form import llm_form
+from creditbench.app.widgets.state import kept
 from creditbench.binning.scaling import Scaling
 from creditbench.estimators.registry import SCORECARD, SCORERS, settings_taken_by, tags_of
 from creditbench.estimators.short_card import Teacher

@@ -4,7 +4,7 @@ import streamlit as st
 
 from creditbench.app.widgets import deletion, forms, state, text
 from creditbench.app.widgets.drafts import Draft
-from creditbench.app.widgets.forms import kept
+from creditbench.app.widgets.state import kept
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.prompts.prompt import transcript

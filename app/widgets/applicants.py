@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from creditbench.app.widgets import intake, runs, state, text
-from creditbench.app.widgets.forms import kept
+from creditbench.app.widgets.state import kept
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.progress import Relay

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from creditbench.app.widgets import state
-from creditbench.app.widgets.llm_form import KEPT
+from creditbench.app.widgets.state import kept
 from creditbench.binning.scaling import Scaling
 from creditbench.llm.settings import LLMSettings
 from creditbench.portfolio.groups import all_groupings, protected_groupings
@@ -57,14 +57,9 @@ def number_columns(portfolio: Portfolio) -> list[str]:
     return [column.name for column in portfolio.schema.columns if column.kind == "number" and column.role != "target"]
 
 
-def kept(key: str) -> dict[str, Any]:
-    """The arguments with which an input keeps its value while another page or view is open."""
-    return {"key": key, **KEPT}
-
-
 def scorers_select(names: Iterable[str], chosen: Sequence[str], key: str, **options: Any) -> list[str]:
     """Several scorers. The choice is kept from screen to screen."""
-    return st.multiselect("Scorers", list(names), chosen, title, key=f"{key} {chosen}", **KEPT, **options)
+    return st.multiselect("Scorers", list(names), chosen, title, **kept(f"{key} {chosen}"), **options)
 
 
 def optional(caption: str, options: Sequence[str], **more: Any) -> str | None:
@@ -149,16 +144,14 @@ def prompt_choices(llm: LLMSettings, with_shots: bool = True) -> PromptSettings:
     first, second, third = st.columns(3)
     forms, best = list(SERIALIZATIONS), default_serialization(llm.takes_leads)
     form = first.selectbox(
-        "Serialization", forms, forms.index(best), serialization_name, f"serialization {best}", _FORM_HELP, **KEPT
+        "Serialization", forms, forms.index(best), serialization_name, help=_FORM_HELP, **kept(f"serialization {best}")
     )
     variant = second.selectbox(
-        "Prompt variant", variants(), format_func=variant_name, key="variant", help=_VARIANT_HELP, **KEPT
+        "Prompt variant", variants(), format_func=variant_name, help=_VARIANT_HELP, **kept("variant")
     )
     shots = 0
     if with_shots:
-        shots = third.number_input(
-            "Examples", 0, 200, 0, key="shots", help="Labelled training rows in the prompt.", **KEPT
-        )
+        shots = third.number_input("Examples", 0, 200, 0, help="Labelled training rows in the prompt.", **kept("shots"))
     template = state.store().variants.template(variant)
     return PromptSettings(serialization=form, variant=variant, template=template, shots=shots)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from creditbench.app.widgets import tables, text
+from creditbench.app.widgets import state, tables, text
 from creditbench.errors import InputError
 from creditbench.messages import counted
 from creditbench.portfolio.files.delimited import SEPARATORS
@@ -81,7 +81,7 @@ def _read(identity: str, options: str, expected: Sequence[str], _data: bytes) ->
 
 def _overrides(identity: str) -> ReadOptions:
     def field(name: str) -> dict[str, Any]:
-        return {"key": f"{name} {identity}", "placeholder": "Detect", "persist_state": "session"}
+        return state.kept(f"{name} {identity}") | {"placeholder": "Detect"}
 
     def lines(column: Any, caption: str) -> list[str]:
         return column.text_input(caption, **field(caption) | {"placeholder": "Such as 3, 17"}).replace(",", " ").split()

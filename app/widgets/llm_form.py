@@ -1,16 +1,14 @@
 """Choosing a language model."""
 
-from typing import Any
-
 import streamlit as st
 
 from creditbench.app.widgets import state, text
+from creditbench.app.widgets.state import kept
 from creditbench.llm.runtimes.endpoint.connection import offered_models, try_connection
 from creditbench.llm.settings import DEFAULT_MODEL, ENDPOINT_PRESETS, LIST_PRICES, OPENAI_MODEL, LLMSettings
 from creditbench.messages import Message
 
 _LOCAL = "On this machine"
-KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def key_input(url: str, purpose: str) -> None:
@@ -51,38 +49,29 @@ def _model_list(where: str, url: str, chosen: str) -> None:
 def llm_form() -> LLMSettings:
     """The inputs for a model. Stops the screen while an endpoint has no model's name."""
     left, right = st.columns([1, 2])
-    where = left.selectbox(
-        "Where the model runs",
-        [_LOCAL, *ENDPOINT_PRESETS],
-        key="llm where",
-        help=str(Message("stronger-model")),
-        **KEPT,
-    )
+    advice = str(Message("stronger-model"))
+    where = left.selectbox("Where the model runs", [_LOCAL, *ENDPOINT_PRESETS], help=advice, **kept("llm where"))
     if where == _LOCAL:
         default = DEFAULT_MODEL.removeprefix("local:")
         name = right.text_input(
-            "Model", default, key="local model", help="A Hugging Face id, a folder or a GGUF file.", **KEPT
+            "Model", default, help="A Hugging Face id, a folder or a GGUF file.", **kept("local model")
         )
         return LLMSettings(model=f"local:{name.strip()}")
-    name = right.text_input("Model", OPENAI_MODEL if where == "OpenAI" else "", key=f"model {where}", **KEPT).strip()
+    name = right.text_input("Model", OPENAI_MODEL if where == "OpenAI" else "", **kept(f"model {where}")).strip()
     address, secret, mode = st.columns([2, 2, 1])
-    url = address.text_input("Base URL", ENDPOINT_PRESETS[where], key=f"url {where}", **KEPT).strip().rstrip("/")
+    url = address.text_input("Base URL", ENDPOINT_PRESETS[where], **kept(f"url {where}")).strip().rstrip("/")
     with secret:
         key_input(url, "new")
-    how = mode.selectbox(
-        "Mode", ["json", "likelihood"], key="llm mode", help="Likelihood needs log-probabilities.", **KEPT
-    )
+    how = mode.selectbox("Mode", ["json", "likelihood"], help="Likelihood needs log-probabilities.", **kept("llm mode"))
     _model_list(where, url, name)
     listed = LIST_PRICES.get(name, (None, None))
     pace, patience, price_in, price_out, limit = st.columns(5)
     options = {
-        "concurrency": pace.number_input(
-            "Calls at once", 1, 256, None, placeholder="To suit", key="concurrency", **KEPT
-        ),
-        "timeout": patience.number_input("Time-out, s", 1, 3600, 60, key="timeout", **KEPT),
-        "price_in": price_in.number_input("$ a million in", 0.0, value=listed[0], key=f"in {name}", **KEPT),
-        "price_out": price_out.number_input("$ a million out", 0.0, value=listed[1], key=f"out {name}", **KEPT),
-        "max_cost": limit.number_input("Cost limit, $", 0.0, value=None, key="max cost", **KEPT),
+        "concurrency": pace.number_input("Calls at once", 1, 256, None, placeholder="To suit", **kept("concurrency")),
+        "timeout": patience.number_input("Time-out, s", 1, 3600, 60, **kept("timeout")),
+        "price_in": price_in.number_input("$ a million in", 0.0, value=listed[0], **kept(f"in {name}")),
+        "price_out": price_out.number_input("$ a million out", 0.0, value=listed[1], **kept(f"out {name}")),
+        "max_cost": limit.number_input("Cost limit, $", 0.0, value=None, **kept("max cost")),
     }
     if not name:
         text.note("Type the name of a model that this server has.")

@@ -62,13 +62,13 @@ def study(run: str) -> StoredStudy:
     """Open a study for this tab alone, because it holds the tab's key and progress bar. Only the book is shared."""
     record = store().runs.get(run)
     stamp = (store().runs.last_saved(run), repr(record.settings))
-    kept: dict[str, StoredStudy] = st.session_state.setdefault("open studies", {})
-    opened = kept.pop(run, None)
+    studies: dict[str, StoredStudy] = st.session_state.setdefault("open studies", {})
+    opened = studies.pop(run, None)
     if opened is None or opened.results_stamp != stamp:
         opened = StoredStudy(store(), run, _stored_loans(run))
-    kept[run] = opened
-    if len(kept) > _MOST_OPEN_STUDIES:
-        del kept[next(iter(kept))]
+    studies[run] = opened
+    if len(studies) > _MOST_OPEN_STUDIES:
+        del studies[next(iter(studies))]
     opened.record = record
     opened.llms.use_key(api_key(opened.settings.llm))
     return opened
@@ -142,6 +142,11 @@ def planned(study: PlannedStudy) -> Plan:
     """The plan, worked out again only when the settings or the store have changed."""
     last_activity = max((record.updated for record in store().runs.all()), default=0.0)
     return _plan(id(study.loans), study.settings.model_dump_json(), list(study.results), last_activity, study)[0]
+
+
+def kept(key: str) -> dict[str, Any]:
+    """The arguments with which an input keeps its value while another page or view is open."""
+    return {"key": key, "persist_state": "session"}
 
 
 def api_keys() -> dict[str, str]:
