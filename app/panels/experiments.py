@@ -16,9 +16,9 @@ from creditbench.store.portfolios import PortfolioRecord
 from creditbench.studies.kinds.ablation import FACTORS
 from creditbench.studies.requests import follow_up, grown_grid
 from creditbench.studies.results.ablation_results import AblationResults
-from creditbench.studies.results.cell_pairs import differences
 from creditbench.studies.results.curve_results import crossovers, curve_table, llm_notes
 from creditbench.studies.results.guesses import draft_warnings
+from creditbench.studies.results.verdicts import differences
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.settings import AblationSettings, CurveSettings
 from creditbench.studies.study import StoredStudy

@@ -12,10 +12,9 @@ import creditbench
 from creditbench.errors import InputError
 from creditbench.metrics.estimate import Estimate
 from creditbench.studies.results.ablation_results import AblationResults
-from creditbench.studies.results.cell_pairs import differences
 from creditbench.studies.results.more_rows import more_rows
 from creditbench.studies.results.scores import Scores
-from creditbench.studies.results.verdicts import against_the_others
+from creditbench.studies.results.verdicts import against_the_others, differences
 from creditbench.workbench import cutoffs
 from creditbench.workbench.model import Model
 from tests.books import loans, portfolio_of, report_of, study_of

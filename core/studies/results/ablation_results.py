@@ -12,28 +12,29 @@ from creditbench.explain.rationales import RationaleAudit, consistency
 from creditbench.messages import Message, counted, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.drawn import weighted_back
-from creditbench.metrics.estimate import Benchmark, Estimate, Floats, Weights, each_weight
+from creditbench.metrics.estimate import Benchmark, Estimate, Floats, each_weight
 from creditbench.metrics.fairness import disparities, subgroups
 from creditbench.metrics.paired import delong
 from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import flip_rate, majority_vote
 from creditbench.metrics.summary import summarize
 from creditbench.metrics.weighted import Weighted
-from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.groups import protected_groupings
 from creditbench.prompts.prompt import transcript
 from creditbench.studies.drafts import drafts_for
 from creditbench.studies.kinds.ablation import FACTORS, Cell, cells
 from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import CellResult, PlainScores
-from creditbench.studies.results.cell_pairs import MOST_PAIRS_SPELLED_OUT, cell_pairs, differences, quoted
 from creditbench.studies.results.records import records
-from creditbench.studies.results.verdicts import against_the_others
+from creditbench.studies.results.scores import Scores
+from creditbench.studies.results.verdicts import MOST_PAIRS_SPELLED_OUT, against_the_others, differences, pair_verdict
 from creditbench.studies.results.warnings import sampling_notes
-from creditbench.studies.results.wording import in_sentence
+from creditbench.studies.results.wording import in_sentence, quoted
 from creditbench.studies.settings import AblationSettings
 from creditbench.studies.study import StoredStudy
 
 _THRESHOLD = 0.5
+_PAIR_COLUMNS = ["a", "b", "n", "auc_difference", "gap_ruled_out", "delong_p", "delong_p_holm"]
 
 
 class AblationResults:
@@ -41,10 +42,10 @@ class AblationResults:
 
     def __init__(self, study: StoredStudy[AblationSettings]) -> None:
         self.study = study
-        self.outcomes = study.loans.outcomes(study.loans.test)
         grid = cells(study.settings)
         self.factors = [factor for factor in FACTORS if len({cell.levels[factor] for cell in grid}) > 1]
         self.cells = {self._label(cell): cell for cell in grid if cell.key in study.results}
+        self._stored = {label: CellResult.of(study.results[cell.key]) for label, cell in self.cells.items()}
         self.grouping = study.settings.group or next(iter(protected_groupings(study.loans.portfolio)), None)
 
     def _label(self, cell: Cell) -> str:
@@ -59,72 +60,61 @@ class AblationResults:
         """The first neutral cell with the fewest shots; in a grid with none, the first cell."""
         return min(self.cells, key=lambda k: (self.cells[k].prompt.variant != "neutral", self.cells[k].prompt.shots))
 
-    def _stored(self, label: str) -> CellResult:
-        return CellResult.of(self.study.results[self.cells[label].key])
+    @cached_property
+    def scores(self) -> Scores:
+        """The cells' scores, by label."""
+        votes = {label: cell.vote(self._stored[label].test) for label, cell in self.cells.items()}
+        drawn = {label: result.drawn for label, result in self._stored.items() if result.drawn is not None}
+        return Scores(self.study.loans, votes, {}, dict.fromkeys(votes, _THRESHOLD), drawn=drawn)
 
-    def _test(self, label: str) -> Floats:
-        return self.cells[label].vote(self._stored(label).test)
-
-    def _weights(self, *labels: str) -> Weights:
-        """Such that the test rows which all these cells were asked about stand for the whole test set."""
-        own = self.study.loans.weights(self.study.loans.test)
-        return weighted_back(self.outcomes, own, *(self._stored(label).drawn for label in labels))
-
-    @property
-    def _beside(self) -> dict[str, Floats]:
+    @cached_property
+    def beside(self) -> Scores:
+        """The scores of the scorers beside the grid."""
         stored = {name: self.study.read(name, PlainScores) for name in self.study.settings.scorers}
-        return {name: scores.test for name, scores in stored.items() if scores}
-
-    @property
-    def test_scores(self) -> dict[str, Floats]:
-        """The test rows' PDs, by the name of each scorer beside the grid and the label of each cell."""
-        return self._beside | {label: self._test(label) for label in self.cells}
+        pds = {name: scores.test for name, scores in stored.items() if scores}
+        return Scores(self.study.loans, pds, {}, dict.fromkeys(pds, _THRESHOLD))
 
     @cached_property
     def _groups(self) -> pd.Series | None:
-        loans = self.study.loans
         if not self.grouping:
             return None
-        return groups_by(loans.portfolio, self.grouping).iloc[loans.test]
+        return self.scores.groups(self.grouping)
 
-    def _figures(self, pds: Floats, weights: Weights) -> dict[str, Any]:
-        summary = summarize(self.outcomes, pds, _THRESHOLD, weights)
+    def _figures(self, scores: Scores, name: str) -> dict[str, Any]:
+        summary = scores.summaries[name]
         fairness = dict.fromkeys(("statistical_parity", "equal_opportunity"), Estimate.undefined("no protected column"))
         if self._groups is not None:
-            found = disparities(subgroups(self.outcomes, pds, self._groups, _THRESHOLD, weights))
-            fairness = {name: found[name] for name in fairness}
-        return {
-            "n": summary.n,
-            **{name: summary.figures[name] for name in ("auc", "ece", "weighted_f1")},
-            **fairness,
-        }
+            by_group = subgroups(scores.outcomes, scores.values[name], self._groups, _THRESHOLD, scores.weights(name))
+            found = disparities(by_group)
+            fairness = {gap: found[gap] for gap in fairness}
+        return {"n": summary.n, **{key: summary.figures[key] for key in ("auc", "ece", "weighted_f1")}, **fairness}
 
     def _cell_row(self, label: str) -> dict[str, Any]:
-        cell = self.cells[label]
-        result, pds, weights = self._stored(label), self._test(label), self._weights(label)
+        cell, result, scores = self.cells[label], self._stored[label], self.scores
+        outcomes, pds, weights = scores.outcomes, scores.values[label], scores.weights(label)
         repeats, totals = result.test, result.totals
         held = cell.vote(result.validation)
-        held_rows, held = self._stored(label).validation_rows[~np.isnan(held)], held[~np.isnan(held)]
+        held_rows, held = result.validation_rows[~np.isnan(held)], held[~np.isnan(held)]
         held_labels = Labels.of(self.study.loans, held_rows)
         calibrated = Estimate.undefined("too few validation rows")
         if held_labels.has_both_outcomes:
             calibrator = Calibrator.fit("platt", held_labels.outcomes, held, held_labels.weights)
-            calibrated = summarize(self.outcomes, calibrator.apply(pds), weights=weights).figures["ece"]
-        areas = pd.Series([auc(self.outcomes, own, weights).value for own in repeats], dtype=float)
-        versus = delong(self.outcomes, pds, self._test(self.baseline), self._weights(label, self.baseline))
-        majority = summarize(self.outcomes, majority_vote(repeats), weights=weights)
+            calibrated = summarize(outcomes, calibrator.apply(pds), weights=weights).figures["ece"]
+        areas = pd.Series([auc(outcomes, own, weights).value for own in repeats], dtype=float)
+        versus = delong(outcomes, pds, scores.values[self.baseline], scores.weights(label, self.baseline))
+        majority = summarize(outcomes, majority_vote(repeats), weights=weights)
         is_baseline = label == self.baseline
         return {
             "cell": label,
             **cell.levels,
-            **self._figures(pds, weights),
+            **self._figures(scores, label),
             "validation_auc": held_labels.auc(held),
             "ece_calibrated": calibrated,
             "auc_difference": Estimate.undefined(Benchmark.PROMPT.value) if is_baseline else versus.difference,
             "repeats": len(repeats),
             "auc_mean": areas.mean(),
             "auc_sd": areas.std(),
-            "flip_rate": flip_rate(repeats, _THRESHOLD, weighted_back(self.outcomes, None, result.drawn)),
+            "flip_rate": flip_rate(repeats, _THRESHOLD, weighted_back(outcomes, None, result.drawn)),
             "majority_weighted_f1": majority.figures["weighted_f1"],
             "rationale_consistency": self._consistency(cell, result.rationales),
             "mean_pd": Weighted.of(pds, each_weight(weights, len(pds))).mean(),
@@ -151,13 +141,13 @@ class AblationResults:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """A paired test for each two cells, with Holm's correction over all of them."""
-        return cell_pairs(self.outcomes, {label: self._test(label) for label in self.cells}, self._weights)
+        pairs = self.scores.pairs.reindex(columns=_PAIR_COLUMNS)
+        return pairs.assign(verdict=[pair_verdict(pair, quoted) for pair in pairs.to_dict("records")])
 
     @cached_property
     def references(self) -> pd.DataFrame:
         """The ML scorers and the baselines, on all test rows."""
-        weights = self._weights()
-        return pd.DataFrame([{"scorer": name, **self._figures(pds, weights)} for name, pds in self._beside.items()])
+        return pd.DataFrame([{"scorer": name, **self._figures(self.beside, name)} for name in self.beside.values])
 
     @cached_property
     def winner(self) -> dict[str, Any] | None:
@@ -176,7 +166,7 @@ class AblationResults:
         """The cell that did best on validation rows, and how it does on the test rows."""
         if (won := self.winner) is None:
             return Message("no-winner")
-        held = len(self._stored(won["cell"]).validation_rows)
+        held = len(self._stored[won["cell"]].validation_rows)
         sentences = [Message("winner", cell=won["cell"], rows=held, auc=won["auc"])]
         if not won["auc"].above(0.5):
             sentences.append(Message("winner-at-chance"))
@@ -230,4 +220,5 @@ def ablation_summary(study: StoredStudy[AblationSettings]) -> dict[str, Any]:
 
 def ablation_scores(study: StoredStudy[AblationSettings]) -> dict[str, Floats]:
     """The columns of its table of predictions."""
-    return AblationResults(study).test_scores
+    results = AblationResults(study)
+    return results.beside.values | results.scores.values

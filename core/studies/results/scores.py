@@ -161,12 +161,8 @@ class Scores:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """The paired tests of all scorers."""
-        return self.compare(list(self.values))
-
-    def compare(self, names: list[str]) -> pd.DataFrame:
-        """A row for each pair of these scorers, with Holm's correction over all of them."""
-        table = pd.DataFrame([self._pair(a, b) for a, b in combinations(names, 2)], dtype=object)
+        """A row of paired tests for each two scorers, with Holm's correction over all of them."""
+        table = pd.DataFrame([self._pair(a, b) for a, b in combinations(self.values, 2)], dtype=object)
         for test in ("delong", "mcnemar") if len(table) else ():
             table[f"{test}_p_holm"] = pd.Series(holm(table[f"{test}_p"].tolist()), dtype=object)
         return table

@@ -16,6 +16,7 @@ from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
 
 ALPHA = 0.05
+MOST_PAIRS_SPELLED_OUT = 3
 _GROUPS_NAMED = 8
 
 
@@ -56,6 +57,18 @@ def pair_verdict(pair: dict[str, Any], worded: Callable[[str], str] = in_sentenc
     """For a row of paired tests, such as `Scores.pairs`."""
     names = worded(pair["a"]), worded(pair["b"])
     return comparison(*names, pair["n"], pair["auc_difference"], pair["delong_p_holm"])
+
+
+def differences(table: pd.DataFrame) -> list[Message]:
+    """Say which cells of an ablation differ: each pair of a small grid, those that differ first, or else a count."""
+    pairs = table.to_dict("records")
+    apart = [pair for pair in pairs if differs(pair)]
+    level = [pair for pair in pairs if not differs(pair)]
+    if len(level) > 1 and not apart and all(pair["delong_p"] is not None for pair in level):
+        return [Message("no-cells-differ", n=min(pair["n"] for pair in level)), *level_pairs(level)]
+    if len(pairs) > MOST_PAIRS_SPELLED_OUT:
+        return [Message("pairs-that-differ", differ=len(apart), pairs=len(pairs))]
+    return [*(pair["verdict"] for pair in apart + level), *level_pairs(level)]
 
 
 def ranking_verdict(scores: Scores) -> Message:

@@ -1,4 +1,4 @@
-"""Scorers' names as people read them."""
+"""The names of scorers and of an ablation's cells, as people read them."""
 
 from creditbench.estimators.registry import SCORERS
 
@@ -16,3 +16,8 @@ def in_sentence(name: str) -> str:
     if text[1:].islower():
         text = text.lower()
     return f"{SCORERS[name].article} {text}".lstrip()
+
+
+def quoted(label: str) -> str:
+    """A cell's label, as a sentence has it."""
+    return f"“{label}”"
