@@ -8,7 +8,7 @@ from creditbench.messages import Message
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.payloads import DraftedMeanings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 
 def drafting_tasks(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings, has_scores: bool) -> list[Task]:
@@ -21,7 +21,7 @@ def drafting_tasks(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings
     drafting = _drafting(study, llm)
     if not drafting.names:
         return []
-    return [Task(DRAFTING, partial(_draft, llm=llm), LLMCalls(llm, drafting.questions))]
+    return [Task(DRAFTING, partial(_draft, llm=llm), llm, drafting.questions)]
 
 
 def drafts_for(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings) -> Drafts:

@@ -20,7 +20,6 @@ from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.settings import EvaluationSettings, StudySettings
 from creditbench.studies.study import StoredStudy
-from creditbench.studies.tasks import perform
 
 _LIBRARIES = (
     "creditbench",
@@ -140,7 +139,11 @@ def execute(study: StoredStudy, watcher: Progress = no_progress) -> None:
         runs.update(study.id, status="running", message="")
         ending: dict[str, Any] = {"status": "finished", "message": ""}
         try:
-            perform(study, KINDS[study.record.kind].tasks(study))
+            tasks = KINDS[study.record.kind].tasks(study)
+            for done, task in enumerate(tasks):
+                # Each report of progress is also a point at which a cancelled study stops.
+                study.progress(task.title, done, len(tasks))
+                task.work(study)
         except (CancelledError, KeyboardInterrupt):
             ending = {"status": "cancelled", "message": "Cancelled. Resume to go on from here."}
         except StoppedError as error:

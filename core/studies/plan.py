@@ -53,8 +53,8 @@ def plan(study: PlannedStudy) -> Plan:
     total = Plan()
     asked_of: dict[LLMSettings, list[Question]] = {}
     for task in KINDS[study.settings.kind].tasks(study):
-        if task.calls:
-            asked_of.setdefault(task.calls.llm, []).extend(task.calls.questions())
+        if task.llm:
+            asked_of.setdefault(task.llm, []).extend(task.questions())
     for llm, asked in asked_of.items():
         fresh = {repr(question): question for question in asked}
         unasked = list(fresh.values())

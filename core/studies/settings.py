@@ -101,6 +101,10 @@ class StudySettings(Options):
         """How the ML scorers weigh the two outcomes."""
         return None
 
+    def llm_of(self, scorer: str) -> LLMSettings | None:
+        """The language model that the named scorer asks, if it asks one."""
+        return self.llm if tags_of(scorer).needs_llm else None
+
     def with_llm(self, **changes: Any) -> Self:
         """A copy in which these fields are changed for each of its language models."""
         return self.replace(llm=self.llm.replace(**changes))

@@ -26,7 +26,7 @@ from creditbench.studies.llm_rows import count_drawn, drawn
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 FACTORS = ("model", "serialization", "prompt", "shots", "paraphrase")
 _STAGE = "Scoring the grid"
@@ -117,7 +117,7 @@ def tasks(study: PlannedStudy[AblationSettings]) -> list[Task]:
     found.append(Task("Checking the prompts", partial(_check_lengths, missing=missing)))
     for index, cell in enumerate(missing):
         work = partial(_score, cell=cell, done=sum(sizes[:index]), whole=sum(sizes))
-        found.append(Task("Preparing a cell", work, LLMCalls(cell.llm, partial(_questions, study, cell))))
+        found.append(Task("Preparing a cell", work, cell.llm, partial(_questions, study, cell)))
     return [*found, Task("Finishing", _require_a_score)]
 
 

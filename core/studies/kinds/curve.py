@@ -21,7 +21,7 @@ from creditbench.studies.llm_rows import drawn
 from creditbench.studies.payloads import CurvePoint
 from creditbench.studies.settings import CurveSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 # With no labels a scorecard needs some default rate, but its ranking is the same for any.
 _ANY_RATE = 0.1
@@ -96,9 +96,8 @@ def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
         stored = stored_point(study, name, budget)
         if stored and (np.isfinite(stored.test).sum(axis=1) == len(study.tested_rows(name))).all():
             continue
-        calls = LLMCalls(study.settings.llm, partial(_questions, study, name, budget))
-        work = partial(_fit_point, name=name, budget=budget)
-        found.append(Task("Fitting the curve's points", work, calls if tags_of(name).needs_llm else None))
+        work, questions = partial(_fit_point, name=name, budget=budget), partial(_questions, study, name, budget)
+        found.append(Task("Fitting the curve's points", work, study.settings.llm_of(name), questions))
     return found
 
 

@@ -23,7 +23,7 @@ from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspe
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 _ROWS_FOR_THE_GAP = 10_000
 
@@ -89,10 +89,8 @@ def _fitting(study: PlannedStudy[RunSettings], name: str) -> Task:
     def questions() -> list[Question]:
         return new_scorer(study, name).questions(training_sample(study, study.loans.reference).X)
 
-    calls = None
-    if tags_of(name).needs_llm:
-        calls = LLMCalls(study.settings.llm, questions)
-    return Task(f"Fitting {SCORERS[name].title}", partial(fit_scorer, name=name), calls)
+    work = partial(fit_scorer, name=name)
+    return Task(f"Fitting {SCORERS[name].title}", work, study.settings.llm_of(name), questions)
 
 
 def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:

@@ -16,7 +16,7 @@ from creditbench.studies.payloads import LLMRecord, ScorerResult
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 _STAGE = "Scoring applicants with the LLM"
 # The first stage is small, so that even a slow model soon has something to show.
@@ -36,10 +36,9 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     if _is_complete(study):
         return []
     scoring = _Scoring(study)
-    calls = [LLMCalls(study.settings.llm, partial(scoring.questions, rows)) for rows in scoring.stages]
     return [
-        Task("Preparing the LLM", partial(scoring.score, rows), own)
-        for rows, own in zip(scoring.stages, calls, strict=True)
+        Task("Preparing the LLM", partial(scoring.score, rows), study.settings.llm, partial(scoring.questions, rows))
+        for rows in scoring.stages
     ]
 
 

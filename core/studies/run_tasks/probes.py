@@ -18,7 +18,7 @@ from creditbench.studies.payloads import SEX_SWAP, Probes, RationaleTexts
 from creditbench.studies.results import rationales
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 
 def _changed_records(llm_rows: LLMRows, size: int) -> tuple[Rows, dict[tuple[str, str], pd.DataFrame]]:
@@ -41,10 +41,9 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     if settings.llm.task == "json":
         found.append(Task("Collecting rationales", _keep_rationales))
     elif settings.rationales:
-        calls = LLMCalls(settings.llm, partial(_rationale_questions, study))
-        found.append(Task("Writing rationales", _keep_rationales, calls))
+        found.append(Task("Writing rationales", _keep_rationales, settings.llm, partial(_rationale_questions, study)))
     if settings.probe_rows:
-        found.append(Task("Scoring changed records", _probe, LLMCalls(settings.llm, partial(_probe_questions, study))))
+        found.append(Task("Scoring changed records", _probe, settings.llm, partial(_probe_questions, study)))
     return found
 
 

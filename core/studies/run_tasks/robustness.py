@@ -1,6 +1,5 @@
 """Refits that test a run's result: repeated cross-validation, and with or without chosen columns."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -17,7 +16,7 @@ from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
 from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
-from creditbench.studies.tasks import LLMCalls, Task
+from creditbench.studies.tasks import Task
 
 OUTCOME_ADJACENT = "outcome-adjacent"
 REPEATS = 5
@@ -63,22 +62,14 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
     for name in study.settings.fitted_scorers:
         if tags_of(name).is_yardstick:
             continue
-        title = SCORERS[name].title
+        title, llm = SCORERS[name].title, study.settings.llm_of(name)
         if study.settings.cross_validate and name != study.llm_name and f"folds/{name}" not in study.results:
-            calls = _calls(study, name, _fold_questions)
-            found.append(Task(f"Cross-validating {title}", partial(_cross_validate, name=name), calls))
+            work, questions = partial(_cross_validate, name=name), partial(_fold_questions, study, name)
+            found.append(Task(f"Cross-validating {title}", work, llm, questions))
         if _lacks_sensitivity(study, name):
-            calls = _calls(study, name, _sensitivity_questions)
-            found.append(Task(f"Refitting {title} with and without columns", partial(_sensitivity, name=name), calls))
+            work, questions = partial(_sensitivity, name=name), partial(_sensitivity_questions, study, name)
+            found.append(Task(f"Refitting {title} with and without columns", work, llm, questions))
     return found
-
-
-def _calls(
-    study: PlannedStudy[RunSettings], name: str, questions: Callable[[PlannedStudy[RunSettings], str], list[Question]]
-) -> LLMCalls | None:
-    if not tags_of(name).needs_llm:
-        return None
-    return LLMCalls(study.settings.llm, partial(questions, study, name))
 
 
 def _repeated_folds(study: PlannedStudy[RunSettings]) -> tuple[Sample, list[list[Fold]]]:
