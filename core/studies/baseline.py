@@ -17,7 +17,6 @@ from creditbench.portfolio.groups import BANDS, band_edges
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.rare_values import FEWEST_SHARING, coarse
 from creditbench.portfolio.split_portfolio import SplitPortfolio
-from creditbench.studies.llm_rows import count_drawn
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.study import StoredStudy
 
@@ -36,7 +35,7 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     if estimator.tags.has_whole_points:
         bins |= {factor.name: factor.bins for factor in estimator.points_card().factors}
     pds, weights = result.test, weighted_back(loans.outcomes(loans.test), loans.weights(loans.test), result.drawn)
-    if len(result.train_rows) >= count_drawn(loans.test, result.drawn):
+    if len(result.train_rows) >= result.asked:
         pds, weights = result.train, loans.weights(result.train_rows)
     is_scored = ~np.isnan(pds)
     return Baseline(

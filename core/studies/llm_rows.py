@@ -58,8 +58,3 @@ def drawn(test: Rows, rows: Rows) -> Mask | None:
     """Mark these rows among the test rows, as results store it: None stands for all of them."""
     marks = np.isin(test, rows)
     return None if marks.all() else marks
-
-
-def count_drawn(test: Rows, marks: Mask | None) -> int:
-    """The number of test rows that `drawn` has marked."""
-    return len(test) if marks is None else int(marks.sum())

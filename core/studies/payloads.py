@@ -43,10 +43,27 @@ class LLMRecord(Options):
     calls_at_once: int | None = None
 
 
-class ScorerResult(Payload):
-    """One scorer's PDs in a run. A missing score is NaN."""
+class PlainScores(Payload):
+    """A score for each test row, or NaN. It is all that is stored for a scorer that stands beside an ablation."""
 
     test: np.ndarray
+
+
+class DrawnScores(PlainScores):
+    """Scores that may cover only a draw of the test rows."""
+
+    drawn: np.ndarray | None = None
+    """Marks the test rows that an LLM has been asked about so far. None means all."""
+
+    @property
+    def asked(self) -> int:
+        """The number of test rows that the scorer was given."""
+        return self.test.shape[-1] if self.drawn is None else int(self.drawn.sum())
+
+
+class ScorerResult(DrawnScores):
+    """One scorer's PDs in a run."""
+
     test_raw: np.ndarray
     """Before the calibrator."""
     train_rows: np.ndarray
@@ -66,41 +83,26 @@ class ScorerResult(Payload):
     """For the short card: the test rows' PDs from the model that it compresses."""
     fresh_bins_test: np.ndarray | None = None
     """For a card whose bins were given: the test rows' PDs from the card that finds its own."""
-    drawn: np.ndarray | None = None
-    """Marks the test rows that an LLM has been asked about so far. None means all."""
 
 
-class PlainScores(Payload):
-    """The test rows' PDs from a scorer that stands beside an ablation's grid."""
-
-    test: np.ndarray
-
-
-class CellResult(Payload):
+class CellResult(DrawnScores):
     """One cell of an ablation. `test`, `validation` and `rationales` have a row for each repeat."""
 
-    test: np.ndarray
     validation: np.ndarray
     validation_rows: np.ndarray
     totals: Totals
     rationales: list[list[str | None]]
-    drawn: np.ndarray | None = None
-    """Marks the test rows that were asked about. None means all."""
 
 
-class CurvePoint(Payload):
+class CurvePoint(DrawnScores):
     """One scorer at one budget of labels: a row of test PDs for each draw, or none and the reason."""
 
-    test: np.ndarray
     reason: str | None
-    drawn: np.ndarray | None = None
-    """Marks the test rows that an LLM was asked about. None means all."""
 
 
-class OutsideScores(Payload):
+class OutsideScores(PlainScores):
     """A column of the file, turned so that higher is riskier. It has a threshold only if it holds probabilities."""
 
-    test: np.ndarray
     name: str
     threshold: float | None
 

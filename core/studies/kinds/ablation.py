@@ -22,7 +22,7 @@ from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.centring import centring_map, centring_rows
 from creditbench.studies.drafts import drafting_tasks
 from creditbench.studies.fitting import fit_llm, new_llm, new_scorer, training_sample
-from creditbench.studies.llm_rows import count_drawn, drawn
+from creditbench.studies.llm_rows import drawn
 from creditbench.studies.payloads import CellResult, PlainScores
 from creditbench.studies.settings import AblationSettings, RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -164,8 +164,7 @@ def _is_done(study: PlannedStudy[AblationSettings], cell: Cell) -> bool:
     if not (result := study.read(cell.key, CellResult)):
         return False
     has_all_repeats = len(result.test) == cell.repeats(study.settings.repeats)
-    has_all_rows = count_drawn(study.loans.test, result.drawn) == len(study.llm_rows)
-    return has_all_repeats and has_all_rows and not result.totals.failed
+    return has_all_repeats and result.asked == len(study.llm_rows) and not result.totals.failed
 
 
 def _centred(study: StoredStudy[AblationSettings], cell: Cell, raw_pds: Floats) -> Floats:

@@ -13,7 +13,6 @@ from creditbench.metrics.ranking import area_of, placements, standard_error
 from creditbench.metrics.weighted import Weighted
 from creditbench.studies.kinds.curve import budgets, draws, labels_used, stored_point
 from creditbench.studies.labels import Labels
-from creditbench.studies.llm_rows import count_drawn
 from creditbench.studies.payloads import CurvePoint
 from creditbench.studies.results.records import records
 from creditbench.studies.results.scores import without_yardsticks
@@ -53,9 +52,8 @@ def curve_table(study: StoredStudy[CurveSettings]) -> pd.DataFrame:
     for name, budget in product(study.settings.scorers, budgets(study.loans, study.settings)):
         if not (result := stored_point(study, name, budget)):
             continue
-        asked = count_drawn(study.loans.test, result.drawn)
-        failed = asked * len(result.test) - int(np.isfinite(result.test).sum())
-        row: dict[str, Any] = {"scorer": name, "labels": budget, "n": asked, "draws": 0, "failed": failed}
+        failed = result.asked * len(result.test) - int(np.isfinite(result.test).sum())
+        row: dict[str, Any] = {"scorer": name, "labels": budget, "n": result.asked, "draws": 0, "failed": failed}
         row["labels_used"] = labels_used(study.settings, name, budget)
         if (components := _placements(labels, result)) is not None:
             areas = np.array([Weighted.of(own[bad], labels.where(bad).weights).mean() for own in components])

@@ -14,7 +14,6 @@ from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.labels import Labels
-from creditbench.studies.llm_rows import count_drawn
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.results.curve_results import crossover_with
 from creditbench.studies.results.more_rows import MoreRows, more_rows
@@ -115,7 +114,7 @@ def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
         return None
     versus = labels.delong(llm.test[scored], ml.test[scored])
     blend, blend_rows = _blend(study.loans, ml, llm)
-    is_at_work = count_drawn(study.loans.test, llm.drawn) < len(study.llm_rows)
+    is_at_work = llm.asked < len(study.llm_rows)
     seconds, cost = _price_of_an_applicant(study)
     return LLMValue(
         n=len(labels),

@@ -49,8 +49,7 @@ def more_rows(labels: Labels, llm: ScorerResult, ml: Floats, seconds_an_applican
     y, weights = labels.outcomes[both], weights_at(labels.weights, both)
     components = placements(y, llm.test[both], weights) - placements(y, ml[both], weights)
     squares = influences(y, components, weights) ** 2
-    scored = int(llm.drawn.sum())
-    sizes = np.arange(scored + 1, len(labels) + 1)
+    sizes = np.arange(llm.asked + 1, len(labels) + 1)
     variances = np.zeros(len(sizes))
     for outcome in (0, 1):
         side = y == outcome
@@ -58,8 +57,8 @@ def more_rows(labels: Labels, llm: ScorerResult, ml: Floats, seconds_an_applican
     errors = np.sqrt(variances)
     enough = np.flatnonzero(abs(gap.value) > _CLEAR_GAP * errors)
     choice = enough[0] if len(enough) else -1
-    added, margin = int(sizes[choice]) - scored, Z_95 * float(errors[choice])
-    return MoreRows(scored + added, added, added * seconds_an_applicant, abs(gap.value) > margin, margin)
+    added, margin = int(sizes[choice]) - llm.asked, Z_95 * float(errors[choice])
+    return MoreRows(llm.asked + added, added, added * seconds_an_applicant, abs(gap.value) > margin, margin)
 
 
 def _rows_of_an_outcome(sizes: np.ndarray, has_it: np.ndarray) -> Floats:

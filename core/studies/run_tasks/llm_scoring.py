@@ -57,7 +57,7 @@ def _asked(stored: ScorerResult | None) -> int:
     if stored.drawn is None:
         # A result from before draws were stored may still have had rows pending.
         return len(stored.test) - stored.llm.pending
-    return int(stored.drawn.sum())
+    return stored.asked
 
 
 def _stages(study: PlannedStudy[RunSettings]) -> list[Rows]:
