@@ -17,10 +17,10 @@ from creditbench.portfolio.profile import column_summaries
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import cards, checks, explanations, verdicts
-from creditbench.studies.results.findings import audit_messages
 from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import without_yardsticks
+from creditbench.studies.results.warnings import audit_messages
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import cutoffs
 from creditbench.workbench.packs import withdrawals

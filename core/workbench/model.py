@@ -36,7 +36,7 @@ from creditbench.studies.baseline import baseline_of
 from creditbench.studies.heritage import saved_policy
 from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.progress import Relay
-from creditbench.studies.results.cautions import scorer_cautions
+from creditbench.studies.results.warnings import scorer_cautions
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import packs
 from creditbench.workbench.decision_log import log_batch, unfrozen_name

@@ -10,9 +10,8 @@ from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.results import rationales
-from creditbench.studies.results.findings import audit_messages
 from creditbench.studies.results.guesses import draft_warnings
-from creditbench.studies.results.warnings import failure_warnings
+from creditbench.studies.results.warnings import audit_messages, failure_warnings
 from creditbench.studies.settings import AblationSettings, StudySettings
 from creditbench.studies.study import StoredStudy
 

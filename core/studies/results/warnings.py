@@ -1,6 +1,9 @@
 """What qualifies a study's figures."""
 
+from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message, paragraph
+from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.store.records import RunRecord
 from creditbench.studies.heritage import inheritance_notes
@@ -69,3 +72,34 @@ def _llm_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
         at_chance = Message("scorer-at-chance", scorer=in_sentence(study.llm_name), auc=area)
         warnings.append(paragraph([at_chance, Message("stronger-model")]))
     return warnings
+
+
+def scorer_cautions(study: StoredStudy, scorer: str) -> list[Message]:
+    """What anyone who lends by a scorer must know: if it is unvalidated, ranks by chance or rests on guesses."""
+    area = study.test_labels.auc(study.scored(scorer).test)
+    cautions = []
+    if study.loans.schema.target is None:
+        cautions.append(Message("not-validated"))
+    elif not area.above(0.5):
+        cautions.append(Message("scorer-at-chance", scorer=in_sentence(scorer), auc=area))
+    if tags_of(scorer).starts_from_beliefs:
+        cautions += guess_warnings(study)
+    if tags_of(scorer).asks_about_applicants:
+        cautions += draft_warnings(study)
+    return cautions
+
+
+def audit_messages(schema: Schema, dropped: list[str]) -> list[str]:
+    """The book's findings, less any warning that a dropped column is scored."""
+    messages = []
+    for finding in schema.findings:
+        if finding.code == "unchecked-names" and dropped:
+            if scored := [name for name in finding.params.get("columns", []) if name not in dropped]:
+                messages.append(str(Message("unchecked-names", columns=scored)))
+        elif finding.column not in dropped or not _is_against_scoring(finding):
+            messages.append(finding.message)
+    return messages
+
+
+def _is_against_scoring(finding: Finding) -> bool:
+    return any(remedy.get("role", "feature") != "feature" for remedy in finding.remedies.values())
