@@ -9,7 +9,7 @@ from creditbench.app.panels.welcome import welcome
 from creditbench.app.widgets import address, runs, state, text
 from creditbench.app.widgets.frame import frame
 from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
-from creditbench.studies.results.guesses import prompt_drafts
+from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.results.llm_setup import language_model
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.settings import RunSettings
@@ -33,7 +33,7 @@ if scores.is_labelled:
 if study.model_names:
     panels["Drivers"] = partial(drivers.drivers_panel, study, scorer)
     panels["Rationales"] = partial(rationales.rationales, study, scores)
-if prompt_drafts(study):
+if stored_drafts(study):
     panels["The LLM's guesses"] = partial(guesses.confirmation_table, study.of_kind(RunSettings))
 if scorer in awaited_scorers(study):
     for view in panels.keys() & {"Subgroups", "Drivers"}:

@@ -33,9 +33,9 @@ def drafts_for(study: PlannedStudy, llm: LLMSettings, prompt: PromptSettings) ->
     return _drafting(study, llm).cached()
 
 
-def stored_drafts(study: StoredStudy, llm: LLMSettings) -> Drafts:
-    """Empty if the study has asked that model for none."""
-    stored = study.read(_key(llm), DraftedMeanings)
+def stored_drafts(study: StoredStudy, llm: LLMSettings | None = None) -> Drafts:
+    """The drafts that the study has from its model, or from the given one. Empty if it has asked for none."""
+    stored = study.read(_key(llm or study.settings.llm), DraftedMeanings)
     return stored.drafts if stored else {}
 
 

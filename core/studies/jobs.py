@@ -40,8 +40,7 @@ _SECONDS_BETWEEN_WRITES = 0.5
 
 def checked_split(portfolio: Portfolio, settings: StudySettings) -> SplitPortfolio:
     """The portfolio, split and audited. Raises if the study cannot be done on it."""
-    is_evaluation = isinstance(settings, EvaluationSettings)
-    if is_evaluation:
+    if isinstance(settings, EvaluationSettings):
         loans = evaluation.whole_book(portfolio)
     else:
         loans = split_and_audit(portfolio, settings.split)

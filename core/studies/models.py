@@ -26,27 +26,24 @@ class StaleModelError(InputError):
 def credit_model(study: StoredStudy, name: str, for_rules: Sequence[str] = ()) -> CreditModel:
     """One of a run's scorers, ready for new applicants. They must also bring the columns `for_rules`."""
     key = (name, *for_rules)
-    if key not in study.models:
-        study.models[key] = _assembled(study, name, for_rules)
-    return study.models[key]
-
-
-def _assembled(study: StoredStudy, name: str, for_rules: Sequence[str]) -> CreditModel:
+    if key in study.models:
+        return study.models[key]
     loans, estimator, result = study.loans, stored_scorer(study, name), study.scored(name)
     # PDs that were learned from outcomes rest on the file's rate, whatever rate was stated.
     if result.is_centred:
         base_rate = study.default_rate
     else:
         base_rate = loans.training_rate or study.default_rate
-    return CreditModel(
+    study.models[key] = CreditModel(
         scorer=name,
         inputs=InputRules.of(loans, estimator.needed_columns, for_rules),
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,
         scaling=study.of_kind(RunSettings).settings.scaling,
-        peers=_peers(study.loans, result, estimator.needed_columns),
+        peers=_peers(loans, result, estimator.needed_columns),
     )
+    return study.models[key]
 
 
 def _peers(loans: SplitPortfolio, result: ScorerResult, columns: list[str]) -> Peers:
@@ -62,10 +59,9 @@ def _peers(loans: SplitPortfolio, result: ScorerResult, columns: list[str]) -> P
 
 def stored_scorer(study: StoredStudy, name: str) -> Scorer:
     """The fitted estimator. Raises `StaleModelError` unless it still gives the run's own scores."""
-    scorers = study.loaded
-    if study.require_scorer(name) not in scorers:
-        scorers[name] = _load(study, name)
-    return scorers[name]
+    if study.require_scorer(name) not in study.loaded:
+        study.loaded[name] = _load(study, name)
+    return study.loaded[name]
 
 
 def stored_llm(study: StoredStudy) -> LLMScorer:

@@ -30,14 +30,6 @@ _ADDITIONS = {
 }
 
 
-def _split_from(options: dict[str, Any]) -> SplitSettings:
-    """Take the split's options out of these."""
-    paper = {}
-    if options.get("protocol") == "paper":
-        paper = {"test_size": PAPER_TEST_SIZE}
-    return SplitSettings(**paper | take(options, SplitSettings.model_fields))
-
-
 def llm_from(options: dict[str, Any]) -> list[LLMSettings]:
     """Take the options of one model, or of several, out of these."""
     check_key_variable(options.get("api_key_env"))
@@ -49,7 +41,9 @@ def llm_from(options: dict[str, Any]) -> list[LLMSettings]:
 def settings_from(kind: type[Settings], flat: Flat) -> Settings:
     """The one place where a study's flat options are checked and typed."""
     options = given(flat)
-    split = _split_from(options)
+    if options.get("protocol") == "paper":
+        options.setdefault("test_size", PAPER_TEST_SIZE)
+    split = SplitSettings.taken_from(options)
     first, *more = llm_from(options)
     wording = take(
         options, PromptSettings.model_fields.keys() - kind.model_fields.keys() - {"variant", "template", "repeat"}
@@ -147,6 +141,5 @@ def with_test_rows(loans: SplitPortfolio, settings: Settings, rows: int | None) 
     if settings.kind == "evaluation":
         raise InputError("An evaluation uses every labelled row already.")
     settings = settings.replace(split=settings.split.replace(test_rows=rows))
-    return SplitPortfolio(
-        loans.portfolio, Partition.draw(loans.portfolio, settings.split, loans.partition.groups)
-    ), settings
+    partition = Partition.draw(loans.portfolio, settings.split, loans.partition.groups)
+    return SplitPortfolio(loans.portfolio, partition), settings

@@ -49,28 +49,21 @@ def labels_used(settings: CurveSettings, name: str, budget: int) -> int:
     return min(budget, settings.max_shots)
 
 
-def _fit(study: PlannedStudy[CurveSettings], name: str, budget: int, draw: int) -> Scorer:
-    """Fit for the tested rows. The scorer sees no label beyond the budget, and larger budgets extend smaller ones."""
+def _fits(study: PlannedStudy[CurveSettings], name: str, budget: int) -> Iterator[Scorer]:
+    """The scorer on each draw in turn. It sees no label beyond the budget, and larger budgets extend smaller ones."""
     loans, settings = study.loans, study.settings
-    labelled = loans.train[
-        stratified_order(loans.outcomes(loans.train), settings.split.seed + draw, each_first=True)[:budget]
-    ]
-    y = np.where(np.isin(loans.reference, labelled), loans.outcomes(loans.reference), UNLABELLED)
-    prompt = settings.prompt.replace(shots=min(budget, settings.max_shots), repeat=draw)
     rate = settings.default_rate
     if rate is None and budget < 2:
         rate = _ANY_RATE
-    sample = replace(training_sample(study, loans.reference), y=y.astype(np.int8))
-    params: Params = {"prompt": prompt, "default_rate": rate}
-    if tags_of(name).asks_about_applicants:
-        params["drafts"] = drafts_for(study, settings.llm, prompt)
-    return new_scorer(study, name, params).fit_sample(sample, only_for=loans.features(study.tested_rows(name)))
-
-
-def _fits(study: PlannedStudy[CurveSettings], name: str, budget: int) -> Iterator[Scorer]:
-    """The scorer, fitted on each draw of labels in turn."""
-    for draw in range(draws(study.loans, study.settings, name, budget)):
-        yield _fit(study, name, budget, draw)
+    for draw in range(draws(loans, settings, name, budget)):
+        order = stratified_order(loans.outcomes(loans.train), settings.split.seed + draw, each_first=True)
+        y = np.where(np.isin(loans.reference, loans.train[order[:budget]]), loans.outcomes(loans.reference), UNLABELLED)
+        sample = replace(training_sample(study, loans.reference), y=y.astype(np.int8))
+        prompt = settings.prompt.replace(shots=min(budget, settings.max_shots), repeat=draw)
+        params: Params = {"prompt": prompt, "default_rate": rate}
+        if tags_of(name).asks_about_applicants:
+            params["drafts"] = drafts_for(study, settings.llm, prompt)
+        yield new_scorer(study, name, params).fit_sample(sample, only_for=loans.features(study.tested_rows(name)))
 
 
 def stored_point(study: PlannedStudy[CurveSettings], name: str, budget: int) -> CurvePoint | None:

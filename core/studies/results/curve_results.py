@@ -118,12 +118,12 @@ def crossovers(study: StoredStudy[CurveSettings]) -> list[Message]:
     return [_crossover(study, learners[0], rival) for rival in (rivals or learners[1:]) if learners]
 
 
-def crossover_with(study: StoredStudy[CurveSettings], rival: str) -> Message | None:
-    """The ML scorer that ends best, against one rival. None if the curve has no ML scorer."""
+def llm_crossover(study: StoredStudy[CurveSettings]) -> Message | None:
+    """The ML scorer that ends best, against the LLM. None if the curve has no ML scorer."""
     learners = _learners(curve_table(study).dropna(subset="auc"))
     if not learners:
         return None
-    return paragraph([_crossover(study, learners[0], rival), *llm_notes(study)])
+    return paragraph([_crossover(study, learners[0], study.llm_name), *llm_notes(study)])
 
 
 def _learners(table: pd.DataFrame) -> list[str]:

@@ -27,15 +27,10 @@ def has_scorecard(scorers: list[str]) -> bool:
     return any(tags_of(name).starts_from_beliefs for name in scorers)
 
 
-def prompt_drafts(study: StoredStudy) -> Drafts:
-    """The drafts behind the study's prompts. Of an ablation's several models, those of the first."""
-    return stored_drafts(study, study.settings.llm)
-
-
 def guess_table(study: StoredStudy) -> pd.DataFrame:
     """A row for each factor: `label` and `direction` as they would go into the dictionary, and how sure they are."""
-    if prompt_drafts(study) and not has_scorecard(study.model_names):
-        return _draft_table(study.described_columns, prompt_drafts(study))
+    if (drafts := stored_drafts(study)) and not has_scorecard(study.model_names):
+        return _draft_table(study.described_columns, drafts)
     rows = []
     for factor in scorecard_of(study).priors_:
         sureness = None

@@ -15,7 +15,7 @@ from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import ScorerResult
-from creditbench.studies.results.curve_results import crossover_with
+from creditbench.studies.results.curve_results import llm_crossover
 from creditbench.studies.results.more_rows import MoreRows, more_rows
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.settings import CurveSettings, StudySettings
@@ -127,13 +127,9 @@ def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
         blend_rows=blend_rows,
         seconds_per_1000=_APPLICANTS * seconds,
         cost_per_1000=None if cost is None else _APPLICANTS * cost,
-        crossover=_crossover(StoredStudy(study.store, curve)) if curve else None,
+        crossover=llm_crossover(StoredStudy(study.store, curve)) if curve else None,
         more_rows=None if is_at_work else more_rows(study.test_labels, llm, ml.test, seconds),
     )
-
-
-def _crossover(curve: StoredStudy) -> Message | None:
-    return crossover_with(curve.of_kind(CurveSettings), curve.llm_name)
 
 
 def _best_learner(labels: Labels, llm: ScorerResult, learners: dict[str, Floats]) -> str:
@@ -148,12 +144,9 @@ def matching_curve(study: StoredStudy) -> str | None:
     """The newest finished learning curve of the same portfolio and target, with the same model and prompt."""
     own = _what_the_llm_is_asked(study.settings, study.loans.schema)
     for record in study.store.runs.all():
-        is_candidate = (record.kind, record.status, record.portfolio_id) == (
-            "curve",
-            "finished",
-            study.record.portfolio_id,
-        )
-        if not is_candidate or study.llm_name not in record.settings["scorers"]:
+        if record.kind != "curve" or record.status != "finished" or record.portfolio_id != study.record.portfolio_id:
+            continue
+        if study.llm_name not in record.settings["scorers"]:
             continue
         if _what_the_llm_is_asked(CurveSettings(**record.settings), study.store.runs.schema(record.id)) == own:
             return record.id

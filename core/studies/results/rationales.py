@@ -68,7 +68,7 @@ def stream(study: StoredStudy, applicant: pd.DataFrame, raw_pd: float, write: bo
 
 def checked(study: StoredStudy, X: pd.DataFrame, raw_pds: Floats, texts: list[str]) -> list[Rationale]:
     """Each text beside its applicant's record and score."""
-    columns = with_drafts(study.loans.schema.features, stored_drafts(study, study.settings.llm))
+    columns = with_drafts(study.loans.schema.features, stored_drafts(study))
     audit, prompt = RationaleAudit(columns), stored_llm(study).prompt_
     found = []
     for text, (_, record), raw, shown, is_risky in zip(

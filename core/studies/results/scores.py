@@ -77,18 +77,16 @@ class Scores:
         """The scorers that give PDs, and have scored someone."""
         return [name for name, cut in self.thresholds.items() if cut is not None and self.scored(name)[0].size]
 
-    def scored(self, name: str) -> tuple[Outcomes, Floats, Weights]:
-        """The outcomes, scores and weights of the rows that this scorer scored."""
-        return self._scored(name, self.values[name])
+    def scored(self, name: str, raw: bool = False) -> tuple[Outcomes, Floats, Weights]:
+        """The outcomes, scores and weights of the rows that this scorer scored. `raw` undoes any calibration."""
+        scores = self.raw[name] if raw and name in self.raw else self.values[name]
+        is_scored = ~np.isnan(scores)
+        return self.outcomes[is_scored], scores[is_scored], weights_at(self.weights(name), is_scored)
 
     @property
     def first_to_show(self) -> list[str]:
         """Best first, with the baselines last."""
         return sorted(self.leaderboard["scorer"], key=lambda name: tags_of(name).is_yardstick)
-
-    def _scored(self, name: str, scores: Floats) -> tuple[Outcomes, Floats, Weights]:
-        is_scored = ~np.isnan(scores)
-        return self.outcomes[is_scored], scores[is_scored], weights_at(self.weights(name), is_scored)
 
     @cached_property
     def summaries(self) -> dict[str, Summary]:
@@ -149,12 +147,11 @@ class Scores:
 
     def reliability(self, binning: Binning = "width") -> pd.DataFrame:
         """The bins of each scorer's reliability diagram, raw beside calibrated."""
-        curves = {(name, "raw"): self.raw.get(name, self.values[name]) for name in self.probabilities}
-        curves |= {(name, self._stage(name)): self.values[name] for name in self.probabilities if name in self.raw}
-        tables = {
-            (name, stage): reliability(*self._scored(name, pds), binning=binning)
-            for (name, stage), pds in curves.items()
-        }
+        stages = [(name, "raw") for name in self.probabilities]
+        stages += [(name, self._stage(name)) for name in self.probabilities if name in self.raw]
+        tables = {}
+        for name, stage in stages:
+            tables[name, stage] = reliability(*self.scored(name, raw=stage == "raw"), binning=binning)
         if tables:
             return pd.concat(tables, names=["scorer", "stage"]).reset_index([0, 1])
         return pd.DataFrame()

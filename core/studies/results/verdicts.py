@@ -36,17 +36,12 @@ def differs(pair: dict[str, Any]) -> bool:
     return pair["delong_p_holm"] is not None and pair["delong_p_holm"] < ALPHA
 
 
-def ruled_out(gaps: list[float | None]) -> list[Message]:
-    """For pairs that cannot be told apart: the gap that the test rules out for them all, if it does for each."""
-    known = [gap for gap in gaps if gap is not None]
-    if not known or len(known) < len(gaps):
-        return []
-    return [Message("gap-ruled-out", gap=max(known))]
-
-
 def level_pairs(pairs: list[dict[str, Any]]) -> list[Message]:
-    """What the test still shows of pairs that it does not tell apart."""
-    sentences = ruled_out([pair["gap_ruled_out"] for pair in pairs])
+    """What the test still shows of pairs that it does not tell apart, such as a gap that it rules out for them all."""
+    sentences = []
+    gaps = [pair["gap_ruled_out"] for pair in pairs]
+    if gaps and None not in gaps:
+        sentences.append(Message("gap-ruled-out", gap=max(gaps)))
     # The table shows such a pair's interval clear of zero, which would seem to contradict the verdict.
     if alone := sum(pair["delong_p"] is not None and pair["delong_p"] < ALPHA for pair in pairs):
         sentences.append(Message("only-when-alone", pairs=alone))

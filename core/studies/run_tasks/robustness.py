@@ -22,20 +22,18 @@ OUTCOME_ADJACENT = "outcome-adjacent"
 REPEATS = 5
 
 
+def testable_columns(loans: SplitPortfolio) -> list[Column]:
+    """The columns that a sensitivity study can add or leave out."""
+    typed = [column for column in loans.schema.columns if column.kind in ("number", "category")]
+    return [column for column in typed if column.role not in ("id", "target")]
+
+
 def _toggled(loans: SplitPortfolio, settings: RunSettings) -> list[str]:
     """The columns that the sensitivity study adds or leaves out."""
-    adjacent = [column for column in loans.schema.columns if column.role == OUTCOME_ADJACENT]
+    testable = testable_columns(loans)
+    adjacent = [column for column in testable if column.role == OUTCOME_ADJACENT]
     chosen = [adjacent if name == OUTCOME_ADJACENT else [loans.schema.column(name)] for name in settings.sensitivity]
-    return list(dict.fromkeys(column.name for columns in chosen for column in columns if _can_be_scored(column)))
-
-
-def testable_columns(loans: SplitPortfolio) -> list[Column]:
-    """Those that a sensitivity study can add or leave out."""
-    return list(filter(_can_be_scored, loans.schema.columns))
-
-
-def _can_be_scored(column: Column) -> bool:
-    return column.kind in ("number", "category") and column.role not in ("id", "target")
+    return list(dict.fromkeys(column.name for columns in chosen for column in columns if column in testable))
 
 
 def _sides(study: PlannedStudy[RunSettings]) -> dict[str, list[str]]:
