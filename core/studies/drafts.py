@@ -56,7 +56,7 @@ def _key(llm: LLMSettings) -> str:
 
 def _drafting(study: PlannedStudy, llm: LLMSettings) -> Drafting:
     dictionary = {column.name: column for column in study.loans.schema.columns}
-    return Drafting.of(study.session(llm), [dictionary[name] for name in study.columns], dictionary)
+    return Drafting.of(study.session(llm), study.described_columns, dictionary)
 
 
 def _draft(study: StoredStudy, llm: LLMSettings) -> None:

@@ -34,11 +34,11 @@ class Plan:
     download: str | None = None
 
     def __str__(self) -> str:
-        cost = "cost unknown without prices"
-        if self.cost is not None:
-            cost = "no cost"
-            if self.cost:
-                cost = f"about ${self.cost:.2f}"
+        cost = "no cost"
+        if self.cost is None:
+            cost = "cost unknown without prices"
+        elif self.cost:
+            cost = f"about ${self.cost:.2f}"
         download = ""
         if self.download:
             download = f" {self.download} is downloaded first."

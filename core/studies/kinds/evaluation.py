@@ -39,9 +39,8 @@ def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floa
 
 
 def _scores(portfolio: Portfolio, settings: EvaluationSettings) -> dict[str, Floats]:
-    names, safer = (
-        [portfolio.schema.column(n).name for n in given] for given in (settings.scores, settings.higher_is_safer)
-    )
+    names = [portfolio.schema.column(name).name for name in settings.scores]
+    safer = [portfolio.schema.column(name).name for name in settings.higher_is_safer]
     if stray := set(safer) - set(names):
         raise InputError(f"{stray.pop()!r} is given a direction but is not among the score columns.")
     return {name: score_column(portfolio, name, name in safer) for name in names}

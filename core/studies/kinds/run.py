@@ -111,11 +111,11 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
         seen = study.some_of(loans.train, _ROWS_FOR_THE_GAP)
         train_auc = Labels.of(loans, seen).auc(scorer.predict_pd(loans.features(seen))).value
     result = scorer_result(loans, settings, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
-    described = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
-    described = described.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
-    described = described.replace(teacher_test=scorer.teacher_pds(loans.features(loans.test)))
+    result = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
+    result = result.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
+    result = result.replace(teacher_test=scorer.teacher_pds(loans.features(loans.test)))
     # A card with a parent was edited on these very loans.
     if tags_of(name).has_whole_points and settings.bins and not settings.parent and len(loans.train):
         fresh = new_scorer(study, name, {"bins": None}).fit_sample(sample)
-        described = described.replace(fresh_bins_test=fresh.predict_pd(loans.features(loans.test)))
-    study.save(name, described, scorer.dump())
+        result = result.replace(fresh_bins_test=fresh.predict_pd(loans.features(loans.test)))
+    study.save(name, result, scorer.dump())

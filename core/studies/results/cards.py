@@ -66,20 +66,14 @@ def card_verdict(study: StoredStudy[RunSettings], name: str) -> Message:
 
 def compression(study: StoredStudy) -> dict[str, Any] | None:
     """The short card's test AUC against its teacher's. None without such a card, or without outcomes."""
-    result = next((each for each in map(study.scored, study.model_names) if each.teacher_test is not None), None)
-    if result is None or study.loans.schema.target is None:
-        return None
-    assert result.teacher_test is not None
-    teacher = study.of_kind(RunSettings).settings.teacher
-    figures = {
-        "teacher_auc": study.test_labels.auc(result.teacher_test),
-        "auc_cost": study.test_labels.delong(result.teacher_test, result.test).difference,
-    }
-    return {
-        "teacher": teacher,
-        **figures,
-        "verdict": Message("card-compression", teacher=in_sentence(teacher), **figures),
-    }
+    for result in map(study.scored, study.model_names):
+        if result.teacher_test is not None and study.loans.schema.target is not None:
+            labels, teacher = study.test_labels, study.of_kind(RunSettings).settings.teacher
+            cost = labels.delong(result.teacher_test, result.test).difference
+            figures = {"teacher_auc": labels.auc(result.teacher_test), "auc_cost": cost}
+            verdict = Message("card-compression", teacher=in_sentence(teacher), **figures)
+            return {"teacher": teacher, **figures, "verdict": verdict}
+    return None
 
 
 def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | None:
@@ -131,9 +125,7 @@ def prior_table(scorecard: Scorecard, card: PointsCard) -> pd.DataFrame:
 
 
 def _prior_in_words(factor: PriorFactor) -> str:
-    if factor.belief is None:
-        if factor.riskiest_level is None:
-            return "no view"
+    if factor.belief is None and factor.riskiest_level is not None:
         return f"riskiest: {factor.riskiest_level}"
     if not factor.belief:
         return "no view"

@@ -51,11 +51,10 @@ def leading_scorer(study: StoredStudy, awaited: Collection[str] = ()) -> str:
     It is one of the fitted scorers, or of those that are `awaited`.
     """
     names = [name for name in SCORERS if name in study.model_names or name in awaited]
-    if study.of_kind(RunSettings).settings.bins:
-        edited = [name for name in names if tags_of(name).has_whole_points]
-    else:
-        edited = []
-    return [*edited, *explaining_scorers(names), names[-1]][0]
+    cards = [name for name in names if tags_of(name).has_whole_points]
+    if study.of_kind(RunSettings).settings.bins and cards:
+        return cards[0]
+    return [*explaining_scorers(names), names[-1]][0]
 
 
 @dataclass(frozen=True)
@@ -101,15 +100,13 @@ def fit_table(study: StoredStudy) -> pd.DataFrame:
     rows = []
     for name in (name for name in study.model_names if tags_of(name).has_contributions):
         result = study.scored(name)
-        seen = result.train_auc
         area = study.test_labels.auc(result.test_raw)
         shown = [f"{key} {value:.3g}" for key, value in result.params.items() if isinstance(value, int | float)]
-        if seen is None or area.value is None:
-            gap = None
-        else:
-            gap = seen - area.value
+        gap = None
+        if result.train_auc is not None and area.value is not None:
+            gap = result.train_auc - area.value
         described = {"tuned": result.tuned, "settings": ", ".join(shown)}
-        rows.append({"scorer": name, "train_auc": seen, "auc": area, "gap": gap, **described})
+        rows.append({"scorer": name, "train_auc": result.train_auc, "auc": area, "gap": gap, **described})
     return pd.DataFrame(rows)
 
 

@@ -17,6 +17,7 @@ DIRECTIONS = {"+": "more is riskier", "-": "more is safer"}
 # With this many loans of the scarcer outcome, the labels decide and the guesses hardly matter.
 _LOANS_THAT_OUTWEIGH_GUESSES = 100
 _NO_VIEW = 0.1
+_COLUMNS = ["column", "label", "direction", "sureness", "note"]
 _DRAFTED = "the meaning is the LLM's draft"
 _STATED = "the direction is yours"
 _NOT_DRAFTED = "the LLM gave no usable meaning, so this is the name"
@@ -36,16 +37,9 @@ def guess_table(study: StoredStudy) -> pd.DataFrame:
         sureness = None
         if factor.belief is not None and not factor.enforced:
             sureness = round(abs(factor.belief), 2)
-        rows.append(
-            {
-                "column": factor.name,
-                "label": factor.meaning or factor.label,
-                "direction": _direction(factor.belief or 0),
-                "sureness": sureness,
-                "note": _note(factor),
-            }
-        )
-    return pd.DataFrame(rows)
+        label = factor.meaning or factor.label
+        rows.append((factor.name, label, _direction(factor.belief or 0), sureness, _note(factor)))
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _draft_table(columns: list[Column], drafts: Drafts) -> pd.DataFrame:
@@ -60,16 +54,9 @@ def _draft_table(columns: list[Column], drafts: Drafts) -> pd.DataFrame:
             notes.append(_NOT_DRAFTED)
         if column.direction:
             notes.append(_STATED)
-        rows.append(
-            {
-                "column": column.name,
-                "label": labels.get(column.name, column.label),
-                "direction": column.direction or "",
-                "sureness": None,
-                "note": "; ".join(notes),
-            }
-        )
-    return pd.DataFrame(rows)
+        label = labels.get(column.name, column.label)
+        rows.append((column.name, label, column.direction or "", None, "; ".join(notes)))
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _direction(belief: float) -> str:

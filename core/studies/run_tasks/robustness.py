@@ -126,9 +126,8 @@ def _sensitivity(study: StoredStudy[RunSettings], name: str) -> None:
     table, arrays = loans.portfolio.table, {}
     for side, columns in _sides(study).items():
         if tags_of(name).asks_about_applicants:
-            arrays[side] = study.llm_rows.on_test_rows(
-                fit_llm(study, columns=columns).predict_pd(table.iloc[study.llm_rows.rows])
-            )
+            pds = fit_llm(study, columns=columns).predict_pd(table.iloc[study.llm_rows.rows])
+            arrays[side] = study.llm_rows.on_test_rows(pds)
         else:
             sample = training_sample(study, loans.reference, columns)
             scorer = new_scorer(study, name, result.params if result.tuned else None).fit_sample(sample)
