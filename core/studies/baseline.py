@@ -25,7 +25,7 @@ _FEW_TRAINING_ROWS = 200
 
 
 def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
-    """A card of whole points is monitored on its own bins."""
+    """Describe the run's rows and scores for one model. A card of whole points is monitored on its own bins."""
     loans, result, estimator = study.loans, study.scored(model.scorer), model.estimator
     rows = loans.train if len(loans.train) >= _FEW_TRAINING_ROWS else loans.reference
     protected = [column for column in loans.schema.protected if column.kind in ("number", "category")]

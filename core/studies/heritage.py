@@ -41,7 +41,7 @@ def inherited(loans: SplitPortfolio, settings: StudySettings) -> dict[str, Polic
 
 
 def inheritance_notes(settings: StudySettings) -> list[Message]:
-    """One for each policy that a study starts with."""
+    """A note for each policy that a study starts with."""
     notes = []
     for scorer, carried in _carried(settings).items():
         cutoff = carried.settings.cutoff

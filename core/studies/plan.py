@@ -113,7 +113,7 @@ def _place(session: LLMSession) -> str:
 
 
 def disclosure(study: PlannedStudy) -> str:
-    """What goes where."""
+    """Say which data the study would send, and to whom."""
     endpoints = dict.fromkeys(_place(study.session(llm)) for llm in study.settings.models if llm.destination)
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."

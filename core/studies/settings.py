@@ -120,7 +120,6 @@ class EditableSettings(StudySettings):
     factor_edits: dict[str, FactorEdit] = Field(default_factory=dict)
 
     def edited(self, edit: FactorEdit) -> list[str]:
-        """The columns that the analyst has flipped, or dropped."""
         return [name for name, own in self.factor_edits.items() if own == edit]
 
 
@@ -174,7 +173,7 @@ class RunSettings(EditableSettings):
 
     @property
     def fitted_scorers(self) -> list[str]:
-        """In the order in which they are fitted, with any that the protocol adds."""
+        """The scorers in the order in which they are fitted, with any that the protocol adds."""
         wanted = set(self.scorers)
         if self.protocol == "paper":
             wanted.update(twin for name, twin in _UNTUNED_TWINS.items() if name in self.scorers)
@@ -208,11 +207,9 @@ class AblationSettings(StudySettings):
 
     @property
     def models(self) -> list[LLMSettings]:
-        """The models of the grid."""
         return [self.llm, *self.more_llms]
 
     def with_llm(self, **changes: Any) -> Self:
-        """A copy in which these fields are changed for each model of the grid."""
         first, *more = (llm.replace(**changes) for llm in self.models)
         return self.replace(llm=first, more_llms=more)
 

@@ -60,7 +60,7 @@ class PlannedStudy(Generic[Settings]):
         return None
 
     def session(self, llm: LLMSettings | None = None) -> LLMSession:
-        """With the study's model, unless another is given."""
+        """The session with the study's model, unless another is given."""
         return self.llms.session(llm or self.settings.llm)
 
     def some_of(self, rows: Rows, size: int | None) -> Rows:
@@ -131,22 +131,20 @@ class StoredStudy(PlannedStudy[Settings]):
         return cast(StoredStudy[OtherSettings], self)
 
     def reopened(self) -> Self:
-        """With whatever a worker has stored since."""
+        """Open the study again, with whatever a worker has stored since."""
         return type(self)(self.store, self.id, self.loans)
 
     def asking_for(self, settings: StudySettings) -> "StoredStudy":
-        """As it would be with other settings, to plan what they add. Nothing is stored."""
+        """The study as it would be with other settings, to plan what they add. Nothing is stored."""
         study: StoredStudy = self.reopened()
         study.settings = settings
         return study
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        """What is stored, by key."""
         return self.store.runs.results(self.record, self.loans)
 
     def stored_state(self, key: str) -> State | None:
-        """The fitted state that was stored with a result."""
         return self.store.runs.model(self.id, key)
 
     def save(self, key: str, payload: Payload, state: State | None = None) -> None:

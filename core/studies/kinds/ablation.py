@@ -62,7 +62,7 @@ class Cell:
         return soft_vote(repeats, self.prompt.is_centred)
 
     def scorers(self, study: PlannedStudy[AblationSettings]) -> list[LLMScorer]:
-        """One for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
+        """A scorer for each repeat. A repeat that has been scored keeps the prompt that it was scored with."""
         stored = (study.stored_state(self.key) or {}).get("repeats", [])
         count = self.repeats(study.settings.repeats)
         kept = [new_llm(study, self.llm).load(state) for state in stored[:count]]

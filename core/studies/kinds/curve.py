@@ -34,7 +34,7 @@ def budgets(loans: SplitPortfolio, settings: CurveSettings) -> list[int]:
 
 
 def draws(loans: SplitPortfolio, settings: CurveSettings, name: str, budget: int) -> int:
-    """With no labels or with all of them every draw is the same, except for an LLM's examples."""
+    """How many draws a point needs. With no labels or all, every draw is the same, but for an LLM's examples."""
     draws_examples = tags_of(name).asks_about_applicants and settings.max_shots
     varies = budget > 0 and (budget < len(loans.train) or draws_examples)
     return settings.repeats if varies else 1
@@ -79,7 +79,7 @@ def check(loans: SplitPortfolio, settings: CurveSettings) -> None:
 
 
 def tasks(study: PlannedStudy[CurveSettings]) -> list[Task]:
-    """Any drafts for the LLM, and then one for each point that is not stored whole."""
+    """Any drafts for the LLM, and then a task for each point that is not stored whole."""
     found = []
     sizes = budgets(study.loans, study.settings)
     if study.settings.asks_about_applicants:

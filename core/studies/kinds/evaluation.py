@@ -26,7 +26,7 @@ def whole_book(portfolio: Portfolio) -> SplitPortfolio:
 
 
 def score_column(portfolio: Portfolio, name: str, higher_is_safer: bool) -> Floats:
-    """Turned so that higher is riskier. Percentages become probabilities."""
+    """Read a column of scores, turned so that higher is riskier. Percentages become probabilities."""
     column = portfolio.schema.column(name)
     cells = Cells(portfolio.text(column.name))
     values, unreadable = cells.read(column.replace(kind="number"))
@@ -56,7 +56,7 @@ def check(loans: SplitPortfolio, settings: EvaluationSettings) -> None:
 
 
 def tasks(study: PlannedStudy[EvaluationSettings]) -> list[Task]:
-    """There is nothing to fit."""
+    """The one task, which stores the scores. There is nothing to fit."""
     return [Task("Reading the scores", _store_scores)]
 
 

@@ -38,7 +38,7 @@ _PAIR_COLUMNS = ["a", "b", "n", "auc_difference", "gap_ruled_out", "delong_p", "
 
 
 class AblationResults:
-    """A cell's score is the soft vote of its repeats."""
+    """The tables and verdicts of an ablation. A cell's score is the soft vote of its repeats."""
 
     def __init__(self, study: StoredStudy[AblationSettings]) -> None:
         self.study = study
@@ -151,7 +151,7 @@ class AblationResults:
 
     @cached_property
     def winner(self) -> dict[str, Any] | None:
-        """By validation AUC. A cell that lost over a tenth of its calls is passed over if any other is whole."""
+        """The row with the best validation AUC. A cell that lost over a tenth of its calls yields to a whole one."""
         rows = [row for row in self.table.to_dict("records") if row["validation_auc"].value is not None]
         whole = 0.9 * len(self.study.llm_rows)
         return max(rows, key=lambda row: (row["n"] >= whole, row["validation_auc"].value), default=None)
@@ -200,7 +200,7 @@ class AblationResults:
         return transcript(messages, scorer.prompt_.leads)
 
     def prompt_diff(self, first: str, second: str) -> str:
-        """Of the two cells' prompts."""
+        """A unified diff of the two cells' prompts."""
         before, after = self.prompt(first).splitlines(), self.prompt(second).splitlines()
         return "\n".join(difflib.unified_diff(before, after, first, second, lineterm="", n=50))
 

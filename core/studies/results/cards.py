@@ -20,7 +20,7 @@ from creditbench.studies.study import StoredStudy
 
 
 def card_scorers(scorers: list[str]) -> list[str]:
-    """Those that have a table of points, the one to show first."""
+    """The scorers that have a table of points, the one to show first."""
     cards = [name for name in scorers if tags_of(name).has_points]
     return sorted(cards, key=lambda name: not tags_of(name).has_whole_points)
 
@@ -89,7 +89,7 @@ def bins_fit(study: StoredStudy, name: str | None = None) -> dict[str, Any] | No
 
 
 def bins_warnings(study: StoredStudy) -> list[Message]:
-    """About each card that its given bins make clearly worse."""
+    """A warning for each card that its given bins make clearly worse."""
     warnings = []
     for name in whole_cards():
         if (fit := bins_fit(study, name)) and fit["auc_cost"].above(0):

@@ -40,13 +40,13 @@ _PREFERRED = (
 
 
 def explaining_scorers(scorers: list[str]) -> list[str]:
-    """Those with contributions, the one to show first."""
+    """The scorers that have contributions, the one to show first."""
     names = (name for name in scorers if tags_of(name).has_contributions)
     return sorted(names, key=lambda name: (*_PREFERRED, name).index(name))
 
 
 def leading_scorer(study: StoredStudy, awaited: Collection[str] = ()) -> str:
-    """The one that screens and the report open with. It is fixed in advance, not chosen on the test rows.
+    """The scorer that screens and the report open with. It is fixed in advance, not chosen on the test rows.
 
     It is one of the fitted scorers, or of those that are `awaited`.
     """
@@ -82,7 +82,7 @@ class Drivers:
 
 
 def drivers(study: StoredStudy, name: str) -> Drivers:
-    """For a scorer that has contributions."""
+    """Explain a sample of the test rows by a scorer that has contributions."""
     if tags_of(name).is_slow_to_explain:
         size = _ROWS_EXPLAINED_BY_A_FOREST
     else:
@@ -177,7 +177,7 @@ def rationale_table(study: StoredStudy) -> pd.DataFrame:
 def matching_rationales(
     table: pd.DataFrame, words: str, outcome: int | None, wrong: bool | None, flagged: bool, rows: pd.Index | None
 ) -> pd.DataFrame:
-    """A filter that is None or empty lets everything through."""
+    """The rows of a `rationale_table` that pass the filters. One that is None or empty lets everything through."""
     keep = table["rationale"].str.contains(words, case=False, regex=False)
     keep &= (outcome is None) | (table["bad"] == outcome)
     keep &= (wrong is None) | ((table["wrong"] == wrong) & (table["bad"] >= 0))

@@ -7,7 +7,7 @@ from creditbench.studies.study import StoredStudy
 
 
 def llm_setup(study: StoredStudy) -> Message | None:
-    """None if the run has no scores from the LLM."""
+    """Describe the model and the prompt behind a run's LLM scores. None if it has no such scores."""
     if not study.has_llm_scores:
         return None
     prompt = current_llm(study).prompt_

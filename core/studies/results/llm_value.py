@@ -30,7 +30,7 @@ _NEGLIGIBLE_LEAD = 0.01
 
 @dataclass(frozen=True)
 class LLMValue:
-    """All AUCs are on the `n` test rows that the LLM has scored."""
+    """How an LLM compares with the best ML scorer. All AUCs are on the `n` test rows that the LLM has scored."""
 
     n: int
     auc: Estimate
@@ -51,7 +51,7 @@ class LLMValue:
 
     @property
     def advice(self) -> Message:
-        """It says no more than the intervals allow."""
+        """Whether to use the LLM. It says no more than the intervals allow."""
         if self.auc_difference.above(0):
             return Message("llm-better")
         if self.added_auc.above(0):
@@ -75,7 +75,7 @@ class LLMValue:
 
     @property
     def grounds(self) -> Message:
-        """The figures."""
+        """The figures behind the advice, in sentences."""
         ranking = Message(
             "llm-against-ml", n=self.n, auc=self.auc, ml=in_sentence(self.best_ml), ml_auc=self.best_ml_auc
         )
@@ -99,7 +99,7 @@ class LLMValue:
 
 
 def llm_value(study: StoredStudy, curve: str | None) -> LLMValue | None:
-    """None unless the run has outcomes, LLM scores and an ML scorer. `curve` is from `matching_curve`."""
+    """Judge the run's LLM. None without outcomes, LLM scores or an ML scorer. `curve` is from `matching_curve`."""
     learners = [name for name in study.model_names if tags_of(name).needs_labels]
     if not study.has_llm_scores or not learners:
         return None

@@ -36,7 +36,7 @@ class MoreRows:
 
 
 def more_rows(labels: Labels, llm: ScorerResult, ml: Floats, seconds_an_applicant: float) -> MoreRows | None:
-    """`labels` and the PDs `ml` are those of all test rows.
+    """Work out how many more rows the LLM needs. `labels` and the PDs `ml` are those of all test rows.
 
     Returns None if the test tells the LLM from ML, or if it has every test row.
     """

@@ -42,7 +42,7 @@ class Scores:
 
     @classmethod
     def of(cls, study: StoredStudy) -> "Scores":
-        """Of a run or an evaluation."""
+        """Read the stored scores of a run or an evaluation."""
         if study.record.kind == "evaluation":
             columns = [OutsideScores.of(study.results[key]) for key in sorted(study.results)]
             values = {column.name: column.test for column in columns}
@@ -60,11 +60,11 @@ class Scores:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        """Of the test rows."""
+        """The outcomes of the test rows."""
         return self.loans.outcomes(self.loans.test)
 
     def weights(self, *names: str) -> Weights:
-        """Of the test rows, such that those which all these scorers were asked about stand for the whole test set."""
+        """The weights with which the test rows that all these scorers were asked about stand for the whole set."""
         return weighted_back(self.outcomes, self.loans.weights(self.loans.test), *map(self.drawn.get, names))
 
     @property
@@ -85,7 +85,7 @@ class Scores:
 
     @property
     def first_to_show(self) -> list[str]:
-        """Best first, with the baselines last."""
+        """The scorers' names, best first, with the baselines last."""
         return sorted(self.leaderboard["scorer"], key=lambda name: tags_of(name).is_yardstick)
 
     @cached_property
@@ -98,7 +98,7 @@ class Scores:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """Best first."""
+        """A row of figures for each scorer, the best first."""
         rows: list[dict[str, Any]] = [
             {
                 "scorer": name,

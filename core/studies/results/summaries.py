@@ -17,7 +17,7 @@ from creditbench.studies.study import StoredStudy
 
 
 def setup_warnings(schema: Schema, settings: StudySettings) -> list[str]:
-    """About the prompts that a study uses."""
+    """The warnings about the prompts that a study uses."""
     prompts = []
     if settings.asks_about_applicants:
         prompts = [settings.prompt]
@@ -51,7 +51,7 @@ def summary(study: StoredStudy) -> dict[str, Any]:
 
 
 def rationale_summary(study: StoredStudy, position: int) -> dict[str, Any]:
-    """For the test row at that position. The rationale is written if it is not stored."""
+    """The rationale of the test row at that position, as JSON values. It is written if it is not stored."""
     found = rationales.for_test_row(study, position)
     fields = {"pd": found.pd, "rationale": found.text, "mentions": found.mentions, "flags": found.flags}
     record = study.loans.features(study.loans.test[[position]])

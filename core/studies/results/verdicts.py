@@ -49,7 +49,7 @@ def level_pairs(pairs: list[dict[str, Any]]) -> list[Message]:
 
 
 def pair_verdict(pair: dict[str, Any], worded: Callable[[str], str] = in_sentence) -> Message:
-    """For a row of paired tests, such as `Scores.pairs`."""
+    """The `comparison` for one row of a table of paired tests, such as `Scores.pairs`."""
     names = worded(pair["a"]), worded(pair["b"])
     return comparison(*names, pair["n"], pair["auc_difference"], pair["delong_p_holm"])
 
@@ -203,7 +203,7 @@ def drivers_verdict(name: str, ranking: pd.DataFrame) -> Message:
 
 
 def rationales_verdict(table: pd.DataFrame) -> Message:
-    """For a table from `rationale_table`."""
+    """Say how many rationales of a `rationale_table` are flagged, and how far they agree with SHAP."""
     sentences = [Message("rationales-flagged", flagged=int(table["flags"].map(bool).sum()), total=len(table))]
     if not np.isnan(agreement := table["shap_agreement"].mean()):
         sentences.append(Message("rationales-agreement", share=agreement))
@@ -211,7 +211,7 @@ def rationales_verdict(table: pd.DataFrame) -> Message:
 
 
 def runs_verdict(a: str, b: str, compared: dict[str, Any]) -> Message:
-    """For the result of `compare_runs`."""
+    """Say which of two runs ranks better, given the result of `compare_runs`."""
     names = f"{in_sentence(a)} here", f"{in_sentence(b)} there"
     sentence = comparison(*names, compared["n"], compared["auc_difference"], compared["delong_p"])
     if compared["shared"] == compared["n"]:

@@ -37,7 +37,7 @@ def sampling_notes(study: StoredStudy) -> list[Message]:
 
 
 def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
-    """For a run or an evaluation."""
+    """All the warnings of a run or an evaluation."""
     scorers_by_note: dict[str, list[str]] = {}
     for name in study.model_names:
         for note in study.scored(name).warnings:

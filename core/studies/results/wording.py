@@ -4,12 +4,12 @@ from creditbench.estimators.registry import SCORERS
 
 
 def title(name: str) -> str:
-    """A score column from elsewhere keeps its own name."""
+    """A scorer's name for a heading. A score column from elsewhere keeps its own name."""
     return SCORERS[name].title if name in SCORERS else name
 
 
 def in_sentence(name: str) -> str:
-    """As it is written in the middle of a sentence, such as "the hybrid"."""
+    """A scorer's name as it is written in the middle of a sentence, such as "the hybrid"."""
     if name not in SCORERS:
         return name
     text = title(name)

@@ -32,7 +32,7 @@ def training_rows(study: PlannedStudy[RunSettings]) -> Rows:
 
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
-    """One for each stage; none if every score is stored."""
+    """A task for each stage, or none if every score is stored."""
     if _is_complete(study):
         return []
     scoring = _Scoring(study)

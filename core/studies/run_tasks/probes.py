@@ -34,7 +34,7 @@ def _changed_records(llm_rows: LLMRows, size: int) -> tuple[Rows, dict[tuple[str
 
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
-    """Those that the settings ask for. They are listed on every attempt, and their calls then come from the cache."""
+    """The tasks that the settings ask for. Every attempt lists them, and their calls then come from the cache."""
     if not study.settings.asks_about_applicants:
         return []
     settings, found = study.settings, []

@@ -26,7 +26,7 @@ def scorer_result(
     training: Floats,
     centring: Calibrator | None = None,
 ) -> ScorerResult:
-    """From raw PDs. `training` holds those of `rows`, which the scorer did not learn from, or NaN.
+    """Build the result from raw PDs. `training` holds those of `rows`, which the scorer did not learn from, or NaN.
 
     `centring` applies unless the settings ask for a calibrator that is fitted on outcomes.
     """

@@ -17,7 +17,7 @@ _FALLBACK_SCORER = "logistic"
 
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
-    """One, if the run scores a suspect column. It asks no LLM."""
+    """The refit's task, if the run scores a suspect column. It asks no LLM."""
     if SUSPECTS in study.results or not len(study.loans.train) or not _suspects(study.loans.schema, study.columns):
         return []
     return [Task("Refitting without the suspect columns", _refit)]
