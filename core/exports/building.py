@@ -100,7 +100,7 @@ def _declined_anyway(steps: Steps, model: CreditModel, policy: Policy, reading: 
         values[name] = steps.named("best", case([(doubted[name], best)], values[name]), name)
     lowest = steps.named("pd", expit(_risk(steps, model, policy, values)))
     declines = [truth("ge", own, policy.declines_from) for own in (pd, lowest)]
-    return truth("eq", steps.named("declined", case([(all_of(truth("is_filled", flag), *declines), 1)], 0)), 1)
+    return steps.named("declined", all_of(truth("is_filled", flag), *declines))
 
 
 def _calibrated(steps: Steps, calibrator: Calibrator, risk: Term) -> Term:

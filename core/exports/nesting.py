@@ -7,7 +7,7 @@ CASE counts for at least 6 of them, so that one limit serves both.
 from dataclasses import replace
 
 from creditbench.exports.program import Steps
-from creditbench.portfolio.expressions.terms import ARITHMETIC, Term, case, truth
+from creditbench.portfolio.expressions.terms import ARITHMETIC, Term
 
 # A part this deep becomes a step. The operation around a shallower one adds at most `_LONGEST_CHAIN` levels.
 _DEEPEST_PART = 24
@@ -29,7 +29,7 @@ def _with_depth(steps: Steps, term: Term, about: str) -> tuple[Term, int]:
     parts, depths = [], []
     for part, depth in (_with_depth(steps, part, about) for part in term.parts):
         is_deep = depth >= _DEEPEST_PART
-        parts.append(_as_a_step(steps, part, about) if is_deep else part)
+        parts.append(steps.named("inner", part, about) if is_deep else part)
         depths.append(_LEVELS_OF_A_FUNCTION if is_deep else depth)
     return replace(term, parts=tuple(parts)), _own_levels(term) + max(depths)
 
@@ -52,10 +52,3 @@ def _own_levels(term: Term) -> int:
     if term.operation in _PARTS_OF_A_LINK:
         return max(_links(term), _LEVELS_OF_A_CHOICE)
     return 0 if term.operation in ARITHMETIC else _LEVELS_OF_A_FUNCTION
-
-
-def _as_a_step(steps: Steps, term: Term, about: str) -> Term:
-    """A step holds a number or a text, so a truth is kept as 1 or 0."""
-    if term.kind == "truth":
-        return truth("eq", steps.named("inner", case([(term, 1)], 0), about), 1)
-    return steps.named("inner", term, about)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from creditbench.binning.card import PointsCard
 from creditbench.exports.literals import check_term
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.expressions.terms import Term, TermKind, blank, constant
+from creditbench.portfolio.expressions.terms import Term, TermKind, blank, case, constant, truth
 
 # Every target limits the size of one expression.
 _MOST_OPERANDS = 20
@@ -41,6 +41,9 @@ class Steps:
 
     def named(self, kind_of_step: str, term: Term, about: str = "") -> Term:
         """A reference to a step that holds the term. Every term of a program passes through here, and is checked."""
+        if term.kind == "truth":
+            # A step holds a number or a text, so a truth is kept as 1 or 0.
+            return truth("eq", self.named(kind_of_step, case([(term, 1)], 0), about), 1)
         check_term(term, self._names)
         if term.operation == "step":
             return term

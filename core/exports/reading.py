@@ -76,7 +76,7 @@ class Reading:
         return any_of(*(test(column) for column in sources if column.kind in kinds and not column.term))
 
     def _unreadable(self, column: Column) -> Term:
-        return truth("eq", self._steps.named("unreadable", case([(_is_unreadable(column), 1)], 0), column.name), 1)
+        return self._steps.named("unreadable", _is_unreadable(column), column.name)
 
     def _unsure(self, column: Column) -> Term:
         value = self.values[column.name]
@@ -103,8 +103,8 @@ class Reading:
             if name in self._flags:
                 causes.append(truth("is_filled", self._flags[name]))
             if name in self._rules.counted_for_blanks:
-                causes.append(terms.all_of(self._is_mostly_blank, truth("is_blank", self._quantity(name))))
-            found[name] = truth("eq", self._steps.named("doubt", case([(terms.any_of(*causes), 1)], 0), name), 1)
+                causes.append(all_of(self._is_mostly_blank, truth("is_blank", self._quantity(name))))
+            found[name] = self._steps.named("doubt", any_of(*causes), name)
         return found
 
     @cached_property
