@@ -5,11 +5,12 @@ translates these operations, and knows nothing of models or policies. A step tha
 other step.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from creditbench.binning.card import PointsCard
-from creditbench.exports.literals import check_term
+from creditbench.errors import InputError
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions.terms import Term, TermKind, blank, case, constant, truth
 
@@ -44,7 +45,8 @@ class Steps:
         if term.kind == "truth":
             # A step holds a number or a text, so a truth is kept as 1 or 0.
             return truth("eq", self.named(kind_of_step, case([(term, 1)], 0), about), 1)
-        check_term(term, self._names)
+        if not all(_is_sound(part, self._names) for part in term.walk()):
+            raise InputError("This model is damaged: its workings hold something that is no number, text or step.")
         if term.operation == "step":
             return term
         reference = Term("step", term.kind, value=f"{kind_of_step}_{len(self.steps) + 1}")
@@ -127,3 +129,28 @@ def mapped(text: Term, items: Mapping[str, float] | Mapping[str, str], kind: Ter
     if not items:
         return blank(kind)
     return Term("map", kind, (text,), tuple((key, constant(item).value) for key, item in items.items()))
+
+
+def _is_sound(term: Term, steps: Container[str]) -> bool:
+    """Whether it refers only to these steps, and holds only plain numbers and texts, each in its place.
+
+    A target quotes each text, and writes a step's name and a number as they stand. So no text may pass for either.
+    """
+    match term.operation:
+        case "step":
+            return isinstance(term.value, str) and term.value in steps
+        case "constant":
+            return isinstance(term.value, str) if term.kind == "text" else _is_number(term.value)
+        case "substring" | "range":
+            return isinstance(term.value, tuple) and all(map(_is_number, term.value))
+    return term.operation.isidentifier() and (term.value is None or _is_literal(term.value))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _is_literal(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_literal, value))
+    return isinstance(value, str) or _is_number(value)

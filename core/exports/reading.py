@@ -1,6 +1,6 @@
 """The steps that read an applicant's values as the app does, and raise its flags."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -10,10 +10,11 @@ import pandas as pd
 
 from creditbench.exports.nesting import shallow
 from creditbench.exports.program import Steps, mapped, read
-from creditbench.exports.ranges import quantity, range_tests
+from creditbench.exports.scoring import quantity
 from creditbench.exports.texts import LetterCase, is_plain, tidied
 from creditbench.messages import Message
 from creditbench.models.inputs import InputRules
+from creditbench.models.ranges import Plausible
 from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions import terms
@@ -140,10 +141,18 @@ class Reading:
     def _flag(self, column: Column) -> Term:
         tests = self._reading_tests(column) if column.name in self._rules.watched else []
         if column.kind == "number":
-            tests += range_tests(self._rules, column, self._quantity(column.name))
-            for code, flag in self._rules.rare_code_flags(column.name).items():
-                tests.append((truth("eq", self.values[column.name], code), flag))
+            tests += self._number_tests(column)
         return case([(test, str(flag)) for test, flag in tests], blank("text"))
+
+    def _number_tests(self, column: Column) -> Iterator[tuple[Term, Message]]:
+        name, value = column.name, self._quantity(column.name)
+        limits = {"lt": column.valid_min, "gt": column.valid_max}
+        if invalid := [truth(comparison, value, limit) for comparison, limit in limits.items() if limit is not None]:
+            yield any_of(*invalid), Message("invalid", column=name, valid=column.valid_range)
+        if name in self._rules.plausible:
+            yield _is_excluded(self._rules.plausible[name], value), Message("out-of-range", column=name)
+        for code, flag in self._rules.rare_code_flags(name).items():
+            yield truth("eq", self.values[name], code), flag
 
     def _reading_tests(self, column: Column) -> list[tuple[Term, Message]]:
         name, seen, value = column.name, self._rules.seen[column.name], self.values[column.name]
@@ -205,3 +214,17 @@ def _is_unreadable(column: Column) -> Term:
     if not column.markers or "" in column.markers:
         says_blank |= BLANK_MARKERS
     return all_of(truth("is_blank", typed), among(_key(column), sorted(says_blank), wanted=False))
+
+
+def _is_excluded(plausible: Plausible, value: Term) -> Term:
+    """As `Plausible.excludes`."""
+    tests = [truth("lt", value, plausible.low), truth("gt", value, plausible.high)]
+    is_positive = truth("gt", value, 0)
+    if plausible.codes:
+        tests.append(among(value, plausible.codes))
+    if plausible.tiny_below:
+        tests.append(all_of(is_positive, truth("lt", value, plausible.tiny_below)))
+    if plausible.whole_below:
+        is_a_fraction = truth("ne", terms.number("floor", value), value)
+        tests.append(all_of(is_positive, truth("lt", value, plausible.whole_below), is_a_fraction))
+    return any_of(*tests)

@@ -16,9 +16,8 @@ from creditbench.estimators.trees.boosters import FixedLightGBM, HistogramBoosti
 from creditbench.estimators.trees.ensemble import TreeScorer
 from creditbench.estimators.trees.forest import RandomForest
 from creditbench.exports.program import Steps, lookup, mapped, range_of
-from creditbench.exports.ranges import quantity
 from creditbench.exports.trees import Splits, tree_sum
-from creditbench.portfolio.expressions.terms import Term, case, first_filled, number, truth
+from creditbench.portfolio.expressions.terms import Term, blank_if, case, first_filled, number, truth
 
 Values = Mapping[str, Term]
 # Multiplying by this and subtracting twice rounds a double to single precision: Veltkamp's split.
@@ -159,3 +158,10 @@ def _shaped(steps: Steps, name: str, value: Term, low: float, high: float, knee:
     return number(
         "multiply", case([(truth("lt", ratio, 0), -1)], 1), number("ln", number("add", number("abs", ratio), root))
     )
+
+
+def quantity(steps: Steps, value: Term, special_codes: tuple[float, ...], name: str) -> Term:
+    """The step of the column with that name, with a blank for each special code."""
+    if not special_codes:
+        return value
+    return steps.named("value", blank_if(value, special_codes), name)
