@@ -139,7 +139,7 @@ class Reading:
         return case([(is_blank, blank("text"))], terms.first_filled(mapped(key, known, "text"), as_written))
 
     def _flag(self, column: Column) -> Term:
-        tests = self._reading_tests(column) if column.name in self._rules.watched else []
+        tests = list(self._reading_tests(column)) if column.name in self._rules.watched else []
         if column.kind == "number":
             tests += self._number_tests(column)
         return case([(test, str(flag)) for test, flag in tests], blank("text"))
@@ -154,20 +154,16 @@ class Reading:
         for code, flag in self._rules.rare_code_flags(name).items():
             yield truth("eq", self.values[name], code), flag
 
-    def _reading_tests(self, column: Column) -> list[tuple[Term, Message]]:
+    def _reading_tests(self, column: Column) -> Iterator[tuple[Term, Message]]:
         name, seen, value = column.name, self._rules.seen[column.name], self.values[column.name]
-        tests: list[tuple[Term, Message]] = []
         if column.kind in ("number", "date") and not column.term:
-            tests.append((self._unreadable(column), Message("unreadable", column=name)))
+            yield self._unreadable(column), Message("unreadable", column=name)
         if column.kind == "text":
-            tests.append((self._unsure(column), Message("unsure-text", column=name)))
-        if not seen.blanks:
-            tests.append((truth("is_blank", value), Message("unseen-blank", column=name)))
-        elif self._rules.is_rarely_blank(name):
-            tests.append((truth("is_blank", value), Message("rare-blank", column=name, rows=seen.blanks)))
+            yield self._unsure(column), Message("unsure-text", column=name)
+        if flag := self._rules.blank_flag(name):
+            yield truth("is_blank", value), flag
         if column.kind != "number" and not seen.is_open:
-            tests.append((among(value, seen.levels, wanted=False), Message("unseen", column=name)))
-        return tests
+            yield among(value, seen.levels, wanted=False), Message("unseen", column=name)
 
 
 def _level_by_key(rules: InputRules, column: Column, letter_case: LetterCase) -> dict[str, str | None]:

@@ -238,9 +238,13 @@ class InputRules(Options):
         usually_blank = sum(2 * self.seen[name].gaps > self.rows for name in counted)
         return min(len(counted), max(usually_blank, len(counted) // 2) + 1)
 
-    def is_rarely_blank(self, name: str) -> bool:
-        """Whether too few training rows had a blank in this column to judge one by."""
-        return self.seen[name].blanks < blanks_needed(self.rows)
+    def blank_flag(self, name: str) -> Message | None:
+        """The flag for a blank in this column, if too few training rows had one to judge it by."""
+        if not (blanks := self.seen[name].blanks):
+            return Message("unseen-blank", column=name)
+        if blanks < blanks_needed(self.rows):
+            return Message("rare-blank", column=name, rows=blanks)
+        return None
 
     def rare_code_flags(self, name: str) -> dict[float, Message]:
         """For each of a column's special codes that too few training rows had to judge it by."""
@@ -303,11 +307,8 @@ class InputRules(Options):
         name, seen = column.name, self.seen[column.name]
         for cell, rows in _by_value(garbled):
             yield Message("unreadable-value", column=name, cell=cell), rows
-        blank = np.flatnonzero(values.isna() & garbled.isna())
-        if not seen.blanks:
-            yield Message("unseen-blank", column=name), blank
-        elif self.is_rarely_blank(name):
-            yield Message("rare-blank", column=name, rows=seen.blanks), blank
+        if flag := self.blank_flag(name):
+            yield flag, np.flatnonzero(values.isna() & garbled.isna())
         if column.kind != "number" and not seen.is_open:
             for value, rows in _by_value(values[~values.isin(seen.levels)]):
                 yield Message("unseen-category", column=name, value=value), rows
