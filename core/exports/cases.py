@@ -12,7 +12,7 @@ from creditbench.exports.awkward import doubtful_cells, plain_spellings
 from creditbench.exports.program import Program
 from creditbench.lending.decisions import CODE_COLUMNS, decide
 from creditbench.lending.policy import Policy
-from creditbench.models.applicants import typed_applicants
+from creditbench.models.applicants import Applicants
 from creditbench.models.best_case import BestCase
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.inputs import InputRules
@@ -49,7 +49,7 @@ def synthetic_cases(program: Program | None, model: CreditModel, policy: Policy,
     applicants = [*pool[:_ORDINARY], dict.fromkeys(rules.asked_names)]
     applicants += [pool[place % _POOL] | {name: value} for place, (name, value) in enumerate(changes)]
     applicants += _beside_derived_edges(rules, pool, edges)
-    applicants += _likeliest_approved(program, model, policy, pool, plain_spellings(rules, policy))
+    applicants += _likeliest_approved(model, policy, pool, plain_spellings(rules, policy))
     cases = map(Case, applicants, expected_results(program, model, policy, applicants, by_steps))
     return [case for case in cases if not np.isnan(case.expected["pd"])]
 
@@ -57,7 +57,7 @@ def synthetic_cases(program: Program | None, model: CreditModel, policy: Policy,
 def awkward_cases(program: Program, model: CreditModel, policy: Policy) -> list[Case]:
     """Applicants with a cell that a target may not be sure of. It must decide as the app does, or refer."""
     pool = made_up_applicants(model.inputs, _ORDINARY)
-    applicants = _likeliest_approved(program, model, policy, pool, doubtful_cells(model.inputs, policy))
+    applicants = _likeliest_approved(model, policy, pool, doubtful_cells(model.inputs, policy))
     return list(map(Case, applicants, expected_results(program, model, policy, applicants)))
 
 
@@ -66,15 +66,15 @@ def referred_in_place_of_declined(model: CreditModel, policy: Policy, cases: lis
     referred = [case.applicant for case in cases if case.expected["decision"] == "refer"]
     if not referred:
         return 0
-    applicants = typed_applicants(model.inputs, pd.DataFrame(referred, dtype=object), "cases").applicants
+    applicants = Applicants.of_records(model.inputs, referred)
     return int((decide(model, policy, applicants, with_reasons=False).decisions == "decline").sum())
 
 
 def _likeliest_approved(
-    program: Program | None, model: CreditModel, policy: Policy, pool: list[Record], changes: Iterable[tuple[str, Any]]
+    model: CreditModel, policy: Policy, pool: list[Record], changes: Iterable[tuple[str, Any]]
 ) -> list[Record]:
     """One of the pool as it is, and with each change. A rule's fault would not show on someone who is declined."""
-    results = expected_results(program, model, policy, pool[:_ORDINARY])
+    results = expected_results(None, model, policy, pool[:_ORDINARY])
     best = min(range(len(results)), key=lambda at: (results[at]["decision"] != "approve", results[at]["pd"]))
     return [pool[best], *(pool[best] | {name: value} for name, value in changes)]
 
@@ -86,7 +86,7 @@ def expected_results(
 
     `by_steps` is for an export that works by the program's steps. For trees, they refer every flagged applicant.
     """
-    applicants = typed_applicants(model.inputs, pd.DataFrame(records, dtype=object), "cases").applicants
+    applicants = Applicants.of_records(model.inputs, records)
     tries_values = not by_steps or BestCase(model).safest is not None
     card = program.card if program else None
     table = decide(model, policy, applicants, with_reasons=card is not None, tries_values=tries_values).table()
@@ -116,9 +116,8 @@ def _edges(program: Program) -> dict[str, set[float]]:
 
 def _some_of(edges: set[float]) -> list[float]:
     ordered = sorted(edge for edge in edges if abs(edge) < _LARGEST)
-    return [
-        ordered[at] for at in np.unique(np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_EDGES)).astype(int))
-    ]
+    places = np.linspace(0, len(ordered) - 1, min(len(ordered), _MOST_EDGES)).astype(int)
+    return [ordered[at] for at in np.unique(places)]
 
 
 def _values_to_try(column: Column, rules: InputRules, edges: set[float]) -> Iterator[Any]:
@@ -138,7 +137,7 @@ def _beside_derived_edges(rules: InputRules, pool: list[Record], edges: dict[str
     derived = [name for name in rules.seen if rules.column(name).term and edges[name]]
     if not derived:
         return []
-    X, nearest = typed_applicants(rules, pd.DataFrame(pool, dtype=object), "cases").applicants.X, []
+    X, nearest = Applicants.of_records(rules, pool).X, []
     for name in derived:
         values = X[name].dropna().sort_values()
         above = np.searchsorted(values, _some_of(edges[name]), side="right")

@@ -21,7 +21,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.models.afresh import parsed_afresh
-from creditbench.models.applicants import Applicants, typed_applicants
+from creditbench.models.applicants import Applicants
 from creditbench.models.credit_model import CreditModel, Peers
 from creditbench.models.inputs import InputRules
 from creditbench.models.synthetic import Record, made_up_applicants
@@ -182,12 +182,8 @@ def checks_for(model: CreditModel) -> list[KnownAnswer]:
     return [KnownAnswer(applicant=applicant, pd=pd) for applicant, pd in scored if not np.isnan(pd)]
 
 
-def _typed(model: CreditModel, applicants: list[Record]) -> Applicants:
-    return typed_applicants(model.inputs, pd.DataFrame(applicants, dtype=object), "checks").applicants
-
-
 def _pds(model: CreditModel, applicants: list[Record]) -> Floats:
-    return model.pds(_typed(model, applicants).X)
+    return model.pds(Applicants.of_records(model.inputs, applicants).X)
 
 
 def fingerprint(document: dict[str, Any]) -> str:
@@ -201,7 +197,7 @@ def try_deciding(version: VersionDocument) -> None:
     applicants = [check.applicant for check in version.checks]
     all_blank: Record = dict.fromkeys(model.inputs.seen)
     try:
-        decide(model, version.policy, _typed(model, [*applicants, all_blank])).table()
+        decide(model, version.policy, Applicants.of_records(model.inputs, [*applicants, all_blank])).table()
     except Exception as error:
         raise InputError(f"This model is damaged: it cannot decide on an applicant ({error}).") from error
 

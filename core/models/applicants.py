@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -37,8 +36,6 @@ from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark, NumberReading
 from creditbench.portfolio.values.text import find_name
 
-_NONE: Mapping[str, Floats] = MappingProxyType({})
-
 
 @dataclass(frozen=True)
 class Applicants:
@@ -54,6 +51,11 @@ class Applicants:
         """From values that are typed already."""
         X = with_derived(rules.columns, table[rules.asked_names])[list(rules.seen)]
         return cls(X, rules.flags(X))
+
+    @classmethod
+    def of_records(cls, rules: InputRules, records: list[dict[str, Any]]) -> "Applicants":
+        """Read a mapping for each applicant, as `typed_applicants` does."""
+        return typed_applicants(rules, pd.DataFrame(records, dtype=object), "records").applicants
 
     def unreadable_in(self, columns: list[Column]) -> NDArray[np.bool_]:
         """Which rows have an unreadable cell in any of these columns."""
@@ -130,9 +132,10 @@ def _as_cell(column: Column | None, value: Any) -> str:
 
 
 def read_applicants(
-    rules: InputRules, name: str, raw: RawTable, stated: Conventions, numbers: Mapping[str, Floats] = _NONE
+    rules: InputRules, name: str, raw: RawTable, stated: Conventions, numbers: Mapping[str, Floats] | None = None
 ) -> ApplicantFile:
     """Type a file's cells as the training file's were. `numbers` holds any columns that need no reading."""
+    numbers = numbers or {}
     file_names = _match_names(rules, list(raw.cells))
     if missing := [name for name in rules.asked_names if name not in file_names]:
         raise InputError(f"The file lacks the column {listing(missing, 20)}, which the scorer needs.")
