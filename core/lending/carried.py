@@ -4,18 +4,10 @@ from typing import Self
 
 from creditbench.errors import InputError
 from creditbench.lending.policy import Policy
-from creditbench.lending.rules import Action, Rule
+from creditbench.lending.rules import Rule, StatedRule
 from creditbench.options import Options
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.values.text import require_name
-
-
-class StatedRule(Options):
-    """As the lender wrote it."""
-
-    action: Action
-    reason: str
-    expression: str
 
 
 class CarriedPolicy(Options):
@@ -28,9 +20,8 @@ class CarriedPolicy(Options):
 
     @classmethod
     def of(cls, run: str, policy: Policy) -> Self:
-        """From a run's policy."""
-        rules = [StatedRule(action=r.action, reason=r.reason, expression=r.expression) for r in policy.rules]
-        return cls(run=run, settings=policy.replace(rules=()), rules=rules)
+        """Take the policy of that run, with its rules as text."""
+        return cls(run=run, settings=policy.replace(rules=()), rules=[rule.stated for rule in policy.rules])
 
     def policy(self, scope: Scope) -> Policy:
         """The whole policy, with the same cut-off. Raises if the columns lack one that it reads."""

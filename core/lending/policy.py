@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from creditbench.lending.rules import Rule, rule_table
+from creditbench.lending.rules import Rule
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.grades import GRADES, ON_THE_LIMIT
 from creditbench.options import Options
@@ -139,4 +139,4 @@ class Policy(Terms):
 
     def as_stated(self) -> dict[str, Any]:
         """Its fields, with each rule as the analyst wrote it."""
-        return self.model_dump() | {"rules": rule_table(self.rules).to_dict("records")}
+        return self.model_dump() | {"rules": [rule.stated for rule in self.rules]}

@@ -18,13 +18,18 @@ Action = Literal["decline", "refer"]
 Marks = NDArray[np.bool_]
 
 
-class Rule(Options):
-    """Where a blank or an unreadable value leaves it neither true nor false, the applicant is referred."""
+class StatedRule(Options):
+    """A rule as the lender wrote it."""
 
     action: Action
     reason: str
     """What the applicant is told."""
     expression: str
+
+
+class Rule(StatedRule):
+    """Where a blank or an unreadable value leaves it neither true nor false, the applicant is referred."""
+
     holds: Term
     fails: Term
     fault: str = ""
@@ -47,6 +52,11 @@ class Rule(Options):
             return Rule.of(self.action, self.reason, self.expression, scope)
         except InputError as error:
             return self.replace(holds=NEVER, fails=NEVER, fault=str(error))
+
+    @property
+    def stated(self) -> dict[str, str]:
+        """The fields that the lender wrote."""
+        return self.model_dump(include=set(StatedRule.model_fields))
 
     @property
     def when_it_holds(self) -> Message:
@@ -73,6 +83,5 @@ class Rule(Options):
 
 
 def rule_table(rules: Sequence[Rule]) -> pd.DataFrame:
-    """As the analyst wrote them."""
-    fields = ["action", "reason", "expression"]
-    return pd.DataFrame([rule.model_dump(include=set(fields)) for rule in rules], columns=fields, dtype="str")
+    """A row for each rule, as the lender wrote it."""
+    return pd.DataFrame([rule.stated for rule in rules], columns=list(StatedRule.model_fields), dtype="str")

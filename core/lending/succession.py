@@ -33,7 +33,7 @@ def check_rules_kept(model: str, last: Policy, new: Policy, may_drop: Collection
     """Raise unless `may_drop` has the reasons of exactly those rules of the version `model` that the new one lacks."""
     dropped = dropped_rules(last, new)
     if unasked := [rule for rule in dropped if rule.reason not in may_drop]:
-        rules = [Message("stated-rule", **_stated(rule)) for rule in unasked]
+        rules = [Message("stated-rule", **rule.stated) for rule in unasked]
         raise InputError(str(Message("rules-would-be-dropped", model=model, rules=rules)))
     if stray := [reason for reason in may_drop if reason not in [rule.reason for rule in dropped]]:
         raise InputError(f"{listing(stray)} is not among the rules that {model} has and this policy lacks.")
@@ -56,12 +56,12 @@ def _percent(share: float | None) -> str:
 
 
 def _rule_differences(last: Policy, new: Policy) -> list[Message]:
-    found = [Message("rule-dropped", **_stated(rule)) for rule in dropped_rules(last, new)]
+    found = [Message("rule-dropped", **rule.stated) for rule in dropped_rules(last, new)]
     for rule in new.rules:
         if (earlier := _counterpart(rule, last)) is None:
-            found.append(Message("rule-added", **_stated(rule)))
-        elif _stated(earlier) != _stated(rule):
-            old, now = (Message("stated-rule", **_stated(each)) for each in (earlier, rule))
+            found.append(Message("rule-added", **rule.stated))
+        elif earlier.stated != rule.stated:
+            old, now = (Message("stated-rule", **each.stated) for each in (earlier, rule))
             found.append(Message("rule-changed", old=old, new=now))
     return found
 
@@ -72,7 +72,3 @@ def _counterpart(rule: Rule, policy: Policy) -> Rule | None:
     same_reason = [other for other in alike if other.reason == rule.reason]
     same_expression = [other for other in alike if other.expression == rule.expression]
     return next(iter(same_reason + same_expression), None)
-
-
-def _stated(rule: Rule) -> dict[str, str]:
-    return {"action": rule.action, "reason": rule.reason, "expression": rule.expression}
