@@ -105,9 +105,8 @@ def _declined_anyway(steps: Steps, model: CreditModel, policy: Policy, reading: 
 
 def _calibrated(steps: Steps, calibrator: Calibrator, risk: Term) -> Term:
     if calibrator.method == "platt":
-        return number(
-            "add", number("multiply", calibrator.slope, clipped(risk, _LOWEST, _HIGHEST)), calibrator.intercept
-        )
+        sloped = number("multiply", calibrator.slope, clipped(risk, _LOWEST, _HIGHEST))
+        return number("add", sloped, calibrator.intercept)
     # A straight line between each two points, and a level one before the first and after the last.
     raw, calibrated = calibrator.raw_points, calibrator.calibrated_points
     raw_pd = steps.named("raw_pd", expit(risk))

@@ -25,15 +25,10 @@ def has_engine(dialect: str) -> bool:
     return dialect == "sqlite" or (dialect == "duckdb" and find_spec("duckdb") is not None)
 
 
-def table_definition(program: Program, dialect: str, keys: Sequence[str] = ()) -> str:
-    """The statement that creates a table which the query can read."""
-    types = dict.fromkeys(keys, "TEXT") | {c.name: _SQL_TYPES.get(c.kind, "TEXT") for c in program.inputs}
-    return f"CREATE TABLE {TABLE} ({', '.join(f'{quoted_name(n, dialect)} {kind}' for n, kind in types.items())})"
-
-
 def run_query(query: str, dialect: str, program: Program, keys: Sequence[str], records: list[Record]) -> list[Record]:
     """On a database in memory. The results are under the program's own names for them."""
-    names = list(dict.fromkeys([*keys, *(column.name for column in program.inputs)]))
+    types = dict.fromkeys(keys, "TEXT") | {c.name: _SQL_TYPES.get(c.kind, "TEXT") for c in program.inputs}
+    columns = ", ".join(f"{quoted_name(name, dialect)} {kind}" for name, kind in types.items())
     connect: Any = sqlite3.connect
     if dialect == "duckdb":
         import duckdb
@@ -43,9 +38,9 @@ def run_query(query: str, dialect: str, program: Program, keys: Sequence[str], r
         require_sqlite(_OLDEST_SQLITE, "Checking a SQL export")
     try:
         with closing(connect(":memory:")) as connection:
-            connection.execute(table_definition(program, dialect, keys))
-            insert = f"INSERT INTO {TABLE} VALUES ({', '.join('?' * len(names))})"
-            connection.executemany(insert, [[record.get(name) for name in names] for record in records])
+            connection.execute(f"CREATE TABLE {TABLE} ({columns})")
+            insert = f"INSERT INTO {TABLE} VALUES ({', '.join('?' * len(types))})"
+            connection.executemany(insert, [[record.get(name) for name in types] for record in records])
             rows = connection.execute(query).fetchall()
     except Exception as error:
         raise InputError(f"This model cannot be exported as SQL. The database says: {str(error)[:300]}") from error
@@ -57,10 +52,7 @@ def largest_gap(cases: list[Case], results: list[Record], engine: str) -> float:
     for case, result in zip(cases, results, strict=True):
         for name, expected in case.expected.items():
             if not _agrees(name, expected, result[name]):
-                raise InputError(
-                    f"Nothing was written, because the export does not equal the model: {engine} gives the {name} "
-                    f"{result[name]!r} and not {expected!r} for the synthetic applicant {case.applicant}."
-                )
+                raise _unequal(case, name, result[name], engine)
     return max(abs(case.expected["pd"] - result["pd"]) for case, result in zip(cases, results, strict=True))
 
 
@@ -69,10 +61,14 @@ def check_awkward(cases: list[Case], results: list[Record], engine: str) -> None
     for case, result in zip(cases, results, strict=True):
         expected, found = case.expected["decision"], result["decision"]
         if found not in (expected, "refer") and "approve" in (expected, found):
-            raise InputError(
-                f"Nothing was written, because the export does not equal the model: {engine} gives the decision "
-                f"{found!r} and not {expected!r} for the synthetic applicant {case.applicant}."
-            )
+            raise _unequal(case, "decision", found, engine)
+
+
+def _unequal(case: Case, name: str, found: Any, engine: str) -> InputError:
+    return InputError(
+        f"Nothing was written, because the export does not equal the model: {engine} gives the {name} "
+        f"{found!r} and not {case.expected[name]!r} for the synthetic applicant {case.applicant}."
+    )
 
 
 def _agrees(name: str, expected: float | str, found: Any) -> bool:

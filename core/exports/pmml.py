@@ -106,9 +106,8 @@ def like_regex(pattern: str) -> str:
 
 
 def _constant(value: float | str | bool) -> Element:
-    element = Element(
-        "Constant", dataType={str: "string", bool: "boolean", int: "integer", float: "double"}[type(value)]
-    )
+    types = {str: "string", bool: "boolean", int: "integer", float: "double"}
+    element = Element("Constant", dataType=types[type(value)])
     element.text = str(value).lower() if isinstance(value, bool) else str(value)
     return element
 

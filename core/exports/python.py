@@ -11,7 +11,6 @@ from creditbench.exports.texts import PLAIN
 from creditbench.portfolio.expressions.evaluation import like_wildcards
 from creditbench.portfolio.expressions.terms import ARITHMETIC, Term, branches_of
 
-Scoring = Callable[[Mapping[str, Any]], dict[str, Any]]
 _OPERATORS = ARITHMETIC | {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "and": "and", "or": "or"}
 _TEMPLATES = {
     "read_number": "_number(record[{value}])",
@@ -54,7 +53,7 @@ def module_text(program: Program, more: Mapping[Any, Term] | None = None) -> str
     return template.render(legend=legend, tables=tables, lines=lines)
 
 
-def loaded(text: str) -> Scoring:
+def loaded(text: str) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
     """The `score` of a module that `module_text` has just written."""
     names: dict[str, Any] = {}
     exec(compile(text, "<exported model>", "exec"), names)

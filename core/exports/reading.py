@@ -179,10 +179,6 @@ def _level_by_key(rules: InputRules, column: Column, letter_case: LetterCase) ->
     return {key: level for key, level in found.items() if level in named}
 
 
-def _key(column: Column) -> Term:
-    return Term("lower", "text", (Term("trim", "text", (read("text", column.name),)),))
-
-
 def _days(column: Column) -> Term:
     """Blank outside the years that the app reads."""
     days = Term("days", "number", value=column.name)
@@ -209,7 +205,8 @@ def _is_unreadable(column: Column) -> Term:
     # Where all gaps in training were words, another way to write one is unreadable.
     if not column.markers or "" in column.markers:
         says_blank |= BLANK_MARKERS
-    return all_of(truth("is_blank", typed), among(_key(column), sorted(says_blank), wanted=False))
+    key = Term("lower", "text", (Term("trim", "text", (read("text", column.name),)),))
+    return all_of(truth("is_blank", typed), among(key, sorted(says_blank), wanted=False))
 
 
 def _is_excluded(plausible: Plausible, value: Term) -> Term:

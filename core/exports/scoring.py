@@ -7,7 +7,6 @@ import numpy as np
 
 from creditbench.binning.bins import Bins
 from creditbench.binning.card import PointsCard
-from creditbench.binning.scaling import Scaling
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.hybrid import Hybrid
@@ -33,12 +32,17 @@ def log_odds(steps: Steps, estimator: Scorer, values: Values) -> Term:
     """Write the steps to the log-odds of the bad outcome, before any calibration."""
     if estimator.is_a_card:
         # A card's bin for blanks has the points of any stand-in already.
-        card = estimator.points_card()
-        return _from_points(total_points(steps, card, factor_points(steps, card, values)), card.scaling)
+        return _of_a_card(steps, estimator.points_card(), values)
     filled = dict(values)
     for name, stand_in in estimator.stand_ins_.items():
         filled[name] = steps.named("value", first_filled(values[name], stand_in), name)
     return _WRITERS[type(estimator)](steps, estimator, filled)
+
+
+def _of_a_card(steps: Steps, card: PointsCard, values: Values) -> Term:
+    total = steps.named("total", number("add", card.base, steps.folded("add", factor_points(steps, card, values))))
+    at_zero = float(card.scaling.log_odds(np.array(0.0)))
+    return number("add", at_zero, number("divide", total, card.scaling.per_log_odds))
 
 
 def _of_a_hybrid(steps: Steps, hybrid: Hybrid, values: Values) -> Term:
@@ -48,7 +52,22 @@ def _of_a_hybrid(steps: Steps, hybrid: Hybrid, values: Values) -> Term:
 
 
 def _of_a_regression(steps: Steps, model: Logistic, values: Values) -> Term:
-    return _logistic(steps, model, *_encoded(steps, model.encoder_, values))
+    numbers, indicators = _encoded(steps, model.encoder_, values)
+    encoder, arrays = model.encoder_, model.arrays_
+    *by_column, for_blanks = np.split(arrays["coefficients"], np.cumsum(encoder.widths))
+    effects = []
+    for name, coefficients in zip(encoder.names_, by_column, strict=True):
+        if name in encoder.levels_:
+            effect = lookup(indicators[name], [*coefficients, 0])
+        else:
+            at = list(numbers).index(name)
+            shaped = _shaped(steps, name, numbers[name], *(arrays[part][at] for part in ("low", "high", "knee")))
+            centred = number("subtract", shaped, arrays["mean"][at])
+            effect = first_filled(number("multiply", coefficients[0] / arrays["spread"][at], centred), for_blanks[at])
+            if name in indicators:
+                effect = number("add", effect, lookup(indicators[name], [0, *coefficients[1:]]))
+        effects.append(steps.named("effect", effect, name))
+    return number("add", arrays["intercept"][0], steps.folded("add", effects))
 
 
 def _of_trees(steps: Steps, model: TreeScorer, values: Values) -> Term:
@@ -100,15 +119,6 @@ def factor_points(steps: Steps, card: PointsCard, values: Values) -> list[Term]:
     ]
 
 
-def total_points(steps: Steps, card: PointsCard, points: list[Term]) -> Term:
-    """With the base points."""
-    return steps.named("total", number("add", card.base, steps.folded("add", points)))
-
-
-def _from_points(total: Term, scaling: Scaling) -> Term:
-    return number("add", float(scaling.log_odds(np.array(0.0))), number("divide", total, scaling.per_log_odds))
-
-
 def _encoded(steps: Steps, encoder: Encoder, values: Values) -> tuple[dict[str, Term], dict[str, Term]]:
     """The numbers; and for each column with indicators, the place among its encoded columns of the one that is set.
 
@@ -127,24 +137,6 @@ def _encoded(steps: Steps, encoder: Encoder, values: Values) -> tuple[dict[str, 
     return numbers, indicators
 
 
-def _logistic(steps: Steps, model: Logistic, numbers: Values, indicators: Values) -> Term:
-    encoder, arrays = model.encoder_, model.arrays_
-    *by_column, for_blanks = np.split(arrays["coefficients"], np.cumsum(encoder.widths))
-    effects = []
-    for name, coefficients in zip(encoder.names_, by_column, strict=True):
-        if name in encoder.levels_:
-            effect = lookup(indicators[name], [*coefficients, 0])
-        else:
-            at = list(numbers).index(name)
-            shaped = _shaped(steps, name, numbers[name], *(arrays[part][at] for part in ("low", "high", "knee")))
-            centred = number("subtract", shaped, arrays["mean"][at])
-            effect = first_filled(number("multiply", coefficients[0] / arrays["spread"][at], centred), for_blanks[at])
-            if name in indicators:
-                effect = number("add", effect, lookup(indicators[name], [0, *coefficients[1:]]))
-        effects.append(steps.named("effect", effect, name))
-    return number("add", arrays["intercept"][0], steps.folded("add", effects))
-
-
 def _shaped(steps: Steps, name: str, value: Term, low: float, high: float, knee: float) -> Term:
     """Capped, in single precision as the encoder holds it, and compressed."""
     capped = steps.named("capped", clipped(value, low, high), name)
@@ -155,9 +147,8 @@ def _shaped(steps: Steps, name: str, value: Term, low: float, high: float, knee:
     ratio = steps.named("ratio", number("divide", single, knee), name)
     root = number("sqrt", number("add", number("multiply", ratio, ratio), 1))
     # Not every target has asinh.
-    return number(
-        "multiply", case([(truth("lt", ratio, 0), -1)], 1), number("ln", number("add", number("abs", ratio), root))
-    )
+    sign = case([(truth("lt", ratio, 0), -1)], 1)
+    return number("multiply", sign, number("ln", number("add", number("abs", ratio), root)))
 
 
 def quantity(steps: Steps, value: Term, special_codes: tuple[float, ...], name: str) -> Term:

@@ -73,8 +73,8 @@ def query(program: Program, dialect: str, keys: Sequence[str] = ()) -> str:
     # Most databases ignore the letter case of a name.
     renamed = names_beside([key.lower() for key in keys], results)
     labels = [renamed.get(key.lower(), key) for key in keys]
-    shown = [f"{name} AS {writer.name(label)}" for name, label in zip(key_names, labels, strict=True)]
-    shown += [f"{code} AS {writer.name(name)}" for name, code in results.items()]
+    shown = [f"{name} AS {quoted_name(label, dialect)}" for name, label in zip(key_names, labels, strict=True)]
+    shown += [f"{code} AS {quoted_name(name, dialect)}" for name, code in results.items()]
     comments = [f"-- {line.encode('unicode_escape').decode()}" for line in program.legend]
     if dialect == "tsql":
         # sqlcmd looks for its variables in comments too.
@@ -85,7 +85,9 @@ def query(program: Program, dialect: str, keys: Sequence[str] = ()) -> str:
 
 
 def quoted_name(name: str, dialect: str) -> str:
-    """A column's name as an identifier."""
+    """A column's name as an identifier. Raises for one that SQL Server's tools would act on."""
+    if dialect == "tsql":
+        sql_server.check_name(name)
     return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
@@ -128,14 +130,9 @@ class _Writer:
             return as_text(self.code(step.term), self._dialect)
         return self.code(step.term)
 
-    def name(self, name: str) -> str:
-        if self._dialect == "tsql":
-            sql_server.check_name(name)
-        return quoted_name(name, self._dialect)
-
     def column(self, name: str) -> str:
         """With its table, or SQLite would take a column that is not there for a text."""
-        return f"{TABLE}.{self.name(name)}"
+        return f"{TABLE}.{quoted_name(name, self._dialect)}"
 
     def text(self, text: str) -> str:
         """A literal that means the same whatever the connection's character set, and its setting for backslashes."""
@@ -179,9 +176,8 @@ class _Writer:
         if operation == "constant":
             return self.literal(term.value)
         if operation == "case":
-            return _case(
-                [(self.code(test), self.code(value)) for test, value in branches_of(term)], self.code(term.parts[-1])
-            )
+            branches = [(self.code(test), self.code(value)) for test, value in branches_of(term)]
+            return _case(branches, self.code(term.parts[-1]))
         parts = [self.code(part) for part in term.parts]
         if operation in _COMPARING and term.parts[0].kind == "text":
             parts[0] = self.exactly(parts[0], operation)

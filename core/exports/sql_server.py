@@ -11,9 +11,9 @@ from creditbench.errors import InputError
 from creditbench.exports.program import Step
 from creditbench.portfolio.expressions.terms import DATE_PARTS, Term
 
-MOST_TERMS = 65_535
+_MOST_TERMS = 65_535
 # The rest is for the columns that a statement passes on, of which a row holds under 1,000.
-_MOST_TERMS_OF_STEPS = MOST_TERMS - 3_000
+_MOST_TERMS_OF_STEPS = _MOST_TERMS - 3_000
 # More than the SQL that reads a column has.
 _TERMS_OF_AN_INPUT = 80
 _MOST_BYTES_IN_A_ROW = 8_000
@@ -70,7 +70,11 @@ def statements(layers: list[list[Step]]) -> list[list[Step]]:
             if used > _MOST_TERMS_OF_STEPS:
                 # Only the first statement reads the applicants, so the first layer must stay whole.
                 if place == 0 or size > _MOST_TERMS_OF_STEPS:
-                    raise _too_many_terms(step)
+                    where = f" at {step.about!r}" if step.about else ""
+                    raise InputError(
+                        "This model is too large for SQL Server: a statement would pass its limit of "
+                        f"{_MOST_TERMS:,} identifiers and constants{where}. {_WAY_OUT}"
+                    )
                 found.append([])
                 used = size
             found[-1].append(step)
@@ -84,11 +88,3 @@ def check_row(steps: Sequence[Step], keys: int) -> None:
             f"This model is too large for SQL Server: it needs {len(steps):,} values at once, and a row there holds "
             f"8,060 bytes. {_WAY_OUT}"
         )
-
-
-def _too_many_terms(step: Step) -> InputError:
-    where = f" at {step.about!r}" if step.about else ""
-    return InputError(
-        f"This model is too large for SQL Server: a statement would pass its limit of {MOST_TERMS:,} identifiers "
-        f"and constants{where}. {_WAY_OUT}"
-    )

@@ -80,9 +80,8 @@ class _Workbook:
         for place, width in enumerate((38, 44, 9, 34)):
             sheet.set_column(place, place, width)
         sheet.write_string(0, 0, f"Creditbench model {self._program.name}", styles["title"])
-        sheet.write_string(
-            1, 0, "Type the applicant into the yellow cells. Leave a cell empty for a blank.", styles["note"]
-        )
+        advice = "Type the applicant into the yellow cells. Leave a cell empty for a blank."
+        sheet.write_string(1, 0, advice, styles["note"])
         results = {"Decision": "decision", "PD": "pd", "Grade": "grade", "Total points": "score", "Flag": "flag"}
         for row, (label, output) in enumerate(results.items(), 3):
             sheet.write_string(row, 0, label, styles["label"])
@@ -108,9 +107,8 @@ class _Workbook:
         sheet.write_string(end, 0, "Base points", styles["label"])
         sheet.write_number(end, 2, self._card.base, styles["points"])
         agreeing = f"COUNTIF('{CASES}'!A2:A{cases + 1},\"yes\")"
-        _live(
-            sheet, end + 2, 0, f'{agreeing}&" of {cases} synthetic test cases agree with Creditbench."', styles["note"]
-        )
+        tally = f'{agreeing}&" of {cases} synthetic test cases agree with Creditbench."'
+        _live(sheet, end + 2, 0, tally, styles["note"])
         return typed_in
 
     def _write_input(self, sheet: Any, row: int, column: Column) -> str:
@@ -156,9 +154,8 @@ class _Workbook:
         sheet.fit_to_pages(1, 0)
         for row, case in enumerate(cases, 1):
             line, workings_row = row + 1, _FORM_ROW + row
-            _live(
-                sheet, row, 0, f'IF(IFERROR(AND(ABS(B{line}-C{line})<={PD_TOLERANCE:f},D{line}=E{line}),0),"yes","NO")'
-            )
+            agrees = f"AND(ABS(B{line}-C{line})<={PD_TOLERANCE:f},D{line}=E{line})"
+            _live(sheet, row, 0, f'IF(IFERROR({agrees},0),"yes","NO")')
             _live(sheet, row, 1, self._result("pd", workings_row))
             sheet.write_number(row, 2, case.expected["pd"])
             _live(sheet, row, 3, self._result("decision", workings_row))
@@ -182,9 +179,8 @@ class _Workbook:
         for row in range(1, cases + 2):
             cells = [f"'{CASES}'!{xl_col_to_name(5 + place)}{row}" for place in range(len(typed_in))]
             read = typed_in if row == 1 else [f'IF({cell}="","",{cell})' for cell in cells]
-            for place, formula in enumerate(
-                read + [each.replace(ROW, str(row + 1)) for each in self._formulas.of_steps]
-            ):
+            steps = [formula.replace(ROW, str(row + 1)) for formula in self._formulas.of_steps]
+            for place, formula in enumerate(read + steps):
                 _live(sheet, row, place, formula)
 
 
