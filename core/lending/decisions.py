@@ -83,10 +83,8 @@ def decide(
     it always refers them.
     """
     if known_pds is None:
-        calibrated = model.pds(applicants.X)
-    else:
-        calibrated = known_pds
-    pds = model.at_rate(calibrated, policy.true_default_rate)
+        known_pds = model.pds(applicants.X)
+    pds = model.at_rate(known_pds, policy.true_default_rate)
     flags = applicants.flags.plus(Message("no-score"), np.isnan(pds))
     has_cutoff = policy.cutoff is not None
     flags = flags.plus(Message("no-cutoff"), np.full(len(pds), not has_cutoff))

@@ -40,6 +40,7 @@ THRESHOLDS = (
     f"{GAP_RED} or {RATIO_RED} times. AUC and calibration turn red only if the change's interval excludes zero."
 )
 _BINS = 10
+_FROM_THE_DEFAULT_TEST = ("bad_rows", "loans", "bad", "expected_bad", "jeffreys_p", "mean_pd")
 
 
 class Spread(Options):
@@ -131,9 +132,7 @@ def performance(y: Outcomes, pds: Floats, run_auc: Estimate, weights: Weights = 
         "auc_change": change,
         "auc_light": _light(change, fall >= AUC_AMBER, fall >= AUC_RED),
         "default_rate": rate,
-        **{name: tested[name] for name in ("bad_rows", "loans", "bad", "expected_bad") if name in tested},
-        "jeffreys_p": tested["jeffreys_p"],
-        "mean_pd": tested["mean_pd"],
+        **{name: tested[name] for name in _FROM_THE_DEFAULT_TEST if name in tested},
         "calibration_gap": gap,
         "calibration_light": _light(
             gap, apart >= GAP_AMBER or times >= RATIO_AMBER, apart >= GAP_RED or times >= RATIO_RED

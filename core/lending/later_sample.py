@@ -185,10 +185,8 @@ def date_of_application(later: Portfolio, runs_own: str | None) -> str | None:
     if runs_own in names:
         return runs_own
     for name in names:
-        dates = later.table[name]
-        is_other = later.schema.column(name).role not in ("date", "ignore") or name_suggests(
-            name, "protected", "after_lending"
-        )
+        role, dates = later.schema.column(name).role, later.table[name]
+        is_other = role not in ("date", "ignore") or name_suggests(name, "protected", "after_lending")
         if not is_other and dates.max() - dates.min() < _LONGEST_SPAN_OF_APPLICATIONS:
             return name
     return None

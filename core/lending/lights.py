@@ -34,12 +34,6 @@ class Light:
         """2 for red, 1 for amber, and else 0."""
         return _SEVERITY.get(self.colour, 0)
 
-    @property
-    def reminder(self) -> Message:
-        """Says that it stands, although there are later packs."""
-        place = {"pack": self.pack["pack"], "period": self.pack["period"]}
-        return Message("light-stands", question=self.question, light=self.colour, **place)
-
     def replaces(self, earlier: "Light | None") -> bool:
         """A warning always counts. Anything better than before takes evidence."""
         if self.severity >= max(earlier.severity if earlier else 0, 1):
@@ -69,7 +63,11 @@ def standing_lights(packs: Sequence[StoredPack]) -> list[Light]:
 def reminders(packs: Sequence[StoredPack]) -> list[Message]:
     """The amber and red lights that stand from before the last of these packs, the worst first."""
     earlier = [light for light in standing_lights(packs) if light.severity and light.pack is not packs[-1]]
-    return [light.reminder for light in sorted(earlier, key=lambda light: -light.severity)]
+    found = []
+    for light in sorted(earlier, key=lambda light: -light.severity):
+        place = {"pack": light.pack["pack"], "period": light.pack["period"]}
+        found.append(Message("light-stands", question=light.question, light=light.colour, **place))
+    return found
 
 
 def _lights(pack: StoredPack) -> Iterator[Light]:

@@ -55,9 +55,8 @@ def ranking_check(training: Estimate, test: Estimate) -> ReviewPoint:
     if not test.above(0):
         return ReviewPoint("Ranking", "failed", Message("review-at-chance", gini=test))
     if change.below(0) and -(change.value or 0) >= GINI_FALL:
-        return ReviewPoint(
-            "Ranking", "condition", Message("review-gini-falls", training=training.value, test=test.value)
-        )
+        finding = Message("review-gini-falls", training=training.value, test=test.value)
+        return ReviewPoint("Ranking", "condition", finding)
     if (test.value or 0) < WEAK_GINI:
         return ReviewPoint("Ranking", "condition", Message("review-weak", gini=test))
     return ReviewPoint("Ranking", "passed", Message("review-ranks", gini=test))
@@ -121,9 +120,8 @@ def fairness_check(ratios: Mapping[str, Estimate]) -> ReviewPoint:
 def policy_check(cautions: Sequence[str], faults: Sequence[str] = ()) -> ReviewPoint:
     """A fault, such as a goal that cannot be reached, fails it. Any other warning is a condition."""
     if faults:
-        return ReviewPoint(
-            "Policy", "failed", Message("paragraph", sentences=list(dict.fromkeys([*faults, *cautions])))
-        )
+        sentences = list(dict.fromkeys([*faults, *cautions]))
+        return ReviewPoint("Policy", "failed", Message("paragraph", sentences=sentences))
     if cautions:
         return ReviewPoint("Policy", "condition", Message("paragraph", sentences=list(cautions)))
     return ReviewPoint("Policy", "passed", Message("review-policy-set"))

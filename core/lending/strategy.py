@@ -13,18 +13,9 @@ from creditbench.metrics.estimate import Estimate, Floats, bad_rate, share, vari
 from creditbench.metrics.fairness import subgroups
 from creditbench.metrics.grades import ON_THE_LIMIT
 from creditbench.metrics.weighted import Weighted
-from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.portfolio.values.vocabulary import name_suggests
 
 _GRID = 100
-
-
-def column_about(columns: list[Column], topic: str) -> str | None:
-    """The number column whose name or label says `amount` or `term`."""
-    numbers = [column for column in columns if column.kind == "number"]
-    found = [c for c in numbers if name_suggests(c.name, topic) or name_suggests(c.label, topic)]
-    return next((c.name for c in found if topic == "term" or not name_suggests(c.name, "term")), None)
 
 
 def judged_loans(decisions: Decisions, sample: Sample, policy: Policy, amounts: Floats | float) -> pd.DataFrame:

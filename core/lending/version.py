@@ -94,18 +94,13 @@ class VersionDocument(Options):
 
     @field_validator("policy")
     @classmethod
-    def _with_fresh_rules(cls, policy: Policy, info: ValidationInfo) -> Policy:
+    def _with_a_cutoff_and_fresh_rules(cls, policy: Policy, info: ValidationInfo) -> Policy:
         """A rule's stored terms are never used. Where `inputs` is missing, its own error is raised."""
+        if policy.cutoff is None:
+            raise ValueError("This model is damaged: its policy has no cut-off.")
         if inputs := info.data.get("inputs"):
             scope = Scope(inputs.columns, inputs.spellings)
             return policy.replace(rules=[rule.afresh(scope) for rule in policy.rules])
-        return policy
-
-    @field_validator("policy")
-    @classmethod
-    def _has_a_cutoff(cls, policy: Policy) -> Policy:
-        if policy.cutoff is None:
-            raise ValueError("This model is damaged: its policy has no cut-off.")
         return policy
 
     def as_json(self) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from creditbench.estimators.encoding import common_levels
 from creditbench.explain.replacement import with_values
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
-from creditbench.lending.strategy import column_about
 from creditbench.messages import Message
 from creditbench.models.applicants import Applicants
 from creditbench.models.credit_model import CreditModel
+from creditbench.portfolio.dictionary import Column
+from creditbench.portfolio.values.vocabulary import name_suggests
 from creditbench.prompts.serializations import value_text
 
 _STEPS, _LLM_STEPS = 200, 8
@@ -37,8 +38,8 @@ def levers(model: CreditModel, policy: Policy) -> tuple[str | None, str | None]:
     """The applicant's columns that hold the amount and the term."""
     amount = policy.amount_column
     if amount not in model.inputs.asked_names:
-        amount = column_about(model.inputs.asked, "amount")
-    return amount, column_about(model.inputs.asked, "term")
+        amount = _column_about(model.inputs.asked, "amount")
+    return amount, _column_about(model.inputs.asked, "term")
 
 
 def counter_offers(
@@ -78,7 +79,13 @@ def offer_messages(model: CreditModel, policy: Policy, offers: dict[str, pd.Seri
         elif offer is None:
             messages.append(Message("no-offer", label=column.label))
         else:
-            messages.append(
-                Message("offer", label=column.label, value=value_text(column, offer["value"]), pd=offer["pd"])
-            )
+            value = value_text(column, offer["value"])
+            messages.append(Message("offer", label=column.label, value=value, pd=offer["pd"]))
     return messages
+
+
+def _column_about(columns: list[Column], topic: str) -> str | None:
+    """The number column whose name or label says `amount` or `term`."""
+    numbers = [column for column in columns if column.kind == "number"]
+    found = [c for c in numbers if name_suggests(c.name, topic) or name_suggests(c.label, topic)]
+    return next((c.name for c in found if topic == "term" or not name_suggests(c.name, "term")), None)

@@ -205,9 +205,8 @@ def _settle(
             mark = stated.decimal or decimal_mark(trained, cells[name], rules.seen[name], marks)
             settled[position] = trained.replace(decimal=mark)
         elif trained.kind == "date":
-            settled[position] = trained.replace(
-                date_order=stated.date_order or date_order(trained, cells[name], orders)
-            )
+            order = stated.date_order or date_order(trained, cells[name], orders)
+            settled[position] = trained.replace(date_order=order)
     return settled, [finding for finding in findings if finding.column not in rules.seen]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.estimators.base import Scorer
+from creditbench.metrics.estimate import Floats
 from creditbench.models.credit_model import CreditModel
 
 Marks = NDArray[np.bool_]
@@ -42,7 +42,7 @@ class BestCase:
         # In falling order of risk, each column's safest value is the last to be entered.
         return dict(trials[number] for number in np.argsort(-risks, kind="stable"))
 
-    def always(self, holds: Callable[[NDArray[np.float64]], Marks], X: pd.DataFrame, doubted: pd.DataFrame) -> Marks:
+    def always(self, holds: Callable[[Floats], Marks], X: pd.DataFrame, doubted: pd.DataFrame) -> Marks:
         """For each row, whether its PD passes the test with all other values in its `doubted` columns.
 
         The test must be one that a higher PD passes too. It is false where the values are too many to try.
@@ -62,9 +62,7 @@ class BestCase:
             found[alike] = self._in_every_combination(holds, X[alike], X.columns[pattern].tolist())
         return found
 
-    def _in_every_combination(
-        self, holds: Callable[[NDArray[np.float64]], Marks], X: pd.DataFrame, names: list[str]
-    ) -> Marks:
+    def _in_every_combination(self, holds: Callable[[Floats], Marks], X: pd.DataFrame, names: list[str]) -> Marks:
         most = _NUMBERS_ALONE if len(names) == 1 else _NUMBERS_TOGETHER
         values = [self._values(name, most) for name in names]
         if math.prod(map(len, values)) > _MOST_COMBINATIONS:
@@ -90,7 +88,10 @@ class BestCase:
         numbers = [ends[0], *((low + high) / 2 for low, high in pairwise(edges)), ends[1]]
         if most is not None and len(numbers) > most:
             numbers = [numbers[at] for at in np.linspace(0, len(numbers) - 1, most).round().astype(int)]
-        codes = {*inputs.column(name).special_codes, *_special_codes(self._model.estimator, name)}
+        codes = set(inputs.column(name).special_codes)
+        if self._model.estimator.is_a_card:
+            factors = self._model.estimator.points_card().factors
+            codes.update(code for factor in factors if factor.name == name for code in factor.bins.specials)
         return [None, *numbers, *sorted(codes)]
 
     @cached_property
@@ -99,13 +100,5 @@ class BestCase:
 
     def _typed(self, values: pd.DataFrame) -> pd.DataFrame:
         """With every scored column, as a number or as text."""
-        is_number = {name: self._model.inputs.column(name).kind == "number" for name in self._scored}
-        types = {name: float if is_number[name] else object for name in self._scored}
+        types = {name: float if self._model.inputs.column(name).kind == "number" else object for name in self._scored}
         return values.reindex(columns=self._scored).astype(types)
-
-
-def _special_codes(estimator: Scorer, name: str) -> list[float]:
-    if not estimator.is_a_card:
-        return []
-    factors = estimator.points_card().factors
-    return [code for factor in factors if factor.name == name for code in factor.bins.specials]

@@ -197,13 +197,9 @@ class InputRules(Options):
         """The columns whose values can raise a flag: the model has learned something from them."""
         return [name for name, seen in self.seen.items() if not seen.is_constant and name not in self.for_rules_only]
 
-    @property
+    @cached_property
     def plausible(self) -> dict[str, ranges.Plausible]:
         """For each column of numbers that varied in training, whether it is scored or only a rule reads it."""
-        return self._plausible
-
-    @cached_property
-    def _plausible(self) -> dict[str, ranges.Plausible]:
         numbers = {name: seen for name, seen in self.seen.items() if seen.usual and not seen.is_constant}
         scored = max(len(numbers.keys() - set(self.for_rules_only)), 1)
         # The rarest strays are doubted first. A rule's columns come last, so that a new rule changes no other column.

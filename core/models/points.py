@@ -10,8 +10,6 @@ from creditbench.binning.scaling import Scaling
 from creditbench.messages import Message
 from creditbench.models.credit_model import CreditModel
 
-ADJUSTMENT_ROW = "(adjustment)"
-
 
 @dataclass(frozen=True)
 class Points:
@@ -25,8 +23,11 @@ class Points:
     @cached_property
     def card(self) -> PointsCard:
         """The model itself, or the card inside a hybrid."""
-        scaling = self.scaling or self.model.scaling
-        return self.model.estimator.points_card().rescaled(scaling, *self._line())
+        # The line from the card's log-odds to the model's, as far as a line can lead there.
+        slope, shift = 1.0, self.model.rate_shift(self.true_rate)
+        if (calibrator := self.model.calibrator) and not self.warnings:
+            slope, shift = calibrator.slope, calibrator.intercept + shift
+        return self.model.estimator.points_card().rescaled(self.scaling or self.model.scaling, slope, shift)
 
     @property
     def warnings(self) -> list[Message]:
@@ -42,13 +43,5 @@ class Points:
         """An applicant's score is the base points plus the points of their bin in each factor."""
         table = self.card.table(briefly=self.model.has_whole_points)
         if self.warnings:
-            table = pd.concat([table, pd.DataFrame([{"factor": ADJUSTMENT_ROW, "bin": "differs by applicant"}])])
+            table = pd.concat([table, pd.DataFrame([{"factor": "(adjustment)", "bin": "differs by applicant"}])])
         return table.reset_index(drop=True)
-
-    def _line(self) -> tuple[float, float]:
-        """The slope and the shift that lead from the card's log-odds to the model's, as far as a line can."""
-        calibrator = self.model.calibrator
-        shift = self.model.rate_shift(self.true_rate)
-        if calibrator and not self.warnings:
-            return calibrator.slope, calibrator.intercept + shift
-        return 1.0, shift

@@ -11,9 +11,9 @@ from creditbench.portfolio.dictionary import Column
 Record = dict[str, Any]
 
 
-def made_up_applicants(rules: InputRules, count: int, seed: int = 0) -> list[Record]:
+def made_up_applicants(rules: InputRules, count: int) -> list[Record]:
     """Each value is an ordinary one, drawn apart from the others."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     drawn = {column.name: _values(column, rules.seen[column.name], count, random) for column in rules.asked}
     return [{name: values[row] for name, values in drawn.items()} for row in range(count)]
 

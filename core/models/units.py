@@ -62,11 +62,9 @@ def _foreign_units(column: Column, written: set[str]) -> list[str]:
 def _percent_to_one(column: Column, usual: tuple[float, float, float]) -> int:
     """For a column that was trained on bare numbers: 100 if they were shares, and 1 if they were percentages."""
     _, median, high = usual
-    if unit_key(column.unit) == "%" and high > _LARGEST_SHARE:
-        return 1
     if high <= _LARGEST_SHARE:
         return 100
-    if median > _LARGEST_SHARE:
+    if median > _LARGEST_SHARE or unit_key(column.unit) == "%":
         return 1
     raise InputError(
         f"{column.name!r} has % signs here, but none in training, where its values could be shares or percentages. "
