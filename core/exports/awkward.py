@@ -19,7 +19,7 @@ _NO_NUMBERS = ("1_000", "12 345 6", "soon")
 
 
 def plain_spellings(rules: InputRules, policy: Policy) -> Iterator[tuple[str, Any]]:
-    """Those that every target must read as the app does, and the days at which a rule turns."""
+    """Yield the cells that every target must read as the app does, and the days at which a rule turns."""
     for name, text in _texts(rules, policy):
         spellings = dict.fromkeys([text, f" {text.upper()} ", text.replace(" ", "  "), f"{text.capitalize()}."])
         yield from ((name, spelling) for spelling in spellings if set(spelling) <= set(PLAIN))
@@ -28,7 +28,7 @@ def plain_spellings(rules: InputRules, policy: Policy) -> Iterator[tuple[str, An
 
 
 def doubtful_cells(rules: InputRules, policy: Policy) -> Iterator[tuple[str, str]]:
-    """Those that a target may refer."""
+    """Yield the cells that a target may refer, where it cannot read them as the app does."""
     for name, text in _texts(rules, policy):
         spellings = [f"{text}\t", f"\xa0{text}", f"{text[:1]}\u200b{text[1:]}", unicodedata.normalize("NFD", text)]
         yield from ((name, spelling) for spelling in [*spellings, text.upper(), text.replace(" ", " " * 20)])

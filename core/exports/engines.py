@@ -21,12 +21,12 @@ _OLDEST_SQLITE = (3, 35)
 
 
 def has_engine(dialect: str) -> bool:
-    """SQLite comes with Python, and DuckDB may be installed."""
+    """Whether the dialect can be run here. SQLite comes with Python, and DuckDB may be installed."""
     return dialect == "sqlite" or (dialect == "duckdb" and find_spec("duckdb") is not None)
 
 
 def run_query(query: str, dialect: str, program: Program, keys: Sequence[str], records: list[Record]) -> list[Record]:
-    """On a database in memory. The results are under the program's own names for them."""
+    """Run it on these records, in a database in memory. The results are under the program's own names for them."""
     types = dict.fromkeys(keys, "TEXT") | {c.name: _SQL_TYPES.get(c.kind, "TEXT") for c in program.inputs}
     columns = ", ".join(f"{quoted_name(name, dialect)} {kind}" for name, kind in types.items())
     connect: Any = sqlite3.connect

@@ -39,7 +39,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def document(program: Program) -> bytes:
-    """As UTF-8."""
+    """Write a card's program as a PMML file in UTF-8."""
     assert program.card
     writer = _Writer(program)
     root = Element("PMML", xmlns="http://www.dmg.org/PMML-4_4", version="4.4")

@@ -65,7 +65,7 @@ class Steps:
         return Term(operation, terms[0].kind, tuple(terms))
 
     def needed_for(self, results: Iterable[Term]) -> list[Step]:
-        """Without the steps that none of these references depends on."""
+        """The steps that these references depend on, in order."""
         wanted, kept = {result.value for result in results}, []
         for step in reversed(self.steps):
             if step.name in wanted:
@@ -76,7 +76,7 @@ class Steps:
 
 @dataclass(frozen=True)
 class Program:
-    """`outputs` and the others hold references to steps."""
+    """A model and its policy as steps. `outputs`, `values` and `bins` hold references to those steps."""
 
     name: str
     inputs: list[Column]

@@ -37,7 +37,7 @@ _TEMPLATES = {
 
 
 def module_text(program: Program, more: Mapping[Any, Term] | None = None) -> str:
-    """Its `score` returns the program's outputs, and any `more` under their own keys."""
+    """Write the module. Its `score` returns the program's outputs, and any `more` under their own keys."""
     writer, lines = _Writer(), []
     derived = {value.value for name, value in program.values.items() if name not in [c.name for c in program.inputs]}
     for step in program.steps:

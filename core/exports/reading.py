@@ -65,7 +65,7 @@ class Reading:
         return replace(term, parts=tuple(map(self._on_steps, term.parts)))
 
     def has_an_unreadable_value(self, names: list[str]) -> Term:
-        """In any of these columns, or of those that they are made from."""
+        """Whether one of these columns, or of those that they are made from, has a cell that cannot be read."""
         return self._any_is(self._unreadable, names, ("number", "date"))
 
     def has_an_unsure_value(self, names: list[str]) -> Term:
@@ -92,12 +92,12 @@ class Reading:
         return self._steps.named("text", self._letter_case.changed(term.operation, text, compared_with))
 
     def first_flag(self) -> Term:
-        """In words, or blank if there is none."""
+        """A step for the applicant's first flag in words, which is blank if there is none."""
         mostly_blank = case([(self._is_mostly_blank, str(Message("mostly-blank")))], blank("text"))
         return self._steps.named("flag", self._steps.folded("coalesce", [*self._flags.values(), mostly_blank]))
 
     def doubted(self) -> dict[str, Term]:
-        """As `InputRules.doubted`, with a truth for each column."""
+        """For each column, whether a flag says that its true value may be another, as in `InputRules.doubted`."""
         found: dict[str, Term] = {}
         for column in map(self._rules.column, self._rules.seen):
             name, causes = column.name, [found[source] for source in column.sources]

@@ -85,7 +85,7 @@ _WRITERS: dict[type[Scorer], Callable[[Steps, Any, Values], Term]] = {
 
 
 def logit(pd: Term) -> Term:
-    """Of a step that lies between 0 and 1."""
+    """The log-odds of a step that lies between 0 and 1."""
     return number("ln", number("divide", pd, number("subtract", 1, pd)))
 
 
@@ -100,7 +100,7 @@ def clipped(value: Term, low: float, high: float) -> Term:
 
 
 def bin_of(steps: Steps, bins: Bins, value: Term, name: str) -> Term:
-    """As `Bins.positions`."""
+    """A step for the position of a value's bin, as `Bins.positions` gives it."""
     branches: list[tuple[Term, float]] = [(truth("is_blank", value), bins.blank)]
     if bins.edges is None:
         by_level = {level: position for position, group in enumerate(bins.groups) for level in group}
@@ -112,7 +112,7 @@ def bin_of(steps: Steps, bins: Bins, value: Term, name: str) -> Term:
 
 
 def factor_points(steps: Steps, card: PointsCard, values: Values) -> list[Term]:
-    """A step for each factor."""
+    """A step for the points of each of the card's factors."""
     return [
         steps.named("points", lookup(bin_of(steps, f.bins, values[f.name], f.name), f.points), f.name)
         for f in card.factors

@@ -25,7 +25,7 @@ _WAY_OUT = "Export it as python or for another database, or choose a smaller mod
 
 
 def text_literal(text: str) -> str:
-    """With each character that sqlcmd would act on given by its number."""
+    """Quote a text, and give each character that sqlcmd would act on by its number."""
     quoted = "N'" + text.replace("'", "''") + "'"
     joined, changes = _READ_BY_SQLCMD.subn(lambda found: f"' + NCHAR({ord(found[0])}) + N'", quoted)
     return f"({joined})" if changes else quoted

@@ -31,7 +31,7 @@ def passed_on(layers: list[list[Step]], results: set[str]) -> list[list[str]]:
 
 
 def one_query(tables: list[list[str]], select: str, dialect: str) -> str:
-    """Each table must be worked out once. Merged into the next, a step would be repeated wherever it is used."""
+    """Chain the tables in one query that works each out once. Merged, a step would be repeated wherever it is used."""
     if dialect == "mysql" and len(tables) > _MOST_TABLES_IN_MYSQL:
         raise InputError(
             f"This model is too deep for MySQL: it needs {len(tables)} queries, each on the one before, and the "
@@ -48,7 +48,7 @@ def one_query(tables: list[list[str]], select: str, dialect: str) -> str:
 
 
 def script(tables: list[list[str]], select: str) -> str:
-    """With a temporary table for each, which is the only fence that SQL Server promises to keep."""
+    """Write each table into a temporary one, which is the only fence that SQL Server promises to keep."""
     names = [f"#creditbench_steps_{place}" for place in range(1, len(tables) + 1)]
     drops = [f"DROP TABLE IF EXISTS {name};" for name in names]
     fills = [

@@ -36,7 +36,7 @@ _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 def tidied(text: Term) -> Term:
-    """With single spaces, and none at its ends."""
+    """The text with single spaces, and none at its ends."""
     return Term("trim", "text", (Term("replace", "text", (text,), _SQUEEZE),))
 
 
@@ -54,7 +54,7 @@ class LetterCase:
         self._letters = {letter for letter in PLAIN + written + written.upper() if not letter.isascii()}
 
     def changed(self, operation: str, text: Term, compared_with: Iterable[str] | None = None) -> Term:
-        """By `fold`, `lower` or `upper`. A letter is left alone if it cannot matter to what it is compared with."""
+        """Apply `fold`, `lower` or `upper`, but not to a letter that cannot matter to what it is compared with."""
         wanted = None if compared_with is None else set("".join(compared_with))
         pairs = []
         for letter in sorted(self._letters):

@@ -34,7 +34,7 @@ _TYPED_IN = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9CED4", "loc
 
 
 def workbook(program: Program, rules: InputRules, cases: list[Case]) -> bytes:
-    """With the sheets Applicant, Card, Test cases, Workings and Lists. Only the applicant's cells are unlocked."""
+    """Write the sheets Applicant, Card, Test cases, Workings and Lists. Only the applicant's cells are unlocked."""
     return _Workbook(program, rules).written(cases)
 
 

@@ -27,7 +27,7 @@ _REASONS_AT_A_TIME = 2_000
 
 @dataclass(frozen=True)
 class Decisions:
-    """For each applicant, in their order."""
+    """The results for each applicant, in the applicants' order."""
 
     pds: Floats
     scores: Floats
@@ -41,7 +41,7 @@ class Decisions:
 
     @property
     def approved(self) -> NDArray[np.bool_]:
-        """A referral is no approval."""
+        """Mark who is approved. A referral is no approval."""
         return self.decisions == "approve"
 
     @property
@@ -53,7 +53,7 @@ class Decisions:
         return [Message("batch-calls-failed", unscored=unscored, unexplained=unexplained)]
 
     def table(self) -> pd.DataFrame:
-        """In words, with the columns that a scored file gains."""
+        """The results in words, with the columns that a scored file gains."""
         words, codes = np.full((2, len(self.pds), MOST_REASONS), "", dtype=object)
         for position, own in self.reasons.items():
             words[position, : len(own)] = [reason.words for reason in own]
@@ -77,7 +77,7 @@ def decide(
     progress: Progress = no_progress,
     tries_values: bool = True,
 ) -> Decisions:
-    """It stores nothing. `known_pds` stand in for the model's, for rows that a run has scored already.
+    """Decide, and store nothing. `known_pds` stand in for the model's, for rows that a run has scored already.
 
     A doubtful value refers an applicant, unless no other value would save them from a decline. Without `tries_values`
     it always refers them.

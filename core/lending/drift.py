@@ -52,7 +52,7 @@ class Spread(Options):
 
     @classmethod
     def of(cls, values: pd.Series, weights: Weights = None, bins: Bins | None = None) -> "Spread":
-        """In the given bins, or else in tenths or by the commonest categories."""
+        """Count the values in the given bins, or else in tenths or by the commonest categories."""
         if bins is None:
             bins = _usual_bins(values)
         counts = np.bincount(bins.positions(values), weights, len(bins))

@@ -49,7 +49,7 @@ class Design(Options):
 
     @classmethod
     def of(cls, setup: PortfolioSettings) -> "Design":
-        """With every exclusion."""
+        """Take the design from a portfolio's settings, with every exclusion."""
         return cls(exclude=setup.exclude, weight_column=setup.weight_column)
 
 
@@ -193,7 +193,7 @@ def date_of_application(later: Portfolio, runs_own: str | None) -> str | None:
 
 
 def dates_in(portfolio: Portfolio, time_column: str | None) -> pd.Series:
-    """All are blank if there is no such column."""
+    """The dates in the time column. All are blank if there is no such column."""
     if time_column is None:
         return pd.Series(pd.NaT, portfolio.table.index, dtype="datetime64[s]")
     column = portfolio.schema.column(time_column)

@@ -65,7 +65,7 @@ class Monitoring:
     """The parts of the sample's design that could not be applied."""
 
     def out_of_fold(self, rows: int) -> "Monitoring":
-        """With a note, if any of its scores are out-of-fold ones."""
+        """Add a note, if so many of its scores are out-of-fold ones."""
         if not rows:
             return self
         return replace(self, notes=[*self.notes, str(Message("trained-on-these", rows=rows))])

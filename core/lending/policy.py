@@ -133,7 +133,7 @@ class Policy(Terms):
         return hashlib.sha256(text.encode()).hexdigest()[:6]
 
     def decide(self, pds: Floats, flagged: NDArray[np.bool_] | bool = False) -> NDArray[np.str_]:
-        """Before any rule. A flagged row and a row with no score go to a person."""
+        """Decide by the PDs, before any rule. A flagged row and a row with no score go to a person."""
         tests = [np.isnan(pds) | flagged, pds < self.approves_below, pds < self.declines_from]
         return np.select(tests, ["refer", "approve", "refer"], "decline")
 

@@ -36,12 +36,12 @@ class Reason:
 
 
 def no_single_reason() -> Reason:
-    """For an applicant who falls short in no one column."""
+    """The reason for an applicant who falls short in no one column."""
     return Reason("R00", str(Message("no-single-reason")))
 
 
 def rule_reason(policy: Policy, rule: Rule) -> Reason:
-    """Rules are numbered in the policy's order."""
+    """The reason that a rule gives. Rules are numbered in the policy's order."""
     return Reason(f"K{policy.rules.index(rule) + 1:02}", rule.reason)
 
 
@@ -61,7 +61,7 @@ def wording_table(model: CreditModel, policy: Policy) -> pd.DataFrame:
 
 
 def worded(wording: Wording, value: str) -> Reason:
-    """With the applicant's value in its place."""
+    """Make a reason of the wording, with the applicant's value in its place."""
     return Reason(wording.code, wording.text.replace("{value}", value))
 
 

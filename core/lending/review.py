@@ -50,7 +50,7 @@ def evidence_check(bad_loans: int, meaning: str) -> ReviewPoint:
 
 
 def ranking_check(training: Estimate, test: Estimate) -> ReviewPoint:
-    """From the Gini on training rows, out of fold, and on test rows."""
+    """Judge the ranking by the Gini on training rows, out of fold, and on test rows."""
     change = difference(test, training)
     if not test.above(0):
         return ReviewPoint("Ranking", "failed", Message("review-at-chance", gini=test))
@@ -63,7 +63,7 @@ def ranking_check(training: Estimate, test: Estimate) -> ReviewPoint:
 
 
 def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> ReviewPoint:
-    """From the `default_test` of all test rows, and of each grade."""
+    """Judge the PDs by the `default_test` of all test rows, and of each grade."""
     rates = {"rate": overall["default_rate"].value, "mean_pd": overall["mean_pd"]}
     if overall["jeffreys_p"] < OVERALL_P:
         result: Result = "failed" if rates["rate"] >= TOO_MANY_DEFAULTS * rates["mean_pd"] else "condition"
@@ -79,7 +79,7 @@ def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> Revie
 def stability_check(
     test_shift: Mapping[str, Any] | None, is_out_of_time: bool, packs: Sequence[StoredPack]
 ) -> ReviewPoint:
-    """By the lights that stand after these packs, in the order of time. Without any, by the test rows."""
+    """Judge by the lights that stand after these packs, in the order of time, or without any by the test rows."""
     if not packs:
         return _by_the_test_rows(test_shift, is_out_of_time)
     latest = Message("review-pack", period=packs[-1]["period"], verdict=packs[-1]["verdict"])
@@ -108,7 +108,7 @@ def _by_the_test_rows(test_shift: Mapping[str, Any] | None, is_out_of_time: bool
 
 
 def fairness_check(ratios: Mapping[str, Estimate]) -> ReviewPoint:
-    """From each protected grouping's adverse-impact ratio."""
+    """Judge fairness by each protected grouping's adverse-impact ratio."""
     defined = {name: ratio.value for name, ratio in ratios.items() if ratio.value is not None}
     if not defined:
         return ReviewPoint("Fairness", "condition", Message("review-fairness-unmeasured"))

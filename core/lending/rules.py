@@ -37,7 +37,7 @@ class Rule(StatedRule):
 
     @classmethod
     def of(cls, action: Action, reason: str, expression: str, scope: Scope) -> "Rule":
-        """Raises if the expression is faulty, or needs what nobody knows at application."""
+        """Parse a rule. Raises if the expression is faulty, or needs what nobody knows at application."""
         purpose = f"the rule {reason!r}"
         holds = scope.named_condition(reason, expression, purpose)
         fails = scope.condition(expression, purpose, wanted=False)
@@ -47,7 +47,7 @@ class Rule(StatedRule):
         return cls(action=action, reason=reason, expression=expression, holds=holds, fails=fails)
 
     def afresh(self, scope: Scope) -> "Rule":
-        """From its expression alone, since anyone may have written a stored rule's terms."""
+        """Parse the rule again from its expression, since anyone may have written a stored rule's terms."""
         try:
             return Rule.of(self.action, self.reason, self.expression, scope)
         except InputError as error:
@@ -60,7 +60,7 @@ class Rule(StatedRule):
 
     @property
     def when_it_holds(self) -> Message:
-        """The applicant's flag."""
+        """The flag of an applicant for whom it holds."""
         return Message("rule-applies", action=self.action, reason=self.reason)
 
     @property

@@ -47,7 +47,7 @@ def drawn_loans(scored: pd.DataFrame, drawn: Mask | None) -> pd.DataFrame:
 
 
 def weights_of(scored: pd.DataFrame) -> Floats | DrawnWeights:
-    """Of judged loans. For a part of them, take that part of these weights."""
+    """The weights of judged loans. For a part of the loans, take that part of these weights."""
     weights: Floats = scored["weight"].to_numpy()
     if "drawn_share" not in scored:
         return weights
@@ -84,7 +84,7 @@ def strategy_table(scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def outcome(scored: pd.DataFrame) -> dict[str, Any]:
-    """Referred applicants count as not approved."""
+    """The rates and the profit that a policy gives on judged loans. Referred applicants count as not approved."""
     decisions, weights = scored["decision"].to_numpy(), weights_of(scored)
     approved = decisions == "approve"
     profit = Estimate.undefined("no gain and loss are stated")
@@ -115,7 +115,7 @@ def by_group(scored: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
 
 
 def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
-    """`found` is the `outcome` of the test rows."""
+    """Say what the policy does. `found` is the `outcome` of the test rows."""
     if policy.cutoff is None:
         return Message("no-cutoff-chosen")
     rates = {"approval_rate": found["approval_rate"], "bad_rate": found["bad_rate"]}

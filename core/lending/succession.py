@@ -10,7 +10,7 @@ from creditbench.messages import Message, listing
 
 
 def differences(last: VersionDocument, new: VersionDocument) -> list[Message]:
-    """In the model and in all of the policy that bears on a decision, a grade or a reason."""
+    """List what differs in the model, and in all of the policy that bears on a decision, a grade or a reason."""
     before, after = _facts(last), _facts(new)
     found = [
         Message("differs", what=what, old=old, new=after[what]) for what, old in before.items() if old != after[what]
@@ -25,7 +25,7 @@ def differences(last: VersionDocument, new: VersionDocument) -> list[Message]:
 
 
 def dropped_rules(last: Policy, new: Policy) -> list[Rule]:
-    """Those that have no successor. A knock-out rule that now only refers is one of them."""
+    """The last policy's rules that have no successor. A knock-out rule that now only refers is one of them."""
     return [rule for rule in last.rules if _counterpart(rule, new) is None]
 
 

@@ -69,7 +69,7 @@ def counter_offers(
 
 
 def offer_messages(model: CreditModel, policy: Policy, offers: dict[str, pd.Series | None]) -> list[Message]:
-    """One for each of the `counter_offers`."""
+    """Word each of the `counter_offers`."""
     amount, _ = levers(model, policy)
     messages = []
     for name, offer in offers.items():

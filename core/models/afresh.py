@@ -9,7 +9,7 @@ from creditbench.portfolio.sample.target import OutcomeRule
 
 
 def parsed_afresh(rules: InputRules) -> InputRules:
-    """With the terms of its derived columns and of its outcome worked out from their expressions."""
+    """Work the terms of the derived columns and of the outcome out from their expressions."""
     columns = [column for column in rules.columns if not (column.term or column.expression)]
     for column in rules.columns:
         if column.term or column.expression:

@@ -48,7 +48,7 @@ class Applicants:
 
     @classmethod
     def of(cls, rules: InputRules, table: pd.DataFrame) -> "Applicants":
-        """From values that are typed already."""
+        """Derive the columns and raise the flags for values that are typed already."""
         X = with_derived(rules.columns, table[rules.asked_names])[list(rules.seen)]
         return cls(X, rules.flags(X))
 
@@ -94,7 +94,7 @@ def load_applicants(rules: InputRules, source: Source, reading: ApplicantReading
 
 
 def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> ApplicantFile:
-    """From numbers, texts, dates and blanks, through the same reader as a file, so that both get the same PD.
+    """Read numbers, texts, dates and blanks with the same reader as a file, so that both get the same PD.
 
     In a column of percentages, 13.5 stands for 13.5%.
     """

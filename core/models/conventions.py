@@ -57,7 +57,7 @@ def _by_size(numbers: NumberReading, index: int, seen: Seen) -> Mark | None:
 
 
 def date_order(column: Column, cells: Cells, in_the_file: Collection[DateOrder]) -> DateOrder | None:
-    """The training file's. `in_the_file` holds the orders that any date of this file cannot be read without."""
+    """The training file's order. `in_the_file` holds the orders that any date of this file cannot be read without."""
     dates = cells.dates(column.six_digits)
     against = dates.proven_orders or set(in_the_file)
     if dates.ambiguous.any() and (column.date_order is None or against - {column.date_order}):

@@ -65,7 +65,7 @@ class CreditModel:
         return shift
 
     def at_rate(self, pds: Floats, true_rate: float | None) -> Floats:
-        """Its PDs, with the `rate_shift`."""
+        """Move its PDs to the true default rate, by the `rate_shift`."""
         if shift := self.rate_shift(true_rate):
             return expit(logit(pds) + shift)
         return pds
@@ -89,7 +89,7 @@ class CreditModel:
         return values
 
     def mean_contributions(self, peers: pd.DataFrame) -> pd.Series:
-        """Of each column, over these peers; or the `benchmark`."""
+        """Each column's mean contribution over these peers, or a frozen model's `benchmark`."""
         if self.benchmark is not None:
             return pd.Series(self.benchmark)
         key = tuple(peers.index)

@@ -18,7 +18,7 @@ class Flags:
     raised: tuple[tuple[Message, Rows], ...] = ()
 
     def plus(self, flag: Message, where: NDArray[np.bool_]) -> "Flags":
-        """With one more flag on the marked rows."""
+        """A copy with one more flag on the marked rows."""
         return Flags(self.size, (*self.raised, (flag, np.flatnonzero(where))))
 
     def any(self) -> NDArray[np.bool_]:

@@ -45,7 +45,7 @@ class Seen(Options):
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> "Seen":
-        """From the column's training values."""
+        """Summarize the column's training values."""
         present, blanks = column.quantities(values).dropna(), int(values.isna().sum())
         if column.kind == "category":
             return cls(blanks=blanks, levels=present.unique().tolist())
@@ -67,12 +67,12 @@ class Seen(Options):
         )
 
     def keeping(self, levels: Collection[str]) -> "Seen":
-        """With only these of its categories."""
+        """A copy with only these of its categories."""
         kept = [level for level in self.levels if level in levels]
         return self.replace(levels=kept, has_rare_levels=self.has_rare_levels or len(kept) < len(self.levels))
 
     def rounded(self) -> "Seen":
-        """For figures that were stored exactly, and whose values are not at hand."""
+        """Round figures that were stored exactly, and whose values are not at hand."""
         if self.bounds is None or self.usual is None or self.bounds[0] == self.bounds[1]:
             return self
         low, high = self.bounds
@@ -135,7 +135,7 @@ class InputRules(Options):
 
     @classmethod
     def of(cls, loans: SplitPortfolio, scored: list[str], for_rules: Sequence[str] = ()) -> "InputRules":
-        """For a model that has learned the `scored` columns from the book."""
+        """Make the rules of a model that has learned the `scored` columns from the book."""
         schema, table = loans.schema, loans.portfolio.table
         rows = loans.train if len(loans.train) else loans.reference
         learned = [column.name for column in with_sources(scored, schema.columns)]
@@ -157,7 +157,7 @@ class InputRules(Options):
         return rules.trimmed(loans.shared_levels)
 
     def trimmed(self, kept_levels: Callable[[str], Collection[str]]) -> "InputRules":
-        """With only those of each column's categories. Any other is then unseen."""
+        """A copy with only the kept categories of each column. Any other is then unseen."""
         rules, needed = self.rounded(), {*self.seen, *self.spellings}
         spellings = {name: kept_levels(name) for name in self.spellings}
         return rules.replace(
@@ -169,7 +169,7 @@ class InputRules(Options):
         )
 
     def rounded(self) -> "InputRules":
-        """With the numbers that `trimmed` keeps, so that a version and its exports refer the same applicants."""
+        """Round its numbers as `trimmed` does, so that a version and its exports refer the same applicants."""
         if self.is_trimmed:
             return self
         return self.replace(seen={name: seen.rounded() for name, seen in self.seen.items()})
@@ -185,7 +185,7 @@ class InputRules(Options):
         return [column.name for column in self.asked]
 
     def column(self, name: str) -> Column:
-        """By its exact name."""
+        """Look a column up by its exact name."""
         return self._by_name[name]
 
     @cached_property
@@ -199,7 +199,7 @@ class InputRules(Options):
 
     @cached_property
     def plausible(self) -> dict[str, ranges.Plausible]:
-        """For each column of numbers that varied in training, whether it is scored or only a rule reads it."""
+        """The limits of each column of numbers that varied in training, even if only a rule reads it."""
         numbers = {name: seen for name, seen in self.seen.items() if seen.usual and not seen.is_constant}
         scored = max(len(numbers.keys() - set(self.for_rules_only)), 1)
         # The rarest strays are doubted first. A rule's columns come last, so that a new rule changes no other column.
@@ -243,7 +243,7 @@ class InputRules(Options):
         return None
 
     def rare_code_flags(self, name: str) -> dict[float, Message]:
-        """For each of a column's special codes that too few training rows had to judge it by."""
+        """A flag for each of the column's special codes that too few training rows had to judge it by."""
         codes = zip(self.column(name).special_codes, self.seen[name].codes, strict=True)
         return {
             code: Message("rare-code", column=name, value=format_number(code), rows=rows)
@@ -252,7 +252,7 @@ class InputRules(Options):
         }
 
     def quantities(self, X: pd.DataFrame) -> pd.DataFrame:
-        """With a blank for each special code."""
+        """A copy of the table with a blank for each special code."""
         plain = X.copy(deep=False)
         for column in self.columns:
             if column.special_codes and column.name in X:

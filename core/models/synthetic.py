@@ -12,7 +12,7 @@ Record = dict[str, Any]
 
 
 def made_up_applicants(rules: InputRules, count: int) -> list[Record]:
-    """Each value is an ordinary one, drawn apart from the others."""
+    """Make up the same applicants each time. Each value is an ordinary one, drawn apart from the others."""
     random = np.random.default_rng(0)
     drawn = {column.name: _values(column, rules.seen[column.name], count, random) for column in rules.asked}
     return [{name: values[row] for name, values in drawn.items()} for row in range(count)]

@@ -23,7 +23,7 @@ _VALUES_THAT_SHOW_A_SCALE = 10
 
 
 def in_training_unit(column: Column, cells: Cells, seen: Seen) -> tuple[NumberReading, list[Finding]]:
-    """From the numbers as they are written. One whose unit is in doubt becomes unreadable, or the file is refused.
+    """Convert the numbers as they are written. One whose unit is in doubt becomes unreadable, or the file is refused.
 
     A finding says so if bare numbers were taken for shares.
     """
