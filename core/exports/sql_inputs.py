@@ -17,22 +17,19 @@ _IS_A_NUMBER = f"'^ *({_NUMBER}) *$'"
 # As a text, 1.234 may be a thousand.
 _IS_AMBIGUOUS = "'^ *[-+]?[1-9][0-9]{0,2}[.][0-9]{3} *$'"
 _IS_A_DAY = f"'^ *({_DAY})([ T][0-9][-+0-9:.Z]*)? *$'"
+_AS_TEXT = {
+    "sqlite": "CAST({} AS TEXT)",
+    "duckdb": 'CAST({} AS TEXT) COLLATE "binary"',
+    "postgres": 'CAST({} AS TEXT) COLLATE "default"',
+    "mysql": "CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
+    "tsql": "CAST({} AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2",
+    "spark": "CAST({} AS STRING)",
+}
 
 
 def as_text(value: str, dialect: str) -> str:
     """Any value as a text in which é is not e, and A is not a."""
-    match dialect:
-        case "mysql":
-            return f"CONVERT({value} USING utf8mb4) COLLATE utf8mb4_bin"
-        case "tsql":
-            return f"CAST({value} AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2"
-        case "postgres":
-            return f'CAST({value} AS TEXT) COLLATE "default"'
-        case "duckdb":
-            return f'CAST({value} AS TEXT) COLLATE "binary"'
-        case "spark":
-            return f"CAST({value} AS STRING)"
-    return f"CAST({value} AS TEXT)"
+    return _AS_TEXT[dialect].format(value)
 
 
 def text_in(column: str, dialect: str) -> str:

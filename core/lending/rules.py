@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from creditbench.errors import InputError
 from creditbench.messages import Message
@@ -13,9 +11,9 @@ from creditbench.options import Options
 from creditbench.portfolio.expressions.evaluation import Texts, evaluate
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.expressions.terms import NEVER, Term
+from creditbench.portfolio.sample.design import Marks
 
 Action = Literal["decline", "refer"]
-Marks = NDArray[np.bool_]
 
 
 class StatedRule(Options):

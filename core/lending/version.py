@@ -74,7 +74,7 @@ class VersionDocument(Options):
     format: Literal[1] = 1
     origin: Origin
     scorer: str
-    inputs: InputRules
+    inputs: Annotated[InputRules, AfterValidator(parsed_afresh)]
     estimator: dict[str, Any]
     """The fitted state: coefficients, a card's bins and points, or trees in their booster's own text format."""
     calibrator: Calibrator | None
@@ -86,11 +86,6 @@ class VersionDocument(Options):
     policy: Policy
     baseline: Baseline
     checks: tuple[KnownAnswer, ...]
-
-    @field_validator("inputs")
-    @classmethod
-    def _with_fresh_columns(cls, inputs: InputRules) -> InputRules:
-        return parsed_afresh(inputs)
 
     @field_validator("policy")
     @classmethod

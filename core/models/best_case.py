@@ -7,12 +7,11 @@ from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from creditbench.metrics.estimate import Floats
 from creditbench.models.credit_model import CreditModel
+from creditbench.portfolio.sample.design import Marks
 
-Marks = NDArray[np.bool_]
 # None is a blank.
 Value = float | str | None
 # Trees can split one column at thousands of points. So many are tried where it is in doubt alone, and with others.

@@ -16,8 +16,6 @@ from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.numbers import Mark, NumberReading, format_number, is_currency
 
-_MARKS: tuple[Mark, ...] = (".", ",")
-
 
 def decimal_mark(column: Column, cells: Cells, seen: Seen, in_the_file: Collection[Mark]) -> Mark | None:
     """The column's mark in this file. `in_the_file` holds the marks that any of its numbers cannot be read without."""
@@ -40,7 +38,7 @@ def decimal_mark(column: Column, cells: Cells, seen: Seen, in_the_file: Collecti
 
 def _by_size(numbers: NumberReading, index: int, seen: Seen) -> Mark | None:
     """The two readings lie a thousandfold apart, so usually only one is like the training rows."""
-    readings = dict(zip(_MARKS, (numbers.point[index], numbers.comma[index]), strict=True))
+    readings: dict[Mark, float] = {".": numbers.point[index], ",": numbers.comma[index]}
     as_thousands = max(readings, key=lambda mark: abs(readings[mark]))
     low, high = seen.bounds or (np.nan, np.nan)
     plausible = [
