@@ -58,12 +58,12 @@ def describe_shape(writer, shape, config):
     writer.add_head_count(shape.heads)
     writer.add_head_count_kv(shape.key_heads)
     writer.add_layer_norm_rms_eps(shape.norm_epsilon)
-    writer.add_rope_freq_base(shape.rope_base)
+    writer.add_rope_freq_base(shape.rope["rope_theta"])
     if config["model_type"] == "granite":
         writer.add_embedding_scale(shape.embedding_multiplier)
-        writer.add_attention_scale(shape.attention_multiplier)
+        writer.add_attention_scale(shape.query_multiplier)
         writer.add_residual_scale(shape.residual_multiplier)
-        writer.add_logit_scale(1 / shape.logit_multiplier)
+        writer.add_logit_scale(shape.logits_scaling)
 
 
 def describe_tokenizer(writer, folder, config):
