@@ -35,23 +35,7 @@ class Hybrid(StartsFromBeliefs):
 
     In `y`, -1 marks an unlabelled row. The trees join at 2 loans of the scarcer outcome, and obey the directions that
     the dictionary states. From 10, the weights are learned out of fold, which fits each member up to six times. Once
-    fitted, `weights_` holds each member's weight.
-
-    Parameters
-    ----------
-    llm, base_url
-        The model that is asked about the columns: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with
-        an optional address. It sees no applicant. With None, only the dictionary's directions are known in advance.
-    dictionary
-        By column: its `label`, and its `direction`, which is "+" if more is riskier and "-" if safer.
-    default_rate
-        The expected share of bad loans. It is needed unless `y` has both outcomes.
-    flip
-        The columns whose believed direction is turned round.
-    views
-        The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
-    random_state
-        The seed.
+    fitted, `weights_` holds each member's weight. Its parameters are those of `Scorecard`, which describes them.
 
     Examples
     --------

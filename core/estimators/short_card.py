@@ -45,23 +45,12 @@ class ShortCard(WholePoints, StartsFromBeliefs):
 
     Parameters
     ----------
-    llm, base_url
-        The model that is asked about the columns: `local:HUB_ID_OR_FOLDER`, `local:FILE.gguf`, or `openai:MODEL` with
-        an optional address. It sees no applicant. With None, only the dictionary's directions are known in advance.
-    dictionary
-        By column: its `label`, and its `direction`, which is "+" if more is riskier and "-" if safer.
-    default_rate
-        The expected share of bad loans. It is needed unless `y` has both outcomes.
-    flip
-        The columns whose believed direction is turned round.
-    views
-        The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
+    llm, base_url, dictionary, default_rate, flip, views, random_state
+        As for `Scorecard`.
     teacher
         "hybrid" or "scorecard".
     bins, scaling
         Given bins, and the scale of the points. Creditbench's own runs set them.
-    random_state
-        The seed.
 
     Examples
     --------

@@ -113,26 +113,8 @@ class FixedLightGBM(LightGBM):
 class XGBoost(Booster):
     """Gradient-boosted trees, fitted by XGBoost.
 
-    Settings that are left as None follow the number of rows: shallow trees below 1,500, deep ones above 20,000, and in
-    between whichever does better on a fifth of them. A category counts by its 60 commonest values. XGBoost sizes a leaf
-    by its hessian, so `leaf_rows` holds only roughly.
-
-    Parameters
-    ----------
-    rounds, learning_rate
-        The number of trees, and how much each counts.
-    leaves, leaf_rows
-        The most leaves in a tree, and the fewest rows in a leaf.
-    column_share
-        The share of the columns that a tree may use.
-    l2
-        The penalty on large leaf values.
-    monotone
-        By column: "+" if more must be riskier, or "-" if it must be safer.
-    class_weight
-        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
-    random_state
-        The seed.
+    Its parameters and their defaults are those of `LightGBM`, which describes them. XGBoost sizes a leaf by its
+    hessian, so `leaf_rows` holds only roughly.
 
     Examples
     --------
@@ -196,25 +178,8 @@ class XGBoost(Booster):
 class HistogramBoosting(Booster):
     """Gradient-boosted trees, fitted by scikit-learn's `HistGradientBoostingClassifier`.
 
-    Settings that are left as None follow the number of rows: shallow trees below 1,500, deep ones above 20,000, and in
-    between whichever does better on a fifth of them. A category counts by its 60 commonest values.
-
-    Parameters
-    ----------
-    rounds, learning_rate
-        The number of trees, and how much each counts.
-    leaves, leaf_rows
-        The most leaves in a tree, and the fewest rows in a leaf.
-    column_share
-        The share of the columns that a split may use.
-    l2
-        The penalty on large leaf values.
-    monotone
-        By column: "+" if more must be riskier, or "-" if it must be safer.
-    class_weight
-        "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
-    random_state
-        The seed.
+    Its parameters and their defaults are those of `LightGBM`, which describes them. Here `column_share` is the share
+    of the columns that each split may use.
 
     Examples
     --------
