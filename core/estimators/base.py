@@ -50,6 +50,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. Its `tags` say what it needs and
     what it can do. With `_contributions` it explains itself, and with `search_space` it can be tuned. All of these get
     rows that have passed through `preparation_`, the chain of steps that is fitted and stored with the model.
+    Its parameters can be the fields of a dataclass, with `eq=False, repr=False` to leave those to scikit-learn.
     """
 
     title: ClassVar[str]

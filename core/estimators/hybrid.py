@@ -1,7 +1,7 @@
 """The scorecard and two tree ensembles, blended in log-odds by weights that the labels justify."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,7 @@ _FEWEST_BAD_FOR_TREES, _FEWEST_BAD_FOR_EVIDENCE = 2, 10
 _SMALLEST_WEIGHT = 0.03
 
 
+@dataclass(eq=False, repr=False)
 class Hybrid(StartsFromBeliefs):
     """A `Scorecard` that gives way to a random forest and LightGBM as labels arrive.
 
@@ -51,6 +52,8 @@ class Hybrid(StartsFromBeliefs):
     title = "Hybrid"
     article = "the"
     tags = replace(StartsFromBeliefs.tags, has_trees=True, is_slow_to_explain=True)
+
+    random_state: int | None = 1
 
     def _fit(self, sample: Sample) -> None:
         card = Scorecard(**self.get_params(deep=False)).fit_part(sample)

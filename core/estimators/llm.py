@@ -84,6 +84,7 @@ class Answers:
         )
 
 
+@dataclass(eq=False, repr=False)
 class LLMScorer(Scorer):
     """A language model that is asked about each applicant. Fitting builds its prompt, and sends no record.
 
@@ -123,27 +124,15 @@ class LLMScorer(Scorer):
     article = "the"
     tags = ScorerTags(needs_labels=False, needs_llm=True, asks_about_applicants=True)
 
-    def __init__(
-        self,
-        llm: str | LLMSession = DEFAULT_MODEL,
-        base_url: str | None = None,
-        prompt: Mapping[str, Any] | PromptSettings | None = None,
-        dictionary: Dictionary | None = None,
-        target_means: Meaning = "default",
-        guidance: str = "",
-        hints: Hints | None = None,
-        random_state: int | None = 1,
-        drafts: Drafts | None = None,
-    ) -> None:
-        self.llm = llm
-        self.base_url = base_url
-        self.prompt = prompt
-        self.dictionary = dictionary
-        self.target_means = target_means
-        self.guidance = guidance
-        self.hints = hints
-        self.random_state = random_state
-        self.drafts = drafts
+    llm: str | LLMSession = DEFAULT_MODEL
+    base_url: str | None = None
+    prompt: Mapping[str, Any] | PromptSettings | None = None
+    dictionary: Dictionary | None = None
+    target_means: Meaning = "default"
+    guidance: str = ""
+    hints: Hints | None = None
+    random_state: int | None = 1
+    drafts: Drafts | None = None
 
     @property
     def session(self) -> LLMSession:

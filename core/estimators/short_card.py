@@ -1,6 +1,5 @@
 """A short card of whole points that copies a smoother model. With few labels, its own bins would be mostly noise."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -17,12 +16,10 @@ from creditbench.binning.search import BinRules
 from creditbench.binning.selection import SelectionRules
 from creditbench.binning.turning import TurningPoints
 from creditbench.estimators.base import Params, State
-from creditbench.estimators.card.interview import ColumnView
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
-from creditbench.estimators.inputs import Dictionary, described
+from creditbench.estimators.inputs import described
 from creditbench.estimators.whole_points import WholePoints
-from creditbench.llm.session import LLMSession
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.portfolio.dictionary import Direction
@@ -37,6 +34,7 @@ _BIN_RULES = BinRules(least_share=0.04, cut_cost=0.3)
 _SELECTION_RULES = SelectionRules(least_information=0.002, most_lines=45)
 
 
+@dataclass(eq=False, repr=False)
 class ShortCard(WholePoints, StartsFromBeliefs):
     """A card of whole points, at most 45 lines long, that copies a `Hybrid` or a `Scorecard`.
 
@@ -66,23 +64,10 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     article = "the"
     tags = replace(StartsFromBeliefs.tags, has_whole_points=True)
 
-    def __init__(
-        self,
-        llm: str | LLMSession | None = None,
-        base_url: str | None = None,
-        dictionary: Dictionary | None = None,
-        default_rate: float | None = None,
-        flip: Collection[str] = (),
-        views: Mapping[str, ColumnView] | None = None,
-        teacher: Teacher = "hybrid",
-        bins: BinPlan | None = None,
-        scaling: Scaling | None = None,
-        random_state: int | None = 1,
-    ) -> None:
-        super().__init__(llm, base_url, dictionary, default_rate, flip, views, random_state)
-        self.teacher = teacher
-        self.bins = bins
-        self.scaling = scaling
+    teacher: Teacher = "hybrid"
+    bins: BinPlan | None = None
+    scaling: Scaling | None = None
+    random_state: int | None = 1
 
     def maker(self, sample: Sample) -> CardMaker:
         """It learns from the teacher, which is fitted here."""

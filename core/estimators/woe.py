@@ -1,5 +1,7 @@
 """A classic weight-of-evidence card, which needs no LLM."""
 
+from dataclasses import dataclass
+
 from creditbench.binning.evidence import Tally
 from creditbench.binning.maker import CardMaker
 from creditbench.binning.plan import BinPlan
@@ -13,6 +15,7 @@ from creditbench.estimators.whole_points import WholePoints
 from creditbench.portfolio.sample.sample import Sample
 
 
+@dataclass(eq=False, repr=False)
 class WoECard(WholePoints):
     """A classic scorecard: bins, a logistic regression on their weight of evidence, and whole points.
 
@@ -43,17 +46,10 @@ class WoECard(WholePoints):
     article = "the"
     tags = ScorerTags(explains=True, has_points=True, has_whole_points=True)
 
-    def __init__(
-        self,
-        dictionary: Dictionary | None = None,
-        most_lines: int = 60,
-        bins: BinPlan | None = None,
-        scaling: Scaling | None = None,
-    ) -> None:
-        self.dictionary = dictionary
-        self.most_lines = most_lines
-        self.bins = bins
-        self.scaling = scaling
+    dictionary: Dictionary | None = None
+    most_lines: int = 60
+    bins: BinPlan | None = None
+    scaling: Scaling | None = None
 
     def maker(self, sample: Sample) -> CardMaker:
         """It learns from the rows' own outcomes."""

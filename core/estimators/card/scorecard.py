@@ -1,6 +1,7 @@
 """An additive scorecard that starts from an LLM's beliefs about the columns, and learns from any labels."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -35,28 +36,18 @@ _MOST_ROWS = 60_000
 _STATED_RATE_ROWS = 20
 
 
+@dataclass(eq=False, repr=False)
 class StartsFromBeliefs(Scorer):
     """What the scorecard, the hybrid and the short card share: parameters, and the questions about the columns."""
 
     tags = ScorerTags(needs_labels=False, needs_llm=True, explains=True, has_points=True)
 
-    def __init__(
-        self,
-        llm: str | LLMSession | None = None,
-        base_url: str | None = None,
-        dictionary: Dictionary | None = None,
-        default_rate: float | None = None,
-        flip: Collection[str] = (),
-        views: Mapping[str, ColumnView] | None = None,
-        random_state: int | None = 1,
-    ) -> None:
-        self.llm = llm
-        self.base_url = base_url
-        self.dictionary = dictionary
-        self.default_rate = default_rate
-        self.flip = flip
-        self.views = views
-        self.random_state = random_state
+    llm: str | LLMSession | None = None
+    base_url: str | None = None
+    dictionary: Dictionary | None = None
+    default_rate: float | None = None
+    flip: Collection[str] = ()
+    views: Mapping[str, ColumnView] | None = None
 
     @property
     def _holds_beliefs(self) -> bool:
@@ -80,6 +71,7 @@ class StartsFromBeliefs(Scorer):
         return Interview(session, columns, X, Drafting.of(session, columns, self.dictionary))
 
 
+@dataclass(eq=False, repr=False)
 class Scorecard(CardScorer, StartsFromBeliefs):
     """A card of points that starts from beliefs about the columns, and so works with no labels, a few or many.
 
@@ -114,6 +106,8 @@ class Scorecard(CardScorer, StartsFromBeliefs):
 
     title = "Scorecard"
     article = "the"
+
+    random_state: int | None = 1
 
     def _fit(self, sample: Sample) -> None:
         rate = self._rate(sample.labelled())

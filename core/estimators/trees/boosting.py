@@ -1,6 +1,7 @@
 """What the boosters share: settings that suit the book's size, in terms common to all three."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ def deep_trees(rows: int) -> Params:
     return {"rounds": 250, "learning_rate": 0.05, "leaves": 31, "leaf_rows": leaf, "column_share": 0.5, "l2": 1.0}
 
 
+@dataclass(eq=False, repr=False)
 class Booster(TreeScorer):
     """Gradient boosting whose settings, where they are left as None, follow the book's size.
 
@@ -54,27 +56,15 @@ class Booster(TreeScorer):
     between the two, and the number of rounds. A subclass writes `_boost`, in its library's own terms.
     """
 
-    def __init__(
-        self,
-        rounds: int | None = None,
-        learning_rate: float | None = None,
-        leaves: int | None = None,
-        leaf_rows: int | None = None,
-        column_share: float | None = None,
-        l2: float | None = None,
-        monotone: Mapping[str, Direction] | None = None,
-        class_weight: ClassWeight = None,
-        random_state: int | None = 1,
-    ) -> None:
-        self.rounds = rounds
-        self.learning_rate = learning_rate
-        self.leaves = leaves
-        self.leaf_rows = leaf_rows
-        self.column_share = column_share
-        self.l2 = l2
-        self.monotone = monotone
-        self.class_weight = class_weight
-        self.random_state = random_state
+    rounds: int | None = None
+    learning_rate: float | None = None
+    leaves: int | None = None
+    leaf_rows: int | None = None
+    column_share: float | None = None
+    l2: float | None = None
+    monotone: Mapping[str, Direction] | None = None
+    class_weight: ClassWeight = None
+    random_state: int | None = 1
 
     @property
     def _stated(self) -> Params:

@@ -1,6 +1,7 @@
 """Random forest."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ _MOST_ROWS_A_TREE, _ROWS_WORTH_THREADS = 30_000, 1000
 _SHRINKAGE = 0.01
 
 
+@dataclass(eq=False, repr=False)
 class RandomForest(TreeScorer):
     """A random forest, fitted by scikit-learn.
 
@@ -55,21 +57,12 @@ class RandomForest(TreeScorer):
     tags = ScorerTags(explains=True, has_trees=True, is_slow_to_explain=True)
     scale = "probability"
 
-    def __init__(
-        self,
-        n_estimators: int = 300,
-        min_samples_leaf: int | None = None,
-        max_features: float | str = "sqrt",
-        monotone: Mapping[str, Direction] | None = None,
-        class_weight: ClassWeight = None,
-        random_state: int | None = 1,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.max_features = max_features
-        self.monotone = monotone
-        self.class_weight = class_weight
-        self.random_state = random_state
+    n_estimators: int = 300
+    min_samples_leaf: int | None = None
+    max_features: float | str = "sqrt"
+    monotone: Mapping[str, Direction] | None = None
+    class_weight: ClassWeight = None
+    random_state: int | None = 1
 
     def _fit(self, sample: Sample) -> None:
         from sklearn.ensemble import RandomForestClassifier
