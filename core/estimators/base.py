@@ -17,7 +17,8 @@ from creditbench.estimators.attribution import TypicalValues, contributions_by_r
 from creditbench.estimators.blanks import RareBlanks, StandIns
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import Dictionary, has_names, outcomes_of, sample_of, weights_of
-from creditbench.estimators.preparation import Preparation
+from creditbench.estimators.step import Step
+from creditbench.estimators.table_typer import TableTyper
 from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
@@ -29,6 +30,11 @@ State = dict[str, Any]
 # As in scikit-learn. A dictionary has the keys 0 for good and 1 for bad.
 ClassWeight = Literal["balanced"] | dict[int, float] | None
 _STATE_VERSION = 2
+# The preparing steps, by the key under which each is stored, in the order in which a row passes them.
+_BEFORE_THE_MODEL: dict[str, type[Step]] = {"types": TableTyper}
+# The rule for rare blanks is fitted after the model, because it asks the model which values are riskiest.
+_BLANKS = "stand_ins"
+_STEPS = _BEFORE_THE_MODEL | {_BLANKS: RareBlanks}
 
 
 class CannotFitError(InputError):
@@ -49,7 +55,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     A subclass writes `_fit` and `_pds`, and `_state` and `_restore` to be stored. Its `tags` say what it needs and
     what it can do. With `_contributions` it explains itself, and with `search_space` it can be tuned. All of these get
-    rows that have passed through `preparation_`, the chain of steps that is fitted and stored with the model.
+    rows that have passed through `steps_`, the preparing steps that are fitted and stored with the model.
     Its parameters can be the fields of a dataclass, with `eq=False, repr=False` to leave those to scikit-learn.
     """
 
@@ -59,7 +65,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     tags: ClassVar[ScorerTags] = ScorerTags()
     random_state: int | None = 1
     dictionary: Dictionary | None = None
-    preparation_: Preparation
+    steps_: dict[str, Step]
     typical_: TypicalValues
     """The applicant whom its contributions are measured against, unless it `explains` itself."""
 
@@ -100,13 +106,15 @@ class Scorer(ClassifierMixin, BaseEstimator):
         A fit that will score no other rows than `only_for`, such as a fold, gives them the same PDs for less work.
         A booster stops adding trees once the held-out rows `stop_on` no longer gain.
         """
-        preparation = Preparation()
-        sample = preparation.learn(sample)
-        if stop_on is not None:
-            stop_on = replace(stop_on, X=preparation.transform(stop_on.X))
+        steps = {key: step() for key, step in _BEFORE_THE_MODEL.items()}
+        for step in steps.values():
+            sample = step.learn(sample)
+            if stop_on is not None:
+                stop_on = replace(stop_on, X=step.transform(stop_on.X))
         self.fit_part(sample, stop_on)
-        self.preparation_ = preparation
-        preparation.keep_only(self.needed_columns)
+        self.steps_ = steps
+        for step in steps.values():
+            step.keep_only(self.needed_columns)
         return self.settle_rare_values(sample, only_for)
 
     def fit_part(self, sample: Sample, stop_on: Sample | None = None) -> Self:
@@ -131,7 +139,8 @@ class Scorer(ClassifierMixin, BaseEstimator):
         if not self.tags.is_yardstick and not self.tags.asks_about_applicants:
             self.doubt_rare_blanks(sample, only_for)
             # The riskiest value, which a blank is scored as, may be a rare one.
-            self.preparation_.forget(forgetting)
+            for step in self.steps_.values():
+                step.forget(forgetting)
         return self
 
     def doubt_rare_blanks(self, sample: Sample, only_for: pd.DataFrame | None = None) -> None:
@@ -141,11 +150,12 @@ class Scorer(ClassifierMixin, BaseEstimator):
             has_blanks = self.prepared(only_for).isna().any()
             columns = [name for name in columns if has_blanks[name]]
         blanks = RareBlanks(sample.special_codes, columns).fit(sample.X[sample.is_judged], pds_of=self._pds)
-        self.preparation_.end_with(blanks)
+        self.steps_[_BLANKS] = blanks
 
     def forget(self, forgetting: Forgetting) -> Self:
         """From now on, hold no rare value, and score a rare category as one that training never met."""
-        self.preparation_.forget(forgetting)
+        for step in self.steps_.values():
+            step.forget(forgetting)
         self.typical_ = {name: value and forgetting.stand_in(name, value) for name, value in self.typical_.items()}
         self._forget(forgetting)
         return self
@@ -153,7 +163,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     @property
     def stand_ins_(self) -> StandIns:
         """By column, the value that a rare blank is scored as."""
-        return self.preparation_.stand_ins
+        return self.steps_[_BLANKS].stand_ins_ if _BLANKS in self.steps_ else {}
 
     def prepared(self, X: Any) -> pd.DataFrame:
         """The applicants as the model takes them. Columns are found by name, in any order and among any others."""
@@ -165,7 +175,9 @@ class Scorer(ClassifierMixin, BaseEstimator):
             raise InputError(f"The applicants lack the column {listing(missing)}, which the scorer was fitted on.")
         if repeated := [name for name in X.columns[X.columns.duplicated()] if name in self.needed_columns]:
             raise InputError(f"The applicants have the column {listing(repeated)} more than once.")
-        return self.preparation_.transform(X)
+        for step in self.steps_.values():
+            X = step.transform(X)
+        return X
 
     def for_scoring_only(self) -> Self:
         """Drop whatever it holds about its training that no score and no reason needs."""
@@ -244,7 +256,8 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
-        state = {"version": _STATE_VERSION, "columns": self.columns_, **self.preparation_.dump()}
+        state = {"version": _STATE_VERSION, "columns": self.columns_}
+        state |= {key: step.dump() for key, step in self.steps_.items()}
         if self.typical_:
             state["typical"] = self.typical_
         return state | self._state()
@@ -252,7 +265,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
     def load(self, state: State) -> Self:
         """Take on the fitted model that `dump` wrote."""
         self._expect(state["columns"])
-        self.preparation_.load(state)
+        self.steps_ = {key: step().load(state[key]) for key, step in _STEPS.items() if key in state}
         self.typical_ = state.get("typical", {})
         self._restore(state)
         return self
@@ -305,7 +318,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array([0, 1])
         self.params_: Params = {}
         self.typical_ = {}
-        self.preparation_ = Preparation()
+        self.steps_ = {}
 
     def _table_to_fit(self, X: ArrayLike) -> pd.DataFrame:
         if has_names(X):

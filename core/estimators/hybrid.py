@@ -12,7 +12,6 @@ from creditbench.binning.card import PointsCard
 from creditbench.estimators.base import Contributions, Params, Scorer, State
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.forgetting import Forgetting
-from creditbench.estimators.preparation import Preparation
 from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.estimators.trees.forest import RandomForest
 from creditbench.estimators.tuning import FOLDS, training_folds
@@ -104,7 +103,7 @@ class Hybrid(StartsFromBeliefs):
             training = sample.take(fit)
             X = sample.X.iloc[held]
             refit = copy(self)
-            refit.preparation_ = Preparation()
+            refit.steps_ = {}
             refit.members_ = {name: member.copy_to_refit().fit_part(training) for name, member in self.members_.items()}
             refit.weights_ = dict(zip(self.members_, weights.tolist(), strict=True))
             plain[held] = refit._by_member(X)
