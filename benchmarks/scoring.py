@@ -24,5 +24,5 @@ time = seconds(lambda: reasons(model, Policy(cutoff=0.1), some), best_of=2)
 print(f"The hybrid's reasons: {time:.2f} ms an applicant")
 
 forest = model.estimator.members_["random-forest"]
-exact, quick = forest.contributions(some[:200]).values, forest.paths.of(some[:200]).values
+exact, quick = forest.contributions(some[:200]).values, forest.path_contributions(some[:200]).values
 print(f"The forest's largest contribution is SHAP's for {(exact.idxmax(axis=1) == quick.idxmax(axis=1)).mean():.0%}")

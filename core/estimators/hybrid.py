@@ -153,18 +153,16 @@ class Hybrid(StartsFromBeliefs):
     def _contributions(self, X: pd.DataFrame) -> Contributions:
         values, base = pd.DataFrame(0.0, X.index, self.columns_), self.intercept_
         for name, weight in self.weights_.items():
-            part = _in_log_odds(self._member_contributions(name, X))
+            member = self.members_[name]
+            if member.tags.is_slow_to_explain:
+                # A forest's SHAP values would take ten times as long as all the rest.
+                assert isinstance(member, RandomForest)
+                part = _in_log_odds(member.path_contributions(X))
+            else:
+                part = member.contributions(X)
             values += weight * part.values
             base += weight * part.base
         return Contributions(values, base)
-
-    def _member_contributions(self, name: str, X: pd.DataFrame) -> Contributions:
-        """A forest's SHAP values would take ten times as long as all the rest."""
-        member = self.members_[name]
-        if member.tags.is_slow_to_explain:
-            assert isinstance(member, RandomForest)
-            return member.paths.of(X)
-        return member.contributions(X)
 
     def for_scoring_only(self) -> Self:
         """In each member."""
@@ -213,8 +211,6 @@ def _positive_weights(sample: Sample, scores: Floats, prior: Floats) -> Floats:
 
 def _in_log_odds(contributions: Contributions) -> Contributions:
     """Contributions in probability keep their proportions, and are stretched to add up in log-odds."""
-    if contributions.scale == "log-odds":
-        return contributions
     base, moved = contributions.base, contributions.values.sum(axis=1).to_numpy()
     moved = np.where(np.abs(moved) < 1e-9, 1e-9, moved)
     stretch = (logit(base + moved) - logit(base)) / moved

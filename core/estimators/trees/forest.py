@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from creditbench.estimators.base import ClassWeight, Params
+from creditbench.estimators.base import ClassWeight, Contributions, Params
 from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.trees.ensemble import TreeScorer
-from creditbench.estimators.trees.paths import PathContributions
 from creditbench.estimators.trees.tree_format import Tree, model_text
+from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
 from creditbench.portfolio.sample.sample import Sample
 
@@ -100,14 +102,31 @@ class RandomForest(TreeScorer):
         ]
         self._keep(model_text(trees, matrix.shape[1]))
 
+    def path_contributions(self, X: pd.DataFrame) -> Contributions:
+        """Credit each split on a row's way down the trees, to its column, with the change in the mean value.
+
+        These add up to the PD as SHAP values do. A forest's trees split in every order, so they come close to those,
+        at the cost of a prediction.
+        """
+        by_leaf, first_leaves, base = self._paths
+        leaves = self.booster_.predict(self.encoder_.transform(X), pred_leaf=True) + first_leaves
+        starts = np.arange(0, leaves.size + 1, leaves.shape[1])
+        reached = sparse.csr_array((np.ones(leaves.size), leaves.ravel(), starts), (len(X), by_leaf.shape[0]))
+        values = pd.DataFrame((reached @ by_leaf).toarray(), X.index, list(self.encoder_.names_))
+        return Contributions(values, base, self.scale)
+
     @cached_property
-    def paths(self) -> PathContributions:
-        """Once fitted: a quick stand-in for its SHAP values."""
-        return PathContributions(self)
+    def _paths(self) -> tuple[sparse.csr_array, np.ndarray, float]:
+        """The contributions of all trees' leaves, the row of each tree's first leaf, and the PD at the roots."""
+        trees, widths = self.trees(), self.encoder_.widths
+        column_of = np.repeat(np.arange(len(widths)), widths)
+        by_tree = [sparse.csr_array(_by_leaf(tree, column_of)) for tree in trees]
+        first_leaves = np.cumsum([0, *(leaves.shape[0] for leaves in by_tree[:-1])])
+        return sparse.vstack(by_tree, "csr"), first_leaves, float(sum(tree.value[0] for tree in trees))
 
     def _open(self, lightgbm_text: str) -> None:
         super()._open(lightgbm_text)
-        self.__dict__.pop("paths", None)
+        self.__dict__.pop("_paths", None)
 
     def search_space(self, rows: int) -> Params:
         """The leaf size, and the share of columns that a split may use."""
@@ -120,3 +139,16 @@ def _suited_leaf(rows: int) -> int:
     if rows < 100:
         return 1
     return int(np.clip(rows // 2000, 2, 25))
+
+
+def _by_leaf(tree: Tree, column_of: np.ndarray) -> Floats:
+    """A row for each leaf, with what each of the analyst's columns added on the way to it."""
+    added = np.zeros((len(tree.value), column_of[-1] + 1))
+    parents = np.flatnonzero(~tree.is_leaf[:1])
+    while len(parents):
+        for children in (tree.left[parents], tree.right[parents]):
+            added[children] = added[parents]
+            added[children, column_of[tree.feature[parents]]] += tree.value[children] - tree.value[parents]
+        level = np.concatenate([tree.left[parents], tree.right[parents]])
+        parents = level[~tree.is_leaf[level]]
+    return added[tree.is_leaf]
