@@ -22,7 +22,7 @@ from creditbench.estimators.table_typer import TableTyper
 from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
-from creditbench.metrics.estimate import Floats
+from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.portfolio.sample.sample import Sample
 
 Params = dict[str, Any]
@@ -331,9 +331,6 @@ def fitting_weights(sample: Sample, class_weight: ClassWeight) -> Floats | None:
     """The sample's weights, times the weight of each row's outcome."""
     if class_weight is None:
         return sample.weights
-    if sample.weights is None:
-        weights = np.ones(len(sample))
-    else:
-        weights = sample.weights
+    weights = each_weight(sample.weights, len(sample))
     by_outcome = compute_class_weight(class_weight, classes=np.array([0, 1]), y=sample.y, sample_weight=weights)
     return weights * by_outcome[sample.y]

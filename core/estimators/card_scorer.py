@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from creditbench.binning.card import PointsCard
-from creditbench.estimators.base import Contributions, Scorer, State
+from creditbench.estimators.base import Contributions, Params, Scorer, State
 from creditbench.metrics.estimate import Floats
 
 
@@ -24,6 +24,10 @@ class CardScorer(Scorer):
     def points_card(self) -> PointsCard:
         """Return the card, in which a rare blank has the points of the value that it is scored as."""
         return self.card_.scoring_blanks_as(self.stand_ins_)
+
+    def settled_numbers(self) -> Params:
+        """Return no numbers, because the card shows all that the fit settled on."""
+        return {}
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         return expit(self.card_.scaling.log_odds(self.card_.totals(X)))

@@ -1,6 +1,6 @@
 """From the analyst's columns to a matrix of numbers, and from that matrix's contributions back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
 
+from creditbench.binning.bins import Bins
 from creditbench.estimators.forgetting import FORGOTTEN, Forgetting
 from creditbench.estimators.step import Step
 from creditbench.metrics.estimate import Floats
@@ -23,13 +24,6 @@ def common_levels(values: pd.Series, most: int = _MOST_LEVELS) -> list[str]:
     counts = values.value_counts()
     ranked = sorted(counts[counts > 0].items(), key=lambda item: (-item[1], match_key(item[0])))
     return sorted((level for level, _ in ranked[:most]), key=match_key)
-
-
-def level_codes(values: pd.Series, levels: Sequence[str]) -> NDArray[np.intp]:
-    """The position among `levels`; then one more for a blank, and two more for any other value."""
-    categories, position = pd.Categorical(values), {level: place for place, level in enumerate(levels)}
-    found = [position.get(str(level), len(levels) + 1) for level in categories.categories.tolist()]
-    return np.array([*found, len(levels)])[categories.codes]
 
 
 class _StoredEncoder(Options):
@@ -116,7 +110,8 @@ class Encoder(Step):
         matrix[:, self.is_number] = np.clip(X[numbers].to_numpy(float), -1e30, 1e30)
         for name, width, end in zip(self.names_, self.widths, np.cumsum(self.widths), strict=True):
             if name in self.levels_:
-                matrix[:, end - width : end] = level_codes(X[name], self.levels_[name])[:, None] == np.arange(width)
+                bins = Bins(groups=[[level] for level in self.levels_[name]])
+                matrix[:, end - width : end] = bins.positions(X[name])[:, None] == np.arange(width)
             elif name in self.codes_:
                 has_code = X[name].to_numpy(float)[:, None] == np.array(self.codes_[name])
                 matrix[has_code.any(axis=1), end - width] = np.nan

@@ -15,7 +15,7 @@ from creditbench.binning.scaling import Scaling
 from creditbench.binning.search import BinRules
 from creditbench.binning.selection import SelectionRules
 from creditbench.binning.turning import TurningPoints
-from creditbench.estimators.base import Params, State
+from creditbench.estimators.base import State
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
 from creditbench.estimators.inputs import described
@@ -96,10 +96,6 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     def teacher_pds(self, X: pd.DataFrame) -> Floats:
         """The PDs of the scorecard or the hybrid that it copies."""
         return self.teacher_.predict_pd(X)
-
-    def settled_numbers(self) -> Params:
-        """None: the card itself is what there is to read."""
-        return {}
 
     def for_scoring_only(self) -> Self:
         """Without its teacher, which knows of every column."""

@@ -29,13 +29,12 @@ def permutation_importance(
     scorer: Scorer, sample: Sample, units: Mapping[str, list[str]], repeats: int, seed: int
 ) -> pd.DataFrame:
     """The mean fall in AUC when a unit is shuffled. Its interval covers the choice of applicants."""
-    X = sample.X
     y = sample.y
     weights = sample.weights
-    intact = placements(y, scorer.predict_pd(X), weights)
+    intact = placements(y, scorer.predict_pd(sample.X), weights)
     rows: list[dict[str, Any]] = []
     for unit, names in units.items():
-        copies = pd.concat([shuffled(X, names, seed + repeat) for repeat in range(repeats)])
+        copies = pd.concat([shuffled(sample.X, names, seed + repeat) for repeat in range(repeats)])
         by_repeat = scorer.predict_pd(copies).reshape(repeats, -1)
         lost = intact - np.mean([placements(y, pds, weights) for pds in by_repeat], axis=0)
         loss = Estimate.normal(area_of(y, lost, weights), standard_error(y, lost, weights))

@@ -5,7 +5,6 @@ from bin to bin. Each part has a normal prior. Few labels can only move the trus
 wrong prior quickly; many labels shape every bin. How far the parts may move is chosen by the evidence.
 """
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -31,12 +30,6 @@ _BENDS = (0.3, 1.0)
 _BLANK_SPREAD = 2.5
 _LEVEL_SPREAD = 1.5
 _ROWS_THAT_SETTLE_IT = 3000
-
-
-@dataclass(frozen=True)
-class _Fit:
-    log_odds: list[Floats]
-    log_evidence: float
 
 
 def _basis(factor: PriorFactor, bend: float) -> Floats:
@@ -72,7 +65,8 @@ def _fit(
     trust: tuple[float, ...],
     own: float,
     bend: float,
-) -> _Fit:
+) -> tuple[list[Floats], float]:
+    """Each factor's log-odds by bin under one choice of spreads, and the log of that choice's evidence."""
     mean, spread, chance = trust
     y = sample.y
     weights = sample.evidence_weights
@@ -86,10 +80,8 @@ def _fit(
     score = design @ terms + offset
     log_posterior = weights @ (y * score - np.logaddexp(0, score)) - terms @ terms / 2
     own_terms = np.split(terms[2:], np.cumsum([basis.shape[1] for basis in bases]))
-    return _Fit(
-        [(mean + spread * terms[1]) * p + b @ t for p, b, t in zip(priors, bases, own_terms, strict=False)],
-        float(log_posterior + np.linalg.slogdet(covariance)[1] / 2 + np.log(chance)),
-    )
+    log_odds = [(mean + spread * terms[1]) * p + b @ t for p, b, t in zip(priors, bases, own_terms, strict=False)]
+    return log_odds, float(log_posterior + np.linalg.slogdet(covariance)[1] / 2 + np.log(chance))
 
 
 def _averaged(factors: list[PriorFactor], positions: Positions, sample: Sample, offset: Floats) -> list[Floats]:
@@ -100,8 +92,8 @@ def _averaged(factors: list[PriorFactor], positions: Positions, sample: Sample, 
     if len(sample) > _ROWS_THAT_SETTLE_IT:
         choices = list(product(trusts[1:], _OWN_SPREADS[1:], _BENDS))
     fits = [_fit(factors, positions, sample, offset, *choice) for choice in choices]
-    weights = softmax([fit.log_evidence for fit in fits])
-    return [weights @ np.array(each) for each in zip(*(fit.log_odds for fit in fits), strict=True)]
+    weights = softmax([log_evidence for _, log_evidence in fits])
+    return [weights @ np.array(each) for each in zip(*(log_odds for log_odds, _ in fits), strict=True)]
 
 
 def learn_log_odds(factors: list[PriorFactor], positions: Positions, sample: Sample, base: float) -> list[Floats]:

@@ -23,10 +23,9 @@ def with_direction(factor: PriorFactor, belief: float, enforced: Direction | Non
 def with_level_risks(factor: PriorFactor, risks: Floats) -> PriorFactor:
     """Give the factor a prior from each category's risk, which is NaN where nobody was asked about it."""
     known = np.isfinite(risks)
+    centred = np.zeros(len(risks))
     if known.any():
-        centred = np.where(known, risks - risks[known].mean(), 0)
-    else:
-        centred = np.zeros(len(risks))
+        centred[known] = risks[known] - risks[known].mean()
     return factor.replace(prior=factor.centred(centred).tolist())
 
 

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from creditbench.binning.card import CardFactor, PointsCard
 from creditbench.binning.scaling import Scaling
-from creditbench.estimators.base import CannotFitError, Params, Scorer, State
+from creditbench.estimators.base import CannotFitError, Scorer, State
 from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.card.interview import ColumnView, Interview
 from creditbench.estimators.card.posterior import learn_log_odds
@@ -160,10 +160,6 @@ class Scorecard(CardScorer, StartsFromBeliefs):
     def scorecard(self) -> "Scorecard":
         """The scorer itself."""
         return self
-
-    def settled_numbers(self) -> Params:
-        """Return no numbers, because the card shows all that the fit settled on."""
-        return {}
 
     def _forget(self, forgetting: Forgetting) -> None:
         self.card_ = self.card_.with_categories(lambda factor: factor.pooling(forgetting.kept_levels(factor.name)))
