@@ -66,7 +66,6 @@ class RareBlanks(Step):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        """The table with each rare blank replaced."""
         filled = X.copy(deep=False)
         for name in self.stand_ins_.keys() & X.columns[X.isna().to_numpy().any(axis=0)]:
             value = self.stand_ins_[name]
@@ -78,11 +77,9 @@ class RareBlanks(Step):
         self.stand_ins_ = {name: forgetting.stand_in(name, value) for name, value in self.stand_ins_.items()}
 
     def dump(self) -> dict[str, Any]:
-        """The stand-ins."""
         return dict(self.stand_ins_)
 
     def load(self, state: dict[str, Any]) -> Self:
-        """Take on what `dump` returned."""
         self.stand_ins_ = dict(state)
         return self
 

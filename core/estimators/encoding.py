@@ -68,11 +68,9 @@ class Encoder(Step):
             self.levels_[name] = tuple(renamed)
 
     def dump(self) -> dict[str, Any]:
-        """The columns' names, levels and special codes."""
         return _StoredEncoder(names=self.names_, levels=self.levels_, special_codes=self.codes_).model_dump()
 
     def load(self, state: dict[str, Any]) -> Self:
-        """Take on what `dump` returned."""
         stored = _StoredEncoder(**state)
         self.names_ = stored.names
         self.levels_ = stored.levels

@@ -14,7 +14,7 @@ FORGOTTEN = " forgotten"
 
 @dataclass(frozen=True)
 class Forgetting:
-    """Both functions take a column's name."""
+    """Tells which of a column's values are rare. Both functions take the column's name."""
 
     kept_levels: Callable[[str], Collection[str]]
     extremes: Callable[[str], tuple[float, float] | None]

@@ -165,7 +165,6 @@ class Hybrid(StartsFromBeliefs):
         return Contributions(values, base)
 
     def for_scoring_only(self) -> Self:
-        """In each member."""
         for member in self.members_.values():
             member.for_scoring_only()
         return self

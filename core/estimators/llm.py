@@ -69,7 +69,7 @@ class Answers:
 
     @property
     def totals(self) -> Totals:
-        """Over all the replies."""
+        """Add up the counts, tokens and seconds of all the replies."""
         replies = [reply for own in self.replies for reply in own]
         labelled = [(r.label, r.pd) for r in replies if r.label is not None and r.pd is not None]
         return Totals(

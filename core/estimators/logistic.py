@@ -82,7 +82,6 @@ class Logistic(Scorer):
 
     @property
     def is_additive(self) -> bool:
-        """Its log-odds are a sum over the columns."""
         return True
 
     def number_edges(self) -> dict[str, set[float]]:

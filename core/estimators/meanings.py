@@ -32,14 +32,14 @@ class Drafting:
 
     @classmethod
     def of(cls, session: LLMSession, columns: Sequence[Column], dictionary: Dictionary | None) -> Self:
-        """For the columns whose label is only their name, respelled."""
+        """Prepare to ask about the columns whose label is only their name, respelled."""
         # The dictionary's features stay the same where a refit has more columns or fewer, and so do the calls.
         features = [name for name, entry in (dictionary or {}).items() if dict(entry).get("role") == "feature"]
         raw_names = [column.name for column in columns if column.label_is_guessed]
         return cls(session, raw_names, features or [column.name for column in columns])
 
     def questions(self) -> list[Question]:
-        """In the order of the names."""
+        """List one question for each name, in their order."""
         wording = load_toml("prompts/columns.toml")["meanings"]
         neighbours = ", ".join(plain(name) for name in self.neighbours[:_NAMES_FOR_CONTEXT])
         opening = [{"role": "system", "content": wording["system"].format(names=neighbours)}]
@@ -48,7 +48,7 @@ class Drafting:
         return [Question([*opening, {"role": "user", "content": plain(name)}], "line") for name in self.names]
 
     def read(self, replies: Sequence[Reply]) -> Drafts:
-        """From the replies to its questions."""
+        """Read the drafts from the replies to its questions."""
         return {name: _phrase(reply) for name, reply in zip(self.names, replies, strict=True)}
 
     def ask(self) -> Drafts:
@@ -56,7 +56,7 @@ class Drafting:
         return self.read(self.session.ask(self.questions(), DRAFTING))
 
     def cached(self) -> Drafts:
-        """Those that the cache holds. Nothing is asked or downloaded, and no other machine is contacted."""
+        """The drafts that the cache holds. Nothing is asked or downloaded, and no other machine is contacted."""
         if not self.names or self.session.runtime.pending_download():
             return {}
         replies = self.session.stored(self.questions(), may_connect=not self.session.settings.is_remote)

@@ -98,7 +98,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
         return self.teacher_.predict_pd(X)
 
     def for_scoring_only(self) -> Self:
-        """Without its teacher, which knows of every column."""
+        """Drop its teacher, which knows of every column."""
         if hasattr(self, "teacher_"):
             del self.teacher_
         return super().for_scoring_only()

@@ -67,17 +67,14 @@ class TableTyper(Step):
         self.levels_ = {name: levels for name, levels in self.levels_.items() if name in columns}
 
     def forget(self, forgetting: Forgetting) -> None:
-        """Drop the rare categories."""
         for name, levels in self.levels_.items():
             kept = forgetting.kept_levels(name)
             self.levels_[name] = [level for level in levels if level in kept]
 
     def dump(self) -> dict[str, Any]:
-        """The names of the numbers, and the levels of the categories."""
         return {"numbers": list(self.numbers_), "levels": dict(self.levels_)}
 
     def load(self, state: dict[str, Any]) -> Self:
-        """Take on what `dump` returned."""
         self.numbers_ = list(state["numbers"])
         self.levels_ = dict(state["levels"])
         return self

@@ -18,7 +18,7 @@ _ROWS_FOR_ONE_FOLD = 20_000
 
 
 def training_folds(sample: Sample, seed: int) -> list[Fold]:
-    """Five, or one of them for a large book."""
+    """Split the training rows into five folds. A large book gets only the first."""
     folds = sample.folds(FOLDS, seed)
     if (sample.y >= 0).sum() > _ROWS_FOR_ONE_FOLD:
         return folds[:1]

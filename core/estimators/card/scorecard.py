@@ -158,7 +158,6 @@ class Scorecard(CardScorer, StartsFromBeliefs):
 
     @property
     def scorecard(self) -> "Scorecard":
-        """The scorer itself."""
         return self
 
     def _forget(self, forgetting: Forgetting) -> None:

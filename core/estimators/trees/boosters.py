@@ -106,7 +106,6 @@ class FixedLightGBM(LightGBM):
         return {"rounds": 300, "learning_rate": 0.05, "leaves": 31, "leaf_rows": 20, "column_share": 0.8, "l2": 0.0}
 
     def search_space(self, rows: int) -> Params:
-        """Nothing."""
         return {}
 
 

@@ -26,7 +26,7 @@ class TreeScorer(Scorer):
     model_text_: str
 
     def trees(self) -> list[Tree]:
-        """Over the encoder's columns."""
+        """Read the model's trees, whose features are the encoder's columns."""
         return read_trees(self._lightgbm_text())
 
     def number_edges(self) -> dict[str, set[float]]:
@@ -38,7 +38,7 @@ class TreeScorer(Scorer):
         return {name: set(thresholds[columns == place].tolist()) for place, name in enumerate(self.encoder_.names_)}
 
     def for_scoring_only(self) -> Self:
-        """LightGBM notes each column's lowest and highest value."""
+        """Drop each column's lowest and highest value, which LightGBM notes."""
         unknown = "feature_infos=" + " ".join(["none"] * sum(self.encoder_.widths))
         lines = self.model_text_.split("\n")
         self.model_text_ = "\n".join(unknown if line.startswith("feature_infos=") else line for line in lines)
