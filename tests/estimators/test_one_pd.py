@@ -8,6 +8,8 @@ from sklearn.pipeline import make_pipeline
 
 import creditbench
 from creditbench.estimators.registry import SCORERS
+from creditbench.estimators.trees.boosting import Booster
+from creditbench.estimators.trees.forest import RandomForest
 from creditbench.estimators.tuning import fit_and_score
 from creditbench.studies.fitting import new_scorer, training_sample
 from tests.books import loans, portfolio_of, study_of
@@ -53,11 +55,19 @@ def retyped(table, types, random):
     return table
 
 
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(SCORERS)), ids=list(SCORERS))
-def test_a_row_has_one_pd(seed, name, endpoint, monkeypatch):
-    # The property holds for models of any size, and most of the time would go into refitting forests.
+@pytest.fixture(autouse=True)
+def small_models(monkeypatch):
+    """The property holds for models of any size, and most of the time would go into refitting large ones."""
     monkeypatch.setattr("creditbench.estimators.tuning.FOLDS", 2)
     monkeypatch.setattr("creditbench.estimators.hybrid._FOREST_SIZE", 10)
+    monkeypatch.setattr("creditbench.estimators.short_card._SYNTHETIC_ROWS", 1000)
+    for constructor in (RandomForest.__init__, Booster.__init__):
+        # The first parameter of both is the number of trees.
+        monkeypatch.setattr(constructor, "__defaults__", (20, *constructor.__defaults__[1:]))
+
+
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(SCORERS)), ids=list(SCORERS))
+def test_a_row_has_one_pd(seed, name, endpoint):
     random = np.random.default_rng(seed)
     table = book()
     portfolio = portfolio_of(table, dictionary=DICTIONARY)
