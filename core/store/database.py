@@ -18,7 +18,7 @@ from creditbench.jsonable import jsonable
 from creditbench.sqlite_version import require_sqlite
 
 # Every released format, oldest first: the revisions in `migrations/versions`.
-FORMATS = ("0001", "0002", "0003", "0004")
+FORMATS = ("0001", "0002", "0003", "0004", "0005")
 MIGRATIONS = Path(__file__).parent / "migrations"
 # Red Hat Enterprise Linux 9 has this one. It has no RETURNING and no DROP COLUMN.
 OLDEST_SQLITE = (3, 34)

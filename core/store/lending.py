@@ -9,10 +9,11 @@ import pandas as pd
 from sqlalchemy import insert, select, update
 
 from creditbench.errors import InputError
+from creditbench.models.scored_columns import with_results
 from creditbench.store import parts
 from creditbench.store.blobs import pack_table, unpack_table
 from creditbench.store.database import Section, upsert
-from creditbench.store.tables import decisions, overrides, policies
+from creditbench.store.tables import decisions, logged_calls, overrides, policies
 from creditbench.store.upgrades.batches import upgraded_batch
 from creditbench.store.versions import is_version
 
@@ -38,7 +39,7 @@ class Lending(Section):
         row = {"created": time.time(), "scorer": scorer, "source": source, "policy": policy, "rows": len(table)}
         packed = pack_table(table)
         with self._database.engine.begin() as connection:
-            added = insert(decisions).values(**row, **_owned_by(owner), parquet=b"")
+            added = insert(decisions).values(**row, **owned_by(owner), parquet=b"")
             key = connection.execute(added).lastrowid
             stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", decision_id=key)
             connection.execute(update(decisions).filter_by(id=key).values(parquet=stored))
@@ -46,15 +47,27 @@ class Lending(Section):
 
     def batches(self, owner: str) -> list[dict[str, Any]]:
         """List a run's or a version's batches, newest first, without their rows."""
-        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**_owned_by(owner))
+        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**owned_by(owner))
         return [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
 
     def batch(self, key: int) -> pd.DataFrame:
-        """A logged batch's rows."""
+        """A logged batch's rows: the cells as text, and then the results. A day's calls also have `decided_at`."""
         stored = self._database.value(select(decisions.c.parquet).filter_by(id=key))
         if stored is None:
             raise InputError(f"There is no batch {key}. `creditbench log MODEL` lists them.")
+        if not stored:
+            return self._calls(key)
         return upgraded_batch(unpack_table(parts.whole(self._database, stored)))
+
+    def _calls(self, key: int) -> pd.DataFrame:
+        calls = self._database.rows(select(logged_calls).filter_by(decision_id=key).order_by(logged_calls.c.row))
+        cells = pd.DataFrame([call.record for call in calls], dtype="str").fillna("")
+        results = pd.DataFrame([call.results for call in calls])
+        # JSON has only null for a number that is not defined.
+        undefined = results.columns[results.isna().all()]
+        results[undefined] = results[undefined].astype(float)
+        times = pd.to_datetime([call.created for call in calls], unit="s", utc=True)
+        return with_results(cells, results.assign(decided_at=times.strftime("%Y-%m-%d %H:%M:%S")))
 
     def override(self, key: int, row: int, **fields: str) -> None:
         """Add a person's decision to a batch. Earlier ones stay."""
@@ -67,5 +80,6 @@ class Lending(Section):
         return table[table["batch"].isin(keys)].drop(columns="id")
 
 
-def _owned_by(owner: str) -> dict[str, str]:
+def owned_by(owner: str) -> dict[str, str]:
+    """The column that ties a batch to that run or version, with its value."""
     return {"version_id" if is_version(owner) else "run_id": owner}

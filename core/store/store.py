@@ -8,6 +8,7 @@ from creditbench.store.database import Database
 from creditbench.store.lending import Lending
 from creditbench.store.packs import Packs
 from creditbench.store.portfolios import Portfolios
+from creditbench.store.promotions import Promotions
 from creditbench.store.runs import Runs
 from creditbench.store.split_portfolios import read_loans
 from creditbench.store.variants import Variants
@@ -23,6 +24,7 @@ class Store:
         self.runs = Runs(self.database)
         self.lending = Lending(self.database)
         self.versions = Versions(self.database)
+        self.promotions = Promotions(self.database)
         self.packs = Packs(self.database)
         self.variants = Variants(self.database)
 

@@ -91,6 +91,20 @@ versions = Table(
     Column("document", LargeBinary),
 )
 
+# The latest entry of a name says which of its versions is live. Entries outlast a deleted version.
+promotions = Table(
+    "promotions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("action", String, nullable=False),
+    # What is live from then on. Empty if an undoing left nothing live.
+    Column("version_id", String, ForeignKey("versions.id")),
+    Column("person", String, nullable=False),
+    Column("reason", String, nullable=False),
+)
+
 monitoring_packs = Table(
     "monitoring_packs",
     metadata,
@@ -145,9 +159,23 @@ decisions = Table(
     Column("source", String, nullable=False),
     Column("rows", Integer, nullable=False),
     Column("policy", JSON, nullable=False),
+    # Only for a day's calls of `Model.decide`. Their rows are in `logged_calls`, and `parquet` is empty.
+    Column("day", String),
+    # Only for a file: a hash of its cells, whatever their order.
+    Column("contents", String),
     Column("parquet", LargeBinary, nullable=False),
     # Overrides go by a batch's number. Without this, SQLite gives the number of a deleted last row again.
     sqlite_autoincrement=True,
+)
+
+logged_calls = Table(
+    "logged_calls",
+    metadata,
+    Column("decision_id", Integer, ForeignKey("decisions.id", ondelete="CASCADE"), primary_key=True),
+    Column("row", Integer, primary_key=True),
+    Column("created", Float, nullable=False),
+    Column("record", JSON, nullable=False),
+    Column("results", JSON, nullable=False),
 )
 
 overrides = Table(

@@ -9,6 +9,7 @@ from sqlalchemy import delete, func, insert, select, update
 from creditbench.errors import InputError
 from creditbench.store.database import Section
 from creditbench.store.documents import pack_model, unpack_model
+from creditbench.store.promotions import live_version
 from creditbench.store.tables import decisions, monitoring_packs, versions
 
 
@@ -67,8 +68,15 @@ class Versions(Section):
         self._database.write(update(versions).filter_by(id=model).values(document=blob, facts=facts))
 
     def delete(self, model: str) -> None:
-        """Delete a version with its logged decisions and its packs."""
+        """Delete a version with its logged decisions and its packs. Raises if it is live."""
+        name = model.partition("@")[0]
         with self._database.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if live_version(connection, name) == model:
+                raise InputError(
+                    f"{model} is live, so it cannot be deleted. First promote another version, "
+                    f"or undo its promotion (`creditbench promote {model} --undo`)."
+                )
             for table in (decisions, monitoring_packs):
                 connection.execute(delete(table).filter_by(version_id=model))
             connection.execute(update(versions).filter_by(id=model).values(document=None))

@@ -1,0 +1,32 @@
+"""Promotions, the logged calls of `Model.decide`, and what a scored file is recognised by."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    """From format 0004."""
+    op.create_table(
+        "promotions",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("version_id", sa.String(), sa.ForeignKey("versions.id")),
+        sa.Column("person", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+    )
+    with op.batch_alter_table("decisions", recreate="always", table_kwargs={"sqlite_autoincrement": True}) as table:
+        table.add_column(sa.Column("day", sa.String()), insert_after="policy")
+        table.add_column(sa.Column("contents", sa.String()), insert_after="day")
+    op.create_table(
+        "logged_calls",
+        sa.Column("decision_id", sa.Integer(), sa.ForeignKey("decisions.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("row", sa.Integer(), primary_key=True),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("record", sa.JSON(), nullable=False),
+        sa.Column("results", sa.JSON(), nullable=False),
+    )
