@@ -6,6 +6,7 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.calls import Calls
 from creditbench.store.database import Database
 from creditbench.store.lending import Lending
+from creditbench.store.outcomes import OutcomeFiles
 from creditbench.store.packs import Packs
 from creditbench.store.portfolios import Portfolios
 from creditbench.store.promotions import Promotions
@@ -25,6 +26,7 @@ class Store:
         self.lending = Lending(self.database)
         self.versions = Versions(self.database)
         self.promotions = Promotions(self.database)
+        self.outcomes = OutcomeFiles(self.database)
         self.packs = Packs(self.database)
         self.variants = Variants(self.database)
 

@@ -192,6 +192,27 @@ overrides = Table(
     sqlite_autoincrement=True,
 )
 
+# Outcomes go by the applicant's id, and not by a batch's number.
+outcome_files = Table(
+    "outcome_files",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # As a batch does, an entry belongs to a run or to a version.
+    Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE")),
+    Column("version_id", String, ForeignKey("versions.id", ondelete="CASCADE")),
+    Column("created", Float, nullable=False),
+    Column("source", String, nullable=False),
+    # The log's column of ids.
+    Column("key", String, nullable=False),
+    # A hash of the file's cells, whatever the order of its rows.
+    Column("contents", String, nullable=False),
+    Column("rows", Integer, nullable=False),
+    # Empty while it stands.
+    Column("undone_by", String),
+    Column("parquet", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 policies = Table(
     "policies",
     metadata,

@@ -10,7 +10,7 @@ from creditbench.errors import InputError
 from creditbench.store.database import Section
 from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.promotions import live_version
-from creditbench.store.tables import decisions, monitoring_packs, versions
+from creditbench.store.tables import decisions, monitoring_packs, outcome_files, versions
 
 
 def is_version(model: str) -> bool:
@@ -68,7 +68,7 @@ class Versions(Section):
         self._database.write(update(versions).filter_by(id=model).values(document=blob, facts=facts))
 
     def delete(self, model: str) -> None:
-        """Delete a version with its logged decisions and its packs. Raises if it is live."""
+        """Delete a version with its logged decisions, their outcomes and its packs. Raises if it is live."""
         name = model.partition("@")[0]
         with self._database.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -77,7 +77,7 @@ class Versions(Section):
                     f"{model} is live, so it cannot be deleted. First promote another version, "
                     f"or undo its promotion (`creditbench promote {model} --undo`)."
                 )
-            for table in (decisions, monitoring_packs):
+            for table in (decisions, outcome_files, monitoring_packs):
                 connection.execute(delete(table).filter_by(version_id=model))
             connection.execute(update(versions).filter_by(id=model).values(document=None))
         self._database.erase_deleted()

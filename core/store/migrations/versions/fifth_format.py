@@ -1,4 +1,4 @@
-"""Promotions, the logged calls of `Model.decide`, and what a scored file is recognised by."""
+"""Promotions, the logged calls of `Model.decide`, later outcomes, and what a scored file is recognised by."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,4 +29,18 @@ def upgrade() -> None:
         sa.Column("created", sa.Float(), nullable=False),
         sa.Column("record", sa.JSON(), nullable=False),
         sa.Column("results", sa.JSON(), nullable=False),
+    )
+    op.create_table(
+        "outcome_files",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("run_id", sa.String(), sa.ForeignKey("runs.id", ondelete="CASCADE")),
+        sa.Column("version_id", sa.String(), sa.ForeignKey("versions.id", ondelete="CASCADE")),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("contents", sa.String(), nullable=False),
+        sa.Column("rows", sa.Integer(), nullable=False),
+        sa.Column("undone_by", sa.String()),
+        sa.Column("parquet", sa.LargeBinary(), nullable=False),
+        sqlite_autoincrement=True,
     )
