@@ -3,6 +3,7 @@
 import numpy as np
 
 from creditbench.exports import scoring
+from creditbench.exports.offers import with_offer
 from creditbench.exports.program import Program, Steps, lookup, range_of
 from creditbench.exports.reading import Reading
 from creditbench.exports.reasons import CardReasons
@@ -55,8 +56,12 @@ def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = Fals
         "decision": decision,
         "grade": lookup(steps.named("grade", range_of(pd, grade_limits(policy.grades))), list(policy.grades)),
         "score": _score(model, risk),
-        "flag": first_filled(flag, rule_flag, ""),
+        "flag": first_filled(flag, rule_flag),
     }
+    if policy.makes_offers:
+        asked = reading.quantity(policy.offered_column) if policy.offered_column else steps.named("asked", blank())
+        results = with_offer(steps, policy, results, asked)
+    results["flag"] = first_filled(*results["flag"].parts, "")
     card = Points(model, policy.true_default_rate).card if model.estimator.is_a_card else None
     bins = {}
     if card and for_decide:

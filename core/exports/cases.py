@@ -50,6 +50,7 @@ def synthetic_cases(program: Program | None, model: CreditModel, policy: Policy,
     applicants += [pool[place % _POOL] | {name: value} for place, (name, value) in enumerate(changes)]
     applicants += _beside_derived_edges(rules, pool, edges)
     applicants += _likeliest_approved(model, policy, pool, plain_spellings(rules, policy))
+    applicants += _beside_limits(model, policy, pool)
     cases = map(Case, applicants, expected_results(program, model, policy, applicants, by_steps))
     return [case for case in cases if not np.isnan(case.expected["pd"])]
 
@@ -68,6 +69,22 @@ def referred_in_place_of_declined(model: CreditModel, policy: Policy, cases: lis
         return 0
     applicants = Applicants.of_records(model.inputs, referred)
     return int((decide(model, policy, applicants, with_reasons=False).decisions == "decline").sum())
+
+
+def _beside_limits(model: CreditModel, policy: Policy, pool: list[Record]) -> list[Record]:
+    """One of each grade who is not declined, with amounts on and beside that grade's limit, and with none to lend."""
+    name = policy.offered_column
+    if name not in model.inputs.asked_names:
+        return []
+    results = zip(pool, expected_results(None, model, policy, pool), strict=True)
+    by_grade = {result["grade"]: record for record, result in results if result["decision"] != "decline"}
+    found = []
+    for grade, record in by_grade.items():
+        amounts = [None, 0.0, -1.0]
+        if limit := policy.limits.get(grade):
+            amounts += [limit * (1 - _JUST), limit, limit * (1 + _JUST)]
+        found += [record | {name: amount} for amount in amounts]
+    return found
 
 
 def _likeliest_approved(
@@ -89,8 +106,11 @@ def expected_results(
     applicants = Applicants.of_records(model.inputs, records)
     tries_values = not by_steps or BestCase(model).safest is not None
     card = program.card if program else None
-    table = decide(model, policy, applicants, with_reasons=card is not None, tries_values=tries_values).table()
+    decided = decide(model, policy, applicants, with_reasons=card is not None, tries_values=tries_values)
+    table = decided.table()
     expected = table[["pd", "decision", "grade", "score"]]
+    if decided.offers is not None:
+        expected = expected.join(decided.offers.astype(object).where(decided.offers.notna(), None))
     if card:
         points = card.points(applicants.X)
         points.columns = [f"points_{place + 1}" for place in range(points.shape[1])]

@@ -11,6 +11,7 @@ from creditbench.exports.cases import Case
 from creditbench.exports.program import Program
 from creditbench.exports.sql import quoted_name
 from creditbench.exports.sql_tables import TABLE
+from creditbench.lending.policy import APPROVALS
 from creditbench.lending.version import PD_TOLERANCE
 from creditbench.models.synthetic import Record
 from creditbench.sqlite_version import require_sqlite
@@ -51,7 +52,7 @@ def largest_gap(cases: list[Case], results: list[Record], engine: str) -> float:
     """The largest difference in PD. Raises unless every result is the expected one."""
     for case, result in zip(cases, results, strict=True):
         for name, expected in case.expected.items():
-            if not _agrees(name, expected, result[name]):
+            if not _agrees(expected, result[name], _tolerance(name, case)):
                 raise _unequal(case, name, result[name], engine)
     return max(abs(case.expected["pd"] - result["pd"]) for case, result in zip(cases, results, strict=True))
 
@@ -60,7 +61,7 @@ def check_awkward(cases: list[Case], results: list[Record], engine: str) -> None
     """Raises if one of these applicants is approved whom the app does not approve, or declined whom it does."""
     for case, result in zip(cases, results, strict=True):
         expected, found = case.expected["decision"], result["decision"]
-        if found not in (expected, "refer") and "approve" in (expected, found):
+        if found not in (expected, "refer") and (expected in APPROVALS or found in APPROVALS):
             raise _unequal(case, "decision", found, engine)
 
 
@@ -71,7 +72,13 @@ def _unequal(case: Case, name: str, found: Any, engine: str) -> InputError:
     )
 
 
-def _agrees(name: str, expected: float | str, found: Any) -> bool:
-    if isinstance(expected, str) or found is None:
+def _tolerance(name: str, case: Case) -> float:
+    if name == "expected_loss":
+        return PD_TOLERANCE * (case.expected["amount_offered"] or 0)
+    return PD_TOLERANCE if name in ("pd", "rate") else 0.001
+
+
+def _agrees(expected: float | str | None, found: Any, tolerance: float) -> bool:
+    if expected is None or isinstance(expected, str) or found is None:
         return expected == found
-    return abs(expected - found) <= (PD_TOLERANCE if name == "pd" else 0.001)
+    return abs(expected - found) <= tolerance

@@ -98,6 +98,11 @@ class Program:
             "pd is the probability of the bad outcome. decision is approve, refer or decline. flag says why a person "
             "must look, or which rule applies.",
         ]
+        if "amount_offered" in self.outputs:
+            lines.append(
+                "Lend amount_offered, at the yearly rate. decision is counter-offer where more than the limit was "
+                "asked for. expected_loss is pd * loss given default * amount_offered. A decline has none of these."
+            )
         lines += [f"In {column.name!r}, 13.5 means 13.5%." for column in self.inputs if column.written_unit == "%"]
         for number, factor in enumerate(self.card.factors if self.card else (), 1):
             lines.append(f"points_{number} is for {factor.name!r}.")

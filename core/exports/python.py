@@ -8,6 +8,7 @@ from jinja2 import Template
 from creditbench.assets import FOLDER
 from creditbench.exports.program import Program
 from creditbench.exports.texts import PLAIN
+from creditbench.lending.offers import OFFER_COLUMNS
 from creditbench.portfolio.expressions.evaluation import like_wildcards
 from creditbench.portfolio.expressions.terms import ARITHMETIC, Term, branches_of
 
@@ -45,7 +46,10 @@ def module_text(program: Program, more: Mapping[Any, Term] | None = None) -> str
         if step.name in derived and step.term.kind == "number":
             code = f"_finite({code})"
         lines.append(f"{step.name} = {code}" + (f"  # {step.about!a}" if step.about else ""))
-    results = [f"    {key!a}: {term.value}," for key, term in {**program.outputs, **(more or {})}.items()]
+    returned = {key: term.value for key, term in {**program.outputs, **(more or {})}.items()}
+    # The steps hold a blank number as NaN, and a caller expects None.
+    returned |= {key: f"_first_filled({returned[key]}, None)" for key in OFFER_COLUMNS if key in returned}
+    results = [f"    {key!a}: {code}," for key, code in returned.items()]
     lines += ["return {", *results, f"    'model': {program.name!a},", "}"]
     template = Template((FOLDER / "exports" / "module.py.jinja").read_text("utf-8"))
     tables = {name: text for text, name in writer.tables.items()}

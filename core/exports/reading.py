@@ -104,7 +104,7 @@ class Reading:
             if name in self._flags:
                 causes.append(truth("is_filled", self._flags[name]))
             if name in self._rules.counted_for_blanks:
-                causes.append(all_of(self._is_mostly_blank, truth("is_blank", self._quantity(name))))
+                causes.append(all_of(self._is_mostly_blank, truth("is_blank", self.quantity(name))))
             found[name] = self._steps.named("doubt", any_of(*causes), name)
         return found
 
@@ -116,10 +116,11 @@ class Reading:
 
     @cached_property
     def _is_mostly_blank(self) -> Term:
-        blanks = [case([(truth("is_blank", self._quantity(name)), 1)], 0) for name in self._rules.counted_for_blanks]
+        blanks = [case([(truth("is_blank", self.quantity(name)), 1)], 0) for name in self._rules.counted_for_blanks]
         return truth("ge", self._steps.named("blanks", self._steps.folded("add", blanks)), self._rules.too_many_blanks)
 
-    def _quantity(self, name: str) -> Term:
+    def quantity(self, name: str) -> Term:
+        """The column's step, with a blank for each special code."""
         return quantity(self._steps, self.values[name], self._rules.column(name).special_codes, name)
 
     def _value(self, column: Column) -> Term:
@@ -145,7 +146,7 @@ class Reading:
         return case([(test, str(flag)) for test, flag in tests], blank("text"))
 
     def _number_tests(self, column: Column) -> Iterator[tuple[Term, Message]]:
-        name, value = column.name, self._quantity(column.name)
+        name, value = column.name, self.quantity(column.name)
         limits = {"lt": column.valid_min, "gt": column.valid_max}
         if invalid := [truth(comparison, value, limit) for comparison, limit in limits.items() if limit is not None]:
             yield any_of(*invalid), Message("invalid", column=name, valid=column.valid_range)

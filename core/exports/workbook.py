@@ -27,9 +27,11 @@ _STYLES: dict[str, dict[str, Any]] = {
     "label": {"shrink": True},
     "result": {"bold": True, "align": "left"},
     "pd": {"bold": True, "align": "left", "num_format": "0.00%"},
+    "money": {"bold": True, "align": "left", "num_format": "#,##0.00"},
     "points": {"align": "center"},
     "date": {"num_format": "yyyy-mm-dd"},
 }
+_OFFER = {"rate": "Yearly rate", "limit": "Limit", "amount_offered": "Amount offered", "expected_loss": "Expected loss"}
 _TYPED_IN = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#C9CED4", "locked": False, "align": "left"}
 
 
@@ -89,12 +91,13 @@ class _Workbook:
         for number, (words, code) in enumerate(zip(REASON_COLUMNS, CODE_COLUMNS, strict=True)):
             sheet.write_string(8 + number, 0, f"Reason {number + 1}", styles["label"])
             _live(sheet, 8 + number, 1, f'TRIM({self._result(code)}&" "&{self._result(words)})')
-        sheet.write_row(13, 0, ["Column", "Applicant", "Points", "Usual values"], styles["head"])
+        head = self._write_offer(sheet, 13)
+        sheet.write_row(head, 0, ["Column", "Applicant", "Points", "Usual values"], styles["head"])
         factors = {factor.name: place for place, factor in enumerate(self._card.factors, 1)}
         asked = self._program.inputs
         derived = [self._rules.column(name) for name in factors if self._rules.column(name).term]
         typed_in = []
-        for row, column in enumerate([*asked, *derived], 14):
+        for row, column in enumerate([*asked, *derived], head + 1):
             sheet.write_string(row, 0, column.label, styles["label"])
             if column.term:
                 cell = f"{self._formulas.columns[self._program.values[column.name].value]}{_FORM_ROW}"
@@ -103,13 +106,22 @@ class _Workbook:
                 typed_in.append(self._write_input(sheet, row, column))
             if column.name in factors:
                 _live(sheet, row, 2, self._result(f"points_{factors[column.name]}"), styles["points"])
-        end = 14 + len(asked) + len(derived)
+        end = head + 1 + len(asked) + len(derived)
         sheet.write_string(end, 0, "Base points", styles["label"])
         sheet.write_number(end, 2, self._card.base, styles["points"])
         agreeing = f"COUNTIF('{CASES}'!A2:A{cases + 1},\"yes\")"
         tally = f'{agreeing}&" of {cases} synthetic test cases agree with Creditbench."'
         _live(sheet, end + 2, 0, tally, styles["note"])
         return typed_in
+
+    def _write_offer(self, sheet: Any, first_row: int) -> int:
+        """It returns the row at which the form goes on."""
+        if not _OFFER.keys() <= self._program.outputs.keys():
+            return first_row
+        for row, (output, label) in enumerate(_OFFER.items(), first_row):
+            sheet.write_string(row, 0, label, self._styles["label"])
+            _live(sheet, row, 1, self._result(output), self._styles["pd" if output == "rate" else "money"])
+        return first_row + len(_OFFER) + 1
 
     def _write_input(self, sheet: Any, row: int, column: Column) -> str:
         cell, seen = f"{FORM}!{xl_rowcol_to_cell(row, 1)}", self._rules.seen[column.name]
@@ -146,16 +158,22 @@ class _Workbook:
     def _write_cases(self, sheet: Any, cases: list[Case]) -> None:
         inputs = self._program.inputs
         titles = ["Agrees", "PD here", "Creditbench's PD", "Decision here", "Creditbench's decision"]
-        self._write_titles(sheet, titles + [column.name for column in inputs])
-        sheet.set_column(0, len(titles) + len(inputs), 24, self._book.add_format({"align": "left"}))
+        offered = [output for output in _OFFER if output in self._program.outputs]
+        of_offers = [
+            title for name in offered for title in (f"{_OFFER[name]} here", f"Creditbench's {_OFFER[name].lower()}")
+        ]
+        self._write_titles(sheet, titles + [column.name for column in inputs] + of_offers)
+        sheet.set_column(0, len(titles) + len(inputs) + len(of_offers), 24, self._book.add_format({"align": "left"}))
         sheet.repeat_rows(0)
         sheet.freeze_panes(1, 1)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         for row, case in enumerate(cases, 1):
             line, workings_row = row + 1, _FORM_ROW + row
-            agrees = f"AND(ABS(B{line}-C{line})<={PD_TOLERANCE:f},D{line}=E{line})"
-            _live(sheet, row, 0, f'IF(IFERROR({agrees},0),"yes","NO")')
+            tests = [f"ABS(B{line}-C{line})<={PD_TOLERANCE:f}", f"D{line}=E{line}"]
+            for number, output in enumerate(offered):
+                tests.append(self._write_pair(sheet, row, len(titles) + len(inputs) + 2 * number, output, case))
+            _live(sheet, row, 0, f'IF(IFERROR(AND({",".join(tests)}),0),"yes","NO")')
             _live(sheet, row, 1, self._result("pd", workings_row))
             sheet.write_number(row, 2, case.expected["pd"])
             _live(sheet, row, 3, self._result("decision", workings_row))
@@ -166,6 +184,13 @@ class _Workbook:
                     sheet.write_datetime(row, place, date.fromisoformat(value), self._styles["date"])
                 else:
                     _write(sheet, row, place, value)
+
+    def _write_pair(self, sheet: Any, row: int, place: int, output: str, case: Case) -> str:
+        """Write a figure of the offer beside Creditbench's, and return the test of whether they agree."""
+        here, expected = xl_rowcol_to_cell(row, place), xl_rowcol_to_cell(row, place + 1)
+        _live(sheet, row, place, self._result(output, _FORM_ROW + row))
+        _write(sheet, row, place + 1, case.expected[output])
+        return f'IF({expected}="",{here}="",ABS({here}-{expected})<={PD_TOLERANCE:f}*{expected})'
 
     def _write_titles(self, sheet: Any, titles: list[str]) -> None:
         for place, title in enumerate(titles):

@@ -3,6 +3,7 @@
 from typing import Self
 
 from creditbench.errors import InputError
+from creditbench.lending.offers import with_amount_among
 from creditbench.lending.policy import Policy
 from creditbench.lending.rules import Rule, StatedRule
 from creditbench.options import Options
@@ -30,9 +31,9 @@ class CarriedPolicy(Options):
             if self.settings.amount_column:
                 numbers = [column.name for column in scope.columns if column.kind == "number"]
                 require_name(self.settings.amount_column, numbers, "amount column")
+            return with_amount_among(self.settings, scope.columns).replace(rules=rules)
         except InputError as error:
             raise InputError(
                 f"The policy of the run {self.run} cannot be carried to these loans. {error} Supply what it needs, or "
                 "change that policy and start from it again."
             ) from None
-        return self.settings.replace(rules=rules)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from creditbench.lending.policy import Policy
+from creditbench.lending.offers import offer_faults, offer_table
+from creditbench.lending.policy import APPROVALS, COUNTER_OFFER, Policy
 from creditbench.lending.reasons import MOST_REASONS, Reason, reasons, rule_reason
 from creditbench.llm.questions import Progress, no_progress
 from creditbench.messages import Message
@@ -34,15 +35,17 @@ class Decisions:
     """The same PDs as total points."""
     grades: NDArray[np.str_]
     decisions: NDArray[np.str_]
-    """`approve`, `refer` or `decline`."""
+    """`approve`, `refer` or `decline`; or `counter-offer`, where the policy has limits."""
     flags: Flags
     reasons: dict[int, list[Reason]]
     """By position, for those whose PD reaches the cut-off or whom a rule declines."""
+    offers: pd.DataFrame | None = None
+    """The `OFFER_COLUMNS`, if the policy makes offers. They are NaN for those who are declined."""
 
     @property
     def approved(self) -> NDArray[np.bool_]:
-        """Mark who is approved. A referral is no approval."""
-        return self.decisions == "approve"
+        """Mark who is approved, in full or up to a limit. A referral is no approval."""
+        return np.isin(self.decisions, APPROVALS)
 
     @property
     def warnings(self) -> list[Message]:
@@ -63,6 +66,7 @@ class Decisions:
             pd.DataFrame(words, columns=REASON_COLUMNS, dtype="str"),
             pd.DataFrame({"score": self.scores, "grade": self.grades}),
             pd.DataFrame(codes, columns=CODE_COLUMNS, dtype="str"),
+            self.offers,
         ]
         return pd.concat(parts, axis=1)
 
@@ -98,7 +102,10 @@ def decide(
     flags = flags.plus(Message("no-reasons"), np.isin(np.arange(len(pds)), np.setdiff1d(owed, list(given))))
     decisions = policy.decide(pds, flags.any() & ~declined_anyway)
     by_pd = Decisions(pds, model.scores(pds), grades_of(pds, policy.grades), decisions, flags, given)
-    return _with_rules(by_pd, policy, applicants, model.inputs)
+    decided = _with_rules(by_pd, policy, applicants, model.inputs)
+    if not policy.makes_offers:
+        return decided
+    return _with_offers(decided, policy, applicants, model.inputs)
 
 
 def _declined_anyway(
@@ -151,3 +158,20 @@ def _with_rules(by_pd: Decisions, policy: Policy, applicants: Applicants, inputs
             declined |= holds
     decisions = np.select([declined, doubted & by_pd.approved], ["decline", "refer"], by_pd.decisions)
     return replace(by_pd, decisions=decisions, flags=flags, reasons=given)
+
+
+def _with_offers(decided: Decisions, policy: Policy, applicants: Applicants, inputs: InputRules) -> Decisions:
+    """Nobody is approved without their terms. Someone who is referred gets the terms that a person may approve."""
+    asked = np.full(len(decided.pds), np.nan)
+    if name := policy.offered_column:
+        asked = inputs.column(name).quantities(applicants.X[name]).to_numpy(float)
+    declined = decided.decisions == "decline"
+    offers = offer_table(policy, decided.pds, decided.grades, asked)
+    offers.loc[declined] = np.nan
+    flags, incomplete = decided.flags, np.zeros(len(asked), dtype=bool)
+    for flag, where in offer_faults(policy, decided.grades, asked):
+        flags = flags.plus(flag, where & ~declined)
+        incomplete |= where
+    tests = [~decided.approved, incomplete, asked > offers["limit"].to_numpy()]
+    decisions = np.select(tests, [decided.decisions, "refer", COUNTER_OFFER], "approve")
+    return replace(decided, decisions=decisions, flags=flags, offers=offers)

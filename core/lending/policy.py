@@ -4,19 +4,23 @@ import hashlib
 import math
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from creditbench.lending.rules import Rule
+from creditbench.messages import listing
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.grades import GRADES, ON_THE_LIMIT
 from creditbench.options import Options
 
 Goal = Literal["profit", "approval-rate", "bad-rate", "fixed"]
 DECISIONS = ("approve", "refer", "decline")
+# An approval for less than was asked. It has its own word, so that no program pays out the larger amount unawares.
+COUNTER_OFFER = "counter-offer"
+APPROVALS = ("approve", COUNTER_OFFER)
 # Logs and versions are labelled with codes that were worked out without these values.
 _LEFT_OUT_OF_THE_CODE = {"cutoff": 0.5, "gain": 0.15, "loss": 0.6}
 
@@ -57,8 +61,20 @@ class Terms(Options):
     amount_column: str | None = None
     grades: dict[str, float] = Field(default_factory=lambda: dict(GRADES))
     """Each grade's highest PD, the safest first."""
+    lgd: float | None = Field(default=None, ge=0, le=1)
+    """The loss given default, as a share of the amount that is offered."""
+    cost_of_funds: float | None = Field(default=None, ge=0)
+    """For a year, as a share of the amount."""
+    running_cost: float | None = Field(default=None, ge=0)
+    """Of running a loan for a year, as a share of the amount."""
+    pd_months: int | None = Field(default=None, ge=1, le=600)
+    """The months within which a PD counts a default, if the lender has stated them."""
+    rates: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """The yearly rate of interest, by grade."""
+    limits: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """The largest amount that is offered, by grade."""
 
-    @field_validator("refer_up_to", "true_default_rate", "amount_column", mode="before")
+    @field_validator("refer_up_to", "true_default_rate", "amount_column", "pd_months", mode="before")
     @classmethod
     def _cleared(cls, value: object) -> object:
         """A command line cannot pass None."""
@@ -91,6 +107,33 @@ class Policy(Terms):
     reasons: dict[str, Wording] = Field(default_factory=dict)
     """By column."""
 
+    @model_validator(mode="after")
+    def _with_terms_that_apply(self) -> Self:
+        for name, by_grade in {"rates": self.rates, "limits": self.limits}.items():
+            if unknown := [grade for grade in by_grade if grade not in self.grades]:
+                raise ValueError(
+                    f"The {name} name {listing(unknown)}, but the grades are {listing(self.grades, 30)}. "
+                    f"State the {name} for those grades, or clear them (--{name} none)."
+                )
+        if self.limits and not self.amount_column:
+            raise ValueError("Limits need the column that holds the amount which is asked for (--amount-column).")
+        return self
+
+    @property
+    def makes_offers(self) -> bool:
+        """Whether its decisions come with a rate, a limit, an amount and an expected loss."""
+        return self.lgd is not None or bool(self.rates or self.limits)
+
+    @property
+    def offered_column(self) -> str | None:
+        """The column of the amount that is asked for, if offers are made on one."""
+        return self.amount_column if self.makes_offers else None
+
+    @property
+    def lending_limits(self) -> dict[str, float]:
+        """The limits within which something can be lent. A limit of 0 is as good as none."""
+        return {grade: limit for grade, limit in self.limits.items() if limit}
+
     @property
     def approves_below(self) -> float:
         """The cut-off, as PDs are compared with it."""
@@ -121,8 +164,11 @@ class Policy(Terms):
 
     @property
     def rule_columns(self) -> list[str]:
-        """The columns that its rules read."""
-        return list(dict.fromkeys(name for rule in self.rules for name in rule.holds.columns()))
+        """The columns that its rules read, and the amount that its offers are made on."""
+        names = [name for rule in self.rules for name in rule.holds.columns()]
+        if self.offered_column:
+            names.append(self.offered_column)
+        return list(dict.fromkeys(names))
 
     @property
     def code(self) -> str:

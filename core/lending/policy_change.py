@@ -1,6 +1,5 @@
 """A change to a policy, as the command line, Python and the app state it."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -8,9 +7,13 @@ from pydantic import BeforeValidator, model_validator
 
 from creditbench.errors import InputError
 from creditbench.lending.policy import Goal, Policy, Terms
+from creditbench.lending.typed_terms import by_grade, is_none, typed_amount, typed_share
 from creditbench.metrics.grades import GRADES
 from creditbench.options import as_texts
 from creditbench.portfolio.sample.design import by_name
+
+_SHARES = {"lgd": "The loss given default", "cost_of_funds": "The cost of funds", "running_cost": "The running cost"}
+_BY_GRADE = {"rates": ("rate", "A=9%, B=12%", typed_share), "limits": ("limit", "A=20000, B=10000", typed_amount)}
 
 
 def _pairs(value: object) -> dict[str, str] | None:
@@ -24,21 +27,20 @@ def _pairs(value: object) -> dict[str, str] | None:
 
 def _scale(value: Any) -> Mapping[str, Any]:
     """From a mapping, or from texts such as `A=5%, B=0,15, C=1`. The word `none` gives the usual grades."""
-    if isinstance(value, Mapping):
-        return value
-    text = ",".join(as_texts(value)).strip(" ,;")
-    if text.lower() == "none":
-        return GRADES
-    scale = {}
-    # Only a comma before a name parts two grades. Any other is a decimal mark.
-    for grade in re.split(r"[,;](?=[^,;=]*=)", text):
-        name, sign, highest = map(str.strip, grade.partition("="))
-        if not sign:
-            raise InputError(f"{name!r} is no grade. Write each with its highest PD, as in A=5%, B=15%, C=100%.")
-        if name in scale:
-            raise InputError(f"The grade {name!r} is named twice.")
-        scale[name] = highest
-    return scale
+    return GRADES if is_none(value) else by_grade(value, "highest PD", "A=5%, B=15%, C=100%")
+
+
+def _offer_terms(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values that are the terms of an offer, as numbers."""
+    found: dict[str, Any] = {}
+    for name, what in _SHARES.items():
+        if name in values:
+            found[name] = None if is_none(values[name]) else typed_share(values[name], what)
+    for name, (what, example, read) in _BY_GRADE.items():
+        if name in values:
+            written = {} if is_none(values[name]) else by_grade(values[name], what, example)
+            found[name] = {grade: read(own, f"The {what} of the grade {grade!r}") for grade, own in written.items()}
+    return found
 
 
 # None leaves what the policy has, and no pairs clear it.
@@ -61,7 +63,7 @@ class PolicyChange(Terms):
         values = {name: value for name, value in values.items() if value is not None or name not in ("cutoff", "goal")}
         if "grades" in values:
             values["grades"] = _scale(values["grades"])
-        return values
+        return values | _offer_terms(values)
 
     def __repr__(self) -> str:
         # A term that is cleared must not look like one that is left alone.

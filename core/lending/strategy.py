@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.lending.decisions import Decisions
-from creditbench.lending.policy import Policy
+from creditbench.lending.policy import COUNTER_OFFER, Policy
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.drawn import DrawnWeights, Mask, weighted_back
 from creditbench.metrics.estimate import Estimate, Floats, bad_rate, share, variance_of_mean
@@ -21,18 +21,23 @@ _GRID = 100
 def judged_loans(decisions: Decisions, sample: Sample, policy: Policy, amounts: Floats | float) -> pd.DataFrame:
     """Loans with known outcomes, by row: the PD, the decision, whether a flag was raised, and the weight.
 
-    If the policy states a gain and a loss, each also has its profit.
+    If the policy states a gain and a loss, each also has its profit. If it makes offers, each has its grade and its
+    offer, and a counter-offer is an approval that is marked as `countered`.
     """
     judged = pd.DataFrame(
         {
             "pd": decisions.pds,
-            "decision": decisions.decisions,
+            "decision": np.where(decisions.approved, "approve", decisions.decisions),
             "flagged": decisions.flags.any(),
             "bad": sample.y,
             "weight": 1.0 if sample.weights is None else sample.weights,
         },
         sample.X.index,
     )
+    if decisions.offers is not None:
+        judged = judged.join(decisions.offers.set_axis(judged.index))
+        judged = judged.assign(grade=decisions.grades, countered=decisions.decisions == COUNTER_OFFER)
+        amounts = np.fmin(amounts, judged["limit"].to_numpy())
     if policy.gain is not None and policy.loss is not None:
         judged["profit"] = amounts * np.where(sample.y, -policy.loss, policy.gain)
     return judged

@@ -10,7 +10,7 @@ from creditbench.messages import Message, listing
 
 
 def differences(last: VersionDocument, new: VersionDocument) -> list[Message]:
-    """List what differs in the model, and in all of the policy that bears on a decision, a grade or a reason."""
+    """List what differs in the model, and in all of the policy that bears on a decision, a reason or an offer."""
     before, after = _facts(last), _facts(new)
     found = [
         Message("differs", what=what, old=old, new=after[what]) for what, old in before.items() if old != after[what]
@@ -48,7 +48,18 @@ def _facts(version: VersionDocument) -> dict[str, str]:
         "referral limit": _percent(policy.referral_limit),
         "true default rate": _percent(policy.true_default_rate),
         "master scale": ", ".join(f"{grade}={highest:g}" for grade, highest in policy.grades.items()),
+        "loss given default": _percent(policy.lgd),
+        "cost of funds": _percent(policy.cost_of_funds),
+        "running cost": _percent(policy.running_cost),
+        "PD's horizon in months": str(policy.pd_months or "not stated"),
+        "list of rates": _by_grade(policy, {grade: _percent(rate) for grade, rate in policy.rates.items()}),
+        "list of limits": _by_grade(policy, {grade: f"{limit:.15g}" for grade, limit in policy.limits.items()}),
+        "column of the amount that offers are made on": policy.offered_column or "none",
     }
+
+
+def _by_grade(policy: Policy, written: dict[str, str]) -> str:
+    return ", ".join(f"{grade}={written[grade]}" for grade in policy.grades if grade in written) or "none"
 
 
 def _percent(share: float | None) -> str:

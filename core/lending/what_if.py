@@ -7,8 +7,9 @@ from creditbench.errors import StoppedError
 from creditbench.estimators.encoding import common_levels
 from creditbench.explain.replacement import with_values
 from creditbench.lending.decisions import decide
-from creditbench.lending.policy import Policy
-from creditbench.messages import Message
+from creditbench.lending.offers import offer_in_words
+from creditbench.lending.policy import APPROVALS, COUNTER_OFFER, Policy
+from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import Applicants
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.dictionary import Column
@@ -20,18 +21,24 @@ _MOST_LEVELS = 20
 
 
 def pd_curve(model: CreditModel, policy: Policy, applicant: pd.DataFrame, seen: pd.Series) -> pd.DataFrame:
-    """The PD and decision at other values of one column. They are taken from `seen`, its training values."""
+    """The PD, the decision and any offer at other values of one column.
+
+    They are taken from `seen`, its training values. For the amount, the policy's limits are tried too.
+    """
     seen = seen.dropna()
     steps = _LLM_STEPS if model.estimator.tags.asks_about_applicants else _STEPS
     if seen.empty:
         return pd.DataFrame({"value": [], "pd": [], "decision": []})
     if model.inputs.column(seen.name).kind == "number":
         values = np.unique(np.quantile(seen, np.linspace(0.005, 0.995, steps), method="nearest")).tolist()
+        if seen.name == policy.offered_column:
+            values = sorted({*values, *(limit for limit in policy.lending_limits.values() if limit <= seen.max())})
     else:
         values = common_levels(seen, min(steps, _MOST_LEVELS))
     copies = with_values(applicant.iloc[[0] * len(values)].reset_index(drop=True), seen.name, values)
     decided = decide(model, policy, Applicants.of(model.inputs, copies), with_reasons=False)
-    return pd.DataFrame({"value": values, "pd": decided.pds, "decision": decided.decisions})
+    curve = pd.DataFrame({"value": values, "pd": decided.pds, "decision": decided.decisions})
+    return pd.concat([curve, decided.offers], axis=1)
 
 
 def levers(model: CreditModel, policy: Policy) -> tuple[str | None, str | None]:
@@ -47,7 +54,7 @@ def counter_offers(
 ) -> dict[str, pd.Series | None]:
     """For the amount and the term, the nearest value that would be approved, with its PD; or None.
 
-    A value that is blank has no nearest one, and is left out.
+    The amount is one that would be lent in full. A value that is blank has no nearest one, and is left out.
     """
     amount, term = levers(model, policy)
     offers: dict[str, pd.Series | None] = {}
@@ -57,10 +64,10 @@ def counter_offers(
         curve = pd_curve(model, policy, applicant, training[name])
         if curve["pd"].isna().any():
             raise StoppedError("The LLM did not answer every question, so no offer can be named. Try again.")
-        approved = curve[(curve["decision"] == "approve") & (curve["value"] != current)]
+        approved = curve[curve["decision"].isin(APPROVALS) & (curve["value"] != current)]
         if name == amount:
             # A larger loan is no remedy for someone who was not approved, whatever the model says.
-            approved = approved[approved["value"] < current]
+            approved = approved[(approved["value"] < current) & (approved["decision"] != COUNTER_OFFER)]
         distance = (approved["value"] - current).abs().dropna()
         offers[name] = None
         if len(distance):
@@ -79,8 +86,11 @@ def offer_messages(model: CreditModel, policy: Policy, offers: dict[str, pd.Seri
         elif offer is None:
             messages.append(Message("no-offer", label=column.label))
         else:
-            value = value_text(column, offer["value"])
-            messages.append(Message("offer", label=column.label, value=value, pd=offer["pd"]))
+            code = "counter-offer-at" if offer["decision"] == COUNTER_OFFER else "offer"
+            message = Message(code, label=column.label, value=value_text(column, offer["value"]), pd=offer["pd"])
+            if policy.makes_offers:
+                message = paragraph([message, *offer_in_words(offer["decision"], offer)])
+            messages.append(message)
     return messages
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from creditbench.errors import InputError
 
 _SUFFIX = "_input"
-_RESULT = re.compile(r"pd|score|grade|decision|flags|model|(reason|code)_[1-4]")
+_RESULT = re.compile(r"pd|score|grade|decision|flags|model|rate|limit|amount_offered|expected_loss|(reason|code)_[1-4]")
 
 
 def names_beside(inputs: Collection[str], results: Collection[str]) -> dict[str, str]:

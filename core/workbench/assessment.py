@@ -11,6 +11,7 @@ from creditbench.estimators.base import Contributions
 from creditbench.explain.replacement import typical_applicant
 from creditbench.lending import what_if
 from creditbench.lending.decisions import Decisions
+from creditbench.lending.offers import offer_in_words
 from creditbench.llm.questions import Messages
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants, typed_applicants
@@ -91,7 +92,7 @@ def side_by_side(models: Sequence[Model], values: dict[str, Any]) -> pd.DataFram
 
 
 def decision_lines(model: Model, decided: Decisions) -> list[Message]:
-    """The first applicant's decision, and then any flags and reasons."""
+    """The first applicant's decision, and then any offer, flags and reasons."""
     scorer, own_pd = in_sentence(model.scorer), decided.pds[0]
     if np.isnan(own_pd):
         return [Message("decided-without-score", scorer=scorer)]
@@ -100,6 +101,8 @@ def decision_lines(model: Model, decided: Decisions) -> list[Message]:
         lines = [Message("decided-without-cutoff", scorer=scorer, **figures)]
     else:
         lines = [Message("decided", scorer=scorer, cutoff=model.policy.cutoff, **figures)]
+    if decided.offers is not None:
+        lines += offer_in_words(decided.decisions[0], decided.offers.iloc[0])
     if flags := decided.flags.of_row(0):
         lines.append(Message("flagged", flags=flags))
     for number, reason in enumerate(decided.reasons.get(0, []), 1):

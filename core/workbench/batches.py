@@ -3,11 +3,14 @@
 import pandas as pd
 
 from creditbench.lending.decisions import Decisions
-from creditbench.lending.policy import DECISIONS
-from creditbench.messages import Message
+from creditbench.lending.offers import OFFER_COLUMNS
+from creditbench.lending.policy import COUNTER_OFFER, DECISIONS
+from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.scored_columns import with_results
 from creditbench.portfolio.values.cells import Cells
+
+_DECIMALS = {"pd": 4, "score": 1, "expected_loss": 2}
 
 
 def scored_file(file: ApplicantFile, decisions: Decisions, model: str) -> pd.DataFrame:
@@ -21,16 +24,21 @@ def file_warnings(file: ApplicantFile) -> list[str]:
 
 
 def decision_counts(table: pd.DataFrame) -> dict[str, int]:
-    """Count a scored file's approvals, referrals and declines."""
-    return {decision: int((table["decision"] == decision).sum()) for decision in DECISIONS}
+    """Count a scored file's approvals, referrals and declines, and its counter-offers if it has offers."""
+    decisions = (*DECISIONS, COUNTER_OFFER) if set(OFFER_COLUMNS) <= set(table) else DECISIONS
+    return {decision: int((table["decision"] == decision).sum()) for decision in decisions}
 
 
 def batch_verdict(table: pd.DataFrame, cutoff: float | None) -> Message:
     """The headline of a scored file."""
+    counts = decision_counts(table)
     if pd.isna(cutoff):
-        return Message("batch-without-cutoff", rows=len(table), **decision_counts(table))
+        return Message("batch-without-cutoff", rows=len(table), **counts)
     flagged = int(((table["flags"] != "") & (table["decision"] == "refer")).sum())
-    return Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **decision_counts(table))
+    verdict = Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **counts)
+    if countered := counts.get(COUNTER_OFFER):
+        return paragraph([verdict, Message("batch-counter-offers", count=countered)])
+    return verdict
 
 
 def _inputs(file: ApplicantFile) -> pd.DataFrame:
@@ -49,6 +57,7 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
 def results_first(table: pd.DataFrame) -> pd.DataFrame:
     """Move the results to the front, because a screen's last columns are out of sight."""
     first, *inputs = table.columns[: table.columns.get_loc("pd")]
-    leading = [name for name in ("pd", "grade", "decision", "final_decision") if name in table and name not in inputs]
+    foremost = ("pd", "grade", "decision", "final_decision", *OFFER_COLUMNS)
+    leading = [name for name in foremost if name in table and name not in inputs]
     results = table.columns.drop([first, *inputs, *leading], errors="ignore")
-    return table[list(dict.fromkeys([first, *leading, *results, *inputs]))].round({"pd": 4, "score": 1})
+    return table[list(dict.fromkeys([first, *leading, *results, *inputs]))].round(_DECIMALS)

@@ -238,6 +238,8 @@ def _proof(written: _Written, cases: list[Case], is_card: bool, referred: int) -
         sentences.append(Message("export-agreed", gap=gap))
     if is_card:
         sentences.append(Message("export-card-agreed"))
+    if "expected_loss" in cases[0].expected:
+        sentences.append(Message("export-offers-agreed"))
     if written.live_cases:
         sentences.append(Message("export-in-workbook", live=written.live_cases))
     elif written.lacking:

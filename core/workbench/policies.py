@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.lending.offers import with_amount_among
 from creditbench.lending.policy import Policy, Wording
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.lending.rules import Action, Rule, rule_table
@@ -30,6 +31,7 @@ def proposed_policy(model: Model, change: PolicyChange) -> Policy:
         reasons=_wordings(policy.reasons, change, model.credit_model.estimator.needed_columns),
         **change.terms,
     )
+    policy = with_amount_among(policy, model.study.loans.schema.columns)
     if goal not in (None, "fixed"):
         policy = with_cutoff(model, policy)
     elif goal and policy.cutoff is None:

@@ -9,7 +9,8 @@ import pandas as pd
 from creditbench.exports.building import build
 from creditbench.exports.python import loaded, module_text
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
-from creditbench.lending.policy import Policy
+from creditbench.lending.offers import OFFER_COLUMNS
+from creditbench.lending.policy import APPROVALS, Policy
 from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, wordings
 from creditbench.models.applicants import typed_applicants
 from creditbench.models.credit_model import CreditModel
@@ -32,7 +33,8 @@ class Decider:
         file = typed_applicants(self._model.inputs, pd.DataFrame([record], dtype=object), "record")
         decisions = decide(self._model, self._policy, file.applicants, with_reasons=with_reasons)
         (row,) = decisions.table().to_dict("records")
-        return row | {"model": self._name}
+        blanks = {name: None for name in OFFER_COLUMNS if name in row and pd.isna(row[name])}
+        return row | blanks | {"model": self._name}
 
 
 class QuickDecider(Decider):
@@ -61,7 +63,8 @@ class QuickDecider(Decider):
         if found is None or found["flag"]:
             return super().decide(record, with_reasons)
         result = {name: found[name] for name in _SHARED} | _NO_REASONS
-        if with_reasons and found["decision"] != "approve":
+        result |= {name: found[name] for name in OFFER_COLUMNS if name in found}
+        if with_reasons and found["decision"] not in APPROVALS:
             for reason, words, code in zip(self._reasons(found), REASON_COLUMNS, CODE_COLUMNS, strict=False):
                 result[words], result[code] = reason.words, reason.code
         return result
