@@ -7,11 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import drivers
+from creditbench.app.figures import figure
 from creditbench.app.widgets import choices, rationale, runs, state, tables, text
 from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
 from creditbench.errors import StoppedError
 from creditbench.lending import what_if
 from creditbench.lending.decisions import Decisions
+from creditbench.lending.policy import COUNTER_OFFER
+from creditbench.messages import Message
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.prompt import transcript
@@ -89,6 +92,9 @@ def _decision(model: Model, decided: Decisions, role: str) -> None:
             ("PD", f"{own_pd:.1%}", f"{decided.scores[0]:.0f} points"),
             ("Grade", decided.grades[0], ""),
         )
+    if decided.offers is not None and (offer := decided.offers.iloc[0].dropna().to_dict()):
+        words = {name: f"{value:.2%}" if name == "rate" else f"{value:,.2f}" for name, value in offer.items()}
+        text.tiles(*((figure(name).title, word, "") for name, word in words.items()))
     text.note("\n".join(map(str, [sentence, *lines])))
 
 
@@ -128,7 +134,7 @@ def _details(model: Model, study: StoredStudy, values: dict[str, Any], X: pd.Dat
             steps, contributions = assessment.steps(study, explained, X)
             tables.chart(drivers.waterfall(steps, contributions.base, contributions.scale), steps, "waterfall")
     with right, text.card("If one value changed"):
-        _what_if(model, study, X, decided.pds[0] >= model.policy.approves_below)
+        _what_if(model, study, X, decided)
     text.folded("The other scorers of this run", "every scorer", _other_scorers, study, values)
 
 
@@ -137,7 +143,7 @@ def _other_scorers(study: StoredStudy, values: dict[str, Any]) -> None:
     tables.figures(assessment.side_by_side(models, values), None)
 
 
-def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cutoff: bool) -> None:
+def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, decided: Decisions) -> None:
     """The LLM takes calls for it, and so waits until a value is chosen."""
     likely = None
     labels = {
@@ -147,11 +153,14 @@ def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, is_above_the_cut
         likely = list(labels).index(what_if.levers(model.credit_model, model.policy)[0] or next(iter(labels)))
     if not (name := st.selectbox("Value", list(labels), likely, labels.__getitem__)):
         return
+    is_countered = decided.decisions[0] == COUNTER_OFFER
     with progress_bar(model.progress):
         curve = assessment.pd_curve(model, X, name)
-        offers = assessment.offers(model, X) if is_above_the_cutoff else []
+        offers = assessment.offers(model, X) if is_countered or decided.pds[0] >= model.policy.approves_below else []
     current = study.loans.schema.column(name).quantities(X[name]).iloc[0]
     tables.chart(drivers.pd_curve(curve, labels[name], current, model.policy.cutoff, model.scorer), curve, "what-if")
+    if is_countered:
+        text.aside(Message("counter-offer-stands"))
     for sentence in offers:
         text.note(sentence)
 

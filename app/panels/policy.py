@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import lending
+from creditbench.app.panels.offers import frozen_terms, offers
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.app.widgets.cutoff_form import cutoff_form
 from creditbench.app.widgets.drafts import TableDraft, discard_button
@@ -46,6 +47,8 @@ def policy(model: Model) -> None:
                 "Without outcomes, a cut-off can be set but its effect cannot be measured.",
                 paragraph(strategy.referred_range(proposed) or model.unchosen_cutoff()),
             )
+    with st.expander("Offers: rates, limits and expected loss", expanded=model.policy.makes_offers):
+        offers(model)
     with text.card("Rules", "A rule can only make a decision stricter. If a blank leaves one open, a person decides."):
         _rules(model)
     with st.expander("Reason codes and their wording"):
@@ -59,6 +62,8 @@ def _frozen(model: Model) -> None:
     text.finding(
         f"{model.name} approves below a PD of {frozen.cutoff:.1%}. It is frozen, and cannot be changed.", grounds
     )
+    if frozen.makes_offers:
+        frozen_terms(frozen)
     if frozen.rules:
         tables.figures(rule_table(frozen.rules), "rules")
     tables.figures(wording_table(model.credit_model, frozen), "reason-codes")

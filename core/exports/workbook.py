@@ -159,9 +159,7 @@ class _Workbook:
         inputs = self._program.inputs
         titles = ["Agrees", "PD here", "Creditbench's PD", "Decision here", "Creditbench's decision"]
         offered = [output for output in _OFFER if output in self._program.outputs]
-        of_offers = [
-            title for name in offered for title in (f"{_OFFER[name]} here", f"Creditbench's {_OFFER[name].lower()}")
-        ]
+        of_offers = [f"{_OFFER[output]} {where}" for output in offered for where in ("here", "in Creditbench")]
         self._write_titles(sheet, titles + [column.name for column in inputs] + of_offers)
         sheet.set_column(0, len(titles) + len(inputs) + len(of_offers), 24, self._book.add_format({"align": "left"}))
         sheet.repeat_rows(0)

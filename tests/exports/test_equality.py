@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import creditbench
+from creditbench.lending.offers import OFFER_COLUMNS
 from tests.books import HOSTILE, loans, portfolio_of, public_file
 from tests.exports import targets
 
@@ -35,6 +37,14 @@ POLICY = {
     "refer_when": "Zu jung ü=YEAR(joined) >= 2019 AND job NOT IN ('Médico')",
     "reason": {"burden": "Carga alta: {value} =1+1"},
 }
+# The last grade has no rate, and the file has a column `rate` of its own.
+OFFERS = {
+    "cutoff": 0.4,
+    "lgd": 0.55,
+    "rates": {"'A'": 0.0925, "<B>+": 0.14},
+    "limits": {"'A'": 6000, "<B>+": 3500.5, "@C": 2000},
+    "amount_column": NAMES["amount"],
+}
 
 
 def hostile():
@@ -54,6 +64,11 @@ def hostile():
     return portfolio_of(table, derive=DERIVED, dictionary=dictionary), table, records, POLICY
 
 
+def priced():
+    *book, policy = hostile()
+    return *book, policy | OFFERS
+
+
 def german():
     table = pd.read_csv(creditbench.assets.FOLDER / "samples" / "german.csv")
     return creditbench.load("sample:german"), "sample:german", table, {**PROFIT, "refer_band": 0.03}
@@ -69,6 +84,15 @@ def assert_equal(found, expected, is_a_card=False):
     assert np.abs(found["score"].to_numpy(float) - expected["score"]).max() < 1e-3
     for name in ["decision", "grade", *(f"code_{place}" for place in (1, 2, 3, 4) if is_a_card)]:
         assert found[name].fillna("").tolist() == expected[name].tolist(), name
+
+
+def assert_offers_agree_in_the_workbook(file):
+    titles, *rows = openpyxl.load_workbook(targets.converted(file, "xlsx"), data_only=True)["Test cases"].values
+    cases = pd.DataFrame(rows, columns=titles).replace("", None)
+    assert set(cases["Agrees"]) == {"yes"}
+    assert "counter-offer" in set(cases["Decision here"])
+    for title in ("Yearly rate", "Limit", "Amount offered", "Expected loss"):
+        np.testing.assert_allclose(cases[f"{title} here"].astype(float), cases[f"{title} in Creditbench"].astype(float))
 
 
 class Trial:
@@ -95,6 +119,11 @@ class Trial:
         if format == "pmml":
             # An output gets a prefix if an input column has its name.
             found = found.rename(columns=lambda name: name.removeprefix("creditbench_"))
+        if "expected_loss" in expected and format != "xlsx":
+            # Someone whom trees refer in place of a decline has terms here, and none in the app.
+            alike = found["decision"] == expected["decision"]
+            offers = [table.loc[alike, OFFER_COLUMNS].astype(float) for table in (found, expected)]
+            np.testing.assert_allclose(*offers, rtol=1e-5)
         if self.has_trees:
             # Their exports try no other values in a doubtful field, and so refer whom the app may decline.
             flags = expected["flags"].fillna("")
@@ -111,9 +140,9 @@ EXHAUSTIVE = pytest.mark.exhaustive
 @pytest.mark.parametrize("scorer", ["woe", "logistic", "lightgbm"])
 @pytest.mark.slow
 def test_sqlite_and_python_equal_the_app_on_hostile_names(scorer, tmp_path):
-    book = hostile()
+    book = priced()
     trial = Trial(creditbench.run(book[0], scorers=scorer), book, scorer, tmp_path)
-    assert set(trial.scored["decision"]) == {"approve", "refer", "decline"}
+    assert set(trial.scored["decision"]) == {"approve", "counter-offer", "refer", "decline"}
     trial.check(targets.in_sqlite, "sql")
     trial.check(targets.in_python, "python")
 
@@ -122,8 +151,8 @@ def test_sqlite_and_python_equal_the_app_on_hostile_names(scorer, tmp_path):
 @pytest.mark.parametrize(
     ("make", "calibrate", "scorers"),
     [
-        (hostile, "isotonic", ("woe", "lightgbm")),
-        pytest.param(hostile, "isotonic", OTHERS, marks=EXHAUSTIVE),
+        (priced, "isotonic", ("woe", "lightgbm")),
+        pytest.param(hostile, "isotonic", ("woe", *OTHERS), marks=EXHAUSTIVE),
         pytest.param(german, "platt", ("woe", "scorecard", "logistic", "xgboost", "hybrid"), marks=EXHAUSTIVE),
         pytest.param(hmeq, None, ("woe", "logistic", "lightgbm"), marks=EXHAUSTIVE),
     ],
@@ -144,3 +173,5 @@ def test_every_export_equals_the_app(make, calibrate, scorers, endpoint, postgre
             trial.check(targets.in_jpmml, "pmml", most=1000)
         if scorer == "woe":
             trial.check(targets.in_libreoffice, "xlsx", most=100)
+            if make is priced:
+                assert_offers_agree_in_the_workbook(tmp_path / "model.xlsx")

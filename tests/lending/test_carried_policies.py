@@ -19,6 +19,10 @@ POLICY = {
     "decline_when": "Bankrupt=bankrupt = 'yes'",
     "grades": "A=0.2,B=1",
     "reason": "income=Low pay",
+    "lgd": 0.6,
+    "rates": "A=9%,B=20%",
+    "limits": "A=9000,B=4000",
+    "amount_column": "amount",
 }
 
 
