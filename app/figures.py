@@ -38,7 +38,7 @@ def shown(name: str, value: Any) -> str:
     if isinstance(value, Estimate):
         if value.is_benchmark:
             return value.reason
-        return format(value, spec)
+        return format(value, "" if spec == "p" else spec)
     if isinstance(value, list):
         return _joined(value)
     if pd.isna(value):

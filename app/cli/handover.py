@@ -119,7 +119,7 @@ def report(
     check_paper_path(out)
     validation = validation_of(open_store(), name, scorer)
     write_paper(out, validation_paper(validation))
-    found = {"run": validation.study.id, "out": str(out), "recommendation": validation.recommendation}
+    found = {"run": validation.model.run, "out": str(out), "recommendation": validation.recommendation}
     emit(found, as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))
 
 

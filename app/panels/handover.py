@@ -34,11 +34,8 @@ _FORMATS = {
 
 def handover(model: Model, study: StoredStudy | None) -> None:
     """The recommendation with its report, and then the exports."""
-    if study:
-        with st.spinner("Running the checks"):
-            _report(Validation(model, state.derived(Scores.of, study)))
-    else:
-        text.note(f"A report needs the loans of the run {model.run}, which this store does not hold.")
+    with text.errors_shown_here(), st.spinner("Running the checks"):
+        _report(Validation(model, state.derived(Scores.of, study) if study else None))
     with text.card("Export", "Each is checked on synthetic test cases before it is offered, and says how."):
         _export(model)
 
@@ -63,7 +60,7 @@ def _report(validation: Validation) -> None:
             result.markdown(_RESULTS[check.result])
             with finding:
                 text.aside(check.finding)
-        paper_buttons(lambda: validation_paper(validation), f"validation-{validation.study.id}")
+        paper_buttons(lambda: validation_paper(validation), f"validation-{validation.model.run}")
 
 
 def _export(model: Model) -> None:

@@ -43,7 +43,7 @@ def number_axis(values: Numbers, is_share: bool = False) -> Axis:
     """
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
-    if math.isclose(low, high):
+    if math.isclose(low, high, abs_tol=1e-9):
         high = low + 0.1
     least_step = (high - low) / _MOST_STEPS
     power = 10 ** math.floor(math.log10(least_step))

@@ -1,86 +1,96 @@
-"""The validation report: a summary of two pages, and then the appendices."""
+"""The validation report: a summary of two pages, the appendices, and a place to sign."""
 
-from datetime import datetime
+import pandas as pd
 
-from creditbench.app.report import appendices, plots
+from creditbench.app.report import plots
+from creditbench.app.report.monitoring import add_pack
 from creditbench.app.report.paper import Paper
-from creditbench.lending import strategy
-from creditbench.portfolio.profile import portfolio_verdict
-from creditbench.portfolio.sample.target import CAVEATS
-from creditbench.portfolio.sample.warnings import split_warnings
-from creditbench.studies.results.warnings import sampling_notes
+from creditbench.lending.report import Note, ReportFigures, Section
 from creditbench.studies.results.wording import title
+from creditbench.workbench.packs import withdrawals
 from creditbench.workbench.validation import Validation
-
-_GROUPINGS_IN_THE_SUMMARY = 4
 
 
 def validation_paper(validation: Validation) -> Paper:
     """The validation report of one scorer under one policy."""
-    study = validation.study
-    model = validation.model
-    made = f"{datetime.fromtimestamp(study.record.created):%Y-%m-%d}"
+    model, figures = validation.model, validation.figures
     paper = Paper(
-        f"Validation report: {study.record.name}",
-        f"{title(model.scorer)}, model {model.name}, fitted on {made}. Figures in brackets are 95% intervals. "
-        f"{study.loans.schema.setup.credit}",
+        f"Validation report: {figures.name}",
+        f"{title(model.scorer)}, model {model.name}, fitted on {figures.fitted}. "
+        f"Figures in brackets are 95% intervals. {figures.credit}",
     )
-    paper.say("Recommendation", "heading")
-    paper.say(validation.recommendation, "callout")
-    paper.table("The checks behind it", validation.check_table)
-    paper.say("What the model is for", "heading")
-    paper.say(validation.purpose)
-    paper.say("The sample", "heading")
-    paper.say(_sample(validation))
-    for note in split_warnings(study.loans) + sampling_notes(study):
-        paper.say(note)
-    if validation.scores.is_labelled:
-        _results(paper, validation)
-    paper.say("Limits", "heading")
-    paper.bullets(_limits(validation))
-    appendices.add_all(paper, validation)
+    _summary(paper, validation)
+    _appendices(paper, validation)
+    paper.say("Sign-off", "appendix")
+    roles = pd.DataFrame({"role": ["Prepared by", "Reviewed by", "Approved by"]})
+    blanks = dict.fromkeys(("name", "decision_and_conditions", "date", "signature"), "\n")
+    paper.table("Signatures", roles.assign(**blanks))
     return paper
 
 
-def _sample(validation: Validation) -> str:
-    loans, split = validation.study.loans, validation.study.settings.split
-    if loans.schema.target is None:
-        return f"{portfolio_verdict(loans)} With no outcomes, nothing was held out and nothing could be tested."
-    how = f"the latest by {split.time_column!r}" if split.time_column else "drawn at random"
-    return (
-        f"{portfolio_verdict(loans)} {loans.schema.target.definition} "
-        f"The model learned from {len(loans.train):,} rows, and was tested on {len(loans.test):,} others, {how}."
-    )
+def _add(paper: Paper, section: Section) -> None:
+    for part in section:
+        if isinstance(part, Note):
+            paper.say(part.text, part.style)
+        else:
+            paper.table(part.title, part.frame(), whole=part.whole)
 
 
-def _results(paper: Paper, validation: Validation) -> None:
-    paper.say("Ranking and stability", "heading")
-    paper.table("Gini and KS", validation.ranking)
-    if shift := validation.test_shift:
-        paper.say(f"From the training rows to the test rows, the score's PSI is {shift['psi']:.3f}: {shift['light']}.")
-    paper.say(strategy.policy_verdict(validation.policy, strategy.outcome(validation.tested)))
-    if len(grades := validation.grades):
+def _summary(paper: Paper, validation: Validation) -> None:
+    figures = validation.figures
+    paper.say("Recommendation", "heading")
+    paper.say(validation.recommendation, "callout")
+    paper.table("The checks behind it", validation.check_table)
+    _add(paper, figures.purpose)
+    if figures.ranking:
+        paper.say("Ranking and stability", "heading")
+        paper.table("Gini and KS", validation.ranking)
+    _add(paper, figures.results)
+    if len(grades := figures.grades.frame()):
         paper.say("Calibration by grade", "heading")
-        shown = ("grade", "pd_up_to", "n", "loans", "bad", "expected_bad", "mean_pd", "default_rate", "jeffreys_p")
-        paper.table("Test rows by grade. A Jeffreys p below 0.05 says that a grade's PD is too low", grades, *shown)
+        paper.table(figures.grades.title, grades)
         paper.chart("Default rates against mean PDs, by grade", plots.observed_and_expected(grades, "grade"))
-    if len(validation.gaps):
-        paper.say("Fairness", "heading")
-        paper.table(
-            "The least approved group against the most approved", validation.gaps.head(_GROUPINGS_IN_THE_SUMMARY)
+    _add(paper, figures.gaps)
+    _add(paper, figures.limits)
+
+
+def _appendices(paper: Paper, validation: Validation) -> None:
+    """Each keeps its letter, and says so if it has nothing to show."""
+    figures = validation.figures
+    paper.say("Appendix A. Data and sample", "appendix", opens_a_page=True)
+    _add(paper, figures.data)
+    paper.say("Appendix B. The scorers compared", "appendix")
+    _add(paper, figures.scorers)
+    _curves(paper, figures)
+    _add(paper, figures.calibration)
+    paper.say("Appendix C. Fairness", "appendix")
+    _add(paper, figures.fairness)
+    paper.say("Appendix D. Drivers and points", "appendix")
+    _add(paper, figures.points)
+    paper.say("Appendix E. Policy", "appendix")
+    _add(paper, figures.policy)
+    paper.say("Appendix F. Monitoring", "appendix")
+    _monitoring(paper, validation)
+    paper.say("Appendix G. Language models", "appendix")
+    _add(paper, figures.language_models)
+    paper.say("Appendix H. Method, and how to repeat the run", "appendix")
+    _add(paper, figures.recipe)
+
+
+def _curves(paper: Paper, figures: ReportFigures) -> None:
+    roc, bins = figures.roc.frame(), figures.reliability.frame()
+    if len(roc) and len(bins):
+        paper.chart(
+            "ROC curves and reliability diagrams",
+            plots.curves(roc, ("fpr", "Good loans declined"), ("tpr", "Bad loans declined")),
+            plots.curves(bins, ("mean_pd", "Mean PD"), ("rate", "Default rate")),
         )
 
 
-def _limits(validation: Validation) -> list[str]:
-    schema = validation.study.loans.schema
-    limits = [
-        CAVEATS[schema.meaning],
-        "Someone who knows the data must confirm that every scored column is known at application.",
-        "Intervals cover the choice of test rows, and no choice that was made after looking at test results.",
-        "This report does not show or claim compliance with any law or regulation.",
-    ]
-    if schema.setup.origin == "synthetic":
-        limits.insert(0, "The loans are synthetic, so these figures say nothing about real borrowers.")
-    if validation.warnings:
-        limits.append("The run has warnings, which appendix B lists.")
-    return limits
+def _monitoring(paper: Paper, validation: Validation) -> None:
+    if validation.packs:
+        add_pack(paper, validation.packs[-1], validation.all_packs)
+    elif validation.all_packs:
+        paper.bullets(withdrawals(validation.all_packs))
+    else:
+        paper.say("There is no monitoring pack yet. Packs are kept for frozen versions.")

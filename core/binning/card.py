@@ -55,14 +55,25 @@ class CardFactor(Options):
         by_bin[self.bins.blank] = points
         return self.replace(points=by_bin)
 
+    def line_numbers(self, briefly: bool) -> list[int]:
+        """The line that each bin stands on. `briefly` puts an empty bin for blanks or others on a line like it."""
+        numbers = list(range(self.bins.blank))
+        for position in range(self.bins.blank, len(self.bins)):
+            first_alike = self.points.index(self.points[position])
+            if briefly and not self.rows[position] and first_alike < position:
+                numbers.append(numbers[first_alike])
+            else:
+                numbers.append(max(numbers, default=-1) + 1)
+        return numbers
+
     def lines(self, briefly: bool) -> list[tuple[str, float, int]]:
-        """Each bin's label, points and rows. `briefly` puts an empty bin for blanks or others on a line like it."""
+        """Each line's label, points and rows. `briefly` is as in `line_numbers`."""
         lines: list[tuple[str, float, int]] = []
-        for position, (label, points, rows) in enumerate(zip(self.bins.labels, self.points, self.rows, strict=True)):
-            alike = [number for number, line in enumerate(lines) if line[1] == points]
-            if briefly and position >= self.bins.blank and not rows and alike:
-                host, _, host_rows = lines[alike[0]]
-                lines[alike[0]] = (f"{host}; or {label}", points, host_rows)
+        bins = zip(self.line_numbers(briefly), self.bins.labels, self.points, self.rows, strict=True)
+        for number, label, points, rows in bins:
+            if number < len(lines):
+                host, _, host_rows = lines[number]
+                lines[number] = (f"{host}; or {label}", points, host_rows)
             else:
                 lines.append((label, points, rows))
         return lines

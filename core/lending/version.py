@@ -17,6 +17,7 @@ from creditbench.lending.decisions import decide
 from creditbench.lending.monitoring import Baseline
 from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import just_approved
+from creditbench.lending.report import ReportFigures
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
@@ -69,7 +70,7 @@ class KnownAnswer(Options):
 
 
 class VersionDocument(Options):
-    """All that it takes to score, decide, give reasons and monitor. It holds no borrower's row."""
+    """All that it takes to score, decide, give reasons, monitor and report. It holds no borrower's row."""
 
     format: Literal[1] = 1
     origin: Origin
@@ -86,6 +87,8 @@ class VersionDocument(Options):
     policy: Policy
     baseline: Baseline
     checks: tuple[KnownAnswer, ...]
+    report: ReportFigures | None = None
+    """The figures of its validation report. A version of Creditbench 2 has none."""
 
     @field_validator("policy")
     @classmethod

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.portfolio.portfolio import Portfolio
+from creditbench.portfolio.rare_values import coarse
 from creditbench.portfolio.values.numbers import format_number
 from creditbench.portfolio.values.vocabulary import column_states_sex, has_sex_among_other_words, name_suggests, sex_of
 
@@ -27,6 +28,12 @@ def band_edges(values: NDArray[np.float64], bands: int) -> NDArray[np.float64]:
         return distinct[:-1]
     edges = np.unique(np.quantile(present, np.arange(1, bands) / bands, method="lower"))
     return np.unique(np.minimum(edges, distinct[-2]))
+
+
+def shared_edges(values: pd.Series) -> list[float]:
+    """The usual `band_edges`, each rounded up unless enough rows share it to point to no borrower."""
+    present = values.dropna()
+    return sorted(set(coarse(band_edges(present.to_numpy(), BANDS), present)))
 
 
 def band_labels(edges: NDArray[np.float64], exactly: bool = False) -> list[str]:
@@ -91,6 +98,13 @@ def groups_by(
         combined = portfolio.table[portfolio.schema.column(grouping.removesuffix(SEX_SUFFIX)).name]
         return grouped(combined.map(lambda value: sex_of(str(value)), na_action="ignore"))
     return grouped(portfolio.quantities(grouping), bands, edges)
+
+
+def protected_groups_by(portfolio: Portfolio, grouping: str) -> pd.Series:
+    """As `groups_by`, for figures that go into a report: no band ends on a single borrower's number."""
+    if grouping in portfolio.table and portfolio.schema.column(grouping).kind == "number":
+        return groups_by(portfolio, grouping, edges=shared_edges(portfolio.quantities(grouping)))
+    return groups_by(portfolio, grouping)
 
 
 def sex_column(portfolio: Portfolio) -> str | None:

@@ -13,9 +13,9 @@ from creditbench.models.applicants import ApplicantFile
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.expressions.evaluation import evaluate
 from creditbench.portfolio.expressions.scope import Scope
-from creditbench.portfolio.groups import BANDS, band_edges
+from creditbench.portfolio.groups import shared_edges
 from creditbench.portfolio.portfolio import Portfolio
-from creditbench.portfolio.rare_values import FEWEST_SHARING, coarse
+from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.study import StoredStudy
@@ -41,15 +41,15 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     return Baseline(
         columns={name: Spread.of(values, loans.weights(rows), bins[name]) for name, values in X.items()},
         score=Spread.of(pd.Series(pds[is_scored]), weights_at(weights, is_scored)),
-        bands={c.name: _bands(plain[c.name].dropna()) for c in protected if c.kind == "number"},
+        bands={c.name: shared_edges(plain[c.name]) for c in protected if c.kind == "number"},
         auc=study.test_labels.auc(result.test),
         time_column=study.settings.split.time_column,
         window_months=study.settings.split.window_months,
-        design=_design_without_borrowers(loans.portfolio),
+        design=design_without_borrowers(loans.portfolio),
     )
 
 
-def _design_without_borrowers(portfolio: Portfolio) -> Design:
+def design_without_borrowers(portfolio: Portfolio) -> Design:
     """A baseline may leave the store in a model's file, so it keeps no exclusion such as `loan_id = 'L17'`."""
     design = Design.of(portfolio.schema.setup)
     kept = {reason: text for reason, text in design.exclude.items() if not _may_name_a_borrower(text, portfolio)}
@@ -70,10 +70,6 @@ def _may_name_a_borrower(expression: str, portfolio: Portfolio) -> bool:
         # What cannot be checked is not handed on.
         return True
     return False
-
-
-def _bands(values: pd.Series) -> list[float]:
-    return sorted(set(coarse(band_edges(values.to_numpy(), BANDS), values)))
 
 
 def honest_pds(

@@ -47,6 +47,9 @@ def _forget_the_name(store: Store, model: str, name: str) -> None:
     if model in [version["model"] for version in store.versions.all()]:
         document = store.versions.document(model)
         document["origin"]["portfolio"] = ERASED
+        if report := document.get("report"):
+            # The title is the run's name, which is often the file's, or made from it.
+            report["name"] = ERASED
         # An export from before is still the same model, and `import` must know it for that.
         facts |= {"first_fingerprint": facts["fingerprint"], "fingerprint": fingerprint(document)}
     store.versions.rewrite(model, document, facts)

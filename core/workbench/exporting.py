@@ -106,7 +106,7 @@ def export(model: "Model", options: ExportOptions) -> Export:
     records = [case.applicant for case in cases]
     referred = 0
     if options.format == "json":
-        written = _as_json(model.name, program, records, document)
+        written = _as_json(model, program, records, document)
     elif program is None:
         raise InputError(
             f"{credit_model.estimator.title} cannot be exported as {options.format}, because Creditbench has no steps "
@@ -200,8 +200,11 @@ def _as_sql(program: Program, records: list[Record], dialect: str, keys: list[st
     return _Written(data, results, "SQLite", lacking=sql.DIALECTS[dialect])
 
 
-def _as_json(name: str, program: Program | None, records: list[Record], document: dict[str, Any]) -> _Written:
-    data = version_file(name, document)
+def _as_json(model: "Model", program: Program | None, records: list[Record], document: dict[str, Any]) -> _Written:
+    # The figures are worked out on a `Model`, whose module imports this one.
+    from creditbench.workbench.report.figures import with_report
+
+    data = version_file(model.name, document if model.version else with_report(model, document))
     again = read_version(read_version_file(data)[1])
     results = expected_results(program, load_credit_model(again), again.policy, records, by_steps=False)
     return _Written(data, results, "a fresh import")

@@ -13,6 +13,7 @@ from creditbench.store.store import Store
 from creditbench.store.versions import is_version
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench.model import Model
+from creditbench.workbench.report.figures import with_report
 
 _freezing = threading.Lock()
 
@@ -43,6 +44,7 @@ def freeze(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
         check_rules_kept(last.name, last.policy, model.policy, drop_rules)
     elif drop_rules:
         raise InputError(f"There is no version of {name!r} to drop a rule from.")
+    document = with_report(model, document)
     return model.store.versions.add(name, document, _facts(document))
 
 

@@ -20,6 +20,7 @@ from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.later_sample import Design, Watch
 from creditbench.lending.monitoring import Baseline
 from creditbench.lending.policy import Policy
+from creditbench.lending.report import ReportFigures
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
 from creditbench.lending.succession import differences
 from creditbench.lending.trimming import trimmed
@@ -162,6 +163,11 @@ class Model:
         )
 
     @property
+    def kept_report(self) -> ReportFigures | None:
+        """The figures of its report, if it is a version that was frozen with them."""
+        return self._frozen.report if self.version else None
+
+    @property
     def has_run(self) -> bool:
         """Whether the store holds its run. A version may have outlived it, or come from another store."""
         return self.run in [record.id for record in self.store.runs.all()]
@@ -181,7 +187,7 @@ class Model:
         return self.baseline.design
 
     def document(self) -> dict[str, Any]:
-        """Return it as a `VersionDocument` in JSON values: exactly as it was stored, or as it would be frozen now."""
+        """Return it as a `VersionDocument` in JSON values: as it was stored, or as it is now, without a report."""
         if self.version:
             return self._stored
         origin = self.origin.replace(cautions=self.cautions())

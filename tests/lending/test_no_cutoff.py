@@ -83,6 +83,7 @@ def test_a_version_with_the_stand_in_keeps_its_decisions_and_says_so(run, file, 
     chosen = with_cutoff(run).freeze("logistic", "chosen")
     document = Store().versions.document(chosen.name)
     document["origin"]["cautions"] = [STORED_CAUTION]
+    del document["report"]
     said = [
         imported(cli_json, tmp_path, "old@1", document),
         cli_json("score", "old@1", file, "--out", tmp_path / "out.csv"),

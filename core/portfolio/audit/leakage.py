@@ -9,6 +9,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.observed import auc, auc_by_chance
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import grouped
+from creditbench.portfolio.rare_values import rounded_up
 from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.values.numbers import format_number
 from creditbench.portfolio.values.vocabulary import name_suggests
@@ -85,7 +86,8 @@ def _implication(column: Column, values: pd.Series, outcomes: Outcomes) -> Messa
     if column.kind == "number":
         facts.append((Message("is-not-zero"), values.fillna(0) != 0))
         # Arrears may be a few days on a good loan, and are then long on most bad ones.
-        highest_good = values[outcomes == 0].max()
+        # The limit is rounded, because the finding travels in a model's report.
+        (highest_good,) = rounded_up([values[outcomes == 0].max()], values.max() - values.min())
         facts.append((Message("is-above", value=format_number(highest_good)), values > highest_good))
     if column.kind == "category":
         facts += [(Message("is-level", level=level), values == level) for level in values.value_counts().index[:20]]

@@ -13,7 +13,7 @@ from creditbench.explain.proxies import proxy_strength
 from creditbench.explain.rationales import shap_agreement
 from creditbench.explain.replacement import permutation_importance
 from creditbench.metrics.estimate import proportion, why_no_ranking
-from creditbench.portfolio.groups import SEX_SUFFIX, groups_by, protected_groupings
+from creditbench.portfolio.groups import SEX_SUFFIX, protected_groupings, protected_groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.studies.models import stored_scorer
 from creditbench.studies.results.rationales import applicants_in_words, checked, kept_texts
@@ -140,7 +140,7 @@ def proxy_table(study: StoredStudy) -> pd.DataFrame:
     rows = study.some_of(loans.train if len(loans.train) else loans.test, _ROWS_FOR_PROXIES)
     found = []
     for grouping in protected_groupings(loans.portfolio):
-        groups = groups_by(loans.portfolio, grouping).iloc[rows]
+        groups = protected_groups_by(loans.portfolio, grouping).iloc[rows]
         sample = loans.sample(rows, study.columns)
         others = sample.X.drop(columns=grouping.removesuffix(SEX_SUFFIX), errors="ignore")
         proxy = proxy_strength(replace(sample, X=others), groups, study.settings.split.seed)
