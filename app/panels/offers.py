@@ -49,11 +49,10 @@ def offers(model: Model) -> None:
 
 def frozen_terms(policy: Policy) -> None:
     """A version's terms, which can only be read."""
-    terms = {"grade": list(policy.grades), "pd_up_to": list(policy.grades.values())}
-    table = pd.DataFrame(terms)
-    tables.figures(
-        table.assign(rate=table["grade"].map(policy.rates), limit=table["grade"].map(policy.limits)), "terms"
-    )
+    table = pd.DataFrame(policy.grades.items(), columns=["grade", "pd_up_to"])
+    table["rate"] = table["grade"].map(policy.rates)
+    table["limit"] = table["grade"].map(policy.limits)
+    tables.figures(table, "terms")
     if policy.lgd is not None:
         text.aside(f"Expected losses rest on a loss given default of {policy.lgd:.1%}.")
 
