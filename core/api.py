@@ -302,6 +302,8 @@ def run(portfolio: Portfolio, **options: Any) -> Run:
         The flags of `creditbench run`. `scorers` is a list or a text with commas. By default it is logistic,
         lightgbm, hybrid and llm, of which the last two download the default LLM first. `llm` names another model.
         `test_size` (0.2) and `seed` (1) set the split, `calibrate` is "platt" or "isotonic", and `name` names the run.
+        `rejects` is a path or a data frame of refused applicants, whose outcomes are inferred by `reject_method`
+        ("fuzzy" or "parcel") on the assumption that they have `reject_odds` (2) times the odds of like approved ones.
 
     Returns
     -------
@@ -414,9 +416,9 @@ def runs() -> list[dict[str, Any]]:
 def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, Any]) -> Run:
     if not isinstance(portfolio, Portfolio):
         raise InputError("Pass the portfolio that creditbench.load returns.")
-    name = options.pop("name", None)
+    name, rejects = options.pop("name", None), options.pop("rejects", None)
     settings = settings_from(kind, options)
-    loans = jobs.checked_split(portfolio, settings)
+    loans = jobs.checked_split(portfolio, settings, rejects)
     study = jobs.create_study(Store(), loans, settings, name)
     _finish(study)
     return Run(study.id)

@@ -49,11 +49,12 @@ class Manner(Options):
 def start(kind: str, data: str, options: dict[str, Any]) -> None:
     """Plan a new study, and carry it out once any consent is given."""
     manner = Manner.taken_from(options)
-    manner.check_out(data, options.get("dictionary"), options.get("bins"))
+    rejects = options.pop("rejects", None)
+    manner.check_out(data, rejects, options.get("dictionary"), options.get("bins"))
     name = options.pop("name")
     loading = LoadSettings.from_flat(take(options, flags.names(flags.DATA)))
     settings = settings_from(SETTINGS_BY_KIND[kind], options)
-    loans = jobs.checked_split(load_portfolio(data, loading), settings)
+    loans = jobs.checked_split(load_portfolio(data, loading), settings, rejects)
     study = PlannedStudy(Store(), loans, settings)
     if announce(study, manner):
         carry_out(jobs.create_study(study.store, loans, settings, name), manner)

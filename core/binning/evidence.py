@@ -7,8 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.binning.bins import Bins
-from creditbench.metrics.estimate import Floats, each_weight
-from creditbench.metrics.weighted import as_counts
+from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.sample.sample import Sample
 
 
@@ -22,7 +21,7 @@ class Tally:
     @classmethod
     def of(cls, sample: Sample) -> "Tally":
         """Count the loans in each row of a labelled sample. A row with a weight of 3 counts as three loans."""
-        weights = as_counts(each_weight(sample.weights, len(sample)))
+        weights = sample.counts
         return cls(weights * (sample.y == 1), weights * (sample.y == 0))
 
     @property

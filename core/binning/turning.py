@@ -75,8 +75,9 @@ class TurningPoints:
 
     @cached_property
     def _sample(self) -> Sample:
-        outcomes = self.training.y
-        return self.training.take(stratified_sample(np.flatnonzero(outcomes >= 0), outcomes, _MOST_ROWS, _SEED))
+        observed = self.training.observed()
+        outcomes = observed.y
+        return observed.take(stratified_sample(np.flatnonzero(outcomes >= 0), outcomes, _MOST_ROWS, _SEED))
 
     @cached_property
     def _rows(self) -> Tally:

@@ -9,6 +9,11 @@ from creditbench.estimators.base import Contributions, Params, Scorer, State
 from creditbench.metrics.estimate import Floats
 
 
+def counting(card: PointsCard, X: pd.DataFrame) -> PointsCard:
+    """The card with these as the training rows that its bins count."""
+    return card.replace(factors=[factor.replace(rows=factor.bins.counts(X[factor.name])) for factor in card.factors])
+
+
 class CardScorer(Scorer):
     """A scorer whose PDs and contributions follow from a `PointsCard`. A subclass's `_fit` sets both attributes."""
 

@@ -36,7 +36,7 @@ class Forgetting:
 
         @cache
         def kept_levels(name: str) -> set[str]:
-            return shared_texts(sample.X[name]).union(sample.public_levels.get(name, ()))
+            return shared_texts(sample.X[name][sample.is_observed]).union(sample.public_levels.get(name, ()))
 
         def extremes(name: str) -> tuple[float, float]:
             values = sample.X[name][sample.is_judged]

@@ -117,14 +117,14 @@ class ShortCard(WholePoints, StartsFromBeliefs):
 
 @dataclass(frozen=True, eq=False)
 class _Copier(CardMaker):
-    """Its rows are synthetic. The card counts the `real` rows, and gives them the teacher's mean PD, `rate`."""
+    """Its rows are synthetic. The card gives the `real` rows the teacher's mean PD, `rate`."""
 
     real: Sample
     rate: float
 
     def bins(self, name: str, direction: Direction | None = None) -> Bins:
         """One borrower's number recurs among synthetic rows, and must not pass for a special code."""
-        bins, values = super().bins(name, direction), self.real.X[name]
+        bins, values = super().bins(name, direction), self.real.X[name][self.real.is_observed]
         suspected = set(bins.specials) - set(self.columns[name].special_codes)
         rare = {code for code in suspected if 0 < (values == code).sum() < FEWEST_SHARING}
         return bins.replace(specials=[code for code in bins.specials if code not in rare])
@@ -133,8 +133,7 @@ class _Copier(CardMaker):
         card = super().card(plan)
         X = self.real.X
         shift = intercept_for_rate(card.scaling.log_odds(card.totals(X)), self.rate, self.real.weights)
-        factors = [factor.replace(rows=factor.bins.counts(X[factor.name])) for factor in card.factors]
-        return card.replace(base=card.base + round(shift * card.scaling.per_log_odds), factors=factors)
+        return card.replace(base=card.base + round(shift * card.scaling.per_log_odds))
 
 
 def _mixed_rows(sample: Sample, random: np.random.Generator) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from creditbench.binning.maker import CardMaker
 from creditbench.binning.plan import BinPlan, FactorPlan
 from creditbench.estimators.base import State
 from creditbench.estimators.blanks import rarely_blank
-from creditbench.estimators.card_scorer import CardScorer
+from creditbench.estimators.card_scorer import CardScorer, counting
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.messages import Message
 from creditbench.portfolio.sample.sample import Sample
@@ -51,7 +51,7 @@ class WholePoints(CardScorer):
             self.plan_ = maker.own_plan()
         else:
             self.plan_ = maker.completed(self.bins)
-        self.card_ = maker.card(self.plan_)
+        self.card_ = counting(maker.card(self.plan_), sample.observed().X)
         self._warnings = maker.warnings(self.card_)
         if self.bins is None:
             self._warnings += maker.flattened()

@@ -1,6 +1,7 @@
 """The cut-off that meets a policy's goal, and whether a stored one still does.
 
-`training` holds the judged training loans. Those that are `flagged` are approved at no cut-off.
+`training` holds the judged training loans, and any applicants who were `refused`, whose `bad` is an inferred chance.
+Those that are `flagged` are approved at no cut-off.
 """
 
 import math
@@ -34,7 +35,7 @@ def goal_faults(policy: Policy, training: pd.DataFrame) -> list[Message]:
 
 def goal_cautions(policy: Policy, training: pd.DataFrame) -> list[Message]:
     """Says so if a stored cut-off rests on few bad loans, or if its goal now asks for another."""
-    cautions, bad_loans = [], int(training["bad"].sum())
+    cautions, bad_loans = [], int(training["bad"][~training["refused"]].sum())
     if policy.goal in ("profit", "bad-rate") and bad_loans < _BAD_LOANS_FOR_A_STEADY_CUTOFF:
         cautions.append(Message("cutoff-by-luck", bad=bad_loans))
         if policy.break_even is not None:

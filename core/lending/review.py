@@ -1,10 +1,12 @@
 """The checks that a committee asks for, and the recommendation that follows from them by fixed rules."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
+from scipy.special import expit, logit
 
 from creditbench.lending.lights import Light, StoredPack, reminders, standing_lights
 from creditbench.messages import Message, paragraph
@@ -62,18 +64,23 @@ def ranking_check(training: Estimate, test: Estimate) -> ReviewPoint:
     return ReviewPoint("Ranking", "passed", Message("review-ranks", gini=test))
 
 
-def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame) -> ReviewPoint:
-    """Judge the PDs by the `default_test` of all test rows, and of each grade."""
+def calibration_check(overall: Mapping[str, Any], grades: pd.DataFrame, odds: float | None = None) -> ReviewPoint:
+    """Judge the PDs by the `default_test` of all test rows, and of each grade.
+
+    PDs that take refused applicants to have `odds` times the odds may exceed the loans' bad rate by up to that.
+    """
     rates = {"rate": overall["default_rate"].value, "mean_pd": overall["mean_pd"]}
     if overall["jeffreys_p"] < OVERALL_P:
         result: Result = "failed" if rates["rate"] >= TOO_MANY_DEFAULTS * rates["mean_pd"] else "condition"
         return ReviewPoint("Calibration", result, Message("review-pds-too-low", **rates))
-    if overall["jeffreys_p"] > 1 - OVERALL_P:
+    is_high = overall["jeffreys_p"] > 1 - OVERALL_P
+    if is_high and (odds is None or overall["default_rate"].below(expit(logit(rates["mean_pd"]) - math.log(odds)))):
         return ReviewPoint("Calibration", "condition", Message("review-pds-too-high", **rates))
     corrected = zip(grades["grade"], holm(grades["jeffreys_p"].tolist()), strict=True)
     if too_low := [grade for grade, p in corrected if p is not None and p < GRADE_P]:
         return ReviewPoint("Calibration", "condition", Message("review-grades-too-low", grades=too_low))
-    return ReviewPoint("Calibration", "passed", Message("review-calibrated", **rates))
+    finding = Message("review-pds-for-all", **rates) if is_high else Message("review-calibrated", **rates)
+    return ReviewPoint("Calibration", "passed", finding)
 
 
 def stability_check(

@@ -39,7 +39,7 @@ def judged_loans(decisions: Decisions, sample: Sample, policy: Policy, amounts: 
         judged = judged.assign(grade=decisions.grades, countered=decisions.decisions == COUNTER_OFFER)
         amounts = np.fmin(amounts, judged["limit"].to_numpy())
     if policy.gain is not None and policy.loss is not None:
-        judged["profit"] = amounts * np.where(sample.y, -policy.loss, policy.gain)
+        judged["profit"] = amounts * ((1 - sample.y) * policy.gain - sample.y * policy.loss)
     return judged
 
 
@@ -88,17 +88,23 @@ def strategy_table(scored: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def outcome(scored: pd.DataFrame) -> dict[str, Any]:
-    """The rates and the profit that a policy gives on judged loans. Referred applicants count as not approved."""
-    decisions, weights = scored["decision"].to_numpy(), weights_of(scored)
-    approved = decisions == "approve"
+def outcome(scored: pd.DataFrame, refused: pd.DataFrame | None = None) -> dict[str, Any]:
+    """The rates and the profit that a policy gives on judged loans. Referred applicants count as not approved.
+
+    Any `refused` applicants count in the rates of approval and of referral, and in nothing that takes an outcome.
+    """
+    approved, weights = scored["decision"].to_numpy() == "approve", weights_of(scored)
+    counts, everyone = {"n": len(scored)}, scored
+    if refused is not None:
+        counts["refused"], everyone = len(refused), pd.concat([scored, refused])
+    decisions = everyone["decision"].to_numpy()
     profit = Estimate.undefined("no gain and loss are stated")
     if "profit" in scored:
         profit = _mean_profit(scored["profit"] * approved, weights)
     return {
-        "n": len(scored),
-        "approval_rate": share(approved, weights),
-        "referral_rate": share(decisions == "refer", weights),
+        **counts,
+        "approval_rate": share(decisions == "approve", weights_of(everyone)),
+        "referral_rate": share(decisions == "refer", weights_of(everyone)),
         "bad_rate": bad_rate(scored["bad"].to_numpy()[approved] == 1, weights[approved], "nobody is approved"),
         "profit": profit,
     }
@@ -119,12 +125,25 @@ def by_group(scored: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     return subgroups(outcomes, pds, groups.iloc[scored.index], declined, weights if np.ptp(weights) else None)
 
 
+def by_group_with_refused(scored: pd.DataFrame, refused: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
+    """As `by_group`. The refused count in the approval rates, and in nothing that takes an outcome."""
+    # Their outcome here only fills the column: without a PD they are left out, and approvals do not read it.
+    everyone = pd.concat([scored, refused.assign(bad=0)])
+    of_loans = by_group(everyone.assign(pd=scored["pd"]), groups)
+    of_all = by_group(everyone, groups)
+    of_loans.insert(2, "refused", of_all["n"] - of_loans["n"])
+    return of_loans.assign(**of_all[["approval_rate", "parity_gap", "impact_ratio"]])
+
+
 def policy_verdict(policy: Policy, found: dict[str, Any]) -> Message:
     """Say what the policy does. `found` is the `outcome` of the test rows."""
     if policy.cutoff is None:
         return Message("no-cutoff-chosen")
     rates = {"approval_rate": found["approval_rate"], "bad_rate": found["bad_rate"]}
-    return paragraph([Message("policy", cutoff=policy.cutoff, n=found["n"], **rates), *referred_range(policy)])
+    verdict = Message("policy", cutoff=policy.cutoff, n=found["n"], **rates)
+    if "refused" in found:
+        verdict = Message("policy-with-refused", refused=found["refused"], **verdict.params)
+    return paragraph([verdict, *referred_range(policy)])
 
 
 def referred_range(policy: Policy) -> list[Message]:

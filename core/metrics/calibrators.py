@@ -28,9 +28,16 @@ class Calibrator(Options):
     calibrated_points: tuple[float, ...] = ()
 
     @classmethod
-    def fit(cls, method: Method, outcomes: Labels, pds: Floats, weights: Weights = None) -> "Calibrator":
-        """Fit the map to outcomes. The PDs must be of rows that the scorer did not learn from."""
-        weights = as_counts(each_weight(weights, len(pds)))
+    def fit(
+        cls, method: Method, outcomes: Labels, pds: Floats, weights: Weights = None, are_counts: bool = False
+    ) -> "Calibrator":
+        """Fit the map to outcomes. The PDs must be of rows that the scorer did not learn from.
+
+        If the weights `are_counts` already, a row may be a fraction of a loan.
+        """
+        weights = each_weight(weights, len(pds))
+        if not are_counts:
+            weights = as_counts(weights)
         bad, good = weights[outcomes == 1].sum(), weights[outcomes == 0].sum()
         # Platt's softened targets keep a small, separable sample from giving PDs of 0 and 1.
         lowest = 1 / (good + 2)

@@ -11,6 +11,7 @@ from creditbench.portfolio.audit.quality import layout_findings, misread_numbers
 from creditbench.portfolio.audit.roles import infer_role
 from creditbench.portfolio.derived import check_new_names, derive, with_inherited_roles, with_sources
 from creditbench.portfolio.dictionary import Column, Entry, entries_by_column
+from creditbench.portfolio.expressions.evaluation import evaluate
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
@@ -50,6 +51,9 @@ def build_portfolio(
         findings += rule.findings(table)
         columns = _with_the_outcomes_sources(columns, rule)
     steps = list(exclusions(setup.exclude, scope, table))
+    if setup.refused_when:
+        is_refused = evaluate(scope.condition(setup.refused_when, "the definition of refused"), table).to_numpy()
+        steps.insert(0, (str(Message("step-refused")), is_refused))
     findings += map(Finding.of, doubts)
 
     schema = Schema(setup=setup, columns=with_inherited_roles(columns), target=target, findings=findings)

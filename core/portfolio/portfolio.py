@@ -28,6 +28,8 @@ class PortfolioSettings(Options):
     good: tuple[str, ...] = ()
     bad_when: str | None = None
     good_when: str | None = None
+    refused_when: str | None = None
+    """Marks the rows that are no loans, but refused applicants."""
     target_means: Meaning | None = None
     exclude: NamedExpressions = Field(default_factory=dict)
     """By reason, in the order of the waterfall."""
@@ -45,7 +47,8 @@ class PortfolioSettings(Options):
     @property
     def expressions(self) -> list[str]:
         """Every expression in these settings, as it was written."""
-        return [*self.exclude.values(), *self.derive.values(), *filter(None, [self.bad_when, self.good_when])]
+        definitions = filter(None, [self.bad_when, self.good_when, self.refused_when])
+        return [*self.exclude.values(), *self.derive.values(), *definitions]
 
     @property
     def scored_roles(self) -> list[str]:

@@ -13,6 +13,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.training_rows import audit
 from creditbench.portfolio.portfolio import Portfolio, Schema
 from creditbench.portfolio.rare_values import shared_texts, stock_levels
+from creditbench.portfolio.refused import Refused
 from creditbench.portfolio.sample.borrowers import Borrowers
 from creditbench.portfolio.sample.partition import Partition, Status
 from creditbench.portfolio.sample.sample import Sample
@@ -31,6 +32,8 @@ class SplitPortfolio:
 
     portfolio: Portfolio
     partition: Partition
+    refused: Refused | None = None
+    """The applicants who were refused, if a run is to infer their outcomes."""
     _shared: dict[str, set[str]] = field(default_factory=dict, init=False, repr=False)
     _public: dict[str, set[str]] = field(default_factory=dict, init=False, repr=False)
 

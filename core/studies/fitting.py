@@ -46,6 +46,11 @@ def training_sample(study: PlannedStudy, rows: Rows, columns: list[str] | None =
     return replace(sample, example_groups=_example_groups(study.loans.portfolio, study.settings.prompt))
 
 
+def with_inferred(study: PlannedStudy, loans: Sample) -> Sample:
+    """What a scorer learns from: these loans, and any refused applicants with their inferred outcomes."""
+    return study.inference.added_to(loans) if study.inference else loans
+
+
 def _example_groups(portfolio: Portfolio, prompt: PromptSettings) -> pd.Series | None:
     if prompt.examples != "balanced":
         return None

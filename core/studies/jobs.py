@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from creditbench.errors import CancelledError, InputError, StoppedError
 from creditbench.llm.questions import Progress, no_progress
+from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.store.records import RunRecord
@@ -18,7 +19,8 @@ from creditbench.store.store import Store
 from creditbench.studies.heritage import inherited
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
-from creditbench.studies.settings import EvaluationSettings, StudySettings
+from creditbench.studies.refused.reading import with_refused
+from creditbench.studies.settings import EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import StoredStudy
 
 _LIBRARIES = (
@@ -38,12 +40,16 @@ _LIBRARIES = (
 _SECONDS_BETWEEN_WRITES = 0.5
 
 
-def checked_split(portfolio: Portfolio, settings: StudySettings) -> SplitPortfolio:
-    """The portfolio, split and audited. Raises if the study cannot be done on it."""
+def checked_split(portfolio: Portfolio, settings: StudySettings, rejects: Source | None = None) -> SplitPortfolio:
+    """The portfolio, split and audited, with a run's refused applicants. Raises if the study cannot be done on it."""
     if isinstance(settings, EvaluationSettings):
         loans = evaluation.whole_book(portfolio)
     else:
         loans = split_and_audit(portfolio, settings.split)
+    if isinstance(settings, RunSettings):
+        loans = with_refused(loans, settings.split, rejects)
+    elif rejects is not None:
+        raise InputError("Only a run takes refused applicants.")
     KINDS[settings.kind].check(loans, settings)
     return loans
 

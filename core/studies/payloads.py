@@ -83,6 +83,8 @@ class ScorerResult(DrawnScores):
     """For the short card: the test rows' PDs from the model that it compresses."""
     fresh_bins_test: np.ndarray | None = None
     """For a card whose bins were given: the test rows' PDs from the card that finds its own."""
+    refused: np.ndarray | None = None
+    """For each refused applicant, the PD from a fit that did not learn from them, or NaN."""
 
 
 class CellResult(DrawnScores):

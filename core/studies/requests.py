@@ -142,4 +142,4 @@ def with_test_rows(loans: SplitPortfolio, settings: Settings, rows: int | None) 
         raise InputError("An evaluation uses every labelled row already.")
     settings = settings.replace(split=settings.split.replace(test_rows=rows))
     partition = Partition.draw(loans.portfolio, settings.split, loans.partition.groups)
-    return SplitPortfolio(loans.portfolio, partition), settings
+    return SplitPortfolio(loans.portfolio, partition, loans.refused), settings

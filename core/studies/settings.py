@@ -20,6 +20,7 @@ from creditbench.options import Listed, Options, as_list, check_choice
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.serializations import SERIALIZATIONS
 from creditbench.prompts.settings import VARIANTS, PromptSettings
+from creditbench.studies.refused.inference import RejectMethod
 
 PAPER_TEST_SIZE = 0.05
 # The cooperative paper sets these beside their tuned scorers.
@@ -142,6 +143,9 @@ class RunSettings(EditableSettings):
     group: Names = ()
     scaling: Scaling = Scaling()
     teacher: Teacher = "hybrid"
+    reject_method: RejectMethod = "fuzzy"
+    reject_odds: float | None = Field(default=None, ge=0.01, le=100)
+    """How many times the odds of default of like approved applicants the refused are taken to have."""
     bins: BinPlan | None = None
     parent: str | None = None
     """The run whose card was edited to give `bins`."""

@@ -22,7 +22,8 @@ from creditbench.studies.labels import Labels
 from creditbench.studies.llm_rows import LLMRows
 from creditbench.studies.payloads import LLMRecord, Payload, ScorerResult
 from creditbench.studies.progress import Relay
-from creditbench.studies.settings import SETTINGS_BY_KIND, StudySettings
+from creditbench.studies.refused.inference import USUAL_ODDS, Inference
+from creditbench.studies.settings import SETTINGS_BY_KIND, RunSettings, StudySettings
 
 Settings = TypeVar("Settings", bound=StudySettings, default=StudySettings, covariant=True)
 OtherSettings = TypeVar("OtherSettings", bound=StudySettings)
@@ -99,6 +100,15 @@ class PlannedStudy(Generic[Settings]):
         if tags_of(name).asks_about_applicants:
             return self.llm_rows.rows
         return self.loans.test
+
+    @property
+    def inference(self) -> Inference | None:
+        """How a run infers the outcomes of its refused applicants, if it has any."""
+        settings = self.settings
+        if self.loans.refused is None or not isinstance(settings, RunSettings):
+            return None
+        odds = settings.reject_odds or USUAL_ODDS
+        return Inference(self.loans.refused, settings.reject_method, odds, settings.split.seed)
 
     @property
     def llm_name(self) -> str:

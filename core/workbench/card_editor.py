@@ -10,6 +10,7 @@ from creditbench.binning.evidence import Tally, bin_table
 from creditbench.binning.plan import BinPlan
 from creditbench.errors import InputError
 from creditbench.estimators.blanks import rarely_blank
+from creditbench.estimators.card_scorer import counting
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.registry import tags_of
 from creditbench.estimators.tuning import training_folds
@@ -19,7 +20,7 @@ from creditbench.metrics.ranking import auc
 from creditbench.metrics.stability import psi
 from creditbench.portfolio.groups import grouped
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.fitting import new_scorer, training_sample, with_inferred
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.results.cards import whole_card
 from creditbench.studies.settings import RunSettings
@@ -61,16 +62,19 @@ class CardEditor:
         scorer = new_scorer(study, name)
         assert isinstance(scorer, WholePoints)
         sample = training_sample(study, loans.train if scorer.tags.needs_labels else loans.reference)
-        self.saved, self.maker = stored.plan_, scorer.maker(sample)
-        self.labelled = sample.labelled()
+        self.saved, self.maker = stored.plan_, scorer.maker(with_inferred(study, sample))
+        self.labelled, self._observed = sample.labelled(), sample.X
         self.time_column = loans.schema.time_column(study.settings.split.time_column)
         self._periods = None
         if self.time_column:
             dates = loans.portfolio.table[loans.schema.column(self.time_column).name]
             self._periods = grouped(dates.iloc[loans.train], bands=6)
         self._rows, self._rarely_blank = Tally.of(self.labelled), rarely_blank(self.labelled.X)
-        folds = training_folds(sample, study.settings.split.seed)
-        self._folds = [_Fold(scorer, sample.take(fit), sample.take(held)) for fit, held in folds]
+        if study.inference:
+            folds = [(training, held) for training, held, _ in study.inference.folds(sample)]
+        else:
+            folds = [(sample.take(fit), held) for fit, held in training_folds(sample, study.settings.split.seed)]
+        self._folds = [_Fold(scorer, training, sample.take(held)) for training, held in folds]
         self._saved_auc, self._saved_lines = self.held_out_auc(self.saved), len(stored.card_.table(briefly=True))
 
     def held_out_auc(self, plan: BinPlan) -> float | None:
@@ -81,7 +85,7 @@ class CardEditor:
 
     def effect(self, plan: BinPlan) -> Effect:
         """Fit the card that saving the plan would give, and compare it with the saved one."""
-        card, area = self.maker.card(plan), self.held_out_auc(plan)
+        card, area = counting(self.maker.card(plan), self._observed), self.held_out_auc(plan)
         warnings, card = self.maker.warnings(card), card.doubting_blanks(self._rarely_blank)
         lines = len(card.table(briefly=True))
         if area is None or self._saved_auc is None:

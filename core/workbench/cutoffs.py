@@ -16,11 +16,12 @@ from creditbench.metrics.drawn import Mask
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.metrics.grades import default_test, risk_grades
 from creditbench.models.applicants import Applicants
-from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.groups import SEX_SUFFIX, groups_by, protected_groupings
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.models import credit_model
 from creditbench.workbench.model import Model
+from creditbench.workbench.refused import all_who_applied, assumed_odds, refused_applicants, refused_cautions
 
 
 def can_choose(model: Model) -> bool:
@@ -80,14 +81,24 @@ def _amounts(loans: SplitPortfolio, policy: Policy, rows: Rows) -> Floats | floa
     return amounts.iloc[rows].fillna(amounts.iloc[loans.train].median()).to_numpy()
 
 
-def _training(model: Model, policy: Policy) -> pd.DataFrame:
-    """The loans that a cut-off is chosen on. Without one they would all be flagged, so any will do here."""
-    return loans(model, policy.replace(cutoff=1), "train")
+def training_applicants(model: Model, policy: Policy, odds: float | None = None) -> pd.DataFrame:
+    """The loans that a cut-off is chosen on, and any who were `refused`, at the run's odds unless others are given."""
+    # Without a cut-off they would all be flagged, so any will do here.
+    policy = policy.replace(cutoff=1)
+    granted = loans(model, policy, "train").assign(refused=False)
+    if (refused := refused_applicants(model, policy, "train", granted, odds)) is None:
+        return granted
+    return pd.concat([granted, refused.assign(refused=True)])
+
+
+def policy_outcome(model: Model, policy: Policy, tested: pd.DataFrame) -> dict[str, Any]:
+    """What the policy does with the judged test rows, and with any refused applicants beside them."""
+    return strategy.outcome(tested, refused_applicants(model, policy, "test", tested))
 
 
 def with_cutoff(model: Model, policy: Policy) -> Policy:
     """The policy, with the cut-off that its goal asks for. Raises if the goal cannot be reached."""
-    return policy.replace(cutoff=goals.cutoff_for(policy, _training(model, policy)))
+    return policy.replace(cutoff=goals.cutoff_for(policy, training_applicants(model, policy)))
 
 
 def grade_table(policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
@@ -100,41 +111,50 @@ def protected_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> dict
     """For each protected grouping, the figures of its groups among the judged test rows. It takes a cut-off."""
     if policy.cutoff is None:
         return {}
-    portfolio = model.study.loans.portfolio
-    return {name: strategy.by_group(tested, groups_by(portfolio, name)) for name in protected_groupings(portfolio)}
+    book, tables = model.study.loans, {}
+    refused, everyone = refused_applicants(model, policy, "test", tested), all_who_applied(book)
+    for name in protected_groupings(book.portfolio):
+        if refused is not None and book.refused is not None and name.removesuffix(SEX_SUFFIX) in book.refused.table:
+            tables[name] = strategy.by_group_with_refused(tested, refused, groups_by(everyone, name))
+        else:
+            tables[name] = strategy.by_group(tested, groups_by(book.portfolio, name))
+    return tables
 
 
 def effect_on_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:
     """The approvals of all protected groups, in one table."""
     if not (tables := protected_groups(model, policy, tested)):
         return pd.DataFrame()
-    shown = ["column", "group", "n", "small", "approval_rate", "impact_ratio", "good_approved"]
-    return pd.concat(tables, names=["column"]).reset_index(0)[shown]
+    shown = ["column", "group", "n", "refused", "small", "approval_rate", "impact_ratio", "good_approved"]
+    return pd.concat(tables, names=["column"]).reset_index(0).filter(shown)
 
 
 def cutoff_faults(model: Model, policy: Policy) -> list[Message]:
     """Return a fault if the goal that the cut-off was chosen for is out of reach."""
     if policy.goal == "fixed" or not can_choose(model):
         return []
-    return goals.goal_faults(policy, _training(model, policy))
+    return goals.goal_faults(policy, training_applicants(model, policy))
 
 
 def cutoff_cautions(model: Model, policy: Policy) -> list[Message]:
     """Whatever speaks against the cut-off, with its faults first."""
     cautions = []
     if policy.goal != "fixed" and can_choose(model):
-        training = _training(model, policy)
+        training = training_applicants(model, policy)
         cautions = goals.goal_faults(policy, training) + goals.goal_cautions(policy, training)
     if policy.cutoff == 1:
         cautions.append(Message("cutoff-declines-nobody"))
-    return cautions
+    return cautions + refused_cautions(model, policy)
 
 
-def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame) -> review.ReviewPoint:
-    """Check observed against expected defaults, overall and by grade. Some of the loans must be scored."""
+def calibration_check(tested: pd.DataFrame, grades: pd.DataFrame, odds: float | None = None) -> review.ReviewPoint:
+    """Check observed against expected defaults, overall and by grade. Some of the loans must be scored.
+
+    `odds` are those that the PDs assume for refused applicants, if any.
+    """
     scored = tested.dropna(subset="pd")
     overall = default_test(scored["bad"].to_numpy(), scored["pd"].to_numpy(), strategy.weights_of(scored))
-    return review.calibration_check(overall, grades)
+    return review.calibration_check(overall, grades, odds)
 
 
 @dataclass(frozen=True)
@@ -147,17 +167,20 @@ class Trial:
     grades: pd.DataFrame
     strategy: pd.DataFrame
     cautions: list[Message]
+    odds: float | None
 
     @classmethod
     def of(cls, model: Model, policy: Policy) -> "Trial":
         """Try the policy on the rows of the model's run, which needs outcomes."""
         tested, choices = loans(model, policy, "test"), pd.DataFrame()
         if can_choose(model):
-            choices = strategy.strategy_table(_training(model, policy))
+            choices = strategy.strategy_table(training_applicants(model, policy))
         tables = effect_on_groups(model, policy, tested), grade_table(policy, tested), choices
-        return cls(tested, strategy.outcome(tested), *tables, cutoff_cautions(model, policy))
+        return cls(
+            tested, policy_outcome(model, policy, tested), *tables, cutoff_cautions(model, policy), assumed_odds(model)
+        )
 
     @property
     def calibration(self) -> Message:
         """Whether the grades have had the defaults that they expected. It needs scored test rows."""
-        return calibration_check(self.tested, self.grades).finding
+        return calibration_check(self.tested, self.grades, self.odds).finding

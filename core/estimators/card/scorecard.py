@@ -14,7 +14,7 @@ from creditbench.estimators.card.factors import PriorFactor
 from creditbench.estimators.card.interview import ColumnView, Interview
 from creditbench.estimators.card.posterior import learn_log_odds
 from creditbench.estimators.card.prior import settled, with_direction, with_level_risks
-from creditbench.estimators.card_scorer import CardScorer
+from creditbench.estimators.card_scorer import CardScorer, counting
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.inputs import Dictionary, described
 from creditbench.estimators.meanings import Drafting
@@ -28,7 +28,6 @@ from creditbench.metrics.ranking import auc
 from creditbench.options import as_list
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
-from creditbench.portfolio.sample.target import Outcomes
 from creditbench.portfolio.split import stratified_sample
 
 _MOST_ROWS = 60_000
@@ -111,17 +110,17 @@ class Scorecard(CardScorer, StartsFromBeliefs):
 
     def _fit(self, sample: Sample) -> None:
         rate = self._rate(sample.labelled())
-        factors = settled(self._factors_with_priors(sample.X), sample.X)
+        factors = settled(self._factors_with_priors(sample), sample.X)
         log_odds = [np.array(factor.prior) for factor in factors]
         known = sample.take(stratified_sample(np.flatnonzero(sample.y >= 0), sample.y, _MOST_ROWS, self._seed))
         if known.scarcer_outcomes:
             positions = [factor.bins.positions(known.X[factor.name]) for factor in factors]
             log_odds = learn_log_odds(factors, positions, known, float(logit(rate)))
-            factors = [_with_objection(factor, own, known.y) for factor, own in zip(factors, positions, strict=True)]
+            factors = [_with_objection(factor, own, known) for factor, own in zip(factors, positions, strict=True)]
         self.priors_ = factors
-        self.card_ = _card(factors, log_odds, known if len(known) else sample, rate)
+        self.card_ = counting(_card(factors, log_odds, known if len(known) else sample, rate), sample.observed().X)
         self.means_ = {factor.name: 0.0 for factor in factors}
-        self.labels_ = int((sample.y >= 0).sum())
+        self.labels_ = int((sample.observed().y >= 0).sum())
 
     def _rate(self, known: Sample) -> float:
         if self.default_rate is None and not known.scarcer_outcomes:
@@ -133,9 +132,9 @@ class Scorecard(CardScorer, StartsFromBeliefs):
             return seen
         return (len(known) * seen + _STATED_RATE_ROWS * self.default_rate) / (len(known) + _STATED_RATE_ROWS)
 
-    def _factors_with_priors(self, X: pd.DataFrame) -> list[PriorFactor]:
-        views = self.views or {}
-        if interview := self._interview(X):
+    def _factors_with_priors(self, sample: Sample) -> list[PriorFactor]:
+        X, views = sample.X, self.views or {}
+        if interview := self._interview(sample.observed().X):
             views = interview.views()
         self.params_ = {"views": views}
         columns = described(X, self.dictionary)
@@ -197,9 +196,9 @@ def _in_points(factor: PriorFactor, log_odds: Floats, scaling: Scaling) -> CardF
     )
 
 
-def _with_objection(factor: PriorFactor, positions: np.ndarray, y: Outcomes) -> PriorFactor:
-    filled = positions < factor.bins.size
-    alone = auc(y[filled], np.array(factor.prior)[positions[filled]])
+def _with_objection(factor: PriorFactor, positions: np.ndarray, known: Sample) -> PriorFactor:
+    filled = (positions < factor.bins.size) & known.is_observed
+    alone = auc(known.y[filled], np.array(factor.prior)[positions[filled]])
     if not alone.below(0.5):
         return factor
     return factor.replace(objection=f"the loans that the prior calls riskier defaulted less often: AUC {alone:.2f}")

@@ -33,13 +33,15 @@ class Sample:
     """By column: the numbers that are codes, and no amounts."""
     public_levels: Mapping[str, Collection[str]] = field(default_factory=dict)
     """By column: the categories that point to no borrower, however few of these rows have them."""
+    inferred: NDArray[np.bool_] | None = None
+    """Marks refused applicants, whose outcomes were inferred. A model learns from them, but no count includes them."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, positions: Rows | NDArray[np.bool_]) -> "Sample":
         """The rows at these positions."""
-        arrays = {"y": self.y, "weights": self.weights, "borrowers": self.borrowers, "periods": self.periods}
+        arrays = {name: getattr(self, name) for name in ("y", "weights", "borrowers", "periods", "inferred")}
         taken: dict[str, Any] = {name: values[positions] for name, values in arrays.items() if values is not None}
         return replace(self, X=self.X.iloc[positions], **taken)
 
@@ -47,23 +49,40 @@ class Sample:
         """The rows that have an outcome."""
         return self.take(self.y != UNLABELLED)
 
+    def observed(self) -> "Sample":
+        """The rows whose outcome, if they have one, was not inferred."""
+        return self if self.inferred is None else self.take(~self.inferred)
+
+    @property
+    def is_observed(self) -> NDArray[np.bool_]:
+        """Marks the `observed` rows."""
+        return np.ones(len(self), dtype=bool) if self.inferred is None else ~self.inferred
+
     @property
     def is_judged(self) -> NDArray[np.bool_]:
         """The rows by which a blank counts as rare or a value as extreme: the labelled ones, or all if none is."""
-        is_labelled = self.y != UNLABELLED
+        is_labelled = (self.y != UNLABELLED) & self.is_observed
         return is_labelled if is_labelled.any() else ~is_labelled
 
     @property
     def scarcer_outcomes(self) -> int:
         """The number of bad loans or of good ones, whichever is smaller."""
-        return int(min((self.y == 0).sum(), (self.y == 1).sum()))
+        outcomes = self.y[self.is_observed]
+        return int(min((outcomes == 0).sum(), (outcomes == 1).sum()))
 
     @property
     def evidence_weights(self) -> NDArray[np.float64]:
         """The weights, scaled to average one. Against a prior, a row is one observation however many it stands for."""
         if self.weights is None:
             return np.ones(len(self))
-        return self.weights / self.weights.mean()
+        return self.weights / self.weights[self.is_observed].mean()
+
+    @property
+    def counts(self) -> NDArray[np.float64]:
+        """The weights, scaled up if need be so that each observed row counts as one loan at least."""
+        if self.weights is None:
+            return np.ones(len(self))
+        return self.weights / self.weights[self.is_observed].min(initial=1)
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Positions to fit on and to hold out. A fold that would leave one outcome to fit on is left out."""
@@ -72,7 +91,8 @@ class Sample:
             folds = _shuffled_folds(self.y, borrowers, count, seed)
         else:
             folds = _forward_folds(self.y, borrowers, self.periods, count)
-        return [(fit, held) for fit, held in folds if len(held) and {0, 1} <= set(np.unique(self.y[fit]))]
+        known = np.where(self.is_observed, self.y, UNLABELLED)
+        return [(fit, held) for fit, held in folds if len(held) and {0, 1} <= set(np.unique(known[fit]))]
 
 
 def _shuffled_folds(outcomes: Outcomes, groups: Rows, count: int, seed: int) -> list[Fold]:

@@ -16,9 +16,10 @@ from creditbench.messages import listing
 from creditbench.portfolio.groups import groups_by
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.drafts import drafting_tasks
-from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.fitting import new_scorer, training_sample, with_inferred
 from creditbench.studies.heritage import inherited
 from creditbench.studies.labels import Labels
+from creditbench.studies.refused import comparison
 from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
@@ -41,6 +42,8 @@ def check(loans: SplitPortfolio, settings: RunSettings) -> None:
         groups_by(loans.portfolio, grouping)
     if settings.bins:
         _check_bins(loans, settings.bins)
+    if loans.refused is None and (settings.reject_odds or settings.reject_method != "fuzzy"):
+        raise InputError("There are no refused applicants to infer outcomes for (--rejects, --refused-when).")
     inherited(loans, settings)
     robustness.check(loans, settings)
     if loans.schema.target:
@@ -74,6 +77,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
         drafting = drafting_tasks(study, study.settings.llm, study.settings.prompt, study.llm_name in study.results)
         scoring = llm_scoring.tasks(study)
     return [
+        *comparison.tasks(study),
         *(_fitting(study, name) for name in missing if not tags_of(name).needs_llm),
         *suspects.tasks(study),
         *drafting,
@@ -100,17 +104,23 @@ def fit_scorer(study: StoredStudy[RunSettings], name: str) -> None:
         rows = loans.train
     else:
         rows = loans.reference
-    sample, seed, tuned = training_sample(study, rows), settings.split.seed, {}
+    observed, seed, tuned = training_sample(study, rows), settings.split.seed, {}
+    sample = with_inferred(study, observed)
     if tags_of(name).needs_labels and (settings.tune or settings.protocol == "paper"):
         objective: Objective = "weighted_f1" if settings.protocol == "paper" else "log_loss"
         tuned = search(new_scorer(study, name), sample, objective, settings.trials, seed, study.progress)
     scorer = new_scorer(study, name, tuned).fit_sample(sample)
-    training, train_auc = np.full(len(rows), np.nan), None
+    training, refused, train_auc = np.full(len(rows), np.nan), None, None
     if len(loans.train):
-        training = out_of_fold(scorer, sample, seed)
+        if study.inference:
+            training, pds = study.inference.out_of_fold(scorer, observed)
+            refused = comparison.Comparison.required(study).scored(pds)
+        else:
+            training = out_of_fold(scorer, sample, seed)
         seen = study.some_of(loans.train, _ROWS_FOR_THE_GAP)
         train_auc = Labels.of(loans, seen).auc(scorer.predict_pd(loans.features(seen))).value
-    result = scorer_result(loans, settings, name, scorer.predict_pd(loans.features(loans.test)), rows, training)
+    test = scorer.predict_pd(loans.features(loans.test))
+    result = scorer_result(loans, settings, name, test, rows, training, refused=refused)
     result = result.replace(params=scorer.settled_numbers(), tuned=bool(tuned), train_auc=train_auc)
     result = result.replace(warnings=[*map(str, scorer.fit_warnings()), *result.warnings])
     result = result.replace(teacher_test=scorer.teacher_pds(loans.features(loans.test)))

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from creditbench.messages import paragraph
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.portfolio.groups import protected_groupings
 from creditbench.studies.fitting import current_llm
+from creditbench.studies.refused.comparison import Comparison
 from creditbench.studies.results import checks
 from creditbench.studies.results.cards import bins_fit, compression
 from creditbench.studies.results.llm_setup import llm_setup
@@ -34,8 +36,10 @@ def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[st
     swap, cost = checks.sex_swap(study), compression(study)
     value = llm_value(study, matching_curve(study))
     fit = bins_fit(study)
+    verdict, refused = ranking_verdict(scores), Comparison.of(study)
     return {
-        "verdict": ranking_verdict(scores),
+        "verdict": paragraph([verdict, refused.verdict]) if refused else verdict,
+        "reject_inference": refused and refused.figures | {name: records(own) for name, own in refused.tables.items()},
         "llm_value": value and _llm_value(value),
         "compression": cost and flat(cost),
         "bins_fit": fit and flat(fit),

@@ -12,7 +12,7 @@ from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.partition import Status
 from creditbench.portfolio.sample.sample import Fold, Sample
 from creditbench.portfolio.split_portfolio import SplitPortfolio
-from creditbench.studies.fitting import fit_llm, new_scorer, training_sample
+from creditbench.studies.fitting import fit_llm, new_scorer, training_sample, with_inferred
 from creditbench.studies.payloads import FoldScores, Sensitivity
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -96,7 +96,8 @@ def _cross_validate(study: StoredStudy[RunSettings], name: str) -> None:
     for repeat, folds in enumerate(repeats):
         for fold, (fit, held) in enumerate(folds):
             study.progress(f"Cross-validating {SCORERS[name].title}", repeat * FOLDS + fold, len(repeats) * FOLDS)
-            pds[repeat, held] = fit_and_score(new_scorer(study, name), sample.take(fit), sample.X.iloc[held])
+            training = with_inferred(study, sample.take(fit))
+            pds[repeat, held] = fit_and_score(new_scorer(study, name), training, sample.X.iloc[held])
             numbers[repeat, held] = fold
     study.save(f"folds/{name}", FoldScores(rows=sample.X.index.to_numpy(), pds=pds, folds=numbers))
 

@@ -4,13 +4,14 @@ import numpy as np
 
 from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message
-from creditbench.metrics.calibrators import Calibrator
+from creditbench.metrics.calibrators import Calibrator, Method
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.summary import best_f1_threshold
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.labels import Labels
 from creditbench.studies.payloads import ScorerResult
+from creditbench.studies.refused.inference import ScoredRefused
 from creditbench.studies.settings import RunSettings
 
 # One outcome counts as thinned out if its rows weigh this many times those of the other.
@@ -25,6 +26,7 @@ def scorer_result(
     rows: Rows,
     training: Floats,
     centring: Calibrator | None = None,
+    refused: ScoredRefused | None = None,
 ) -> ScorerResult:
     """Build the result from raw PDs. `training` holds those of `rows`, which the scorer did not learn from, or NaN.
 
@@ -34,13 +36,22 @@ def scorer_result(
     rows, training = rows[is_scored], training[is_scored]
     labels = Labels.of(loans, rows)
     can_learn = labels.has_both_outcomes and not tags_of(name).is_constant
+    leans = can_learn and not settings.class_weight and _leans_by_weights(name, labels)
     result = ScorerResult(test=test, test_raw=test, train_rows=rows, train=training, threshold=0.5)
+    if refused:
+        result = result.replace(refused=refused.pds)
+
+    def fitted(method: Method) -> Calibrator:
+        if refused:
+            return refused.calibrator(method, labels, training)
+        return Calibrator.fit(method, labels.outcomes, training, labels.weights)
+
     if settings.calibrate and tags_of(name).has_whole_points:
         result = result.replace(warnings=[str(Message("card-not-recalibrated"))])
     elif settings.calibrate and can_learn:
-        result = _calibrated(result, Calibrator.fit(settings.calibrate, labels.outcomes, training, labels.weights))
-    elif can_learn and not settings.class_weight and (calibrator := _against_weights(name, labels, training)):
-        result = _calibrated(result, calibrator).replace(warnings=[str(Message("calibrated-for-weights"))])
+        result = _calibrated(result, fitted(settings.calibrate))
+    elif leans and not (platt := fitted("platt")).warning:
+        result = _calibrated(result, platt).replace(warnings=[str(Message("calibrated-for-weights"))])
     elif centring:
         result = _calibrated(result, centring).replace(is_centred=True)
     if settings.threshold != "best-f1":
@@ -53,19 +64,18 @@ def scorer_result(
     return result
 
 
-def _against_weights(name: str, labels: Labels, training: Floats) -> Calibrator | None:
+def _leans_by_weights(name: str, labels: Labels) -> bool:
     """Where one outcome was thinned out, many leaves hold none of it, and trees' PDs lean towards the other."""
     if labels.weights is None or not tags_of(name).has_trees:
-        return None
+        return False
     lighter, heavier = sorted(labels.weights[labels.outcomes == outcome].mean() for outcome in (0, 1))
-    if heavier < _UNEVEN_WEIGHTS * lighter:
-        return None
-    calibrator = Calibrator.fit("platt", labels.outcomes, training, labels.weights)
-    return None if calibrator.warning else calibrator
+    return bool(heavier >= _UNEVEN_WEIGHTS * lighter)
 
 
 def _calibrated(raw: ScorerResult, calibrator: Calibrator) -> ScorerResult:
     result = raw.replace(test=calibrator.apply(raw.test), train=calibrator.apply(raw.train), calibrator=calibrator)
+    if raw.refused is not None:
+        result = result.replace(refused=calibrator.apply(raw.refused))
     if calibrator.warning:
         return result.replace(warnings=[str(calibrator.warning)])
     return result

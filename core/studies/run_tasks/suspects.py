@@ -6,7 +6,7 @@ from creditbench.estimators.base import Params
 from creditbench.estimators.registry import tags_of
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.portfolio import Schema
-from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.fitting import new_scorer, training_sample, with_inferred
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -53,5 +53,6 @@ def _test_pds(study: StoredStudy[RunSettings], name: str, columns: list[str], pa
     loans = study.loans
     if not columns:
         return np.full(len(loans.test), loans.training_rate)
-    scorer = new_scorer(study, name, params).fit_sample(training_sample(study, loans.train, columns))
+    sample = with_inferred(study, training_sample(study, loans.train, columns))
+    scorer = new_scorer(study, name, params).fit_sample(sample)
     return scorer.predict_pd(loans.portfolio.table.iloc[loans.test])

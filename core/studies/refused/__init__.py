@@ -1,0 +1,1 @@
+"""Refused applicants: reading them, setting them beside the loans, and inferring their outcomes."""
