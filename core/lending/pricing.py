@@ -13,13 +13,14 @@ import pandas as pd
 
 from creditbench.lending.offers import grades_without_terms
 from creditbench.lending.policy import Policy
+from creditbench.lending.small_groups import pooled
 from creditbench.lending.strategy import weights_of
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Benchmark, Estimate, Floats, Weights, difference, share, variance_of_mean
 from creditbench.metrics.fairness import SMALL_GROUP
 from creditbench.metrics.grades import grades_of
 
-ALL_GRADES = "All"
+_ALL_GRADES = "All"
 # Rates are shown to a hundredth of a point, and one that looks equal to its break-even rate is not below it.
 _ROUNDING = 0.00005
 
@@ -85,10 +86,11 @@ def pricing_cautions(policy: Policy, break_even: pd.DataFrame) -> list[Message]:
     return cautions
 
 
-def offers_by_grade(policy: Policy, tested: pd.DataFrame, months: int) -> pd.DataFrame:
+def offers_by_grade(policy: Policy, tested: pd.DataFrame, months: int, fewest: int = 1) -> pd.DataFrame:
     """The totals of those judged loans that get an offer: a row for each grade, and a last one for them all.
 
     `n` and `counter_offers` count rows, and the sums follow the weights. A sum that lacks one of its terms is NaN.
+    A grade with under `fewest` offers shares a row with its neighbour.
     """
     offered = tested[tested["decision"] == "approve"]
     if offered.empty:
@@ -96,8 +98,10 @@ def offers_by_grade(policy: Policy, tested: pd.DataFrame, months: int) -> pd.Dat
     in_a_year = yearly_pd(offered["pd"], months)
     margins = offered["rate"] * (1 - in_a_year) - _stated_costs(policy, in_a_year)
     offered = offered.assign(margin=math.nan if unstated_costs(policy) else margins * offered["amount_offered"])
-    parts = [(grade, offered[offered["grade"] == grade]) for grade in policy.grades]
-    return pd.DataFrame({"grade": grade} | _totals(own) for grade, own in [*parts, (ALL_GRADES, offered)] if len(own))
+    offered = offered.sort_values("pd")
+    positions = offered["grade"].map(list(policy.grades).index).to_numpy(float)
+    parts = [(", ".join(own["grade"].unique()), own) for _, own in offered.groupby(pooled(positions, fewest))]
+    return pd.DataFrame({"grade": grades} | _totals(own) for grades, own in [*parts, (_ALL_GRADES, offered)])
 
 
 def _totals(offered: pd.DataFrame) -> dict[str, Any]:

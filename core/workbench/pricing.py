@@ -9,7 +9,7 @@ import pandas as pd
 from creditbench.lending import pricing
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message, paragraph
-from creditbench.portfolio.groups import groups_by, protected_groupings
+from creditbench.portfolio.groups import protected_groupings, protected_groups_by
 from creditbench.studies.results.records import records
 from creditbench.workbench.cutoffs import can_choose, loans
 from creditbench.workbench.model import Model
@@ -28,8 +28,8 @@ class Pricing:
     cautions: list[Message]
 
     @classmethod
-    def of(cls, model: Model, policy: Policy) -> "Pricing":
-        """Try a policy that `makes_offers` on the rows of the model's run."""
+    def of(cls, model: Model, policy: Policy, fewest: int = 1) -> "Pricing":
+        """Try a policy that `makes_offers` on the rows of the model's run. `fewest` is as in `offers_by_grade`."""
         months, horizon = _horizon(model, policy)
         training = pd.DataFrame({"pd": [], "weight": []})
         if can_choose(model):
@@ -38,9 +38,9 @@ class Pricing:
         by_grade, by_group = pd.DataFrame(), pd.DataFrame()
         if model.study.loans.schema.target:
             tested, portfolio = loans(model, policy, "test"), model.study.loans.portfolio
-            by_grade = pricing.offers_by_grade(policy, tested, months)
+            by_grade = pricing.offers_by_grade(policy, tested, months, fewest)
             if len(by_grade) and (policy.rates or policy.limits):
-                groupings = {name: groups_by(portfolio, name) for name in protected_groupings(portfolio)}
+                groupings = {name: protected_groups_by(portfolio, name) for name in protected_groupings(portfolio)}
                 by_group = pricing.offers_by_group(policy, tested, groupings)
         assumptions = paragraph([_costs(policy), horizon, Message("pricing-formulas")])
         return cls(break_even, by_grade, by_group, assumptions, pricing.pricing_cautions(policy, break_even))

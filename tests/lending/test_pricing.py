@@ -6,13 +6,18 @@ import pytest
 from scipy import stats
 
 import creditbench
+from creditbench.app.report.files import as_html
+from creditbench.app.report.validation import validation_paper
 from creditbench.lending import pricing
 from creditbench.lending.policy import Policy
+from creditbench.store.store import Store
 from creditbench.workbench.model import Model
 from creditbench.workbench.pricing import Pricing
+from creditbench.workbench.validation import validation_of
 from tests.books import loans, portfolio_of, study_of
 from tests.screens import control, enter, go_to, opened_at, press, shown_text
 from tests.stores import fitted_once
+from tests.wording import says
 
 COSTS = {"lgd": 0.5, "cost_of_funds": 0.04, "running_cost": 0.02}
 POLICY = Policy(cutoff=0.3, grades={"A": 0.2, "B": 0.5, "C": 0.6, "D": 1}, amount_column="amount", **COSTS)
@@ -84,6 +89,26 @@ def test_the_tables_equal_sums_over_the_scored_test_rows(run):
     )
     assert row["counter_offer_rate"].value == pytest.approx((women["decision"] == "counter-offer").mean())
     assert found.break_even["n"].sum() <= len(study.loans.train)
+
+
+def test_a_grade_with_few_offers_shares_a_row_where_that_is_asked_for():
+    terms = dict.fromkeys(["rate", "amount_offered", "expected_loss", "weight"], 1.0)
+    tested = pd.DataFrame({"pd": [0.25] * 2 + [0.1] * 5, "grade": list("BBAAAAA"), "decision": "approve", **terms})
+    tested["countered"] = False
+    assert pricing.offers_by_grade(POLICY, tested, 12)["grade"].tolist() == ["A", "B", "All"]
+    assert pricing.offers_by_grade(POLICY, tested, 12, fewest=5)["grade"].tolist() == ["A, B", "All"]
+
+
+def test_a_versions_report_has_the_totals_and_makes_a_low_rate_a_condition(run):
+    run.choose_cutoff("logistic", amount_column="amount", **COSTS, **TERMS | {"rates": "A=1%,B=25%"})
+    model = Model.of_run(study_of(run), "logistic")
+    found = Pricing.of(model, model.policy)
+    validation = validation_of(Store(), run.freeze("logistic", "priced").name, None)
+    report = as_html(validation_paper(validation)).decode()
+    assert str(found.verdict) in report
+    assert f"{found.by_grade['margin'][0]:,.0f}" in report
+    assert f"{found.by_group['mean_rate'][0]:.2%}" in report
+    assert says([validation.figures.review.checks[-1].finding], "below-break-even", grade="A")
 
 
 def test_the_policy_view_proposes_rates_and_adopts_none_by_itself(run):

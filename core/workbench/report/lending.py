@@ -15,6 +15,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.studies.results import explanations, verdicts
 from creditbench.workbench import cutoffs
+from creditbench.workbench.report import offers
 from creditbench.workbench.report.subject import Parts, Subject
 
 _STRATEGY_ROWS = 10
@@ -31,6 +32,7 @@ def fairness(subject: Subject) -> Parts:
             yield Table.of(f"Groups by {name}", table, "group", "n", "small", "auc", "approval_rate", "fpr", "fnr")
         if withheld := len(subject.all_groups[name]) - len(table):
             yield Message("groups-withheld", column=name, groups=withheld, fewest=FEWEST_SHARING)
+    yield from offers.by_group(subject)
     yield Table.of("Proxies: how well the scored columns reveal each group", explanations.proxy_table(subject.study))
 
 
@@ -49,6 +51,7 @@ def policy(subject: Subject) -> Parts:
         yield strategy.profit_assumptions(policy)
         yield Table.of("The policy on the test rows", pd.DataFrame([subject.trial.outcome]))
         yield _other_cutoffs(subject)
+    yield from offers.terms(subject)
 
 
 def _rule_effects(subject: Subject) -> Table:

@@ -23,6 +23,7 @@ from creditbench.studies.results.warnings import failure_warnings, run_warnings
 from creditbench.workbench import cutoffs
 from creditbench.workbench.model import Model
 from creditbench.workbench.policies import rule_warnings
+from creditbench.workbench.pricing import Pricing
 
 # What a section's function yields. A text or a message is a plain paragraph.
 Parts = Iterator[Note | Table | Message | str]
@@ -51,6 +52,11 @@ class Subject:
     def trial(self) -> cutoffs.Trial:
         """The policy beside other cut-offs. It needs outcomes."""
         return cutoffs.Trial.of(self.model, self.policy)
+
+    @cached_property
+    def pricing(self) -> Pricing | None:
+        """What the policy's offers amount to, if it makes any."""
+        return Pricing.of(self.model, self.policy, FEWEST_SHARING) if self.policy.makes_offers else None
 
     @cached_property
     def ranking(self) -> list[Ranked]:
@@ -134,6 +140,8 @@ class Subject:
     def _policy_check(self) -> ReviewPoint:
         about_rules = map(self._without_rare_levels, rule_warnings(self.model, self.policy))
         cautions = [*self.model.cautions(), *cutoffs.cutoff_cautions(self.model, self.policy), *about_rules]
+        if self.pricing:
+            cautions += self.pricing.cautions
         faults = cutoffs.cutoff_faults(self.model, self.policy)
         # Without a cut-off nobody is approved, but a stand-in approves people whom nobody chose to.
         if self.policy.cutoff is not None:

@@ -12,6 +12,7 @@ from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
+from creditbench.workbench.report import offers
 from creditbench.workbench.report.subject import Parts, Subject
 
 _GROUPINGS_SHOWN = 4
@@ -56,6 +57,7 @@ def results(subject: Subject) -> Parts:
     if shift := subject.shift:
         yield f"From the training rows to the test rows, the score's PSI is {shift.psi:.3f}: {shift.light}."
     yield strategy.policy_verdict(subject.policy, strategy.outcome(subject.tested))
+    yield from offers.totals(subject)
 
 
 def grades(subject: Subject) -> Table:
