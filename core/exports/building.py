@@ -4,7 +4,7 @@ import numpy as np
 
 from creditbench.exports import scoring
 from creditbench.exports.offers import with_offer
-from creditbench.exports.program import Program, Steps, lookup, range_of
+from creditbench.exports.program import Doubts, Program, Steps, lookup, range_of
 from creditbench.exports.reading import Reading
 from creditbench.exports.reasons import CardReasons
 from creditbench.exports.scoring import clipped, expit, logit
@@ -21,6 +21,7 @@ from creditbench.portfolio.expressions.terms import (
     NEVER,
     Term,
     all_of,
+    any_of,
     blank,
     case,
     constant,
@@ -33,13 +34,19 @@ from creditbench.portfolio.expressions.terms import (
 _LOWEST, _HIGHEST = log_odds(np.array([0.0, 1.0]))
 
 
-def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = False) -> Program:
-    """Write the steps. `for_decide` leaves out a card's reasons and points, and keeps the `values` and the `bins`."""
+def build(
+    name: str, model: CreditModel, policy: Policy, for_decide: bool = False, with_doubts: bool = False
+) -> Program:
+    """Write the steps. `for_decide` leaves out a card's reasons and points, and keeps the `values` and the `bins`.
+
+    `with_doubts` also keeps what gives all of an applicant's flags, and not only the first.
+    """
     steps = Steps()
     reading = Reading(steps, model.inputs)
     risk = _risk(steps, model, policy, reading.values)
     pd, flag = steps.named("pd", expit(risk)), reading.first_flag()
-    declining_rule, rule_flag = _rules(steps, policy, reading)
+    declining_rule, rule_flags = _rules(steps, policy, reading)
+    rule_flag = steps.named("flag", steps.folded("coalesce", rule_flags, blank("text")))
     declined_anyway = _declined_anyway(steps, model, policy, reading, pd, flag)
     decision = case(
         [
@@ -79,7 +86,27 @@ def build(name: str, model: CreditModel, policy: Policy, for_decide: bool = Fals
     kept = list(outputs.values())
     if for_decide:
         kept += [*reading.values.values(), *bins.values()]
-    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, bins)
+    doubts = None
+    if with_doubts:
+        doubts = _doubts(steps, reading, declined_anyway, rule_flags, declining_rule)
+        kept += doubts.terms
+    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, bins, doubts)
+
+
+def _doubts(
+    steps: Steps, reading: Reading, declined_anyway: Term, rule_flags: list[Term], declining_rule: Term
+) -> Doubts:
+    def step(test: Term) -> Term:
+        return steps.named("test", case([(test, 1)], 0))
+
+    names = list(reading.values)
+    return Doubts(
+        is_misread=step(any_of(reading.has_an_unreadable_value(names), reading.has_an_unsure_value(names))),
+        value_flags=[(step(test), flag) for test, flag in reading.flag_tests()],
+        passed_over={name: step(all_of(declined_anyway, doubt)) for name, doubt in reading.doubted().items()},
+        rule_flags=rule_flags,
+        declining_rule=declining_rule,
+    )
 
 
 def _risk(steps: Steps, model: CreditModel, policy: Policy, values: scoring.Values) -> Term:
@@ -131,8 +158,8 @@ def _score(model: CreditModel, risk: Term) -> Term:
     return score
 
 
-def _rules(steps: Steps, policy: Policy, reading: Reading) -> tuple[Term, Term]:
-    """The number of the first rule that declines, or 0; and the flag of the first rule that is not cleared."""
+def _rules(steps: Steps, policy: Policy, reading: Reading) -> tuple[Term, list[Term]]:
+    """The number of the first rule that declines, or 0; and each rule's flag, which is blank if it is cleared."""
     declining, flags = [], []
     for place, rule in enumerate(policy.rules, 1):
         holds, fails = reading.resolved(rule.holds, rule.reason), reading.resolved(rule.fails, rule.reason)
@@ -147,4 +174,4 @@ def _rules(steps: Steps, policy: Policy, reading: Reading) -> tuple[Term, Term]:
         ]
         flags.append(steps.named("flag", case(outcomes, str(rule.when_unknown)), rule.reason))
     first = steps.folded("coalesce", [*declining, constant(0)])
-    return steps.named("rule", first), steps.named("flag", steps.folded("coalesce", flags, blank("text")))
+    return steps.named("rule", first), flags

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from creditbench.binning.card import PointsCard
 from creditbench.errors import InputError
+from creditbench.messages import Message
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions.terms import Term, TermKind, blank, case, constant, truth
 
@@ -75,6 +76,28 @@ class Steps:
 
 
 @dataclass(frozen=True)
+class Doubts:
+    """References to the steps from which all of an applicant's flags follow. A test is 1 where it holds, and else 0."""
+
+    is_misread: Term
+    """A test of whether the app's reader might make something else of a value."""
+    value_flags: list[tuple[Term, Message]]
+    """A test for each flag about a value, in the order in which a batch gives them."""
+    passed_over: dict[str, Term]
+    """For each column, a test of whether it is no reason, because any other value would be declined too."""
+    rule_flags: list[Term]
+    """Each rule's flag in words, or a blank."""
+    declining_rule: Term
+    """The number of the first rule that declines, or 0."""
+
+    @property
+    def terms(self) -> list[Term]:
+        """All of the references."""
+        tests = [test for test, _ in self.value_flags]
+        return [self.is_misread, *tests, *self.passed_over.values(), *self.rule_flags, self.declining_rule]
+
+
+@dataclass(frozen=True)
 class Program:
     """A model and its policy as steps. `outputs`, `values` and `bins` hold references to those steps."""
 
@@ -88,6 +111,7 @@ class Program:
     """Each column's value once it is read or derived."""
     bins: dict[str, Term]
     """For each of a card's factors, the position of the applicant's bin. Only `Model.decide` asks for them."""
+    doubts: Doubts | None = None
 
     @property
     def legend(self) -> list[str]:

@@ -96,6 +96,11 @@ class Reading:
         mostly_blank = case([(self._is_mostly_blank, str(Message("mostly-blank")))], blank("text"))
         return self._steps.named("flag", self._steps.folded("coalesce", [*self._flags.values(), mostly_blank]))
 
+    def flag_tests(self) -> list[tuple[Term, Message]]:
+        """Every flag that the values can raise, with its test."""
+        by_column = [test for name in self._rules.seen for test in self._tests(self._rules.column(name))]
+        return [*by_column, (self._is_mostly_blank, Message("mostly-blank"))]
+
     def doubted(self) -> dict[str, Term]:
         """For each column, whether a flag says that its true value may be another, as in `InputRules.doubted`."""
         found: dict[str, Term] = {}
@@ -140,10 +145,13 @@ class Reading:
         return case([(is_blank, blank("text"))], terms.first_filled(mapped(key, known, "text"), as_written))
 
     def _flag(self, column: Column) -> Term:
+        return case([(test, str(flag)) for test, flag in self._tests(column)], blank("text"))
+
+    def _tests(self, column: Column) -> list[tuple[Term, Message]]:
         tests = list(self._reading_tests(column)) if column.name in self._rules.watched else []
         if column.kind == "number":
             tests += self._number_tests(column)
-        return case([(test, str(flag)) for test, flag in tests], blank("text"))
+        return tests
 
     def _number_tests(self, column: Column) -> Iterator[tuple[Term, Message]]:
         name, value = column.name, self.quantity(column.name)

@@ -12,7 +12,6 @@ from creditbench.binning.card import PointsCard
 from creditbench.lending.policy import Policy, Wording
 from creditbench.lending.rules import Rule
 from creditbench.messages import Message
-from creditbench.metrics.estimate import Floats
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.serializations import value_text
@@ -89,18 +88,18 @@ def reasons(
     columns = [(model.inputs.column(name), named[name]) for name in shortfalls]
     found: list[list[Reason] | None] = []
     for sizes, values in zip(shortfalls.to_numpy(), X[list(shortfalls)].to_numpy(object), strict=True):
-        found.append(None if np.isnan(sizes).any() else principal_reasons(columns, sizes, values))
+        found.append(None if np.isnan(sizes).any() else principal_reasons(columns, sizes.tolist(), values))
     return found
 
 
-def principal_reasons(columns: Sequence[tuple[Column, Wording]], shortfalls: Floats, values: Any) -> list[Reason]:
+def principal_reasons(columns: Sequence[tuple[Column, Wording]], shortfalls: list[float], values: Any) -> list[Reason]:
     """Choose and word one applicant's reasons, from their shortfall and their value in each of the columns.
 
     The largest shortfall comes first, and of equal ones the first column.
     """
-    smallest = smallest_named(shortfalls.max(initial=0))
+    smallest = smallest_named(max(shortfalls, default=0))
     found = []
-    for position in np.argsort(-shortfalls, kind="stable")[:MOST_REASONS]:
+    for position in sorted(range(len(shortfalls)), key=shortfalls.__getitem__, reverse=True)[:MOST_REASONS]:
         if shortfalls[position] >= smallest:
             column, wording = columns[position]
             found.append(worded(wording, value_text(column, values[position])))

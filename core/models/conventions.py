@@ -14,7 +14,7 @@ from creditbench.models.inputs import Seen
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.dates import DateOrder
-from creditbench.portfolio.values.numbers import Mark, NumberReading, format_number, is_currency
+from creditbench.portfolio.values.numbers import Mark, Spelled, format_number, is_currency
 
 
 def decimal_mark(column: Column, cells: Cells, seen: Seen, in_the_file: Collection[Mark]) -> Mark | None:
@@ -23,7 +23,8 @@ def decimal_mark(column: Column, cells: Cells, seen: Seen, in_the_file: Collecti
     proven = numbers.proven_marks
     chosen: Mark | None = None
     for index in np.flatnonzero(numbers.ambiguous).tolist():
-        mark, against = _by_size(numbers, index, seen), proven
+        spelled = Spelled(numbers.point[index], numbers.comma[index], numbers.units[index])
+        mark, against = mark_by_size(spelled, seen), proven
         if mark is None:
             mark, against = column.decimal, proven or set(in_the_file)
         if mark is None or chosen not in (None, mark) or (against and mark not in against):
@@ -36,9 +37,9 @@ def decimal_mark(column: Column, cells: Cells, seen: Seen, in_the_file: Collecti
     return chosen
 
 
-def _by_size(numbers: NumberReading, index: int, seen: Seen) -> Mark | None:
+def mark_by_size(spelled: Spelled, seen: Seen) -> Mark | None:
     """The two readings lie a thousandfold apart, so usually only one is like the training rows."""
-    readings: dict[Mark, float] = {".": numbers.point[index], ",": numbers.comma[index]}
+    readings: dict[Mark, float] = {".": spelled.point, ",": spelled.comma}
     as_thousands = max(readings, key=lambda mark: abs(readings[mark]))
     low, high = seen.bounds or (np.nan, np.nan)
     plausible = [
@@ -49,7 +50,7 @@ def _by_size(numbers: NumberReading, index: int, seen: Seen) -> Mark | None:
     if len(plausible) == 1:
         return plausible[0]
     # Neither a count nor money has three decimals.
-    if seen.is_whole or is_currency(numbers.units[index]):
+    if seen.is_whole or is_currency(spelled.unit):
         return as_thousands
     return None
 

@@ -42,6 +42,15 @@ def in_training_unit(column: Column, cells: Cells, seen: Seen) -> tuple[NumberRe
     return replace(numbers, point=scaled, comma=scaled), findings
 
 
+def needs_no_converting(column: Column, seen: Seen, value: float, unit: str) -> bool:
+    """Whether `in_training_unit` would surely leave a lone number with this unit as it is."""
+    if unit:
+        return unit_key(unit) == unit_key(column.written_unit)
+    if column.written_unit == "%" and seen.usual:
+        return value == 0 or 100 * abs(value) > _LARGEST_SHARE * seen.usual[-1]
+    return True
+
+
 def _foreign_units(column: Column, written: set[str]) -> list[str]:
     """Those in which a cell cannot be read. Raises where the model does not say which unit is its own."""
     if column.written_unit:
