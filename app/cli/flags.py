@@ -79,10 +79,14 @@ ScorerName = Annotated[str, typer.Option("--scorer", metavar="NAME", help="One o
 ModelName = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="A frozen version such as personal@2, a run's id, or latest.", callback=with_latest
+        metavar="MODEL",
+        help="A version such as personal@2, a name for its live version, a run's id, or latest.",
+        callback=with_latest,
     ),
 ]
-VersionName = Annotated[str, typer.Argument(metavar="VERSION", help="Such as personal@2.")]
+VersionName = Annotated[
+    str, typer.Argument(metavar="VERSION", help="Such as personal@2, or a name for its live version.")
+]
 ScorerOfModel = Annotated[str | None, typer.Option("--scorer", metavar="NAME", help="For a run: one of its scorers.")]
 Applicants = Annotated[str, typer.Argument(metavar="FILE", help="The applicants.")]
 Out = Annotated[Path, typer.Option("--out", metavar="FILE", help="Where to write.")]

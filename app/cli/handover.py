@@ -95,7 +95,7 @@ def compare(
     compared = swaps.compare(old, new, file, ApplicantReading.taken_from(options), Watch.taken_from(options))
     if out:
         write_text(out, csv_text(compared.applicants))
-    found = {"first": first, "second": second, "verdict": compared.verdict, "sets": records(compared.sets)}
+    found = {"first": old.name, "second": new.name, "verdict": compared.verdict, "sets": records(compared.sets)}
     emit(found | {"warnings": compared.warnings}, as_json, _show_comparison)
 
 

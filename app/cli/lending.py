@@ -89,7 +89,7 @@ def score(
     """Score new applicants, decide, give reasons, and log it."""
     from creditbench.models.applicants import ApplicantReading
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
-    from creditbench.workbench.decision_log import log_batch
+    from creditbench.workbench.logging_files import log_file
     from creditbench.workbench.summaries import scoring_summary
 
     check_writable(out, file)
@@ -97,10 +97,10 @@ def score(
     read = _read(model, file, yes, reasons, ApplicantReading.taken_from(options))
     with progress_display() as show, model.progress.watched_by(show):
         decisions = model.decide_all(read.applicants, reasons)
-    batch, table = log_batch(model, read, decisions)
-    write_text(out, csv_text(table))
-    found = scoring_summary(model, read, decisions, table) | {"batch": batch}
-    emit(found, as_json, lambda _: say(f"{found['verdict']} It is logged as batch {batch}."))
+    logged = log_file(model, read, decisions)
+    write_text(out, csv_text(logged.table))
+    found = scoring_summary(model, read, decisions, logged)
+    emit(found, as_json, lambda _: say(f"{found['verdict']} It is logged as batch {logged.batch} of {model.name}."))
     show_warnings(found)
     if not found["scored"]:
         raise typer.Exit(1)
@@ -151,7 +151,7 @@ def log(
     out: flags.MaybeOut = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the batches, overrides and monitoring packs of a version or a run."""
+    """List the batches, overrides, monitoring packs and promotions of a version or a run."""
     from creditbench.portfolio.files.export import csv_text, write_text
     from creditbench.workbench.decision_log import logged_batch
     from creditbench.workbench.summaries import log_summary
@@ -162,15 +162,16 @@ def log(
         raise InputError("To write a batch, give both --batch and --out.")
     if batch is not None and out:
         if batch not in [each["batch"] for each in found["batches"]]:
-            raise InputError(f"{name} has logged no batch {batch}.")
+            raise InputError(f"{found['model']} has logged no batch {batch}.")
         write_text(out, csv_text(logged_batch(store, batch)))
     emit(found, as_json, _show_log)
 
 
 def _show_log(found: dict[str, Any]) -> None:
-    show_table(found["batches"], "batch", "time", "source", "model", "n", "overridden")
+    show_table(found["batches"], "batch", "time", "source", "model", "n", "overridden", "replaced_by")
     show_table(found["overrides"], "batch", "row", "time", "model_decision", "decision", "reason", "person")
     show_table(found["packs"], "pack", "period", "source", "n", "psi", "light", "approval_rate", "gini", "withdrawn")
+    show_table(found["promotions"], "time", "action", "live", "person", "reason")
     for reminder in found["uncleared"]:
         say(reminder)
     if not found["batches"]:
@@ -203,4 +204,20 @@ def withdraw(
     emit(creditbench.Model(model).withdraw(pack, reason, by), as_json, lambda found: say(found["verdict"]))
 
 
-COMMANDS = (cutoff, score, log, override, monitor, withdraw)
+def promote(
+    version: flags.VersionName,
+    reason: Annotated[str, typer.Option(help="Why.")] = "",
+    by: Annotated[str | None, typer.Option(help="Who decides. Default: your login name.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Go back to what was live before this version.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a version live, so that its bare name means it, and show what changes."""
+    from creditbench.workbench.model import Model
+
+    model = Model.of_version(open_store(), version)
+    found = model.undo_promotion(reason, by) if undo else model.promote(reason, by)
+    emit(found, as_json, lambda _: say("\n".join([found["verdict"], *found["changes"]])))
+    show_warnings(found)
+
+
+COMMANDS = (cutoff, promote, score, log, override, monitor, withdraw)

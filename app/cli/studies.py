@@ -128,7 +128,7 @@ def runs(as_json: AsJson = False) -> None:
 
 def _show_runs(found: dict[str, Any]) -> None:
     show_table(found["runs"], "run", "status", "kind", "name", "created", "message")
-    show_table(found["versions"], "model", "scorer", "cutoff", "frozen", "portfolio")
+    show_table(found["versions"], "model", "live", "scorer", "cutoff", "frozen", "portfolio")
     if unused := [portfolio for portfolio in found["portfolios"] if not portfolio["runs"]]:
         say("These portfolios are stored and have no run. To erase one: creditbench delete ID --portfolio")
         show_table(unused, "portfolio", "name", "rows")
@@ -159,6 +159,8 @@ def delete(
     from creditbench.store.versions import is_version
 
     store = open_store()
+    if not portfolio:
+        run = store.versions.resolve(run)
     if is_version(run):
         store.versions.document(run)
         with _deleting(f"the version {run}, with its logged decisions", yes):

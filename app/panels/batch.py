@@ -10,6 +10,7 @@ from creditbench.studies.study import StoredStudy
 from creditbench.workbench import decision_log
 from creditbench.workbench.assessment import logged_applicant
 from creditbench.workbench.batches import batch_verdict, file_warnings, results_first
+from creditbench.workbench.logging_files import log_file
 from creditbench.workbench.model import Model
 
 _WARNINGS = "warnings of the latest batch"
@@ -24,8 +25,10 @@ def score_a_file(model: Model) -> None:
     if st.button("Score and log", type="primary"):
         with progress_bar(model.progress):
             decisions = model.decide_all(file.applicants)
-        batch, _ = decision_log.log_batch_once(model, file, decisions)
-        st.session_state[_WARNINGS] = {batch: [*decisions.warnings, *file_warnings(file)]}
+        logged = log_file(model, file, decisions)
+        batch = logged.batch
+        repeated = [logged.notice] if logged.notice else []
+        st.session_state[_WARNINGS] = {batch: [*repeated, *decisions.warnings, *file_warnings(file)]}
         if shift := model.shift(file.applicants, decisions):
             st.session_state.setdefault(_SHIFTS, {})[batch] = shift
         # After failed calls, the same file is scored again to resume.
@@ -47,6 +50,8 @@ def log(model: Model, study: StoredStudy | None) -> None:
     choices.publish()
     if batch != (latest := batches["batch"].max()):
         text.note(f"This is batch {batch}. The latest is batch {latest}.")
+    if later := model.store.lending.replacement(batch):
+        text.warn(f"This file was scored again, and batch {later} counts in its place.")
     table = decision_log.logged_batch(model.store, batch)
     if shift := st.session_state.get(_SHIFTS, {}).get(batch):
         text.warn(shift)
@@ -64,7 +69,10 @@ def log(model: Model, study: StoredStudy | None) -> None:
         with text.card("Overrides"):
             tables.figures(overrides, "overrides")
     with text.card("The log"):
-        tables.figures(batches, "decision-log", ["batch", "time", "source", "model", "n", "overridden", "cutoff"])
+        shown = ["batch", "time", "source", "model", "n", "overridden", "cutoff"]
+        if batches["replaced_by"].notna().any():
+            shown.append("replaced_by")
+        tables.figures(batches, "decision-log", shown)
 
 
 def _override(model: Model, batch: int, table: pd.DataFrame, ticked: int | None) -> None:

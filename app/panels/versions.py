@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
+from creditbench.app.panels.promotion import promotion
 from creditbench.app.widgets import address, deletion, intake, state, tables, text
 from creditbench.app.widgets.applicants import warn_of_cautions
 from creditbench.lending.later_sample import Watch
@@ -17,7 +18,7 @@ from creditbench.workbench.model import Model
 
 
 def versions(model: Model) -> None:
-    """The chosen scorer can be frozen, and the chosen version deleted."""
+    """The chosen scorer can be frozen, and the chosen version promoted or deleted."""
     stored = state.store().versions.all()
     if not model.version:
         _freeze(model)
@@ -25,14 +26,17 @@ def versions(model: Model) -> None:
         text.finding(f"{model.name} is frozen.", "Its model and its policy never change, and it does not need its run.")
         warn_of_cautions(model)
         _show(model.changes())
+        promotion(model)
         warning = f"This deletes {model.name} for good, with its logged decisions and its monitoring packs."
         if deletion.confirmed("Delete", warning, "Delete this version", model.name):
-            state.store().versions.delete(model.name)
-            st.rerun()
+            with text.errors_shown_here():
+                state.store().versions.delete(model.name)
+                st.rerun()
     if stored:
         with text.card("All versions", "To lend by one, choose it as the scorer at the top."):
             table = pd.DataFrame(stored).assign(frozen=lambda versions: pd.to_datetime(versions["frozen"]))
-            tables.figures(table, None, ["model", "scorer", "cutoff", "frozen", "portfolio", "run"])
+            table["live"] = table["model"].isin(state.store().promotions.all_live()).map({True: "live", False: ""})
+            tables.figures(table, None, ["model", "live", "scorer", "cutoff", "frozen", "portfolio", "run"])
     if len(stored) > 1:
         with text.card("Compare two versions on one file"):
             _compare([version["model"] for version in stored])

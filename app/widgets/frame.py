@@ -8,6 +8,7 @@ import streamlit as st
 
 from creditbench.app.widgets import choices, state
 from creditbench.app.widgets.scorers import awaited_scorers
+from creditbench.estimators.registry import SCORERS
 from creditbench.messages import counted
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.records import RunRecord
@@ -69,6 +70,7 @@ def frame(heading: str) -> Chosen:
     studies = {record.id: record for record in state.store().runs.all()}
     versions = {version["model"]: version for version in state.store().versions.all()}
     choices.read_address()
+    _take_the_live_version()
     _bring_owners(studies, versions)
     first, second, third, fourth = st.container(key="frame").columns([1.1, 2, 2, 1.5], vertical_alignment="bottom")
     first.title(heading, anchor=False)
@@ -80,6 +82,13 @@ def frame(heading: str) -> Chosen:
         chosen = _with_scorer(portfolio, study, studies, versions)
     choices.publish()
     return chosen
+
+
+def _take_the_live_version() -> None:
+    """A link may give a bare name. A scorer's own name comes first, because the box lists that too."""
+    name = choices.chosen("scorer")
+    if name and name not in SCORERS and (live := state.store().promotions.live(name)):
+        choices.settle(scorer=live)
 
 
 def _bring_owners(studies: dict[str, RunRecord], versions: dict[str, dict[str, Any]]) -> None:
@@ -135,7 +144,9 @@ def _with_scorer(
     """Every version is offered, whichever run it is from."""
     scorers = [*state.derived(Scores.of, study).values, *awaited_scorers(study)] if study else []
     names = {name: title(name) for name in scorers}
-    names |= {model: f"{model} (frozen {title(version['scorer'])})" for model, version in versions.items()}
+    live = state.store().promotions.all_live()
+    for model, version in versions.items():
+        names[model] = f"{model} ({'live' if model in live else 'frozen'} {title(version['scorer'])})"
     if study:
         usual = _usual_scorer(study)
     else:

@@ -23,7 +23,7 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.audit.quality import layout_findings
 from creditbench.portfolio.derived import with_derived
 from creditbench.portfolio.dictionary import Column, Entry
-from creditbench.portfolio.files.grid import unambiguous
+from creditbench.portfolio.files.grid import number_text, unambiguous
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
@@ -113,6 +113,28 @@ def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> App
     block = np.array(list(cells.values()), dtype=object).reshape(len(cells), len(records))
     raw = RawTable(pd.DataFrame(block.T, columns=list(cells), dtype=object), Layout(format="table"))
     return read_applicants(rules, name, raw, Conventions(), numbers)
+
+
+def record_cells(rules: InputRules, record: Mapping[Any, Any]) -> dict[str, str]:
+    """Write one applicant's whole record as the cells of a file, which would be read as the same values."""
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, str):
+            cell = value
+        elif key in rules.seen:
+            cell = _as_cell(rules.column(key), value)
+        elif isinstance(value, float) and math.isfinite(value):
+            cell = number_text(value)
+        else:
+            # Not by way of a float, which would change the last digits of a long id.
+            cell = "" if pd.isna(value) is True else str(value)
+        cells[_as_unicode(str(key))] = _as_unicode(cell)
+    return cells
+
+
+def _as_unicode(text: str) -> str:
+    """Half of a surrogate pair can come in JSON, and no table can hold it."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _is_a_plain_number(value: Any) -> bool:

@@ -4,7 +4,8 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,6 +15,7 @@ from creditbench.errors import InputError
 from creditbench.jsonable import jsonable
 from creditbench.store.database import Database
 from creditbench.store.lending import owned_by
+from creditbench.store.promotions import live_version
 from creditbench.store.tables import decisions, logged_calls, runs, versions
 from creditbench.store.versions import is_version
 
@@ -42,9 +44,19 @@ class CallLog:
 
     def add(self, record: Mapping[str, str], results: Mapping[str, Any]) -> tuple[int, int]:
         """Commit a call, and return its batch and its row. Raises if it cannot be stored."""
+        with self._in_turn() as connection:
+            return self._add(connection, record, results)
+
+    def is_live(self) -> bool:
+        """Whether the owner is the live version of its name."""
+        with self._in_turn() as connection, connection.begin():
+            return live_version(connection, self._owner.partition("@")[0]) == self._owner
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[Connection]:
         with _writing:
             try:
-                return self._add(self._connect(), record, results)
+                yield self._connect()
             except BaseException:
                 self._disconnect()
                 raise

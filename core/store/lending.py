@@ -34,12 +34,14 @@ class Lending(Section):
         """Save a scorer's policy in place of any earlier one."""
         self._database.write(upsert(policies), {"run_id": run, "scorer": scorer, "policy": policy})
 
-    def log(self, owner: str, scorer: str, source: str, policy: Any, table: pd.DataFrame) -> int:
+    def log(
+        self, owner: str, scorer: str, source: str, policy: Any, table: pd.DataFrame, contents: str | None = None
+    ) -> int:
         """Keep a scored file with the policy that decided it, and return its number. `owner` is a run or a version."""
         row = {"created": time.time(), "scorer": scorer, "source": source, "policy": policy, "rows": len(table)}
         packed = pack_table(table)
         with self._database.engine.begin() as connection:
-            added = insert(decisions).values(**row, **owned_by(owner), parquet=b"")
+            added = insert(decisions).values(**row, **owned_by(owner), contents=contents, parquet=b"")
             key = connection.execute(added).lastrowid
             stored = parts.put(connection, packed, f"decisions {uuid.uuid4()}", decision_id=key)
             connection.execute(update(decisions).filter_by(id=key).values(parquet=stored))
@@ -47,8 +49,41 @@ class Lending(Section):
 
     def batches(self, owner: str) -> list[dict[str, Any]]:
         """List a run's or a version's batches, newest first, without their rows."""
-        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**owned_by(owner))
-        return [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
+        return self._listed(**owned_by(owner))
+
+    def counted_batches(self, owner: str) -> list[dict[str, Any]]:
+        """As `batches`, without those that a later one has replaced, so that no file counts twice."""
+        return [batch for batch in self.batches(owner) if batch["replaced_by"] is None]
+
+    def with_contents(self, contents: str) -> list[dict[str, Any]]:
+        """List the batches of any owner that hold the file with this hash, newest first."""
+        return self._listed(contents=contents)
+
+    def without_contents(self, rows: int) -> list[int]:
+        """List the numbers of the files of so many rows that were logged without a hash."""
+        return [batch["id"] for batch in self._listed(contents=None, day=None, rows=rows)]
+
+    def set_contents(self, key: int, contents: str) -> None:
+        """Give a batch the hash of its file."""
+        self._database.write(update(decisions).filter_by(id=key).values(contents=contents))
+
+    def replacement(self, key: int) -> int | None:
+        """Return the number of the batch that counts in this one's place, if there is one."""
+        contents = self._database.value(select(decisions.c.contents).filter_by(id=key))
+        if contents is None:
+            return None
+        return next(batch["replaced_by"] for batch in self.with_contents(contents) if batch["id"] == key)
+
+    def _listed(self, **wanted: Any) -> list[dict[str, Any]]:
+        """A batch is `replaced_by` the latest in which the same scorer of the same owner decided the same file."""
+        query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**wanted)
+        batches = [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
+        latest: dict[tuple[Any, ...], int] = {}
+        for batch in batches:
+            file = batch["run_id"], batch["version_id"], batch["scorer"], batch["contents"]
+            batch["replaced_by"] = latest.get(file) if batch["contents"] else None
+            latest.setdefault(file, batch["id"])
+        return batches
 
     def batch(self, key: int) -> pd.DataFrame:
         """A logged batch's rows: the cells as text, and then the results. A day's calls also have `decided_at`."""

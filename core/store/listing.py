@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from creditbench.jsonable import versioned
 from creditbench.store.database import Database
+from creditbench.store.promotions import Promotions
 from creditbench.store.records import RunRecords
 from creditbench.store.tables import portfolios
 from creditbench.store.versions import Versions
@@ -33,4 +34,6 @@ def run_list(database: Database) -> dict[str, Any]:
         for record in records
     ]
     held = [{"portfolio": each.id, "name": each.name, "rows": each.rows, "runs": counts[each.id]} for each in stored]
-    return versioned({"runs": listed, "portfolios": held, "versions": Versions(database).all()})
+    live = Promotions(database).all_live()
+    frozen = [version | {"live": version["model"] in live} for version in Versions(database).all()]
+    return versioned({"runs": listed, "portfolios": held, "versions": frozen})

@@ -23,6 +23,12 @@ class Promotions(Section):
         with self._database.engine.connect() as connection:
             return live_version(connection, name)
 
+    def all_live(self) -> set[str]:
+        """Return the live version of every name that has one."""
+        entries = self._database.rows(select(promotions.c.name, promotions.c.version_id).order_by(promotions.c.id))
+        latest = {entry.name: entry.version_id for entry in entries}
+        return set(filter(None, latest.values()))
+
     def promote(self, version: str, person: str, reason: str) -> str | None:
         """Make a version live, and return the one that was. Nothing is logged if it is live already."""
         name = version.partition("@")[0]

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import delete, func, insert, select, update
 
 from creditbench.errors import InputError
+from creditbench.messages import Message
 from creditbench.store.database import Section
 from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.promotions import live_version
@@ -45,6 +46,22 @@ class Versions(Section):
         held = (version["model"].partition("@") for version in self.all())
         numbers = [int(number) for own, _, number in held if own == name and int(number) < before]
         return f"{name}@{max(numbers)}" if numbers else None
+
+    def resolve(self, name: str) -> str:
+        """Put the live version's id in the place of a bare name. Any other text, such as a run's id, stays.
+
+        Raises for a name that has versions of which none is live.
+        """
+        if is_version(name):
+            return name
+        held = select(versions.c.id).filter_by(name=name).where(versions.c.document.is_not(None))
+        with self._database.engine.connect() as connection:
+            if live := live_version(connection, name):
+                return live
+            numbered = connection.scalars(held.order_by(versions.c.number.desc())).all()
+        if numbered:
+            raise InputError(Message("none-live", name=name, versions=numbered[:20], newest=numbered[0]))
+        return name
 
     def facts(self, model: str) -> dict[str, Any] | None:
         """Return a version's facts, even if it is deleted. None if there never was one of that id."""

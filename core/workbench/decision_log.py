@@ -26,36 +26,37 @@ def unfrozen_name(run: str, scorer: str, policy: Policy) -> str:
     return f"{run}/{scorer}#{policy.code}"
 
 
-def log_batch(model: "Model", file: ApplicantFile, decisions: Decisions) -> tuple[int, pd.DataFrame]:
-    """Keep the decisions with their inputs and their policy. Return the batch's number and the scored file."""
-    table = scored_file(file, decisions, model.name)
-    batch = model.store.lending.log(model.owner, model.scorer, file.portfolio.name, model.policy, table)
-    return batch, table
-
-
 def log_batch_once(model: "Model", file: ApplicantFile, decisions: Decisions) -> tuple[int, pd.DataFrame]:
-    """As `log_batch`, unless the latest entry is this very one, as after a double click."""
+    """Log the form's applicant, unless the latest entry is this very one, as after a double click."""
     lending = model.store.lending
     table = scored_file(file, decisions, model.name)
     for latest in lending.batches(model.owner)[:1]:
         if latest["source"] == file.portfolio.name and csv_text(lending.batch(latest["id"])) == csv_text(table):
             return latest["id"], table
-    return log_batch(model, file, decisions)
+    return lending.log(model.owner, model.scorer, file.portfolio.name, model.policy, table), table
+
+
+def batch_entry(batch: dict[str, Any]) -> dict[str, Any]:
+    """Say when and from what a stored batch was logged, and by which model."""
+    return {
+        "batch": batch["id"],
+        "time": _time(batch["created"]),
+        "source": batch["source"],
+        "model": batch["version_id"] or unfrozen_name(batch["run_id"], batch["scorer"], Policy(**batch["policy"])),
+    }
 
 
 def decision_log(store: Store, owner: str) -> pd.DataFrame:
     """A row for each batch that a run or a version has logged, newest first."""
     batches = store.lending.batches(owner)
-    overridden = _standing(store, [batch["id"] for batch in batches])["batch"].value_counts()
+    overridden = standing_overrides(store, [batch["id"] for batch in batches])["batch"].value_counts()
     return pd.DataFrame(
         {
-            "batch": batch["id"],
-            "time": _time(batch["created"]),
-            "source": batch["source"],
-            "model": batch["version_id"] or unfrozen_name(owner, batch["scorer"], Policy(**batch["policy"])),
+            **batch_entry(batch),
             "scorer": batch["scorer"],
             "n": batch["rows"],
             "overridden": int(overridden.get(batch["id"], 0)),
+            "replaced_by": batch["replaced_by"],
             "cutoff": batch["policy"]["cutoff"],
             "refer_band": batch["policy"]["refer_band"],
             "true_default_rate": batch["policy"]["true_default_rate"],
@@ -66,7 +67,7 @@ def decision_log(store: Store, owner: str) -> pd.DataFrame:
 
 def logged_batch(store: Store, batch: int) -> pd.DataFrame:
     """The scored file as it was logged. If a person has overridden any of it, their decisions stand beside it."""
-    table, standing = store.lending.batch(batch), _standing(store, [batch]).set_index("row")
+    table, standing = store.lending.batch(batch), standing_overrides(store, [batch]).set_index("row")
     if standing.empty:
         return table
     added = standing[list(_OVERRIDE_COLUMNS)].reindex(table.index).fillna({"decision": table["decision"]}).fillna("")
@@ -78,6 +79,8 @@ def override(
 ) -> dict[str, Any]:
     """Log a person's decision for a row of a batch, which counts from 0. The model's own decision stays."""
     decided = store.lending.batch(batch)["decision"]
+    if later := store.lending.replacement(batch):
+        raise InputError(f"The file of batch {batch} was scored again. Override its decision in batch {later}.")
     if not 0 <= row < len(decided):
         raise InputError(f"Batch {batch} has the rows 0 to {len(decided) - 1}, and no row {row}.")
     if not reason.strip():
@@ -88,7 +91,7 @@ def override(
         "reason": reason.strip(),
         "person": (person or "").strip() or getpass.getuser(),
     }
-    earlier = _standing(store, [batch]).set_index("row")
+    earlier = standing_overrides(store, [batch]).set_index("row")
     if row not in earlier.index and fields["decision"] == decided[row]:
         raise InputError(f"The model's decision for row {row} is {decided[row]} already.")
     if row not in earlier.index or earlier.loc[row, list(fields)].to_dict() != fields:
@@ -104,8 +107,8 @@ def override_table(store: Store, owner: str) -> pd.DataFrame:
 
 def override_counts(store: Store, owner: str) -> dict[str, int]:
     """How many decisions are logged, and how many of them a person has changed, by kind."""
-    batches = store.lending.batches(owner)
-    standing = _standing(store, [batch["id"] for batch in batches])
+    batches = store.lending.counted_batches(owner)
+    standing = standing_overrides(store, [batch["id"] for batch in batches])
     changed = standing.loc[standing["decision"] != standing["model_decision"], "model_decision"]
     return {
         "decisions": sum(batch["rows"] for batch in batches),
@@ -116,7 +119,7 @@ def override_counts(store: Store, owner: str) -> dict[str, int]:
     }
 
 
-def _standing(store: Store, batches: list[int]) -> pd.DataFrame:
+def standing_overrides(store: Store, batches: list[int]) -> pd.DataFrame:
     """Each row's latest override."""
     return store.lending.overrides(batches).drop_duplicates(["batch", "row"], keep="last")
 

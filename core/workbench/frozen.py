@@ -19,14 +19,13 @@ _freezing = threading.Lock()
 
 
 def open_model(store: Store, name: str, scorer: str | None) -> Model:
-    """Open a version such as personal@2, or a run's `scorer`."""
+    """Open a version such as personal@2, the live version of a name, or a run's `scorer`."""
+    name = store.versions.resolve(name)
     if is_version(name):
         model = Model.of_version(store, name)
         if scorer not in (None, model.scorer):
             raise InputError(f"{name} holds the scorer {model.scorer}, and not {scorer}. Leave --scorer out.")
         return model
-    if numbered := [each["model"] for each in store.versions.all() if each["model"].startswith(f"{name}@")]:
-        raise InputError(f"Say which version of {name!r} you mean: {', '.join(numbered)}.")
     study = StoredStudy(store, name)
     if scorer is None:
         raise InputError(f"Say which of the run's scorers you mean (--scorer): {', '.join(study.model_names)}.")

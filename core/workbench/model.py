@@ -22,15 +22,15 @@ from creditbench.lending.monitoring import Baseline
 from creditbench.lending.policy import Policy
 from creditbench.lending.report import ReportFigures
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
-from creditbench.lending.succession import differences
 from creditbench.lending.trimming import trimmed
 from creditbench.lending.version import Origin, load_credit_model, version_document
 from creditbench.messages import Message, paragraph
-from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants
+from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants, record_cells
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
 from creditbench.options import given
 from creditbench.portfolio.files.reader import Source
+from creditbench.store.call_log import CallLog
 from creditbench.store.model_files import read_version
 from creditbench.store.store import Store
 from creditbench.studies.baseline import baseline_of
@@ -39,9 +39,10 @@ from creditbench.studies.models import check_same_llm, credit_model
 from creditbench.studies.progress import Relay
 from creditbench.studies.results.warnings import scorer_cautions
 from creditbench.studies.study import StoredStudy
-from creditbench.workbench import packs
-from creditbench.workbench.decision_log import log_batch, unfrozen_name
+from creditbench.workbench import packs, promotions
+from creditbench.workbench.decision_log import unfrozen_name
 from creditbench.workbench.exporting import ExportOptions, write_export
+from creditbench.workbench.logging_files import log_file
 from creditbench.workbench.quick import Decider, QuickDecider
 from creditbench.workbench.watching import monitoring_pack
 
@@ -50,12 +51,15 @@ class Model:
     """A fitted scorer with its lending policy, its baseline for monitoring, and a record of where it came from.
 
     `Model("personal@1")` opens a frozen version, which never changes and works without its run. The public part is
-    `name`, `decide`, `score`, `monitor`, `withdraw`, `changes` and `export`.
+    `name`, `decide`, `score`, `monitor`, `withdraw`, `changes`, `export`, `is_live`, `promote` and `undo_promotion`.
+
+    `Model("personal")` opens the version that is live at that moment, and stays that version. After a promotion,
+    `decide` and `score` warn until the name is opened again.
 
     Parameters
     ----------
     name
-        The version's name and number, as `Run.freeze` or `creditbench import` gave them.
+        The version's name and number, as `Run.freeze` or `creditbench import` gave them, or the name alone.
 
     Examples
     --------
@@ -79,11 +83,14 @@ class Model:
     version: str | None = None
     """Such as personal@2. It is None for a run's scorer, whose policy can still change."""
     _quick: Decider | None = None
+    _call_log: CallLog | None = None
+    _is_opened_as_live = False
 
     def __init__(self, name: str) -> None:
         self._open(Store(), name)
+        self._is_opened_as_live = name != self.name
         for caution in self.unchosen_cutoff():
-            warnings.warn(f"{name}: {caution}", stacklevel=2)
+            warnings.warn(f"{self.name}: {caution}", stacklevel=2)
 
     @classmethod
     def of_version(cls, store: Store, version: str) -> Self:
@@ -104,7 +111,8 @@ class Model:
         model.study = study
         return model
 
-    def _open(self, store: Store, version: str) -> None:
+    def _open(self, store: Store, name: str) -> None:
+        version = store.versions.resolve(name)
         self._stored = store.versions.document(version)
         self._frozen = read_version(self._stored)
         # A version whose estimator no longer loads can still be listed, compared and deleted.
@@ -125,6 +133,11 @@ class Model:
     def name(self) -> str:
         """The label on each of its decisions, such as `personal@2`. That of a run's scorer changes with its policy."""
         return self.version or unfrozen_name(self.run, self.scorer, self.policy)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its bare name means it now."""
+        return self.store.promotions.live(promotions.bare_name(self.name)) == self.name
 
     @property
     def tags(self) -> ScorerTags:
@@ -201,6 +214,7 @@ class Model:
         self.store.lending.save_policy(self.run, self.scorer, policy)
         self.policy = policy
         self._quick = None
+        self._call_log = None
 
     def points(self, scaling: Scaling | None = None) -> Points:
         """Return its card as it decides, on its own scale unless another is given."""
@@ -248,19 +262,24 @@ class Model:
         checked = self.for_new_applicants()
         return decide(checked, self.policy, applicants, with_reasons=with_reasons, progress=self.progress)
 
-    def decide(self, record: Mapping[str, Any], *, reasons: bool = True) -> dict[str, Any]:
-        """Decide about one applicant. It is quick after the first call, and logs nothing.
+    def decide(self, record: Mapping[str, Any], *, reasons: bool = True, log: bool = True) -> dict[str, Any]:
+        """Decide about one applicant, and log it. It is quick after the first call, and threads can share it.
 
         Parameters
         ----------
         record
-            The applicant's values by column: numbers, texts and dates, with None for a blank. Other keys are ignored.
+            The applicant's values by column: numbers, texts and dates, with None for a blank. Other keys, such as an
+            id, are only logged.
         reasons
             Whether to give reasons to an applicant whose PD reaches the cut-off.
+        log
+            Whether to log the record and its results. The call then returns only once they are stored, and raises
+            if they cannot be.
 
         Returns
         -------
         The results under the names that `score` gives them, such as `pd`, `decision`, `grade` and `reason_1`.
+        A logged call also has its `batch` and `row`, which `creditbench override` takes.
 
         Examples
         --------
@@ -272,12 +291,26 @@ class Model:
         """
         if self._quick is None:
             checked = self.for_new_applicants()
-            kind = QuickDecider if has_steps(checked.estimator) else Decider
+            kind = QuickDecider if has_steps(checked.estimator) and self.policy.cutoff is not None else Decider
             self._quick = kind(self.name, checked, self.policy)
-        return self._quick.decide(record, reasons)
+        results = self._quick.decide(record, reasons)
+        if not log:
+            return results
+        if self._call_log is None:
+            self._call_log = CallLog(self.store.database, self.owner, self.scorer, self.policy)
+        if self._is_opened_as_live and not self._call_log.is_live():
+            self._warn_that_it_is_not_live()
+        batch, row = self._call_log.add(record_cells(self._quick.inputs, record), results)
+        return results | {"batch": batch, "row": row}
+
+    def _warn_that_it_is_not_live(self) -> None:
+        notice = Message("no-longer-live", model=self.name, name=promotions.bare_name(self.name))
+        warnings.warn(str(notice), stacklevel=3)
 
     def score(self, applicants: Source, *, reasons: bool = True, **options: Any) -> pd.DataFrame:
-        """Decide about a file of applicants, and log the decisions. It warns if the file's scores have jumped.
+        """Decide about a file of applicants, and log the decisions.
+
+        It warns if the file's scores have jumped, or if it was scored before. The same decisions are logged once.
 
         Parameters
         ----------
@@ -302,8 +335,56 @@ class Model:
         decisions = self.decide_all(file.applicants, reasons)
         if shift := self.shift(file.applicants, decisions):
             warnings.warn(str(shift), stacklevel=2)
-        _, scored = log_batch(self, file, decisions)
-        return scored
+        if self._is_opened_as_live and not self.is_live:
+            self._warn_that_it_is_not_live()
+        logged = log_file(self, file, decisions)
+        if logged.notice:
+            warnings.warn(str(logged.notice), stacklevel=2)
+        return logged.table
+
+    # Going live
+
+    def promote(self, reason: str = "", by: str | None = None) -> dict[str, Any]:
+        """Make this version live, so that its bare name means it. The promotion is logged.
+
+        Parameters
+        ----------
+        reason
+            Why it goes live.
+        by
+            Who decides. By default, your login name.
+
+        Returns
+        -------
+        What `creditbench promote --json` prints, with the `changes` from the version that was live.
+
+        Examples
+        --------
+        >>> Model("personal@1").promote("Approved by the committee")["live"]
+        'personal@1'
+        >>> Model("personal").name
+        'personal@1'
+        """
+        return versioned(promotions.promote(self, reason, by))
+
+    def undo_promotion(self, reason: str = "", by: str | None = None) -> dict[str, Any]:
+        """Go back to the version that was live before this one, or to none. Raises unless this one is live.
+
+        Parameters
+        ----------
+        reason
+            Why the promotion is undone.
+        by
+            Who decides. By default, your login name.
+
+        Examples
+        --------
+        >>> model = Model("personal@1")
+        >>> _ = model.promote()
+        >>> model.undo_promotion("It was too early")["live"] is None
+        True
+        """
+        return versioned(promotions.undo(self, reason, by))
 
     # Keeping watch, and handing over
 
@@ -364,10 +445,7 @@ class Model:
         name, _, number = self.version.partition("@")
         if not (last := self.store.versions.last(name, before=int(number))):
             return []
-        found = differences(read_version(self.store.versions.document(last)), self._frozen)
-        if not found:
-            return []
-        return list(map(str, [Message("against-version", model=last), *found]))
+        return list(map(str, promotions.changes_between(self.store, last, self.version)))
 
     def export(self, out: str | Path, format: str, **options: Any) -> dict[str, Any]:
         """Write the model and its policy for another system, with synthetic test cases in `OUT.cases.json`.

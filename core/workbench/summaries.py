@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
-
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
@@ -16,9 +14,11 @@ from creditbench.studies.results.records import flat, records
 from creditbench.workbench.batches import batch_verdict, decision_counts, file_warnings
 from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, grade_table, loans
 from creditbench.workbench.decision_log import decision_log, override_table
+from creditbench.workbench.logging_files import LoggedFile
 from creditbench.workbench.model import Model
 from creditbench.workbench.packs import pack_history, uncleared
 from creditbench.workbench.policies import rule_counts, rule_warnings
+from creditbench.workbench.promotions import bare_name, promotion_table
 
 
 def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:
@@ -35,8 +35,10 @@ def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:
     return versioned(found | {"warnings": warnings})
 
 
-def scoring_summary(model: Model, file: ApplicantFile, decisions: Decisions, table: pd.DataFrame) -> dict[str, Any]:
-    """What `score` prints. `table` is the scored file."""
+def scoring_summary(model: Model, file: ApplicantFile, decisions: Decisions, logged: LoggedFile) -> dict[str, Any]:
+    """What `score` prints."""
+    table = logged.table
+    repeated = [logged.notice] if logged.notice else []
     shift, counts = model.shift(file.applicants, decisions), batch_verdict(table, model.policy.cutoff)
     return versioned(
         {
@@ -49,13 +51,17 @@ def scoring_summary(model: Model, file: ApplicantFile, decisions: Decisions, tab
             "scored": table["pd"].notna().sum(),
             "decisions": decision_counts(table),
             "policy": model.policy.as_stated(),
-            "warnings": [*decisions.warnings, *file_warnings(file), *model.cautions()],
+            "batch": logged.batch,
+            "scored_before": logged.scored_before,
+            "logged_already": logged.logged_already,
+            "warnings": [*repeated, *decisions.warnings, *file_warnings(file), *model.cautions()],
         }
     )
 
 
 def log_summary(store: Store, owner: str) -> dict[str, Any]:
     """What `log` prints, for a version or a run. Raises if there is no such thing."""
+    owner = store.versions.resolve(owner)
     if is_version(owner):
         store.versions.document(owner)
     else:
@@ -65,6 +71,7 @@ def log_summary(store: Store, owner: str) -> dict[str, Any]:
         "batches": decision_log(store, owner),
         "overrides": override_table(store, owner),
         "packs": pack_history(packs),
+        "promotions": promotion_table(store, bare_name(owner)),
     }
     return versioned(
         {"model": owner, "uncleared": uncleared(packs)} | {name: records(table) for name, table in tables.items()}

@@ -123,7 +123,7 @@ def test_one_applicant_gets_what_a_batch_gives(run, scorer):
     model, table = run.freeze(scorer, "quick"), loans(40, seed=2).astype(object)
     table.loc[0, "housing"], table.loc[1, "amount"], table.loc[2, "amount"] = "boat", "unreadable", "5000"
     scored = model.score(table)
-    one_by_one = pd.DataFrame(map(model.decide, table.to_dict("records")))
+    one_by_one = pd.DataFrame(model.decide(record, log=False) for record in table.to_dict("records"))
     pd.testing.assert_frame_equal(one_by_one, scored[list(one_by_one)], check_dtype=False, atol=1e-9)
     assert scored.filter(like="reason").stack().str.startswith("Ingresos: ").any()
 
