@@ -1,4 +1,6 @@
-"""One applicant from Python with a frozen model, beside optbinning and LightGBM; and with 300 columns beside 20."""
+"""One unlogged applicant from Python, beside optbinning and LightGBM; and with 300 columns beside 20."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,7 +34,7 @@ def beside_the_libraries() -> None:
     binning = BinningProcess(list(X), categorical_variables=["REASON", "JOB"])
     theirs = Scorecard(binning, LogisticRegression(), "min_max", {"min": 300, "max": 850}).fit(X, y)
     optbinning = microseconds_each(theirs.predict_proba, [X.iloc[[row]] for row in range(20)])
-    ours = microseconds_each(card.decide, applicants(card, "decline"))
+    ours = microseconds_each(partial(card.decide, log=False), applicants(card, "decline"))
     print(f"optbinning {optbinning:.0f} us; the card with reasons {ours:.0f} us ({ours / optbinning:.3f} times)")
 
     coded = X.astype({"REASON": "category", "JOB": "category"})
@@ -42,9 +44,10 @@ def beside_the_libraries() -> None:
         "Booster.predict on an array": microseconds_each(booster.predict, [matrix[[row]] for row in range(50)]),
         "predict_proba on a frame": microseconds_each(classifier.predict_proba, [coded.iloc[[r]] for r in range(50)]),
     }
+    declined = applicants(hybrid, "decline")
     times = {
-        "without reasons": microseconds_each(lambda a: hybrid.decide(a, reasons=False), applicants(hybrid, "decline")),
-        "with reasons": microseconds_each(hybrid.decide, applicants(hybrid, "decline")),
+        "without reasons": microseconds_each(partial(hybrid.decide, reasons=False, log=False), declined),
+        "with reasons": microseconds_each(partial(hybrid.decide, log=False), declined),
     }
     print("LightGBM:", {name: round(time) for name, time in own.items()})
     for name, time in times.items():
