@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from creditbench.app.panels import drivers, guesses, overview, ranking, rationales, reliability, subgroups
+from creditbench.app.panels import drivers, guesses, overview, ranking, rationales, refused, reliability, subgroups
 from creditbench.app.panels.welcome import welcome
 from creditbench.app.widgets import address, runs, state, text
 from creditbench.app.widgets.frame import frame
 from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
 from creditbench.studies.drafts import stored_drafts
+from creditbench.studies.refused.comparison import Comparison
 from creditbench.studies.results.llm_setup import language_model
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.settings import RunSettings
@@ -30,6 +31,8 @@ if scores.is_labelled:
     panels["Ranking"] = partial(ranking.ranking, study, scores, scorer)
     panels["Reliability"] = partial(reliability.reliability, study, scores, scorer)
     panels["Subgroups"] = partial(subgroups.subgroups, study, scores, scorer)
+if Comparison.of(study):
+    panels["The refused"] = partial(refused.comparison, study)
 if study.model_names:
     panels["Drivers"] = partial(drivers.drivers_panel, study, scorer)
     panels["Rationales"] = partial(rationales.rationales, study, scores)

@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from creditbench.app.charts.style import GUIDE, THEME, bar_chart, dots, laid_out, texts
+from creditbench.app.charts.style import GUIDE, THEME, bar_chart, dots, laid_out, marker, texts
 from creditbench.lending.drift import PSI_AMBER, PSI_RED
 
 
@@ -29,6 +29,26 @@ def strategy(table: pd.DataFrame, cutoff: float | None) -> go.Figure:
     chart.update_yaxes(title="Profit an applicant", col=2)
     chart.update_xaxes(title="Cut-off PD", tickformat=".0%")
     return laid_out(chart, "Cut-off PD", "Share", 340, yaxis_tickformat=".0%")
+
+
+def cutoff_by_odds(table: pd.DataFrame) -> go.Figure:
+    """The cut-off, with its approval rate and bad rate, along the odds that are assumed for the refused."""
+    lines = {"cutoff": "Cut-off PD", "approval_rate": "Approval rate", "bad_rate": "Bad rate of the approved"}
+    chart = go.Figure()
+    for position, (name, caption) in enumerate(lines.items()):
+        chart.add_scatter(x=table["odds"], y=table[name], name=caption, marker=marker(name, position))
+    chart.add_vline(table.loc[table["assumed"], "odds"].item(), line=GUIDE, annotation_text="assumed")
+    along = "The refused's odds of default, as a multiple of like approved applicants'"
+    return laid_out(chart, along, "", 340, yaxis_tickformat=".0%", yaxis_rangemode="tozero")
+
+
+def refused_by_score(table: pd.DataFrame) -> go.Figure:
+    """The shares of the loans and of the refused in each band of PDs."""
+    bands = [f"{end:.1%}" for end in table["like_pd_up_to"]]
+    sides = {"share_of_loans": ("Loans", THEME["safer"]), "share_of_refused": ("Refused", THEME["riskier"])}
+    bars = [go.Bar(y=table[name], name=caption, marker_color=colour) for name, (caption, colour) in sides.items()]
+    ticks = {"xaxis_tickvals": list(range(len(bands))), "xaxis_ticktext": bands}
+    return laid_out(go.Figure(bars), "PD of like loans, up to", "Share", 300, yaxis_tickformat=".0%", **ticks)
 
 
 def drift(table: pd.DataFrame, label: str) -> go.Figure:

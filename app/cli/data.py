@@ -9,6 +9,7 @@ from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, Data, Out, with_flags
 from creditbench.app.cli.opening import open_store
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
+from creditbench.errors import InputError
 
 
 @with_flags(flags.DATA, flags.SPLIT)
@@ -86,14 +87,23 @@ def sample(
     name: Annotated[str, typer.Argument(metavar="NAME", help="german (public) or cooperative (synthetic).")],
     out: Out,
     dictionary_out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write its dictionary.")] = None,
+    rejects_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For cooperative: also write synthetic refused applicants.")
+    ] = None,
 ) -> None:
     """Write a sample portfolio as a CSV file, to try the other commands on."""
     from creditbench.portfolio.bundled.catalog import read_sample
+    from creditbench.portfolio.bundled.synthetic import cooperative_refused
     from creditbench.portfolio.dictionary import dictionary_frame
     from creditbench.portfolio.files.export import csv_text, write_text
+    from creditbench.portfolio.files.reader import read_table
 
     _, raw, setup = read_sample(name)
+    if rejects_out and setup.origin != "synthetic":
+        raise InputError(f"Nothing is known of the applicants whom the lender of {name!r} refused. Use cooperative.")
     write_text(out, csv_text(raw.cells))
+    if rejects_out:
+        write_text(rejects_out, csv_text(read_table(cooperative_refused()).cells))
     if dictionary_out:
         write_text(dictionary_out, csv_text(dictionary_frame(setup.dictionary)))
     say(f"Wrote {out}. {setup.credit}")

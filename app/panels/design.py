@@ -1,4 +1,4 @@
-"""Designing the sample: exclusions, weights and derived columns."""
+"""Designing the sample: exclusions, refused applicants, weights and derived columns."""
 
 import streamlit as st
 
@@ -30,6 +30,17 @@ def sample_form(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     captions = {"Reason": "Staff loans", "Exclude when": "employer = 'own staff'"}
     if (exclude := named_expressions(setup.exclude, captions, "Add the exclusion", record.id)) != setup.exclude:
         dictionary.save(record, loans, setup.replace(exclude=exclude))
+
+    with st.expander("Rows that are refused applicants", expanded=bool(setup.refused_when)):
+        refused_when = st.text_input(
+            "Refused when",
+            setup.refused_when or "",
+            key=f"refused when {record.id} {setup.refused_when}",
+            placeholder="decision = 'refused'",
+            help="Such rows are no loans. A run infers their outcomes, so that its PDs hold for all who apply.",
+        )
+        if (refused_when.strip() or None) != setup.refused_when:
+            dictionary.save(record, loans, setup.replace(refused_when=refused_when.strip() or None))
 
     st.subheader("Derived columns", anchor=False, help="They are worked out for new applicants too.")
     captions = {"New column": "burden", "Worked out as": 'instalment / "monthly income"'}

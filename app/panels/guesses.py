@@ -6,9 +6,10 @@ from creditbench.app.widgets import runs, state, tables, text
 from creditbench.app.widgets.drafts import TableDraft
 from creditbench.portfolio.building import build_portfolio
 from creditbench.portfolio.portfolio import PortfolioSettings
-from creditbench.portfolio.split_portfolio import SplitPortfolio
+from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.studies.heritage import for_a_child
 from creditbench.studies.jobs import checked_split
+from creditbench.studies.refused.reading import beside, refused_findings
 from creditbench.studies.results.guesses import DIRECTIONS, confirmed, guess_table, has_scorecard
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -57,4 +58,6 @@ def _loans_with(study: StoredStudy, setup: str) -> SplitPortfolio:
     rebuilt = build_portfolio(
         portfolio.name, portfolio.raw, PortfolioSettings.model_validate_json(setup), portfolio.schema.setup
     )
-    return checked_split(rebuilt, study.settings)
+    if (refused := study.loans.refused) is None:
+        return checked_split(rebuilt, study.settings)
+    return beside(split_and_audit(rebuilt, study.settings.split), refused, refused_findings(study.loans))

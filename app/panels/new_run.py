@@ -4,7 +4,7 @@ from typing import get_args
 
 import streamlit as st
 
-from creditbench.app.panels import design, dictionary
+from creditbench.app.panels import design, dictionary, refused
 from creditbench.app.widgets import address, forms, intake, runs, state, text
 from creditbench.app.widgets.llm_form import llm_form
 from creditbench.app.widgets.state import kept
@@ -57,6 +57,8 @@ def new_run(record: PortfolioRecord) -> None:
             settings = _card_form(settings, key)
         name = st.text_input("Name", placeholder="The portfolio's", **kept(f"run name {record.id}"))
     loans = state.loans(record, settings.split)
+    if is_labelled:
+        loans, settings = refused.refused_form(record, loans, settings)
     sizes = counted(len(loans.train), "training row"), counted(len(loans.test), "test row")
     text.aside(f"{', '.join(sizes)} and {counted(len(loans.schema.features), 'scored column')}.")
     if settings.asks_about_applicants and (settings.llm_rows or len(loans.test)) < len(loans.test):

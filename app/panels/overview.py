@@ -9,6 +9,7 @@ from creditbench.estimators.registry import tags_of
 from creditbench.messages import counted, duration
 from creditbench.metrics.estimate import Estimate
 from creditbench.portfolio.groups import all_groupings
+from creditbench.studies.refused.comparison import Comparison
 from creditbench.studies.results.explanations import rationale_table
 from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
 from creditbench.studies.results.scores import Scores, without_yardsticks
@@ -28,6 +29,8 @@ def overview(study: StoredStudy, scores: Scores, scorer: str) -> None:
             text.warn(suspects)
     else:
         text.finding(ranking_verdict(scores))
+    if refused := Comparison.of(study):
+        text.note(refused.verdict)
     text.warn(*state.derived(_warnings, study))
     runs.score_more_button(study, value.more_rows.llm_rows if value and value.more_rows else None)
     with st.container(horizontal=True, gap="large"):

@@ -8,7 +8,7 @@ from creditbench.lending.drift import Spread, column_bins
 from creditbench.lending.later_sample import Design
 from creditbench.lending.monitoring import Baseline
 from creditbench.metrics.drawn import weighted_back
-from creditbench.metrics.estimate import Floats, weights_at
+from creditbench.metrics.estimate import Floats, each_weight, weights_at
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.expressions.evaluation import evaluate
@@ -25,21 +25,30 @@ _FEW_TRAINING_ROWS = 200
 
 
 def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
-    """Describe the run's rows and scores for one model. A card of whole points is monitored on its own bins."""
+    """Describe all who applied and their scores, for one model. A card of whole points is monitored on its own bins."""
     loans, result, estimator = study.loans, study.scored(model.scorer), model.estimator
     rows = loans.train if len(loans.train) >= _FEW_TRAINING_ROWS else loans.reference
     protected = [column for column in loans.schema.protected if column.kind in ("number", "category")]
     X = loans.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
     plain = model.inputs.quantities(X)
-    bins = {name: column_bins(plain[name]).replace(specials=loans.schema.column(name).special_codes) for name in X}
+    applied = {name: _with_the_refused(loans, values, loans.weights(rows)) for name, values in X.items()}
+    bins = {}
+    for name, (values, _) in applied.items():
+        column = loans.schema.column(name)
+        bins[name] = column_bins(column.quantities(values)).replace(specials=column.special_codes)
     if estimator.tags.has_whole_points:
         bins |= {factor.name: factor.bins for factor in estimator.points_card().factors}
     pds, weights = result.test, weighted_back(loans.outcomes(loans.test), loans.weights(loans.test), result.drawn)
     if len(result.train_rows) >= result.asked:
         pds, weights = result.train, loans.weights(result.train_rows)
+    if loans.refused is not None and result.refused is not None:
+        theirs = loans.refused.train[~np.isnan(result.refused[loans.refused.train])]
+        own = each_weight(weights, len(pds))
+        pds = np.concatenate([pds, result.refused[theirs]])
+        weights = np.concatenate([own, loans.refused.weights(theirs, own.sum())])
     is_scored = ~np.isnan(pds)
     return Baseline(
-        columns={name: Spread.of(values, loans.weights(rows), bins[name]) for name, values in X.items()},
+        columns={name: Spread.of(values, own, bins[name]) for name, (values, own) in applied.items()},
         score=Spread.of(pd.Series(pds[is_scored]), weights_at(weights, is_scored)),
         bands={c.name: shared_edges(plain[c.name]) for c in protected if c.kind == "number"},
         auc=study.test_labels.auc(result.test),
@@ -47,6 +56,18 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
         window_months=study.settings.split.window_months,
         design=design_without_borrowers(loans.portfolio),
     )
+
+
+def _with_the_refused(
+    loans: SplitPortfolio, values: pd.Series, weights: Floats | None
+) -> tuple[pd.Series, Floats | None]:
+    """A column of loans and its weights, followed by any refused applicants who have that column."""
+    refused = loans.refused
+    if refused is None or values.name not in refused.table:
+        return values, weights
+    own = each_weight(weights, len(values))
+    everyone = refused.below(values.to_frame(), refused.train)[values.name]
+    return everyone, np.concatenate([own, refused.weights(refused.train, own.sum())])
 
 
 def design_without_borrowers(portfolio: Portfolio) -> Design:

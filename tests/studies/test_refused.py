@@ -95,6 +95,7 @@ def test_a_calibrator_keeps_the_inference(inferred, method):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_scorer_that_learns_gives_all_applicants_the_inferred_bad_rate(endpoint):
     scorers = "lightgbm,xgboost,hist-gb,random-forest,scorecard,hybrid,short-card,llm,approve-all"
     options = {"rejects": REFUSED, "reject_odds": 3, "teacher": "scorecard", "llm_rows": 4}

@@ -93,3 +93,15 @@ def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
             "default": default.astype(int),
         }
     )
+
+
+def cooperative_refused(rows: int = 1000, seed: int = 2026) -> pd.DataFrame:
+    """Synthetic applicants whom the cooperative refused. They lack what only a granted loan has."""
+    applicants = cooperative(4 * rows, seed)
+    random = np.random.default_rng(seed + 1)
+    # The loan officers saw more than is on file, and they nearly always refused a very low bureau score.
+    is_low = applicants["bureau_score"] < 520
+    doubt = 0.8 * applicants["default"] + 2 * is_low + random.normal(size=len(applicants))
+    refused = applicants.loc[np.sort(doubt.nlargest(rows).index)].reset_index(drop=True)
+    refused["loan_id"] = [f"SYN-R{number:05d}" for number in range(1, rows + 1)]
+    return refused.drop(columns=["outstanding_principal", "unpaid_interest", "restructured", "default"])

@@ -12,7 +12,7 @@ from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.metrics.weighted import Weighted
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.groups import BLANK
-from creditbench.portfolio.rare_values import shared_texts
+from creditbench.portfolio.rare_values import coarse, shared_texts
 from creditbench.portfolio.values.numbers import format_number
 from creditbench.studies.fitting import training_sample
 from creditbench.studies.payloads import Payload
@@ -158,6 +158,7 @@ class Comparison:
         return pd.DataFrame(
             {
                 "like_pd_up_to": ends,
+                "training_loans": np.bincount(own, minlength=len(ends)),
                 "share_of_loans": granted / granted.sum(),
                 "share_of_refused": refused / refused.sum(),
                 "observed_bad_rate": bad / granted,
@@ -172,13 +173,21 @@ class Comparison:
         sides = {"among_loans": (own, self._loan_weights), "among_refused": (theirs, self._weights)}
         row = {"column": column.name, "psi": Spread.of(own, self._loan_weights).shift(theirs, self._weights)["psi"]}
         if column.kind == "number":
-            medians = {
-                side: Weighted.of(values.to_numpy(), weights).quantile(0.5) for side, (values, weights) in sides.items()
-            }
-            return row | {side: f"median {format_number(median)}" for side, median in medians.items()}
+            return row | {side: _median(values, weights) for side, (values, weights) in sides.items()}
         shares = pd.DataFrame({side: _shares(values, weights) for side, (values, weights) in sides.items()}).fillna(0)
         level = (shares["among_refused"] - shares["among_loans"]).idxmax()
         return row | {side: f"{share:.0%} {level}" for side, share in shares.loc[level].items()}
+
+
+def _median(values: pd.Series, weights: Floats) -> str:
+    """In words, with the share of blanks, which it leaves out."""
+    parts = []
+    if len(present := values.dropna()):
+        (median,) = coarse([Weighted.of(values.to_numpy(), weights).quantile(0.5)], present)
+        parts.append(f"median {format_number(median)}")
+    if blank := np.average(values.isna(), weights=weights):
+        parts.append(f"{blank:.0%} blank")
+    return ", ".join(parts)
 
 
 def _shares(values: pd.Series, weights: Floats) -> pd.Series:

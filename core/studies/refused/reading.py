@@ -105,7 +105,8 @@ def _read(loans: SplitPortfolio, split: SplitSettings, file: Source | RawTable) 
         read = read_applicants(InputRules.of(loans, readable), "refused", raw, Conventions())
     except InputError as error:
         raise InputError(f"In the file of refused applicants: {error}") from None
-    notes = [Message("refused-file", finding=finding.message) for finding in read.portfolio.schema.findings]
+    findings = [finding for finding in read.portfolio.schema.findings if finding.column in (None, *readable)]
+    notes = [Message("refused-file", finding=finding.message) for finding in findings]
     for name, is_unreadable in read.applicants.unreadable.items():
         if is_unreadable.any():
             notes.append(Message("refused-unreadable", name=name, rows=int(is_unreadable.sum())))

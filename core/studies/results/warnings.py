@@ -7,6 +7,7 @@ from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.store.records import RunRecord
 from creditbench.studies.heritage import inheritance_notes
+from creditbench.studies.refused.comparison import Comparison
 from creditbench.studies.results.cards import bins_warnings
 from creditbench.studies.results.guesses import draft_warnings, guess_warnings
 from creditbench.studies.results.scores import Scores
@@ -44,6 +45,8 @@ def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
             scorers_by_note.setdefault(note, []).append(title(name))
     warnings = [Message("about-scorers", scorers=scorers, note=note) for note, scorers in scorers_by_note.items()]
     warnings += split_warnings(study.loans)
+    if refused := Comparison.of(study):
+        warnings += refused.warnings
     warnings += bins_warnings(study) + guess_warnings(study) + draft_warnings(study) + inheritance_notes(study.settings)
     if scores.is_labelled and (bad := int(scores.outcomes.sum())) < _FEW_BAD_LOANS:
         sentences = [Message("few-bad-test-rows", bad=bad)]
@@ -86,6 +89,8 @@ def scorer_cautions(study: StoredStudy, scorer: str) -> list[Message]:
         cautions += guess_warnings(study)
     if tags_of(scorer).asks_about_applicants:
         cautions += draft_warnings(study)
+    if refused := Comparison.of(study):
+        cautions += refused.cautions(scorer)
     return cautions
 
 

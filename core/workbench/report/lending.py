@@ -15,7 +15,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.studies.results import explanations, verdicts
 from creditbench.workbench import cutoffs
-from creditbench.workbench.report import offers
+from creditbench.workbench.report import offers, refused
 from creditbench.workbench.report.subject import Parts, Subject
 
 _STRATEGY_ROWS = 10
@@ -29,7 +29,9 @@ def fairness(subject: Subject) -> Parts:
     for name, table in subject.groups.items():
         if len(table):
             yield f"By {name}: {verdicts.fairness_verdict(subject.model.scorer, table)}"
-            yield Table.of(f"Groups by {name}", table, "group", "n", "small", "auc", "approval_rate", "fpr", "fnr")
+            yield Table.of(
+                f"Groups by {name}", table, "group", "n", "refused", "small", "auc", "approval_rate", "fpr", "fnr"
+            )
         if withheld := len(subject.all_groups[name]) - len(table):
             yield Message("groups-withheld", column=name, groups=withheld, fewest=FEWEST_SHARING)
     yield from offers.by_group(subject)
@@ -51,6 +53,7 @@ def policy(subject: Subject) -> Parts:
         yield strategy.profit_assumptions(policy)
         yield Table.of("The policy on the test rows", pd.DataFrame([subject.trial.outcome]))
         yield _other_cutoffs(subject)
+        yield from refused.in_full(subject)
     yield from offers.terms(subject)
 
 

@@ -24,6 +24,7 @@ from creditbench.workbench import cutoffs
 from creditbench.workbench.model import Model
 from creditbench.workbench.policies import rule_warnings
 from creditbench.workbench.pricing import Pricing
+from creditbench.workbench.refused import assumed_odds
 
 # What a section's function yields. A text or a message is a plain paragraph.
 Parts = Iterator[Note | Table | Message | str]
@@ -126,7 +127,7 @@ class Subject:
         return [
             evidence,
             review.ranking_check(*(sample.gini for sample in self.ranking)),
-            cutoffs.calibration_check(self.tested, self.grades),
+            cutoffs.calibration_check(self.tested, self.grades, assumed_odds(self.model)),
             review.stability_check(dict(self.shift or {}), is_out_of_time, packs=[]),
             self._fairness_check(),
             self._policy_check(),

@@ -12,7 +12,7 @@ from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.studies.results.warnings import sampling_notes
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
-from creditbench.workbench.report import offers
+from creditbench.workbench.report import offers, refused
 from creditbench.workbench.report.subject import Parts, Subject
 
 _GROUPINGS_SHOWN = 4
@@ -37,6 +37,7 @@ def purpose(subject: Subject) -> Parts:
     yield Note.of("The sample", "heading")
     yield _sample(study)
     yield from split_warnings(study.loans) + sampling_notes(study)
+    yield from refused.in_brief(subject)
 
 
 def _sample(study: StoredStudy) -> str:
@@ -56,7 +57,7 @@ def results(subject: Subject) -> Parts:
         return
     if shift := subject.shift:
         yield f"From the training rows to the test rows, the score's PSI is {shift.psi:.3f}: {shift.light}."
-    yield strategy.policy_verdict(subject.policy, strategy.outcome(subject.tested))
+    yield strategy.policy_verdict(subject.policy, subject.trial.outcome)
     yield from offers.totals(subject)
 
 
