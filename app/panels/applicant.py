@@ -12,6 +12,7 @@ from creditbench.app.widgets import choices, rationale, runs, state, tables, tex
 from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
 from creditbench.errors import StoppedError
 from creditbench.lending import what_if
+from creditbench.lending.cutoff_points import both_ways
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import COUNTER_OFFER
 from creditbench.messages import Message
@@ -86,7 +87,9 @@ def _decision(model: Model, decided: Decisions, role: str) -> None:
     st.subheader(f"{title(model.scorer)} {role}", anchor=False)
     sentence, *lines = assessment.decision_lines(model, decided)
     if not np.isnan(own_pd := decided.pds[0]):
-        cutoff = "no cut-off" if model.policy.cutoff is None else f"cut-off {model.policy.cutoff:.1%}"
+        cutoff = "no cut-off"
+        if model.policy.cutoff is not None:
+            cutoff = f"cut-off {both_ways(model.credit_model, model.policy)}"
         text.tiles(
             ("Decision", decided.decisions[0].capitalize(), cutoff),
             ("PD", f"{own_pd:.1%}", f"{decided.scores[0]:.0f} points"),

@@ -10,6 +10,7 @@ from creditbench.app.widgets.cutoff_form import cutoff_form
 from creditbench.app.widgets.drafts import TableDraft, discard_button
 from creditbench.app.widgets.expressions import named_expressions
 from creditbench.lending import strategy
+from creditbench.lending.cutoff_points import both_ways, in_points
 from creditbench.lending.policy import Policy
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.lending.reasons import wording_table
@@ -38,7 +39,8 @@ def policy(model: Model) -> None:
     if model.study.loans.schema.target:
         trial = state.of_model(Trial.of, model, proposed)
         with verdict:
-            text.finding(strategy.policy_verdict(proposed, trial.outcome))
+            points = in_points(model.credit_model, proposed)
+            text.finding(paragraph([strategy.policy_verdict(proposed, trial.outcome), *points]))
             text.warn(*trial.cautions)
         _evidence(model, proposed, trial)
     else:
@@ -59,9 +61,8 @@ def _frozen(model: Model) -> None:
     frozen = model.policy
     origin = model.unchosen_cutoff() or [strategy.how_it_was_chosen(frozen)]
     grounds = paragraph([*origin, *strategy.referred_range(frozen)])
-    text.finding(
-        f"{model.name} approves below a PD of {frozen.cutoff:.1%}. It is frozen, and cannot be changed.", grounds
-    )
+    cutoff = both_ways(model.credit_model, frozen)
+    text.finding(f"{model.name} approves below a PD of {cutoff}. It is frozen, and cannot be changed.", grounds)
     if frozen.makes_offers:
         frozen_terms(frozen)
     if frozen.rules:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from creditbench.app.widgets import forms, state, text
 from creditbench.app.widgets.drafts import Draft
+from creditbench.lending.cutoff_points import both_ways, cutoff_points, is_set_in_points
 from creditbench.lending.policy import Policy
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.workbench import cutoffs, policies
@@ -16,6 +17,7 @@ _GOALS = {
     "approval-rate": "An approval rate",
     "bad-rate": "A highest bad rate",
     "fixed": "A fixed PD",
+    "points": "A score in points",
 }
 _DIGITS = 8
 
@@ -30,7 +32,7 @@ def cutoff_form(model: Model) -> Policy:
     if proposed.cutoff is None:
         text.aside("Say what to choose the cut-off by, and fill in what that needs.")
     elif proposed == model.policy:
-        text.aside(f"The cut-off of {proposed.cutoff:.1%} is in use for new applicants.")
+        text.aside(f"The cut-off of {both_ways(model.credit_model, proposed)} is in use for new applicants.")
     elif st.button("Use this cut-off", type="primary"):
         model.save_policy(proposed)
         draft.discard()
@@ -45,14 +47,17 @@ def _changes(model: Model, draft: Draft) -> dict[str, Any]:
     with first:
         goal = _goal(model, draft)
     with second:
-        request = _what_the_goal_needs(goal, stored, draft)
+        request = _what_the_goal_needs(goal, model, draft)
     with third:
         limit = stored.referral_limit and min(stored.referral_limit, 1)
         end = _percent("Refer up to a PD of", limit, draft, "refer", "Nobody is referred for their PD")
     with st.expander("Profit, and the true default rate"):
         changes = _differing(_economics(model, goal, draft), stored)
-    is_asked_for = stored.cutoff is None or bool(_differing(request, stored))
-    if goal != "fixed" and not is_asked_for:
+    if goal == "points":
+        is_asked_for = stored.goal != "fixed" or request["cutoff_points"] != cutoff_points(model.credit_model, stored)
+    else:
+        is_asked_for = stored.cutoff is None or bool(_differing(request, stored))
+    if goal not in ("fixed", "points") and not is_asked_for:
         caption = "Choose the cut-off again, for the policy as it is now"
         is_asked_for = st.checkbox(caption, **draft.input("again", False))
     if is_asked_for and None not in request.values():
@@ -64,13 +69,20 @@ def _changes(model: Model, draft: Draft) -> dict[str, Any]:
 
 def _goal(model: Model, draft: Draft) -> str | None:
     goals = list(_GOALS)
-    stored = None if model.policy.cutoff is None else model.policy.goal
+    stored: str | None = None if model.policy.cutoff is None else model.policy.goal
     if not cutoffs.can_choose(model):
-        goals, stored = ["fixed"], "fixed"
+        goals, stored = ["fixed", "points"], "fixed"
+    if stored == "fixed" and is_set_in_points(model.credit_model, model.policy):
+        stored = "points"
     return st.selectbox("Choose by", goals, format_func=_GOALS.__getitem__, **draft.input("goal", stored))
 
 
-def _what_the_goal_needs(goal: str | None, stored: Policy, draft: Draft) -> dict[str, Any]:
+def _what_the_goal_needs(goal: str | None, model: Model, draft: Draft) -> dict[str, Any]:
+    stored = model.policy
+    if goal == "points":
+        points = draft.input("points", cutoff_points(model.credit_model, stored))
+        typed = st.number_input("Approve from a score of", value=None, step=1.0, format="%g", **points)
+        return {"cutoff_points": typed}
     request: dict[str, Any] = {"goal": goal}
     if goal == "fixed":
         request["cutoff"] = _percent("Approve below a PD of", stored.cutoff, draft, "cutoff")

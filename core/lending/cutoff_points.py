@@ -27,13 +27,30 @@ def cutoff_points(model: CreditModel, policy: Policy) -> float | None:
 
 def cutoff_at(model: CreditModel, points: float) -> float:
     """The cut-off that approves a score of that many points, and none lower. Raises for one far off the scale."""
+    cutoff = _pd_at(model, points)
+    if not _SMALLEST_PD < cutoff < 1 - _SMALLEST_PD:
+        raise InputError(str(Message("points-off-the-scale", points=points, **dict(model.scaling))))
+    return cutoff
+
+
+def _pd_at(model: CreditModel, points: float) -> float:
     # Half way between two whole scores, no other program's rounding can move either across it.
     limit = math.ceil(points) - 0.5 if model.has_whole_points else points
     pd = float(expit(model.scaling.log_odds(np.array(limit))))
-    if not _SMALLEST_PD < pd < 1 - _SMALLEST_PD:
-        raise InputError(str(Message("points-off-the-scale", points=points, **dict(model.scaling))))
     # A PD on the cut-off is not approved, so the cut-off lies a hair above.
     return round(pd + 10**-_DECIMALS, _DECIMALS)
+
+
+def is_set_in_points(model: CreditModel, policy: Policy) -> bool:
+    """Whether the cut-off is the very one that its own points give, as it is if it was stated in them."""
+    points = cutoff_points(model, policy)
+    return points is not None and policy.cutoff == _pd_at(model, points)
+
+
+def both_ways(model: CreditModel, policy: Policy) -> str:
+    """The cut-off as a PD and in points, such as `4.8% (600 points)`. It takes a cut-off."""
+    points = cutoff_points(model, policy)
+    return f"{policy.cutoff:.1%}" if points is None else f"{policy.cutoff:.1%} ({points:g} points)"
 
 
 def in_points(model: CreditModel, policy: Policy) -> list[Message]:

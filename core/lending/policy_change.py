@@ -50,6 +50,8 @@ Pairs = Annotated[dict[str, str] | None, BeforeValidator(_pairs)]
 class PolicyChange(Terms):
     """Only what is named changes. Naming a term as None clears it, except for the cut-off and its goal."""
 
+    cutoff_points: float | None = None
+    """In place of `cutoff`: the lowest score that is approved."""
     decline_when: Pairs = None
     """The knock-out rules' expressions, by reason. They take the place of all earlier ones."""
     refer_when: Pairs = None
@@ -63,6 +65,10 @@ class PolicyChange(Terms):
         values = {name: value for name, value in values.items() if value is not None or name not in ("cutoff", "goal")}
         if "grades" in values:
             values["grades"] = _scale(values["grades"])
+        if values.get("cutoff_points") is not None:
+            if "cutoff" in values:
+                raise InputError("Name the cut-off either as a PD or in points, and not both.")
+            values["cutoff_points"] = typed_amount(values["cutoff_points"], "The cut-off in points")
         return values | _offer_terms(values)
 
     def __repr__(self) -> str:

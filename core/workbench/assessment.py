@@ -10,10 +10,11 @@ import pandas as pd
 from creditbench.estimators.base import Contributions
 from creditbench.explain.replacement import typical_applicant
 from creditbench.lending import what_if
+from creditbench.lending.cutoff_points import in_points
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.offers import offer_in_words
 from creditbench.llm.questions import Messages
-from creditbench.messages import Message
+from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants, typed_applicants
 from creditbench.models.inputs import InputRules
 from creditbench.portfolio.files.reader import read_table
@@ -100,7 +101,8 @@ def decision_lines(model: Model, decided: Decisions) -> list[Message]:
     if model.policy.cutoff is None:
         lines = [Message("decided-without-cutoff", scorer=scorer, **figures)]
     else:
-        lines = [Message("decided", scorer=scorer, cutoff=model.policy.cutoff, **figures)]
+        decision = Message("decided", scorer=scorer, cutoff=model.policy.cutoff, **figures)
+        lines = [paragraph([decision, *in_points(model.credit_model, model.policy)])]
     if decided.offers is not None:
         lines += offer_in_words(decided.decisions[0], decided.offers.iloc[0])
     if flags := decided.flags.of_row(0):

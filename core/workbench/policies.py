@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from creditbench.errors import InputError
+from creditbench.lending.cutoff_points import cutoff_at
 from creditbench.lending.offers import with_amount_among
 from creditbench.lending.policy import Policy, Wording
 from creditbench.lending.policy_change import PolicyChange
@@ -22,6 +23,8 @@ def proposed_policy(model: Model, change: PolicyChange) -> Policy:
 
     Its cut-off moves only if the change names one, a goal, or a gain and a loss.
     """
+    if change.cutoff_points is not None:
+        change = change.model_copy(update={"cutoff": cutoff_at(model.credit_model, change.cutoff_points)})
     policy = model.policy
     goal = change.goal_asked_for(policy)
     if goal not in (None, policy.goal):
@@ -35,7 +38,7 @@ def proposed_policy(model: Model, change: PolicyChange) -> Policy:
     if goal not in (None, "fixed"):
         policy = with_cutoff(model, policy)
     elif goal and policy.cutoff is None:
-        raise InputError("A fixed cut-off needs its PD (--cutoff).")
+        raise InputError("A fixed cut-off needs its PD (--cutoff) or its points (--cutoff-points).")
     return _with_referral_limit(policy, change)
 
 
