@@ -16,7 +16,7 @@ from creditbench.metrics.drawn import Mask
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.metrics.grades import default_test, risk_grades
 from creditbench.models.applicants import Applicants
-from creditbench.portfolio.groups import SEX_SUFFIX, groups_by, protected_groupings
+from creditbench.portfolio.groups import SEX_SUFFIX, protected_groupings, protected_groups_by
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.models import credit_model
@@ -115,9 +115,9 @@ def protected_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> dict
     refused, everyone = refused_applicants(model, policy, "test", tested), all_who_applied(book)
     for name in protected_groupings(book.portfolio):
         if refused is not None and book.refused is not None and name.removesuffix(SEX_SUFFIX) in book.refused.table:
-            tables[name] = strategy.by_group_with_refused(tested, refused, groups_by(everyone, name))
+            tables[name] = strategy.by_group_with_refused(tested, refused, protected_groups_by(everyone, name))
         else:
-            tables[name] = strategy.by_group(tested, groups_by(book.portfolio, name))
+            tables[name] = strategy.by_group(tested, protected_groups_by(book.portfolio, name))
     return tables
 
 
