@@ -1,6 +1,7 @@
 """The public Python surface. Keyword options are the command line's flags, with underscores."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -121,7 +122,7 @@ class Run:
         scorer
             One of the run's scorers.
         **options
-            The flags of `creditbench cutoff`, such as `cutoff`, `goal`, `refer_band` and `decline_when`.
+            The flags of `creditbench cutoff`, such as `cutoff`, `cutoff_points`, `goal` and `decline_when`.
 
         Returns
         -------
@@ -188,6 +189,25 @@ class Run:
         'green'
         """
         return Model.of_run(self._study, scorer).monitor(applicants, time_column=time_column, **options)
+
+    def comment(self, scorer: str, text: str | Path, by: str | None = None) -> dict[str, Any]:
+        """Write the commentary of a scorer's report, which versions that are frozen from it start with.
+
+        Parameters
+        ----------
+        scorer
+            One of the run's scorers.
+        text
+            The words, or the path of a plain text file. An empty text takes the commentary out.
+        by
+            Who wrote it. By default, your login name.
+
+        Examples
+        --------
+        >>> Run("latest").comment("logistic", "It is for short loans.", by="Risk")["commentary"]["person"]
+        'Risk'
+        """
+        return Model.of_run(self._study, scorer).comment(text, by)
 
     def freeze(self, scorer: str, name: str, *, drop_rule: str | Sequence[str] = ()) -> Model:
         """Keep a scorer with its present policy as the name's next version, which never changes, and return that.

@@ -9,6 +9,7 @@ from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, flag, with_flags
 from creditbench.app.cli.opening import open_model, open_store, open_study
 from creditbench.app.cli.output import emit, say, show_table, show_warnings
+from creditbench.errors import InputError
 
 _EXPORT = [
     flag("format", str, "Default: as the suffix of --out says.", "sql|python|json|pmml|xlsx"),
@@ -27,14 +28,17 @@ def freeze(
     as_json: AsJson = False,
 ) -> None:
     """Keep a scorer and its policy as a numbered version that never changes, and show what differs from the last."""
-    from creditbench.messages import Message
+    from creditbench.lending.cutoff_points import cutoff_points, in_points
+    from creditbench.messages import Message, paragraph
     from creditbench.workbench import frozen
     from creditbench.workbench.cutoffs import cutoff_cautions
     from creditbench.workbench.model import Model
 
     model = Model.of_run(open_study(run), scorer)
     found: dict[str, Any] = {"model": frozen.freeze(model, name, drop_rule or ()), "run": run, "scorer": scorer}
-    found["verdict"] = Message("frozen", cutoff=model.policy.cutoff, **found)
+    verdict = Message("frozen", cutoff=model.policy.cutoff, **found)
+    found["verdict"] = paragraph([verdict, *in_points(model.credit_model, model.policy)])
+    found["cutoff_points"] = cutoff_points(model.credit_model, model.policy)
     found["changes"] = Model.of_version(model.store, found["model"]).changes()
     found["policy"] = model.policy.as_stated()
     found["warnings"] = [*model.cautions(), *cutoff_cautions(model, model.policy)]
@@ -109,17 +113,27 @@ def report(
     name: ModelName,
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .html, .docx or .xlsx file.")],
     scorer: Annotated[str | None, typer.Option(help="For a run: the scorer to report on in depth.")] = None,
+    commentary: Annotated[
+        str | None, typer.Option(metavar="TEXT|FILE", help="Your own words, which are kept for later reports too.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="Who wrote the commentary. Default: your login name.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the validation report: a summary of two pages with a recommendation, and appendices."""
     from creditbench.app.report.files import check_paper_path, write_paper
     from creditbench.app.report.validation import validation_paper
+    from creditbench.workbench.commentary import commentary_summary
     from creditbench.workbench.validation import validation_of
 
+    if by and commentary is None:
+        raise InputError("--by says who wrote the commentary, so it needs --commentary.")
     check_paper_path(out)
     validation = validation_of(open_store(), name, scorer)
+    if commentary is not None:
+        validation.model.comment(commentary, by)
     write_paper(out, validation_paper(validation))
-    found = {"run": validation.model.run, "out": str(out), "recommendation": validation.recommendation}
+    found: dict[str, Any] = {"run": validation.model.run, "out": str(out), "recommendation": validation.recommendation}
+    found["commentary"] = commentary_summary(validation.model)
     emit(found, as_json, lambda _: say(f"Wrote {out}. {validation.recommendation}"))
 
 

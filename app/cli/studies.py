@@ -128,7 +128,7 @@ def runs(as_json: AsJson = False) -> None:
 
 def _show_runs(found: dict[str, Any]) -> None:
     show_table(found["runs"], "run", "status", "kind", "name", "created", "message")
-    show_table(found["versions"], "model", "live", "scorer", "cutoff", "frozen", "portfolio")
+    show_table(found["versions"], "model", "live", "scorer", "cutoff", "cutoff_points", "frozen", "portfolio")
     if unused := [portfolio for portfolio in found["portfolios"] if not portfolio["runs"]]:
         say("These portfolios are stored and have no run. To erase one: creditbench delete ID --portfolio")
         show_table(unused, "portfolio", "name", "rows")

@@ -10,9 +10,12 @@ from creditbench.app.report.files import WRITERS
 from creditbench.app.report.paper import Paper
 from creditbench.app.report.validation import validation_paper
 from creditbench.app.widgets import state, tables, text
+from creditbench.app.widgets.drafts import Draft
 from creditbench.exports.sql import DIALECTS
+from creditbench.lending.commentary import LONGEST_COMMENTARY
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.study import StoredStudy
+from creditbench.workbench.commentary import byline, latest_commentary, revise_commentary
 from creditbench.workbench.exporting import SUFFIXES, ExportOptions, export, id_columns
 from creditbench.workbench.model import Model
 from creditbench.workbench.validation import Validation
@@ -60,7 +63,28 @@ def _report(validation: Validation) -> None:
             result.markdown(_RESULTS[check.result])
             with finding:
                 text.aside(check.finding)
+        _commentary(validation.model)
         paper_buttons(lambda: validation_paper(validation), f"validation-{validation.model.run}")
+
+
+def _commentary(model: Model) -> None:
+    saved, draft = latest_commentary(model), Draft.of(f"commentary {model.owner} {model.scorer}")
+    words = st.text_area(
+        "Your commentary",
+        max_chars=LONGEST_COMMENTARY,
+        placeholder="Optional. The report prints it below the recommendation, and a model's file carries it.",
+        **draft.input("text", saved.text if saved else ""),
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        person = st.text_input("Written by", placeholder="Your login name", width=300, **draft.input("person", ""))
+        if st.button("Save the commentary"):
+            revise_commentary(model, words, person)
+            draft.discard()
+            st.rerun()
+    if "text" in draft.edits:
+        text.warn("The report does not have this text until you save it.")
+    elif saved:
+        text.aside(byline(saved))
 
 
 def _export(model: Model) -> None:

@@ -36,7 +36,9 @@ def versions(model: Model) -> None:
         with text.card("All versions", "To lend by one, choose it as the scorer at the top."):
             table = pd.DataFrame(stored).assign(frozen=lambda versions: pd.to_datetime(versions["frozen"]))
             table["live"] = table["model"].isin(state.store().promotions.all_live()).map({True: "live", False: ""})
-            tables.figures(table, None, ["model", "live", "scorer", "cutoff", "frozen", "portfolio", "run"])
+            tables.figures(
+                table, None, ["model", "live", "scorer", "cutoff", "cutoff_points", "frozen", "portfolio", "run"]
+            )
     if len(stored) > 1:
         with text.card("Compare two versions on one file"):
             _compare([version["model"] for version in stored])

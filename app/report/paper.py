@@ -69,6 +69,8 @@ class Paper:
     title: str
     subtitle: str
     blocks: list[Text | Table | Chart] = field(default_factory=list)
+    sheets: list[Table] = field(default_factory=list)
+    """For a workbook only, which has no paragraphs: those that it must not lose, as tables."""
 
     def say(self, words: object, style: Style = "plain", opens_a_page: bool = False) -> None:
         """Add a paragraph."""

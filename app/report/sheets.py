@@ -19,7 +19,8 @@ def as_workbook(paper: Paper) -> bytes:
     """A sheet for each table, with figures as numbers, after a sheet that lists them."""
     import xlsxwriter
 
-    file, tables = io.BytesIO(), [block for block in paper.blocks if isinstance(block, Table)]
+    file = io.BytesIO()
+    tables = [block for block in paper.blocks if isinstance(block, Table)] + paper.sheets
     book = xlsxwriter.Workbook(
         file, {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     )

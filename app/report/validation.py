@@ -4,9 +4,13 @@ import pandas as pd
 
 from creditbench.app.report import plots
 from creditbench.app.report.monitoring import add_pack
-from creditbench.app.report.paper import Paper
+from creditbench.app.report.paper import Paper, Table
 from creditbench.lending.report import Note, ReportFigures, Section
+from creditbench.lending.version import fingerprint
+from creditbench.messages import Message
 from creditbench.studies.results.wording import title
+from creditbench.workbench.commentary import byline, latest_commentary
+from creditbench.workbench.model import Model
 from creditbench.workbench.packs import withdrawals
 from creditbench.workbench.validation import Validation
 
@@ -21,10 +25,7 @@ def validation_paper(validation: Validation) -> Paper:
     )
     _summary(paper, validation)
     _appendices(paper, validation)
-    paper.say("Sign-off", "appendix")
-    roles = pd.DataFrame({"role": ["Prepared by", "Reviewed by", "Approved by"]})
-    blanks = dict.fromkeys(("name", "decision_and_conditions", "date", "signature"), "\n")
-    paper.table("Signatures", roles.assign(**blanks))
+    _sign_off(paper, model)
     return paper
 
 
@@ -41,6 +42,7 @@ def _summary(paper: Paper, validation: Validation) -> None:
     paper.say("Recommendation", "heading")
     paper.say(validation.recommendation, "callout")
     paper.table("The checks behind it", validation.check_table)
+    _commentary(paper, validation.model)
     _add(paper, figures.purpose)
     if figures.ranking:
         paper.say("Ranking and stability", "heading")
@@ -52,6 +54,17 @@ def _summary(paper: Paper, validation: Validation) -> None:
         paper.chart("Default rates against mean PDs, by grade", plots.observed_and_expected(grades, "grade"))
     _add(paper, figures.gaps)
     _add(paper, figures.limits)
+
+
+def _commentary(paper: Paper, model: Model) -> None:
+    if not (commentary := latest_commentary(model)):
+        return
+    paragraphs = [line for line in commentary.text.splitlines() if line.strip()]
+    paper.say("The analyst's commentary", "heading")
+    for words in paragraphs:
+        paper.say(words)
+    paper.say(byline(commentary), "muted")
+    paper.sheets.append(Table("Commentary", pd.DataFrame({"commentary": [*paragraphs, str(byline(commentary))]})))
 
 
 def _appendices(paper: Paper, validation: Validation) -> None:
@@ -94,3 +107,13 @@ def _monitoring(paper: Paper, validation: Validation) -> None:
         paper.bullets(withdrawals(validation.all_packs))
     else:
         paper.say("There is no monitoring pack yet. Packs are kept for frozen versions.")
+
+
+def _sign_off(paper: Paper, model: Model) -> None:
+    signed = Message("signed-unfrozen")
+    if model.version:
+        signed = Message("signed-version", model=model.name, fingerprint=fingerprint(model.document()))
+    roles = pd.DataFrame({"role": ["Prepared by", "Reviewed by", "Approved by"]})
+    blanks = dict.fromkeys(("name", "decision_and_conditions", "date", "signature"), "\n")
+    paper.say("Sign-off", "appendix")
+    paper.table(f"Signatures. {signed}", roles.assign(**blanks))

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, ValidationInfo, field_validator
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
 from creditbench.estimators.registry import SCORERS, tags_of
+from creditbench.lending.commentary import Commentary
 from creditbench.lending.decisions import decide
 from creditbench.lending.monitoring import Baseline
 from creditbench.lending.policy import Policy
@@ -114,6 +115,8 @@ class VersionFile(Options):
     fingerprint: str
     """The SHA-256 of `version` as compact JSON with sorted keys and ASCII escapes."""
     version: VersionDocument
+    commentary: Commentary | None = None
+    """The analyst's, for its report. The fingerprint does not cover it."""
 
 
 def version_document(model: CreditModel, policy: Policy, baseline: Baseline, origin: Origin) -> VersionDocument:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from creditbench.errors import InputError
+from creditbench.lending.commentary import Commentary
 from creditbench.lending.version import FORMAT, VersionDocument, fingerprint, try_deciding
 from creditbench.store.upgrades.versions import upgraded_version
 
@@ -13,9 +14,11 @@ def read_version(document: dict[str, Any]) -> VersionDocument:
     return VersionDocument(**upgraded_version(document))
 
 
-def version_file(model: str, document: dict[str, Any]) -> bytes:
+def version_file(model: str, document: dict[str, Any], commentary: Commentary | None = None) -> bytes:
     """Return the bytes of a `VersionFile`."""
     whole = {"model": model, "fingerprint": fingerprint(document), "version": document}
+    if commentary:
+        whole["commentary"] = dict(commentary)
     return json.dumps(whole, indent=1, ensure_ascii=False).encode()
 
 
@@ -41,3 +44,13 @@ def read_version_file(data: bytes) -> tuple[str, dict[str, Any]]:
         raise InputError(f"This model is damaged. {error}") from None
     try_deciding(version)
     return model, document
+
+
+def commentary_in(data: bytes) -> Commentary | None:
+    """The commentary of a file that `read_version_file` has taken. Raises if it is damaged."""
+    if (written := json.loads(data).get("commentary")) is None:
+        return None
+    try:
+        return Commentary(**written)
+    except (InputError, TypeError) as error:
+        raise InputError(f"This model's commentary is damaged. {error}") from None

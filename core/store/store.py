@@ -4,6 +4,7 @@ from pathlib import Path
 
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.store.calls import Calls
+from creditbench.store.commentaries import Commentaries
 from creditbench.store.database import Database
 from creditbench.store.lending import Lending
 from creditbench.store.outcomes import OutcomeFiles
@@ -28,6 +29,7 @@ class Store:
         self.promotions = Promotions(self.database)
         self.outcomes = OutcomeFiles(self.database)
         self.packs = Packs(self.database)
+        self.commentaries = Commentaries(self.database)
         self.variants = Variants(self.database)
 
     def calls(self, portfolio_id: str | None) -> Calls:

@@ -213,6 +213,20 @@ outcome_files = Table(
     sqlite_autoincrement=True,
 )
 
+commentaries = Table(
+    "commentaries",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    # A revision belongs to a run or to a version.
+    Column("run_id", String, ForeignKey("runs.id", ondelete="CASCADE")),
+    Column("version_id", String, ForeignKey("versions.id", ondelete="CASCADE")),
+    Column("scorer", String, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("person", String, nullable=False),
+    Column("text", String, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 policies = Table(
     "policies",
     metadata,

@@ -11,7 +11,7 @@ from creditbench.messages import Message
 from creditbench.store.database import Section
 from creditbench.store.documents import pack_model, unpack_model
 from creditbench.store.promotions import live_version
-from creditbench.store.tables import decisions, monitoring_packs, outcome_files, versions
+from creditbench.store.tables import commentaries, decisions, monitoring_packs, outcome_files, versions
 
 
 def is_version(model: str) -> bool:
@@ -39,7 +39,7 @@ class Versions(Section):
         query = select(versions.c.id, versions.c.facts).order_by(versions.c.created.desc())
         if not with_deleted:
             query = query.where(versions.c.document.is_not(None))
-        return [{"model": model, **facts} for model, facts in self._database.rows(query)]
+        return [{"model": model, "cutoff_points": None, **facts} for model, facts in self._database.rows(query)]
 
     def last(self, name: str, before: float = math.inf) -> str | None:
         """Return the id of that name's version with the highest number below `before`, if there is one."""
@@ -85,7 +85,7 @@ class Versions(Section):
         self._database.write(update(versions).filter_by(id=model).values(document=blob, facts=facts))
 
     def delete(self, model: str) -> None:
-        """Delete a version with its logged decisions, their outcomes and its packs. Raises if it is live."""
+        """Delete a version with its logged decisions, their outcomes, packs and commentary. Raises if it is live."""
         name = model.partition("@")[0]
         with self._database.engine.begin() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -94,7 +94,7 @@ class Versions(Section):
                     f"{model} is live, so it cannot be deleted. First promote another version, "
                     f"or undo its promotion (`creditbench promote {model} --undo`)."
                 )
-            for table in (decisions, outcome_files, monitoring_packs):
+            for table in (decisions, outcome_files, monitoring_packs, commentaries):
                 connection.execute(delete(table).filter_by(version_id=model))
             connection.execute(update(versions).filter_by(id=model).values(document=None))
         self._database.erase_deleted()

@@ -33,6 +33,7 @@ from creditbench.models.synthetic import Record
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
 from creditbench.store.model_files import read_version, read_version_file, version_file
+from creditbench.workbench.commentary import latest_commentary
 
 if TYPE_CHECKING:
     from creditbench.workbench.model import Model
@@ -204,7 +205,9 @@ def _as_json(model: "Model", program: Program | None, records: list[Record], doc
     # The figures are worked out on a `Model`, whose module imports this one.
     from creditbench.workbench.report.figures import with_report
 
-    data = version_file(model.name, document if model.version else with_report(model, document))
+    if not model.version:
+        document = with_report(model, document)
+    data = version_file(model.name, document, latest_commentary(model))
     again = read_version(read_version_file(data)[1])
     results = expected_results(program, load_credit_model(again), again.policy, records, by_steps=False)
     return _Written(data, results, "a fresh import")

@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from creditbench.errors import InputError
+from creditbench.lending.cutoff_points import cutoff_points
 from creditbench.lending.policy import Policy
 from creditbench.lending.succession import check_rules_kept
-from creditbench.lending.version import Origin, check_name, fingerprint, name_and_number
-from creditbench.store.model_files import read_version_file
+from creditbench.lending.version import Origin, check_name, fingerprint, load_credit_model, name_and_number
+from creditbench.store.model_files import commentary_in, read_version, read_version_file
 from creditbench.store.store import Store
 from creditbench.store.versions import is_version
 from creditbench.studies.study import StoredStudy
+from creditbench.workbench.commentary import carry_commentary, latest_commentary
 from creditbench.workbench.model import Model
 from creditbench.workbench.report.figures import with_report
 
@@ -44,7 +46,9 @@ def freeze(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
     elif drop_rules:
         raise InputError(f"There is no version of {name!r} to drop a rule from.")
     document = with_report(model, document)
-    return model.store.versions.add(name, document, _facts(document))
+    version = model.store.versions.add(name, document, _facts(document))
+    carry_commentary(latest_commentary(model), Model.of_version(model.store, version))
+    return version
 
 
 def freeze_once(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
@@ -73,6 +77,13 @@ def import_version(store: Store, data: bytes, name: str | None = None) -> str:
     A model that was never frozen takes its scorer's name. Importing a file twice stores it once.
     """
     model, document = read_version_file(data)
+    commentary = commentary_in(data)
+    version = _stored_once(store, model, document, name)
+    carry_commentary(commentary, Model.of_version(store, version))
+    return version
+
+
+def _stored_once(store: Store, model: str, document: dict[str, Any], name: str | None) -> str:
     facts = _facts(document)
     if name is not None or not is_version(model):
         name = check_name(name or document["scorer"])
@@ -98,6 +109,7 @@ def _facts(document: dict[str, Any]) -> dict[str, Any]:
     return {
         "scorer": document["scorer"],
         "cutoff": policy.cutoff,
+        "cutoff_points": cutoff_points(load_credit_model(read_version(document)), policy),
         "frozen": origin.frozen,
         "run": origin.run,
         "portfolio": origin.portfolio,

@@ -16,6 +16,7 @@ from creditbench.estimators.registry import tags_of
 from creditbench.estimators.tags import ScorerTags
 from creditbench.exports.scoring import has_steps
 from creditbench.jsonable import versioned
+from creditbench.lending.commentary import text_or_file
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.later_sample import Design, Watch
 from creditbench.lending.monitoring import Baseline
@@ -40,6 +41,7 @@ from creditbench.studies.progress import Relay
 from creditbench.studies.results.warnings import scorer_cautions
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import packs, promotions
+from creditbench.workbench.commentary import commentary_summary, revise_commentary
 from creditbench.workbench.decision_log import unfrozen_name
 from creditbench.workbench.exporting import ExportOptions, write_export
 from creditbench.workbench.logging_files import log_file
@@ -51,7 +53,8 @@ class Model:
     """A fitted scorer with its lending policy, its baseline for monitoring, and a record of where it came from.
 
     `Model("personal@1")` opens a frozen version, which never changes and works without its run. The public part is
-    `name`, `decide`, `score`, `monitor`, `withdraw`, `changes`, `export`, `is_live`, `promote` and `undo_promotion`.
+    `name`, `decide`, `score`, `monitor`, `withdraw`, `comment`, `changes`, `export`, `is_live`, `promote` and
+    `undo_promotion`.
 
     `Model("personal")` opens the version that is live at that moment, and stays that version. After a promotion,
     `decide` and `score` warn until the name is opened again.
@@ -446,6 +449,24 @@ class Model:
         if not (last := self.store.versions.last(name, before=int(number))):
             return []
         return list(map(str, promotions.changes_between(self.store, last, self.version)))
+
+    def comment(self, text: str | Path, by: str | None = None) -> dict[str, Any]:
+        """Write or revise the commentary that its report prints. A version's fingerprint stays as it is.
+
+        Parameters
+        ----------
+        text
+            The words, or the path of a plain text file. An empty text takes the commentary out.
+        by
+            Who wrote it. By default, your login name.
+
+        Examples
+        --------
+        >>> Model("personal@1").comment("It is for short loans.", by="Risk")["commentary"]["person"]
+        'Risk'
+        """
+        revise_commentary(self, text_or_file(text), by)
+        return versioned({"model": self.name, "commentary": commentary_summary(self)})
 
     def export(self, out: str | Path, format: str, **options: Any) -> dict[str, Any]:
         """Write the model and its policy for another system, with synthetic test cases in `OUT.cases.json`.

@@ -45,9 +45,8 @@ def imported(document):
 
 
 def test_the_report_is_the_same_from_the_run_without_it_and_in_another_store(run, tmp_path, monkeypatch):
-    by_run = validation_of(Store(), run.id, "woe")
     page = as_html(paper_of("p@1"))
-    assert page == as_html(validation_paper(by_run)).replace(by_run.model.name.encode(), b"p@1")
+    assert validation_of(Store(), run.id, "woe").figures == creditbench.Model("p@1").kept_report
     Store().runs.delete(run.id)
     assert as_html(paper_of("p@1")) == page
     creditbench.Model("p@1").export(tmp_path / "p.json", "json")

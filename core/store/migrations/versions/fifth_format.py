@@ -44,3 +44,14 @@ def upgrade() -> None:
         sa.Column("parquet", sa.LargeBinary(), nullable=False),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "commentaries",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("run_id", sa.String(), sa.ForeignKey("runs.id", ondelete="CASCADE")),
+        sa.Column("version_id", sa.String(), sa.ForeignKey("versions.id", ondelete="CASCADE")),
+        sa.Column("scorer", sa.String(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("person", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sqlite_autoincrement=True,
+    )
