@@ -50,7 +50,7 @@ def shown(name: str, value: Any) -> str:
     if isinstance(value, float):
         if spec == "p":
             return "below 0.001" if value < 0.001 else f"{value:.3f}"
-        if spec == ",.0f" and value < _FEW_LOANS and not value.is_integer():
+        if spec == ",.0f" and abs(value) < _FEW_LOANS and not value.is_integer():
             return f"{value:.1f}"
         return format(value, spec)
     if isinstance(value, int | np.integer):

@@ -22,7 +22,7 @@ _POLICY = [
     flag("cutoff", float, "A fixed cut-off instead of a goal."),
     flag("gain", float, "On a good loan, as a share of its amount. The goal profit needs it."),
     flag("loss", float, "On a bad loan, as a share of its amount. The goal profit needs it."),
-    flag("amount_column", str, "Weigh profit by this column.", "COL|none"),
+    flag("amount_column", str, "The amount that is asked for. Profit and offers rest on it.", "COL|none"),
     flag("refer_band", float, "Refer to a person up to this far above the cut-off."),
     flag("refer_up_to", str, "Refer to a person up to this PD, wherever the cut-off is.", "PD|none"),
     flag("true_default_rate", str, "Correct the PDs, if the file over-samples defaults.", "RATE|none"),
@@ -31,6 +31,14 @@ _POLICY = [
     flag("refer_when", list[str], "A referral rule. Repeatable. They replace earlier ones.", "REASON=EXPR|none"),
     flag("reason", list[str], "A column's wording as a reason, which may hold {value}. Repeatable.", "COL=TEXT|none"),
     flag("reason_code", list[str], "A column's code as a reason. Repeatable.", "COL=CODE|none"),
+]
+_OFFERS = [
+    flag("lgd", str, "The loss given default, as a share of the amount, for the expected loss.", "SHARE|none"),
+    flag("cost_of_funds", str, "For a year, as a share of the amount, for break-even rates.", "SHARE|none"),
+    flag("running_cost", str, "Of running a loan for a year, as a share of the amount.", "SHARE|none"),
+    flag("pd_months", str, "The months that a PD covers. Default: the run's window, or 12.", "N|none"),
+    flag("rates", str, "Each grade's yearly rate.", "A=0.09,B=0.12|none"),
+    flag("limits", str, "The most that each grade is offered.", "A=20000,B=10000|none"),
 ]
 _PERIOD = [flag("period", str, "What to file the pack under. Default: the latest month.")]
 
@@ -47,9 +55,9 @@ def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "Ap
     return file
 
 
-@with_flags(_POLICY)
+@with_flags(_POLICY, _OFFERS)
 def cutoff(run: RunId, scorer: flags.ScorerName, as_json: AsJson = False, **options: Any) -> None:
-    """Set the policy that `score` applies: a cut-off, grades, rules and reason texts. Only what is named changes."""
+    """Set the policy that `score` applies: a cut-off, grades, rules, reasons and offers. Only what is named changes."""
     from creditbench.options import given
 
     emit(creditbench.Run(run).choose_cutoff(scorer, **given(options)), as_json, _show_cutoff)
@@ -72,7 +80,17 @@ def _show_cutoff(found: dict[str, Any]) -> None:
     show_table(found["rules"], "action", "reason", "expression", "caught", "unchecked", "training_rows")
     _show_grades(found["grades"])
     show_table(found["groups"], "column", "group", "n", "approval_rate", "impact_ratio")
+    if found["offers"]:
+        _show_offers(found["offers"])
     show_warnings(found)
+
+
+def _show_offers(offers: dict[str, Any]) -> None:
+    show_table(offers["break_even"], "grade", "n", "mean_pd", "yearly_pd", "break_even_rate", "rate", "limit")
+    say(offers["assumptions"])
+    show_table(offers["by_grade"], "grade", "n", "counter_offers", "amount_offered", "expected_loss", "margin")
+    say(offers["verdict"])
+    show_table(offers["by_group"], "column", "group", "n", "mean_rate", "rate_gap", "counter_offer_rate")
 
 
 @with_flags(flags.READING)
@@ -181,7 +199,7 @@ def _show_log(found: dict[str, Any]) -> None:
 def override(
     batch: Annotated[int, typer.Argument(metavar="BATCH", help="Its number, as `score` and `log` give it.")],
     row: Annotated[int, typer.Option(help="The applicant's row in the batch, from 0.")],
-    decision: Annotated[str, typer.Option(metavar="approve|decline", help="The person's decision.")],
+    decision: Annotated[str, typer.Option(metavar="approve|decline|counter-offer", help="The person's decision.")],
     reason: Annotated[str, typer.Option(help="Why.")],
     by: Annotated[str | None, typer.Option(help="Who decides. Default: your login name.")] = None,
     as_json: AsJson = False,

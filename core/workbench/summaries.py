@@ -18,6 +18,7 @@ from creditbench.workbench.logging_files import LoggedFile
 from creditbench.workbench.model import Model
 from creditbench.workbench.packs import pack_history, uncleared
 from creditbench.workbench.policies import rule_counts, rule_warnings
+from creditbench.workbench.pricing import Pricing
 from creditbench.workbench.promotions import bare_name, promotion_table
 
 
@@ -25,13 +26,17 @@ def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:
     """What `cutoff` prints."""
     found: dict[str, Any] = {"run": model.run, "scorer": model.scorer, "policy": policy.as_stated()}
     found["rules"] = records(rule_counts(model.study.loans, policy))
-    found |= {"test": None, "groups": [], "grades": []}
+    found |= {"test": None, "groups": [], "grades": [], "offers": None}
     if model.study.loans.schema.target:
         tested = loans(model, policy, "test")
         found["test"] = flat(outcome(tested))
         found["groups"] = records(effect_on_groups(model, policy, tested))
         found["grades"] = records(grade_table(policy, tested))
     warnings = model.unchosen_cutoff() + cutoff_cautions(model, policy) + rule_warnings(model, policy)
+    if policy.makes_offers:
+        pricing = Pricing.of(model, policy)
+        found["offers"] = pricing.as_plain()
+        warnings += pricing.cautions
     return versioned(found | {"warnings": warnings})
 
 

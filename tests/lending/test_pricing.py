@@ -91,6 +91,20 @@ def test_the_tables_equal_sums_over_the_scored_test_rows(run):
     assert found.break_even["n"].sum() <= len(study.loans.train)
 
 
+def test_the_command_proposes_rates_and_adopts_none(run, cli_json):
+    command = ["cutoff", run.id, "--scorer", "logistic"]
+    assert cli_json(*command)["offers"] is None
+    found = cli_json(*command, "--lgd", "50%", "--cost-of-funds", "0,04", "--running-cost", 0.02, "--pd-months", 24)
+    first = found["offers"]["break_even"][0]
+    in_a_year = 1 - (1 - first["mean_pd"]) ** 0.5
+    assert first["break_even_rate"] == pytest.approx((0.06 + in_a_year / 2) / (1 - in_a_year))
+    assert first["rate"] is None
+    assert found["policy"]["rates"] == {}
+    found = cli_json(*command, "--rates", "A=0.01,B=0.3", "--limits", "A=6000,B=3000", "--amount-column", "amount")
+    assert says(found["warnings"], "below-break-even", grade="A")
+    assert [row["grade"] for row in found["offers"]["by_grade"]] == ["A", "B", "All"]
+
+
 def test_a_grade_with_few_offers_shares_a_row_where_that_is_asked_for():
     terms = dict.fromkeys(["rate", "amount_offered", "expected_loss", "weight"], 1.0)
     tested = pd.DataFrame({"pd": [0.25] * 2 + [0.1] * 5, "grade": list("BBAAAAA"), "decision": "approve", **terms})
@@ -107,7 +121,7 @@ def test_a_versions_report_has_the_totals_and_makes_a_low_rate_a_condition(run):
     report = as_html(validation_paper(validation)).decode()
     assert str(found.verdict) in report
     assert f"{found.by_grade['margin'][0]:,.0f}" in report
-    assert f"{found.by_group['mean_rate'][0]:.2%}" in report
+    assert f"{found.by_group['mean_rate'][0].low:.2%}" in report
     assert says([validation.figures.review.checks[-1].finding], "below-break-even", grade="A")
 
 
