@@ -79,7 +79,7 @@ def _override(model: Model, batch: int, table: pd.DataFrame, ticked: int | None)
     with st.form(f"override {batch} {ticked}", border=False):
         first, second, third, fourth, fifth = st.columns([1, 1.3, 3, 1.5, 1.2], vertical_alignment="bottom")
         row = first.number_input("Row", 0, len(table) - 1, None if ticked is None else int(ticked))
-        decision = second.selectbox("New decision", ["approve", "decline"])
+        decision = second.selectbox("New decision", decision_log.open_decisions(table))
         reason, person = third.text_input("Reason"), fourth.text_input("By", placeholder="Your login name")
         if not fifth.form_submit_button("Override", width="stretch"):
             return

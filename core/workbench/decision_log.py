@@ -7,7 +7,8 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.lending.decisions import Decisions
-from creditbench.lending.policy import Policy
+from creditbench.lending.offers import OFFER_COLUMNS
+from creditbench.lending.policy import APPROVALS, COUNTER_OFFER, Policy
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.scored_columns import with_results
 from creditbench.options import check_choice
@@ -78,7 +79,8 @@ def override(
     store: Store, batch: int, row: int, decision: str, reason: str, person: str | None = None
 ) -> dict[str, Any]:
     """Log a person's decision for a row of a batch, which counts from 0. The model's own decision stays."""
-    decided = store.lending.batch(batch)["decision"]
+    table = store.lending.batch(batch)
+    decided = table["decision"]
     if later := store.lending.replacement(batch):
         raise InputError(f"The file of batch {batch} was scored again. Override its decision in batch {later}.")
     if not 0 <= row < len(decided):
@@ -87,7 +89,7 @@ def override(
         raise InputError("An override needs a reason.")
     fields = {
         "model_decision": decided[row],
-        "decision": check_choice(decision.lower(), ("approve", "decline"), "decision"),
+        "decision": check_choice(decision.lower(), open_decisions(table.iloc[[row]]), "decision"),
         "reason": reason.strip(),
         "person": (person or "").strip() or getpass.getuser(),
     }
@@ -97,6 +99,13 @@ def override(
     if row not in earlier.index or earlier.loc[row, list(fields)].to_dict() != fields:
         store.lending.override(batch, row, **fields)
     return {"batch": batch, "row": row, **fields}
+
+
+def open_decisions(table: pd.DataFrame) -> list[str]:
+    """What a person may decide about these scored rows. A counter-offer takes an amount that stops at a limit."""
+    if set(OFFER_COLUMNS) <= set(table) and (table["amount_offered"] == table["limit"]).any():
+        return ["approve", "decline", COUNTER_OFFER]
+    return ["approve", "decline"]
 
 
 def override_table(store: Store, owner: str) -> pd.DataFrame:
@@ -109,12 +118,13 @@ def override_counts(store: Store, owner: str) -> dict[str, int]:
     """How many decisions are logged, and how many of them a person has changed, by kind."""
     batches = store.lending.counted_batches(owner)
     standing = standing_overrides(store, [batch["id"] for batch in batches])
-    changed = standing.loc[standing["decision"] != standing["model_decision"], "model_decision"]
+    standing = standing[standing["decision"] != standing["model_decision"]]
+    changed = standing["model_decision"]
     return {
         "decisions": sum(batch["rows"] for batch in batches),
         "overridden": len(changed),
         "declines_approved": int((changed == "decline").sum()),
-        "approvals_declined": int((changed == "approve").sum()),
+        "approvals_declined": int((changed.isin(APPROVALS) & (standing["decision"] == "decline")).sum()),
         "referrals_settled": int((changed == "refer").sum()),
     }
 
