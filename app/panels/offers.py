@@ -76,7 +76,7 @@ def _rates_and_limits(stored: Policy, draft: Draft) -> dict[str, Any]:
     rates, limits = {}, {}
     with st.container(horizontal=True):
         for grade in stored.grades:
-            place, name = st.container(width=120), text.label(grade)
+            place, name = st.container(width=160), text.label(grade)
             rates[grade] = _percent(place, f"Rate for {name}, %", stored.rates.get(grade), draft, f"rate {grade}")
             saved = draft.input(f"limit {grade}", stored.limits.get(grade))
             limits[grade] = place.number_input(f"Limit for {name}", 0.0, None, None, 100.0, "%.2f", **saved)

@@ -57,6 +57,9 @@ def counter_offers(
     The amount is one that would be lent in full. A value that is blank has no nearest one, and is left out.
     """
     amount, term = levers(model, policy)
+    if policy.limits and decide(model, policy, Applicants.of(model.inputs, applicant), with_reasons=False).approved[0]:
+        # They are approved up to a limit already, and need no other term.
+        term = None
     offers: dict[str, pd.Series | None] = {}
     for name in filter(None, [amount, term]):
         if pd.isna(current := model.inputs.quantities(applicant)[name].iloc[0]):

@@ -12,6 +12,7 @@ from creditbench.lending.offers import OFFER_COLUMNS
 from creditbench.lending.policy import Policy
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.workbench import assessment
+from creditbench.workbench.decision_log import override
 from creditbench.workbench.model import Model
 from tests.books import loans, portfolio_of, study_of
 from tests.stores import fitted_once
@@ -138,7 +139,17 @@ def test_the_what_if_view_names_no_amount_over_its_limit(priced):
     decided = model.decide_all(applicant)
     assert decided.decisions[0] == "counter-offer"
     assert assessment.decision_lines(model, decided)[1].code == "terms-to-counter-offer"
-    assert assessment.offers(model, applicant.X)[0].params["sentences"][0].params["value"] == "6000"
+    (in_full,) = assessment.offers(model, applicant.X)
+    assert in_full.params["sentences"][0].params["value"] == "6000"
+
+
+def test_a_person_can_settle_a_referral_with_a_counter_offer(priced, cli_json):
+    priced.choose_cutoff("logistic", refer_when="Short=term < 30")
+    priced.score(pd.DataFrame([SAFE | {"amount": 7000}, SAFE]), "logistic")
+    found = cli_json("override", 1, "--row", 0, "--decision", "counter-offer", "--reason", "Checked")
+    assert (found["model_decision"], found["decision"]) == ("refer", "counter-offer")
+    with pytest.raises(InputError, match="Choose from: approve, decline"):
+        override(study_of(priced).store, 1, 1, "counter-offer", "Checked")
 
 
 def test_the_next_version_names_the_terms_that_changed(priced):
