@@ -11,7 +11,7 @@ from creditbench.binning.evidence import Tally
 from creditbench.lending.rules import Rule
 from creditbench.lending.small_groups import pooled
 from creditbench.lending.strategy import weights_of
-from creditbench.metrics.estimate import Floats, bad_rate
+from creditbench.metrics.estimate import bad_rate
 from creditbench.portfolio.sample.design import Marks
 
 _MOST_BANDS = 12
@@ -33,8 +33,12 @@ def line_evidence(factor: CardFactor, values: pd.Series, rows: Tally, briefly: b
     )
 
 
-def score_bands(scored: pd.DataFrame, scores: Floats, pdo: float, edge: float) -> pd.DataFrame:
-    """Judged loans in bands of whole points, the safest first. One starts at `edge`, and a thin one joins the next."""
+def score_bands(scored: pd.DataFrame, applicants: pd.DataFrame, pdo: float, edge: float) -> pd.DataFrame:
+    """Judged loans in bands of their `score`, the safest first. One starts at `edge`, and a thin one joins the next.
+
+    Approvals are shares of `applicants`, who are those loans and any who were refused.
+    """
+    scores = scored["score"].to_numpy()
     width = max(round(pdo / 4), 1)
     while np.ptp(scores) > _MOST_BANDS * width:
         width *= 2
@@ -52,7 +56,7 @@ def score_bands(scored: pd.DataFrame, scores: Floats, pdo: float, edge: float) -
                 "n": int(members.sum()),
                 "bad_rate": bad_rate(outcomes[members], weights[members]),
                 "expected_bad_rate": np.average(scored["pd"][members], weights=loans[members]),
-                "cumulative_approvals": loans[so_far].sum() / loans.sum(),
+                "cumulative_approvals": np.average(applicants["score"] >= start, weights=applicants["weight"]),
                 "cumulative_bad_rate": np.average(outcomes[so_far], weights=loans[so_far]),
             }
         )

@@ -76,6 +76,16 @@ def test_the_score_bands_add_up_from_the_scored_test_rows(run):
     assert pytest.approx((scored["pd"] < 0.3).mean()) in bands["cumulative_approvals"].tolist()
 
 
+def test_the_bands_approvals_count_the_refused_and_their_bad_rates_do_not():
+    refused = loans(200, 3).drop(columns="default").assign(previous_late=3)
+    run = creditbench.run(portfolio_of(BOOK), scorers="woe", rejects=refused)
+    run.choose_cutoff("woe", cutoff=0.3)
+    own = subject(run)
+    bands = tables(lending.policy(own))["Score bands on the test rows"]
+    assert pytest.approx(own.trial.outcome["approval_rate"].value) in bands["cumulative_approvals"].tolist()
+    assert bands["cumulative_bad_rate"].iloc[-1] == pytest.approx(run.predictions()["bad"].mean())
+
+
 def test_a_rule_shows_whom_it_catches_and_whom_it_alone_stops(run):
     own, rows = subject(run), training(run)
     effects = tables(lending.policy(own))["Each rule's effect on the training rows"]

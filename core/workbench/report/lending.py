@@ -15,6 +15,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.studies.results import explanations, verdicts
 from creditbench.workbench import cutoffs
+from creditbench.workbench.refused import refused_applicants
 from creditbench.workbench.report import offers, refused
 from creditbench.workbench.report.subject import Parts, Subject
 
@@ -73,10 +74,10 @@ def _score_bands(subject: Subject) -> Parts:
     edge = cutoff_points(model, subject.policy)
     if edge is None:
         edge = math.ceil(model.scaling.base_score)
-    yield Table.of(
-        "Score bands on the test rows",
-        score_bands(scored, model.scores(scored["pd"].to_numpy()), model.scaling.pdo, edge),
-    )
+    applicants = pd.concat([scored, refused_applicants(subject.model, subject.policy, "test", subject.tested)])
+    applicants["score"] = model.scores(applicants["pd"].to_numpy())
+    bands = score_bands(applicants.head(len(scored)), applicants, model.scaling.pdo, edge)
+    yield Table.of("Score bands on the test rows", bands)
     yield Message("about-bands")
 
 
