@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from creditbench.errors import InputError
-from creditbench.lending.policy import Policy
+from creditbench.lending.policy import COUNTER_OFFER, Policy
 from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Column
@@ -63,10 +63,20 @@ def grades_without_terms(policy: Policy) -> dict[str, Message]:
 
 def offer_in_words(decision: str, offer: Mapping[str, float]) -> list[Message]:
     """One applicant's row of the `offer_table`, in a sentence. A row that holds nothing gives none."""
-    terms = [Message(f"term-{name}", value=offer[name]) for name in OFFER_COLUMNS if not np.isnan(offer[name])]
+    every_term = [
+        Message("term-amount", value=offer["amount_offered"]),
+        Message("term-rate", value=offer["rate"]),
+        Message("term-limit", value=offer["limit"]),
+        Message("term-expected-loss", value=offer["expected_loss"]),
+    ]
+    terms = [term for term in every_term if not np.isnan(term.params["value"])]
     if not terms:
         return []
-    return [Message(f"terms-to-{decision}", terms=terms)]
+    if decision == COUNTER_OFFER:
+        return [Message("terms-of-a-counter-offer", terms=terms)]
+    if decision == "refer":
+        return [Message("terms-if-approved", terms=terms)]
+    return [Message("terms-of-an-offer", terms=terms)]
 
 
 def _of_grade(by_grade: Mapping[str, float], grades: NDArray[np.str_]) -> Floats:

@@ -34,10 +34,14 @@ def yearly_pd(pds: Any, months: int) -> Any:
     return 1 - (1 - pds) ** (12 / months)
 
 
-def unstated_costs(policy: Policy) -> list[str]:
-    """The names of those figures that a break-even rate and a margin need, and the policy lacks."""
-    figures = {"lgd": policy.lgd, "cost_of_funds": policy.cost_of_funds, "running_cost": policy.running_cost}
-    return [name for name, value in figures.items() if value is None]
+def unstated_costs(policy: Policy) -> list[Message]:
+    """Name those figures that a break-even rate and a margin need, and the policy lacks."""
+    figures = [
+        (Message("unstated-lgd"), policy.lgd),
+        (Message("unstated-cost-of-funds"), policy.cost_of_funds),
+        (Message("unstated-running-cost"), policy.running_cost),
+    ]
+    return [name for name, value in figures if value is None]
 
 
 def _stated_costs(policy: Policy, in_a_year: Any) -> Any:

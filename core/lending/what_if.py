@@ -89,8 +89,9 @@ def offer_messages(model: CreditModel, policy: Policy, offers: dict[str, pd.Seri
         elif offer is None:
             messages.append(Message("no-offer", label=column.label))
         else:
-            code = "counter-offer-at" if offer["decision"] == COUNTER_OFFER else "offer"
-            message = Message(code, label=column.label, value=value_text(column, offer["value"]), pd=offer["pd"])
+            change = {"label": column.label, "value": value_text(column, offer["value"]), "pd": offer["pd"]}
+            is_countered = offer["decision"] == COUNTER_OFFER
+            message = Message("counter-offer-at", **change) if is_countered else Message("offer", **change)
             if policy.makes_offers:
                 message = paragraph([message, *offer_in_words(offer["decision"], offer)])
             messages.append(message)

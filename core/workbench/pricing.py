@@ -50,9 +50,14 @@ class Pricing:
         """What the last row of `by_grade` says."""
         if self.by_grade.empty:
             return Message("no-offers-to-total")
-        total = self.by_grade.iloc[-1].to_dict()
-        known = [name for name in ("amount_offered", "expected_loss", "margin") if not np.isnan(total[name])]
-        return paragraph([Message("offers-made", **total), *(Message(f"offers-{name}", **total) for name in known)])
+        total = self.by_grade.iloc[-1]
+        sums = [
+            Message("offers-amount", value=total["amount_offered"]),
+            Message("offers-expected-loss", value=total["expected_loss"]),
+            Message("offers-margin", value=total["margin"]),
+        ]
+        counts = Message("offers-made", n=total["n"], countered=total["counter_offers"])
+        return paragraph([counts, *(each for each in sums if not np.isnan(each.params["value"]))])
 
     def as_plain(self) -> dict[str, Any]:
         """Its sentences and its tables, as `cutoff` prints them."""
@@ -72,5 +77,5 @@ def _horizon(model: Model, policy: Policy) -> tuple[int, Message]:
 
 def _costs(policy: Policy) -> Message:
     if unstated := pricing.unstated_costs(policy):
-        return Message("costs-unstated", missing=[Message(f"unstated-{name}") for name in unstated])
+        return Message("costs-unstated", missing=unstated)
     return Message("costs-stated", lgd=policy.lgd, funds=policy.cost_of_funds, running=policy.running_cost)

@@ -138,7 +138,7 @@ def test_the_what_if_view_names_no_amount_over_its_limit(priced):
     applicant = assessment.typed_applicant(model.credit_model.inputs, SAFE | {"amount": 7000.0}, "form").applicants
     decided = model.decide_all(applicant)
     assert decided.decisions[0] == "counter-offer"
-    assert assessment.decision_lines(model, decided)[1].code == "terms-to-counter-offer"
+    assert assessment.decision_lines(model, decided)[1].code == "terms-of-a-counter-offer"
     (in_full,) = assessment.offers(model, applicant.X)
     assert in_full.params["sentences"][0].params["value"] == "6000"
 
