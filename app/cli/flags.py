@@ -118,6 +118,9 @@ DATA = titled(
     flag("good", list[str], "A value that counts as good. Repeatable.", "VALUE"),
     flag("bad_when", str, "In place of a target: a SQL expression, such as 'days_late >= 90'.", "EXPR"),
     flag("good_when", str, "Default: where --bad-when is false. The rest is indeterminate.", "EXPR"),
+    flag(
+        "refused_when", str, "The rows that are refused applicants, and no loans. A run infers their outcomes.", "EXPR"
+    ),
     flag("exclude", list[str], "Leave out the rows for which this is true. Repeatable.", "REASON=EXPR"),
     flag("derive", list[str], "Add a column, such as 'burden=instalment/income'. Repeatable.", "NAME=EXPR"),
     flag("weight_column", str, "How many loans each row stands for.", "COL"),

@@ -77,6 +77,9 @@ def _show_cutoff(found: dict[str, Any]) -> None:
         if policy["refer_band"]:
             say(f"Refer up to a PD of {policy['cutoff'] + policy['refer_band']:.4f}.")
     show_table([found["test"]] if found["test"] else [], "n", "approval_rate", "referral_rate", "bad_rate", "profit")
+    if by_odds := found["reject_odds"]:
+        say(by_odds["verdict"])
+        show_table(by_odds["table"], "odds", "cutoff", "approval_rate", "bad_rate", "bad_rate_if_kept")
     show_table(found["rules"], "action", "reason", "expression", "caught", "unchecked", "training_rows")
     _show_grades(found["grades"])
     show_table(found["groups"], "column", "group", "n", "approval_rate", "impact_ratio")

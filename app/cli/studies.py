@@ -32,6 +32,12 @@ _CARDS = titled(
     flag("teacher", str, "What the short card compresses. Default: hybrid.", "hybrid|scorecard"),
     *flags.SCALE,
 )
+_REFUSED = titled(
+    "Refused applicants",
+    flag("rejects", str, "A file of them, whose outcomes are then inferred. Or see --refused-when.", "FILE"),
+    flag("reject_method", str, "Fuzzy augmentation or parcelling. Default: fuzzy.", "fuzzy|parcel"),
+    flag("reject_odds", float, "Assume X times the odds of default of like approved applicants. Default: 2.", "X"),
+)
 _ABLATION = titled(
     "The grid",
     flag("llm", list[str], "local:HUB_ID_OR_FOLDER, local:FILE.gguf or openai:MODEL. Repeatable."),
@@ -53,7 +59,9 @@ _EVALUATION = titled(
 _STUDY = [*flags.SCORERS, *flags.NAME, *flags.MANNER, *flags.DATA, *flags.SPLIT, *flags.LLM_ROWS, *flags.LLM]
 
 
-@with_flags(_STUDY, flags.MODEL, flags.PROMPT, flags.OUT, _FITTING, _CARDS, flags.PRIOR, flags.ADDITIONS, flags.GROUPS)
+@with_flags(
+    _STUDY, flags.MODEL, flags.PROMPT, flags.OUT, _FITTING, _REFUSED, _CARDS, flags.PRIOR, flags.ADDITIONS, flags.GROUPS
+)
 def run(data: Data, **options: Any) -> None:
     """Fit scorers and compare them on test rows. Default scorers: logistic, lightgbm, hybrid, llm."""
     from creditbench.app.cli.working import start

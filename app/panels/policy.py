@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import lending
+from creditbench.app.panels import refused
 from creditbench.app.panels.offers import frozen_terms, offers
 from creditbench.app.widgets import forms, runs, state, tables, text
 from creditbench.app.widgets.cutoff_form import cutoff_form
@@ -80,6 +81,7 @@ def _evidence(model: Model, proposed: Policy, trial: Trial) -> None:
         runs.extend_button(model.study, "Score training rows", model.study.settings.replace(score_training=True))
     if proposed.cutoff is None:
         return
+    refused.other_assumptions(model, proposed)
     with text.card("On the test rows"):
         tables.figures(pd.DataFrame([trial.outcome]), "cutoff-outcome")
         if len(trial.groups):

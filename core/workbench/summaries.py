@@ -5,14 +5,14 @@ from typing import Any
 from creditbench.jsonable import versioned
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
-from creditbench.lending.strategy import outcome
 from creditbench.messages import paragraph
 from creditbench.models.applicants import ApplicantFile
 from creditbench.store.store import Store
 from creditbench.store.versions import is_version
 from creditbench.studies.results.records import flat, records
+from creditbench.workbench.assumption import odds_caption, odds_table
 from creditbench.workbench.batches import batch_verdict, decision_counts, file_warnings
-from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, grade_table, loans
+from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, grade_table, loans, policy_outcome
 from creditbench.workbench.decision_log import decision_log, override_table
 from creditbench.workbench.logging_files import LoggedFile
 from creditbench.workbench.model import Model
@@ -29,9 +29,12 @@ def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:
     found |= {"test": None, "groups": [], "grades": [], "offers": None}
     if model.study.loans.schema.target:
         tested = loans(model, policy, "test")
-        found["test"] = flat(outcome(tested))
+        found["test"] = flat(policy_outcome(model, policy, tested))
         found["groups"] = records(effect_on_groups(model, policy, tested))
         found["grades"] = records(grade_table(policy, tested))
+    found["reject_odds"] = None
+    if len(by_odds := odds_table(model, policy)):
+        found["reject_odds"] = {"verdict": odds_caption(policy, by_odds), "table": records(by_odds)}
     warnings = model.unchosen_cutoff() + cutoff_cautions(model, policy) + rule_warnings(model, policy)
     if policy.makes_offers:
         pricing = Pricing.of(model, policy)
