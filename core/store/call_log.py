@@ -1,5 +1,6 @@
 """The log of single decisions. One model's calls of one day, in UTC, are the rows of one batch."""
 
+import json
 import os
 import threading
 import time
@@ -9,21 +10,22 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from creditbench.errors import InputError
 from creditbench.jsonable import jsonable
 from creditbench.store.database import Database
 from creditbench.store.lending import owned_by
 from creditbench.store.promotions import live_version
-from creditbench.store.tables import decisions, logged_calls, runs, versions
+from creditbench.store.tables import decisions, runs, versions
 from creditbench.store.versions import is_version
 
 SOURCE = "Model.decide"
 
-_COUNT_ROWS = select(decisions.c.rows).where(decisions.c.id == bindparam("batch"))
-_ADD_A_ROW = update(decisions).where(decisions.c.id == bindparam("batch")).values(rows=decisions.c.rows + 1)
-_ADD_A_CALL = insert(logged_calls)
+# Plain SQL is the quickest, and every other process waits while these run.
+_COUNT_ROWS = 'SELECT "rows" FROM decisions WHERE id = ?'
+_ADD_A_ROW = 'UPDATE decisions SET "rows" = "rows" + 1 WHERE id = ?'
+_ADD_A_CALL = 'INSERT INTO logged_calls (decision_id, "row", created, record, results) VALUES (?, ?, ?, ?, ?)'
 
 # SQLite has one writer at a time, so threads lose nothing by taking turns here.
 _writing = threading.Lock()
@@ -42,10 +44,11 @@ class CallLog:
         self._file: os.stat_result | None = None
         self._batch_by_day: dict[str, int] = {}
 
-    def add(self, record: Mapping[str, str], results: Mapping[str, Any]) -> tuple[int, int]:
+    def add(self, record: dict[str, str], results: Mapping[str, Any]) -> tuple[int, int]:
         """Commit a call, and return its batch and its row. Raises if it cannot be stored."""
+        record_json, results_json = json.dumps(record), json.dumps(jsonable(results))
         with self._in_turn() as connection:
-            return self._add(connection, record, results)
+            return self._add(connection, record_json, results_json)
 
     def is_live(self) -> bool:
         """Whether the owner is the live version of its name."""
@@ -61,18 +64,17 @@ class CallLog:
                 self._disconnect()
                 raise
 
-    def _add(self, connection: Connection, record: Mapping[str, str], results: Mapping[str, Any]) -> tuple[int, int]:
+    def _add(self, connection: Connection, record_json: str, results_json: str) -> tuple[int, int]:
         # Otherwise two processes could both find the same next row.
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         now = time.time()
         day = datetime.fromtimestamp(now, UTC).date().isoformat()
         batch = self._batch_by_day.get(day) or self._batch_of(connection, day, now)
-        row = connection.scalar(_COUNT_ROWS, {"batch": batch})
+        row = connection.exec_driver_sql(_COUNT_ROWS, (batch,)).scalar()
         if row is None:
             raise self._deleted()
-        connection.execute(_ADD_A_ROW, {"batch": batch})
-        call = {"decision_id": batch, "row": row, "created": now, "record": record, "results": results}
-        connection.execute(_ADD_A_CALL, call)
+        connection.exec_driver_sql(_ADD_A_ROW, (batch,))
+        connection.exec_driver_sql(_ADD_A_CALL, (batch, row, now, record_json, results_json))
         connection.commit()
         self._batch_by_day = {day: batch}
         return batch, row

@@ -3,11 +3,14 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from creditbench.errors import InputError
 from creditbench.store.database import Section
 from creditbench.store.tables import promotions, versions
+
+# It is built once, because `Model.decide` asks at every logged call.
+_LATEST = select(promotions.c.version_id).filter_by(name=bindparam("name")).order_by(promotions.c.id.desc()).limit(1)
 
 
 class Promotions(Section):
@@ -61,8 +64,7 @@ class Promotions(Section):
 
 def live_version(connection: Connection, name: str) -> str | None:
     """Return the id of that name's live version, within a transaction."""
-    latest = select(promotions.c.version_id).filter_by(name=name).order_by(promotions.c.id.desc())
-    return connection.scalar(latest.limit(1))
+    return connection.scalar(_LATEST, {"name": name})
 
 
 def _before_the_live_one(connection: Connection, name: str) -> str | None:
