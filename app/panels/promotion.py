@@ -18,23 +18,24 @@ def promotion(model: Model) -> None:
         if live == model.name:
             earlier = store.promotions.after_undoing(name)
             text.note(f"{live} is live. If its promotion is undone, {earlier or 'no version'} will be live.")
-            _form("Undo the promotion", model, model.undo_promotion)
+            # It is folded away, so that a double click cannot undo what its first click did.
+            with st.expander("Go back"):
+                _form("Undo the promotion", model, model.undo_promotion)
         else:
             changes = promotions.changes_between(store, live, model.name) if live else []
             text.note("\n".join([f"{live or 'No version'} is live.", *map(str, changes)]))
             text.warn(*uncleared(store.packs.of(model.name)))
-            _form(f"Make {model.name} live", model, model.promote)
+            _form("Make this version live", model, model.promote)
         if len(history := promotions.promotion_table(store, name)):
             tables.figures(history, None)
 
 
 def _form(caption: str, model: Model, act: Callable[[str, str], object]) -> None:
-    """Each form has a key of its own, so that a double click cannot undo what its first click did."""
     with st.form(f"{caption} {model.name}", border=False, clear_on_submit=True):
         first, second, third = st.columns([3, 1.5, 2], vertical_alignment="bottom")
         reason = first.text_input("Why")
         person = second.text_input("Decided by", placeholder="Your login name")
-        is_submitted = third.form_submit_button(text.label(caption), width="stretch")
+        is_submitted = third.form_submit_button(caption, width="stretch")
     if is_submitted:
         with text.errors_shown_here():
             act(reason, person)

@@ -25,7 +25,10 @@ def versions(model: Model) -> None:
     else:
         text.finding(f"{model.name} is frozen.", "Its model and its policy never change, and it does not need its run.")
         warn_of_cautions(model)
-        _show(model.changes())
+        name, _, number = model.name.partition("@")
+        # Where the version before it is live, the promotion's card shows the same changes.
+        if model.store.versions.last(name, before=int(number)) != model.store.promotions.live(name):
+            _show(model.changes())
         promotion(model)
         warning = f"This deletes {model.name} for good, with its logged decisions and its monitoring packs."
         if deletion.confirmed("Delete", warning, "Delete this version", model.name):
