@@ -1,6 +1,5 @@
 import csv
 import io
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -24,12 +23,12 @@ def test_a_download_has_a_bom_and_no_formula_with_either_separator(separator):
 
 
 def test_a_write_that_fails_halfway_leaves_the_earlier_file(tmp_path, monkeypatch):
-    def fill_the_disk(path, data):
-        path.write_text("ha")
+    def fill_the_disk(source, target):
+        target.write(source.read(2))
         raise OSError(28, "No space left on device")
 
     write_text(file := tmp_path / "out.csv", "whole")
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr("shutil.copyfileobj", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
         write_text(file, "half")
     assert file.read_text() == "whole"

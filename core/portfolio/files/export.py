@@ -1,10 +1,12 @@
 """Writing files whole or not at all, and CSV that a spreadsheet opens without running anything."""
 
+import io
 import os
 import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -67,21 +69,31 @@ def write_text(path: Path, text: str) -> None:
 
 def write_bytes(path: Path, data: bytes) -> None:
     """Write the file. An earlier one stays whole until the new one is complete."""
+    write_stream(path, io.BytesIO(data))
+
+
+def write_stream(path: Path, source: IO[bytes]) -> None:
+    """As `write_bytes`, for what may be too much to hold in memory."""
     check_writable(path)
     try:
         if path.exists() and not path.is_file():
             # A pipe or a device cannot be swapped.
-            path.write_bytes(data)
+            _copy(source, path)
         else:
-            _swap_in(path.resolve(), data)
+            _swap_in(path.resolve(), source)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Is it open in another program?") from None
 
 
-def _swap_in(path: Path, data: bytes) -> None:
+def _copy(source: IO[bytes], path: Path) -> None:
+    with path.open("wb") as file:
+        shutil.copyfileobj(source, file)
+
+
+def _swap_in(path: Path, source: IO[bytes]) -> None:
     draft = path.with_name(f".creditbench-{os.getpid()}.part")
     try:
-        draft.write_bytes(data)
+        _copy(source, draft)
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)

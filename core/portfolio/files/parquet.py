@@ -1,6 +1,8 @@
 """Parquet files, and any other typed columns that Arrow can hold."""
 
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from uuid import UUID
 
 import pandas as pd
@@ -21,13 +23,20 @@ def read_parquet(data: bytes) -> tuple[list[str], list[pd.Series]]:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_limit("rows", file.metadata.num_rows)
         check_limit("columns", file.metadata.num_columns)
-        check_unpacked(_declared_bytes(file.metadata), len(data))
-        # A text is stored once however often it occurs, and is kept so until its full size is known.
-        leaves = [column.path for column in file.schema]
-        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=leaves).read()
-        check_unpacked(sum(_spelled_out_bytes(chunk) for column in table.columns for chunk in column.chunks), len(data))
-        table.validate(full=True)
+        table = compact_table(data, partial(check_unpacked, packed=len(data)))
         return table.column_names, [_arrow_text(column.combine_chunks()) for column in table.columns]
+
+
+def compact_table(data: bytes, check_size: Callable[[int], None]) -> pa.Table:
+    """Read a table. `check_size` is given the bytes that it would take, before they are taken, and may raise."""
+    file = pq.ParquetFile(pa.BufferReader(data))
+    check_size(_declared_bytes(file.metadata))
+    # A text is stored once however often it occurs, and is kept so until its full size is known.
+    leaves = [column.path for column in file.schema]
+    table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=leaves).read()
+    check_size(sum(_spelled_out_bytes(chunk) for column in table.columns for chunk in column.chunks))
+    table.validate(full=True)
+    return table
 
 
 def _declared_bytes(metadata: pq.FileMetaData) -> int:
