@@ -77,7 +77,9 @@ class Lending(Section):
     def _listed(self, **wanted: Any) -> list[dict[str, Any]]:
         """A batch is `replaced_by` the latest in which the same scorer of the same owner decided the same file."""
         query = select(*(column for column in decisions.c if column.name != "parquet")).filter_by(**wanted)
-        batches = [row._asdict() for row in self._database.rows(query.order_by(decisions.c.id.desc()))]
+        # A restored batch may be older than one with a lower number.
+        query = query.order_by(decisions.c.created.desc(), decisions.c.id.desc())
+        batches = [row._asdict() for row in self._database.rows(query)]
         latest: dict[tuple[Any, ...], int] = {}
         for batch in batches:
             file = batch["run_id"], batch["version_id"], batch["scorer"], batch["contents"]
@@ -110,7 +112,7 @@ class Lending(Section):
 
     def overrides(self, keys: Collection[int]) -> pd.DataFrame:
         """The overrides that were made in these batches, oldest first."""
-        rows = self._database.rows(select(overrides).order_by(overrides.c.id))
+        rows = self._database.rows(select(overrides).order_by(overrides.c.created, overrides.c.id))
         table = pd.DataFrame(rows, columns=overrides.c.keys()).rename(columns={"decision_id": "batch"})
         return table[table["batch"].isin(keys)].drop(columns="id")
 

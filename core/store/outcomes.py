@@ -29,7 +29,8 @@ class OutcomeFiles(Section):
     def of(self, owner: str) -> list[dict[str, Any]]:
         """List a run's or a version's entries, oldest first and without their rows, the undone ones among them."""
         query = select(*(column for column in outcome_files.c if column.name != "parquet")).filter_by(**owned_by(owner))
-        return [row._asdict() for row in self._database.rows(query.order_by(outcome_files.c.id))]
+        query = query.order_by(outcome_files.c.created, outcome_files.c.id)
+        return [row._asdict() for row in self._database.rows(query)]
 
     def table(self, number: int) -> pd.DataFrame:
         """An entry's rows: each applicant's `id` as the log has it, and `bad`, which is 1 or 0."""
