@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from creditbench.errors import CreditbenchError, InputError, StoppedError
 
 if TYPE_CHECKING:
-    from creditbench.api import Run, ablate, curve, evaluate, inspect, load, prompt, run, runs
+    from creditbench.api import Run, ablate, archive, curve, evaluate, inspect, load, prompt, restore, run, runs
     from creditbench.workbench.model import Model
 
 __all__ = [
@@ -20,11 +20,13 @@ __all__ = [
     "Run",
     "StoppedError",
     "ablate",
+    "archive",
     "curve",
     "evaluate",
     "inspect",
     "load",
     "prompt",
+    "restore",
     "run",
     "runs",
 ]

@@ -1,6 +1,6 @@
 """The public Python surface. Keyword options are the command line's flags, with underscores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.registry import LLM
+from creditbench.jsonable import versioned
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.options import as_texts
 from creditbench.portfolio.files.reader import Source
@@ -25,6 +26,7 @@ from creditbench.studies.requests import settings_from, settings_to_go_on
 from creditbench.studies.results import summaries
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
+from creditbench.workbench import archiving
 from creditbench.workbench.frozen import freeze
 from creditbench.workbench.model import Model
 from creditbench.workbench.policies import adopt_policy
@@ -431,6 +433,57 @@ def runs() -> list[dict[str, Any]]:
     'Term alone'
     """
     return run_list(Database())["runs"]
+
+
+def archive(run: str | Run, out: str | Path) -> dict[str, Any]:
+    """Write a run's whole portfolio, with all its runs, versions and log, to one file. It holds borrowers' rows.
+
+    Parameters
+    ----------
+    run
+        Any run of the portfolio or its id, `latest`, or the portfolio's own id.
+    out
+        The zip file to write.
+
+    Returns
+    -------
+    What `creditbench archive --json` prints.
+    """
+    store = Store()
+    portfolio = archiving.portfolio_named(store, run.id if isinstance(run, Run) else run)
+    return versioned(archiving.archive(store, portfolio, Path(out)))
+
+
+def restore(
+    file: str | Path, *, rename: str | Sequence[str] | Mapping[str, str] = (), allow_stale: bool = False
+) -> dict[str, Any]:
+    """Check an archive, recompute its scores, and add what is new in it to the store.
+
+    Raises `InputError`, and changes nothing, if the file is damaged or too large, or a version's name is taken.
+
+    Parameters
+    ----------
+    file
+        What `archive` wrote.
+    rename
+        Other names for its versions, such as `{"personal": "theirs"}` or `"personal=theirs"`.
+    allow_stale
+        Whether to go on, with a warning, if a model does not give its stored scores again.
+
+    Returns
+    -------
+    What `creditbench restore --json` prints.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> fitted = run(load("sample:german"), scorers="logistic")
+    >>> with TemporaryDirectory() as folder:
+    ...     written = archive(fitted, f"{folder}/german.zip")
+    ...     fitted.id in restore(written["out"])["runs"]
+    True
+    """
+    return versioned(archiving.restore(Store(), Path(file), archiving.new_names(rename), allow_stale))
 
 
 def _start(kind: type[StudySettings], portfolio: Portfolio, options: dict[str, Any]) -> Run:

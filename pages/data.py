@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from creditbench.app.panels import design, dictionary, portfolio
+from creditbench.app.panels import design, dictionary, portfolio, projects
 from creditbench.app.widgets import address, state
 from creditbench.app.widgets.frame import frame
 from creditbench.portfolio.split import SplitSettings
 
 record = frame("Data").portfolio
 portfolio.remains()
+projects.restored()
 if not record:
     portfolio.add()
     st.stop()

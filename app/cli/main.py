@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from creditbench.app.cli import cards, data, flags, handover, lending, studies
+from creditbench.app.cli import cards, data, flags, handover, lending, projects, studies
 from creditbench.app.cli.flags import AsJson, GroupedHelp, with_flags
 from creditbench.app.cli.output import emit, note, say
 from creditbench.errors import CreditbenchError, InputError
@@ -65,7 +65,16 @@ def _show_checks(found: dict[str, Any]) -> None:
         say(f"{'ok' if check['ok'] else 'FAULT':5} {check['name']}: {check['message']}")
 
 
-for command in (ui, doctor, *data.COMMANDS, *studies.COMMANDS, *cards.COMMANDS, *lending.COMMANDS, *handover.COMMANDS):
+for command in (
+    ui,
+    doctor,
+    *data.COMMANDS,
+    *studies.COMMANDS,
+    *cards.COMMANDS,
+    *lending.COMMANDS,
+    *handover.COMMANDS,
+    *projects.COMMANDS,
+):
     app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(command)
 
 

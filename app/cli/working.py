@@ -14,6 +14,7 @@ from creditbench.llm.questions import Progress
 from creditbench.options import Options, take
 from creditbench.portfolio.files.export import check_writable, csv_text, write_text
 from creditbench.portfolio.loading import LoadSettings, load_portfolio
+from creditbench.store.runs import OUTPUT
 from creditbench.store.store import Store
 from creditbench.studies import jobs
 from creditbench.studies.kinds.registry import KINDS
@@ -24,8 +25,6 @@ from creditbench.studies.results import rationales, summaries
 from creditbench.studies.settings import SETTINGS_BY_KIND
 from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.workbench.scores_file import scores_file
-
-_OUTPUT = "output"
 
 
 class Manner(Options):
@@ -65,7 +64,7 @@ def go_on(run: str, options: dict[str, Any]) -> None:
     manner = Manner.taken_from(options)
     manner.check_out()
     study = StoredStudy(Store(), run)
-    output = study.read(_OUTPUT, OutputFile)
+    output = study.read(OUTPUT, OutputFile)
     if output and (study.record.status != "finished" or not output.is_written):
         manner = manner.replace(out=manner.out or output.path)
     extended = study.asking_for(settings_to_go_on(study, options))
@@ -134,13 +133,13 @@ def carry_out(study: StoredStudy, manner: Manner) -> None:
         return
     note(f"Run {study.id}")
     if manner.out:
-        study.save(_OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=False))
+        study.save(OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=False))
     with progress_display() as show:
         jobs.execute(study, _with_early_results(study, show))
     emit(summaries.summary(study), manner.as_json, show_study)
     if manner.out:
         write_text(manner.out, csv_text(scores_file(study)))
-        study.save(_OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=True))
+        study.save(OUTPUT, OutputFile(path=str(manner.out.resolve()), is_written=True))
     if study.record.status != "finished":
         note(f"{study.record.message} To go on: creditbench resume {study.id}")
         raise typer.Exit(1)

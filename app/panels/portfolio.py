@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from creditbench.app.charts import validation
-from creditbench.app.panels import dictionary
+from creditbench.app.panels import dictionary, projects
 from creditbench.app.widgets import address, deletion, intake, state, tables, target, text
 from creditbench.app.widgets.drafts import Draft, discard_button
 from creditbench.messages import counted
@@ -40,6 +40,7 @@ def headline(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     with st.container(horizontal=True):
         if st.button("Set up a run", type="primary", icon=":material/arrow_forward:"):
             address.go_to("runs", "New run")
+        projects.archive_button(record)
         warning = (
             f"This erases “{record.name}” for good: its {counted(record.rows, 'row')}, and its runs, their decisions "
             "and their LLM calls. Frozen versions stay, with their own logs."
@@ -59,6 +60,7 @@ def add() -> None:
             for key, title in SAMPLES.items():
                 if st.button(title):
                     address.go_to("data", portfolio=portfolios.add(*read_sample(key)))
+        projects.restore_form()
         return
     name, raw = uploaded
     draft = Draft.of(f"target {intake.identity_of('portfolio')}")

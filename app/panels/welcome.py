@@ -33,6 +33,7 @@ def welcome(chosen: Chosen) -> NoReturn:
     with st.container(horizontal=True, gap="large"):
         address.link("Score a single applicant", "lend")
         address.link("Compare prompt ablations", "prompts")
+        address.link("Restore a project", "data", "Add a portfolio")
     st.stop()
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from creditbench.llm.questions import Question, Reply
@@ -63,6 +64,14 @@ class Calls:
             .limit(200)
         )
         return [(_question(upgraded_request(asked)), seconds) for asked, seconds in self._database.rows(query)]
+
+    def check_all(self) -> None:
+        """Raise if any call cannot be read."""
+        replies = TypeAdapter(Reply)
+        with self._database.engine.connect() as connection:
+            for reply, request in connection.execute(select(calls.c.reply, calls.c.request)):
+                replies.validate_python(vars(Reply(**reply)))
+                _question(upgraded_request(request))
 
 
 def _question(request: dict[str, Any]) -> Question:

@@ -2,14 +2,15 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Engine, ExceptionContext, Executable, NullPool, Table, create_engine, event
 from sqlalchemy.dialects.sqlite import Insert, insert
 
@@ -22,6 +23,7 @@ FORMATS = ("0001", "0002", "0003", "0004", "0005")
 MIGRATIONS = Path(__file__).parent / "migrations"
 # Red Hat Enterprise Linux 9 has this one. It has no RETURNING and no DROP COLUMN.
 OLDEST_SQLITE = (3, 34)
+_FILE_NAME, _SCRATCH = "creditbench.sqlite", "scratch"
 _BUSY_SECONDS = 60
 _REMEDY_FOR_DAMAGE = "It may be damaged. Restore it from a backup, or move it aside to start with an empty one."
 _REMEDIES = {
@@ -48,12 +50,13 @@ class Database:
     def __init__(self, home: Path | None = None) -> None:
         require_sqlite(OLDEST_SQLITE, "The store")
         self.home = home or default_home()
-        self.file = self.home / "creditbench.sqlite"
+        self.file = self.home / _FILE_NAME
         self.engine = _engine(self.file)
         try:
             self.home.mkdir(parents=True, exist_ok=True, mode=0o700)
             with FileLock(self.home / "opening.lock"):
                 self._bring_up_to_date()
+            self._remove_abandoned_scratch()
         except OSError as error:
             raise InputError(f"The store {self.file} cannot be opened: {error}.") from None
 
@@ -73,7 +76,8 @@ class Database:
             connection.execute(statement, row)
 
     @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
+    def connect(self) -> Iterator[sqlite3.Connection]:
+        """A plain connection. It starts no transaction itself, and one that is left open is rolled back."""
         try:
             with closing(sqlite3.connect(self.file, timeout=_BUSY_SECONDS, isolation_level=None)) as connection:
                 yield connection
@@ -81,7 +85,7 @@ class Database:
             raise _in_plain_words(error, self.file) from None
 
     def _bring_up_to_date(self) -> None:
-        with self._connect() as connection:
+        with self.connect() as connection:
             if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
                 (found,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
                 if found == FORMATS[-1]:
@@ -94,22 +98,30 @@ class Database:
         self._migrate()
 
     def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
+        _migrate_to(self.engine, FORMATS[-1])
 
-        config = Config()
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        with self.engine.connect() as connection:
-            # Rebuilding a table must not cascade, and a migration cut short must leave no half.
-            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-            connection.commit()
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder beside the store, for one job at a time. It is removed afterwards, or after a kill."""
+        folder = self.home / _SCRATCH
+        with FileLock(self.home / f"{_SCRATCH}.lock"):
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                folder.mkdir(mode=0o700)
+                yield folder
+            except OSError as error:
+                raise InputError(f"The store's folder {self.home} cannot be written: {error.strerror}.") from None
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _remove_abandoned_scratch(self) -> None:
+        if (self.home / _SCRATCH).exists():
+            with suppress(Timeout), FileLock(self.home / f"{_SCRATCH}.lock", timeout=0):
+                shutil.rmtree(self.home / _SCRATCH, ignore_errors=True)
 
     def damage(self) -> str | None:
         """The first fault that SQLite finds in the file, if any."""
-        with self._connect() as connection:
+        with self.connect() as connection:
             (found,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         return None if found == "ok" else found
 
@@ -118,11 +130,12 @@ class Database:
 
         It returns False if another program's reading kept the log from being emptied.
         """
-        with self._connect() as connection:
+        with self.connect() as connection:
             connection.execute("VACUUM")
             is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         for backup in self.home.glob("backup-*.sqlite*"):
             backup.unlink()
+        self._remove_abandoned_scratch()
         return not is_blocked
 
 
@@ -131,6 +144,28 @@ class Section:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+
+
+def create_in_format(home: Path, format: str) -> Path:
+    """Make an empty store of one of the `FORMATS` in a new folder, and return its file."""
+    home.mkdir()
+    _migrate_to(_engine(home / _FILE_NAME), format)
+    return home / _FILE_NAME
+
+
+def _migrate_to(engine: Engine, format: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with engine.connect() as connection:
+        # Rebuilding a table must not cascade, and a migration cut short must leave no half.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        config.attributes["connection"] = connection
+        command.upgrade(config, format)
+        connection.commit()
 
 
 def _engine(file: Path) -> Engine:

@@ -19,6 +19,9 @@ from creditbench.store.tables import results, run_books, runs
 from creditbench.store.upgrades.results import RESULT_VERSION, upgraded_result
 from creditbench.store.upgrades.scorers import upgraded_run_state
 
+# The key of the result that holds the path to which a command was to write its scores.
+OUTPUT = "output"
+
 
 @dataclass(frozen=True)
 class Result:

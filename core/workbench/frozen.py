@@ -46,7 +46,9 @@ def freeze(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
     elif drop_rules:
         raise InputError(f"There is no version of {name!r} to drop a rule from.")
     document = with_report(model, document)
-    version = model.store.versions.add(name, document, _facts(document))
+    # Once its run is deleted, only this says for sure which portfolio's archive it belongs in.
+    facts = _facts(document) | {"portfolio_id": model.study.record.portfolio_id}
+    version = model.store.versions.add(name, document, facts)
     carry_commentary(latest_commentary(model), Model.of_version(model.store, version))
     return version
 
