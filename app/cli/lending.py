@@ -20,6 +20,7 @@ _POLICY = [
     flag("goal", str, "Choose the cut-off for this, on the training rows.", "profit|approval-rate|bad-rate"),
     flag("goal_value", float, "The approval rate to reach, or the highest bad rate."),
     flag("cutoff", float, "A fixed cut-off instead of a goal."),
+    flag("cutoff_points", str, "A fixed cut-off in points: the lowest score that is approved.", "N"),
     flag("gain", float, "On a good loan, as a share of its amount. The goal profit needs it."),
     flag("loss", float, "On a bad loan, as a share of its amount. The goal profit needs it."),
     flag("amount_column", str, "The amount that is asked for. Profit and offers rest on it.", "COL|none"),
@@ -73,7 +74,8 @@ def _show_cutoff(found: dict[str, Any]) -> None:
     if policy["cutoff"] is None:
         say("There is no cut-off yet.")
     else:
-        say(f"Approve below a PD of {policy['cutoff']:.4f}.")
+        in_points = "" if found["cutoff_points"] is None else f", which is from {found['cutoff_points']:g} points"
+        say(f"Approve below a PD of {policy['cutoff']:.4f}{in_points}.")
         if policy["refer_band"]:
             say(f"Refer up to a PD of {policy['cutoff'] + policy['refer_band']:.4f}.")
     show_table([found["test"]] if found["test"] else [], "n", "approval_rate", "referral_rate", "bad_rate", "profit")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from creditbench.jsonable import versioned
+from creditbench.lending.cutoff_points import cutoff_points
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
 from creditbench.messages import paragraph
@@ -25,6 +26,7 @@ from creditbench.workbench.promotions import bare_name, promotion_table
 def cutoff_summary(model: Model, policy: Policy) -> dict[str, Any]:
     """What `cutoff` prints."""
     found: dict[str, Any] = {"run": model.run, "scorer": model.scorer, "policy": policy.as_stated()}
+    found["cutoff_points"] = cutoff_points(model.credit_model, policy)
     found["rules"] = records(rule_counts(model.study.loans, policy))
     found |= {"test": None, "groups": [], "grades": [], "offers": None}
     if model.study.loans.schema.target:

@@ -1,12 +1,16 @@
 """The cut-off in points: an applicant with that score is approved, and one with a point less is not."""
 
 import json
+import sqlite3
+from contextlib import closing
 
+import pandas as pd
 import pytest
 
 import creditbench
 from creditbench.errors import InputError
 from creditbench.lending.cutoff_points import cutoff_points
+from creditbench.models.applicants import ApplicantReading, load_applicants
 from creditbench.store.store import Store
 from creditbench.workbench.frozen import open_model
 from tests.books import loans, portfolio_of
@@ -28,7 +32,9 @@ def points_in_use(run, scorer):
 
 
 def unflagged(run, scorer):
-    scored = run.score(APPLICANTS, scorer, reasons=False)
+    model = open_model(Store(), run.id, scorer)
+    applicants = load_applicants(model.credit_model.inputs, APPLICANTS, ApplicantReading()).applicants
+    scored = model.decide_all(applicants, with_reasons=False).table()
     return scored[scored["flags"] == ""]
 
 
@@ -49,17 +55,21 @@ def test_a_card_approves_exactly_from_that_score(run, true_rate):
 
 
 @pytest.mark.slow
-def test_the_exports_approve_exactly_from_that_score(run, tmp_path):
+def test_the_exports_approve_exactly_from_that_score(run, cli_json, tmp_path):
     run.choose_cutoff("woe", cutoff=0.3, true_default_rate=0.07)
     points = a_score_with_one_below(run)
-    run.choose_cutoff("woe", cutoff_points=points)
+    assert cli_json("cutoff", run.id, "--scorer", "woe", "--cutoff-points", points)["cutoff_points"] == points
     model, scored = run.freeze("woe", "p"), unflagged(run, "woe")
     records = json.loads(APPLICANTS.loc[scored.index].to_json(orient="records"))
     wanted = ["approve" if score >= points else "decline" for score in scored["score"]]
     model.export(tmp_path / "p.py", "python")
     assert targets.in_python(tmp_path / "p.py", records, {})["decision"].tolist() == wanted
     model.export(tmp_path / "p.sql", "sql")
-    assert model.export(tmp_path / "p.pmml", "pmml")["cases"]
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame(records).to_sql("applicants", database, index=False)
+        in_sql = pd.read_sql((tmp_path / "p.sql").read_text("utf-8"), database).sort_values("loan_id")
+    assert in_sql["decision"].tolist() == wanted
+    assert cli_json("runs")["versions"][0]["cutoff_points"] == points
 
 
 def test_a_pd_is_shown_as_the_lowest_score_that_it_approves(run):
