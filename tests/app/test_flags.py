@@ -24,7 +24,7 @@ STUDY = [*LOADING, Manner, SplitSettings, LLMSettings, PromptSettings]
     ("command", "settings", "read_by_the_command"),
     [
         ("inspect", [*LOADING, SplitSettings], {"as_json"}),
-        ("run", [*STUDY, RunSettings, Scaling], {"name", "flip", "drop"}),
+        ("run", [*STUDY, RunSettings, Scaling], {"name", "rejects", "flip", "drop"}),
         ("ablate", [*STUDY, AblationSettings], {"name"}),
         ("curve", [*STUDY, CurveSettings], {"name", "flip", "drop"}),
         ("evaluate", [*LOADING, Manner, EvaluationSettings], {"name"}),

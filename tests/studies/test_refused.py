@@ -95,14 +95,19 @@ def test_a_calibrator_keeps_the_inference(inferred, method):
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive
-def test_every_scorer_that_learns_gives_all_applicants_the_inferred_bad_rate(endpoint):
-    scorers = "lightgbm,xgboost,hist-gb,random-forest,scorecard,hybrid,short-card,llm,approve-all"
+@pytest.mark.parametrize(
+    "scorers",
+    [
+        ["lightgbm", "scorecard"],
+        pytest.param(["xgboost", "hist-gb", "random-forest", "hybrid", "short-card"], marks=pytest.mark.exhaustive),
+    ],
+)
+def test_every_scorer_that_learns_gives_all_applicants_the_inferred_bad_rate(endpoint, scorers):
     options = {"rejects": REFUSED, "reject_odds": 3, "teacher": "scorecard", "llm_rows": 4}
-    run = creditbench.run(portfolio_of(LOANS), scorers=scorers, **options, **endpoint.options)
+    run = creditbench.run(portfolio_of(LOANS), scorers=[*scorers, "llm", "approve-all"], **options, **endpoint.options)
     study, found = study_of(run), run.summary()["reject_inference"]
     assert study.scored("llm").refused is None
-    for name in scorers.split(",")[:-2]:
+    for name in scorers:
         result, share = study.scored(name), found["refused_share"]
         mean = (1 - share) * result.train.mean() + share * result.refused[study.loans.refused.train].mean()
         assert mean == pytest.approx(found["all_applicants_bad_rate"], abs=0.025), name
@@ -141,12 +146,12 @@ def test_the_exclusions_apply_to_the_refused_too():
 
 def test_out_of_time_those_of_the_test_period_are_not_learned_from():
     loans = LOANS.assign(applied=pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(len(LOANS)) % 360, "D"))
-    refused = REFUSED.head(30).assign(applied=["2023-03-01"] * 10 + ["2023-11-01"] * 15 + ["2025-01-01"] * 5)
+    refused = REFUSED.head(30).assign(applied=["01/03/2023"] * 10 + ["01/11/2023"] * 15 + ["01/01/2025"] * 5)
     split = {"time_column": "applied", "test_from": "2023-10-01"}
-    book = book_with(refused, loans, split)
+    book = book_with(refused, loans, split, date_order="dmy")
     assert (len(book.refused.train), len(book.refused.test)) == (10, 15)
     assert book.refused.weights(book.refused.test, len(book.test)) == pytest.approx(np.ones(15))
-    run = creditbench.run(portfolio_of(loans), scorers="logistic", rejects=refused, **split)
+    run = creditbench.run(portfolio_of(loans, date_order="dmy"), scorers="logistic", rejects=refused, **split)
     assert run.summary()["reject_inference"]["rejects"] == 25
     with pytest.raises(InputError, match="lack 'applied'"):
         book_with(REFUSED, loans, split)

@@ -102,7 +102,8 @@ def _read(loans: SplitPortfolio, split: SplitSettings, file: Source | RawTable) 
         readable = [name for name in wanted if all(c.term or c.name in present for c in _made_of(loans, name))]
         if not set(readable) & set(schema.feature_names):
             raise InputError(f"It has none of the scored columns, such as {listing(schema.feature_names)}.")
-        read = read_applicants(InputRules.of(loans, readable), "refused", raw, Conventions())
+        stated = Conventions(decimal=schema.setup.decimal, date_order=schema.setup.date_order)
+        read = read_applicants(InputRules.of(loans, readable), "refused", raw, stated)
     except InputError as error:
         raise InputError(f"In the file of refused applicants: {error}") from None
     findings = [finding for finding in read.portfolio.schema.findings if finding.column in (None, *readable)]
