@@ -165,15 +165,35 @@ class Run:
         """
         return Model.of_run(self._study, scorer).score(applicants, reasons=reasons, **options)
 
+    def outcomes(self, source: Source, scorer: str, key: str, **options: Any) -> dict[str, Any]:
+        """Join later outcomes by id to what one of the run's scorers has logged.
+
+        Parameters
+        ----------
+        source
+            A path or a data frame, with each loan's id and its outcome.
+        scorer
+            One of the run's scorers.
+        key
+            The column of ids.
+        **options
+            The other flags of `creditbench outcomes`, as for `Model.outcomes`.
+
+        Returns
+        -------
+        What `creditbench outcomes --json` prints.
+        """
+        return Model.of_run(self._study, scorer).outcomes(source, key, **options)
+
     def monitor(
-        self, applicants: Source, scorer: str, *, time_column: str | None = None, **options: Any
+        self, applicants: Source | None, scorer: str, *, time_column: str | None = None, **options: Any
     ) -> dict[str, Any]:
         """Check a later file for drift and, if it has outcomes, for performance. Only a frozen version keeps the pack.
 
         Parameters
         ----------
         applicants
-            A path, a data frame or `sample:NAME`.
+            A path, a data frame or `sample:NAME`. It is None with `from_log=True`.
         scorer
             One of the run's scorers.
         time_column

@@ -8,7 +8,7 @@ import typer
 import creditbench
 from creditbench.app.cli import flags
 from creditbench.app.cli.flags import AsJson, ModelName, Out, RunId, Yes, flag, with_flags
-from creditbench.app.cli.opening import open_model, open_store
+from creditbench.app.cli.opening import open_model, open_models, open_store
 from creditbench.app.cli.output import emit, note, progress_display, say, show_table, show_warnings
 from creditbench.errors import InputError
 
@@ -42,6 +42,11 @@ _OFFERS = [
     flag("limits", str, "The most that each grade is offered.", "A=20000,B=10000|none"),
 ]
 _PERIOD = [flag("period", str, "What to file the pack under. Default: the latest month.")]
+
+_LOG_PART = [
+    flag("since", str, "With --from-log: only applicants from this day on.", "YYYY-MM-DD"),
+    flag("until", str, "With --from-log: only applicants up to this day.", "YYYY-MM-DD"),
+]
 
 
 def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "ApplicantReading") -> "ApplicantFile":
@@ -129,41 +134,52 @@ def score(
         raise typer.Exit(1)
 
 
-@with_flags(flags.OUTCOMES, _PERIOD, flags.READING)
+@with_flags(flags.OUTCOMES, _PERIOD, _LOG_PART, flags.READING)
 def monitor(
     name: ModelName,
-    file: flags.Applicants,
+    file: Annotated[str | None, typer.Argument(metavar="FILE", help="The applicants, unless --from-log.")] = None,
+    from_log: Annotated[bool, typer.Option("--from-log", help="Take the logged applicants and outcomes.")] = False,
     scorer: flags.ScorerOfModel = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the pack as .html, .docx or .xlsx.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Check a later file for drift and, with outcomes, for performance. A frozen version keeps the pack."""
+    """Check a later file or the log for drift and, with outcomes, for performance. A frozen version keeps the pack."""
     from creditbench.app.report.files import check_paper_path, write_paper
     from creditbench.app.report.monitoring import monitoring_paper
     from creditbench.lending.later_sample import Watch
     from creditbench.models.applicants import ApplicantReading
+    from creditbench.workbench.log_watching import log_packs, log_part
     from creditbench.workbench.watching import monitoring_pack
 
     if out:
         check_paper_path(out, file)
-    model = open_model(name, scorer)
     watch = Watch.taken_from(options)
-    read = _read(model, file, yes, False, ApplicantReading.taken_from(options))
-    with progress_display() as show, model.progress.watched_by(show):
-        pack = monitoring_pack(model, read, watch)
+    part = log_part(file is not None, from_log, options)
+    if file is None:
+        pack = log_packs(open_models(name, scorer), watch, part)
+    else:
+        model = open_model(name, scorer)
+        read = _read(model, file, yes, False, ApplicantReading.taken_from(options))
+        with progress_display() as show, model.progress.watched_by(show):
+            pack = monitoring_pack(model, read, watch)
     if out:
-        write_paper(out, monitoring_paper(pack, model.store.packs.of(model.owner)))
+        write_paper(out, monitoring_paper(pack, open_store().packs.of(pack["model"])))
     emit(pack, as_json, _show_monitoring)
 
 
 def _show_monitoring(found: dict[str, Any]) -> None:
+    from creditbench.workbench.packs import FARED_COLUMNS, Pack
+
     say(found["verdict"])
     show_table(found["features"], "name", "psi", "light")
     show_table(found["approvals"], "column", "group", "n", "approval_rate")
     show_table(found["months"], "month", "n", "psi", "light", "approval_rate", "gini")
     _show_grades(found["grades"])
+    if found["fared"]:
+        show_table(found["fared"], *FARED_COLUMNS)
+        say(str(Pack.of(found).fared_verdict))
     say(found["thresholds"])
     show_warnings(found)
 
@@ -193,6 +209,7 @@ def log(
 def _show_log(found: dict[str, Any]) -> None:
     show_table(found["batches"], "batch", "time", "source", "model", "n", "overridden", "replaced_by")
     show_table(found["overrides"], "batch", "row", "time", "model_decision", "decision", "reason", "person")
+    show_table(found["outcomes"], "file", "time", "source", "key", "n", "undone_by")
     show_table(found["packs"], "pack", "period", "source", "n", "psi", "light", "approval_rate", "gini", "withdrawn")
     show_table(found["promotions"], "time", "action", "live", "person", "reason")
     for reminder in found["uncleared"]:

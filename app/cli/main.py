@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from creditbench.app.cli import cards, data, flags, handover, lending, projects, studies
+from creditbench.app.cli import cards, data, flags, handover, lending, outcomes, projects, studies
 from creditbench.app.cli.flags import AsJson, GroupedHelp, with_flags
 from creditbench.app.cli.output import emit, note, say
 from creditbench.errors import CreditbenchError, InputError
@@ -72,6 +72,7 @@ for command in (
     *studies.COMMANDS,
     *cards.COMMANDS,
     *lending.COMMANDS,
+    *outcomes.COMMANDS,
     *handover.COMMANDS,
     *projects.COMMANDS,
 ):

@@ -27,3 +27,10 @@ def open_model(name: str, scorer: str | None) -> "Model":
     from creditbench.workbench import frozen
 
     return frozen.open_model(open_store(), name, scorer)
+
+
+def open_models(name: str, scorer: str | None) -> list["Model"]:
+    """As `open_model`, but a bare name opens each of its versions."""
+    from creditbench.workbench import frozen
+
+    return frozen.open_models(open_store(), name, scorer)

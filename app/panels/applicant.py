@@ -25,8 +25,8 @@ from creditbench.studies.results.explanations import explaining_scorers
 from creditbench.studies.results.wording import title
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import assessment
-from creditbench.workbench.assessment import REFERENCE
 from creditbench.workbench.decision_log import log_batch_once
+from creditbench.workbench.logged import REFERENCE
 from creditbench.workbench.model import Model
 
 _SOURCES = ["A row of the portfolio", "A new one, by form"]
@@ -41,7 +41,7 @@ def applicant(model: Model, study: StoredStudy | None) -> None:
     may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, llm_decides)))
     if llm_decides and not may_ask:
         return
-    file = assessment.typed_applicant(model.credit_model.inputs, {**values, assessment.REFERENCE: reference}, reference)
+    file = assessment.typed_applicant(model.credit_model.inputs, {**values, REFERENCE: reference}, reference)
     with progress_bar(model.progress):
         decided = model.decide_all(file.applicants)
     if submitted:
@@ -177,7 +177,11 @@ def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[di
             for place, column in zip(places, rules.asked, strict=False)
         }
         values[REFERENCE] = st.text_input(
-            "Reference", key=f"{key} {REFERENCE}", placeholder="Such as the application's number", width=320
+            "Reference",
+            key=f"{key} {REFERENCE}",
+            placeholder="Such as the application's number",
+            width=320,
+            help="Optional. A later outcome finds this applicant by it.",
         )
         return values, st.form_submit_button("Score", type="primary")
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from creditbench.app.panels.outcomes import later_outcomes
 from creditbench.app.widgets import address, choices, intake, rationale, tables, text
 from creditbench.app.widgets.applicants import applicant_file, progress_bar, warn_of_cautions
 from creditbench.lending.decisions import REASON_COLUMNS
@@ -68,6 +69,7 @@ def log(model: Model, study: StoredStudy | None) -> None:
     if len(overrides := decision_log.override_table(model.store, model.owner)):
         with text.card("Overrides"):
             tables.figures(overrides, "overrides")
+    later_outcomes(model)
     with text.card("The log"):
         shown = ["batch", "time", "source", "model", "n", "overridden", "cutoff"]
         if batches["replaced_by"].notna().any():

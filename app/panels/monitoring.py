@@ -1,4 +1,4 @@
-"""Monitoring packs: making one from a later file, and reading those that a version has kept."""
+"""Monitoring packs: making one from the log or a later file, and reading those that a version has kept."""
 
 from typing import Any
 
@@ -8,14 +8,15 @@ from creditbench.app.charts import lending
 from creditbench.app.panels.handover import paper_buttons
 from creditbench.app.report.monitoring import monitoring_paper
 from creditbench.app.widgets import forms, intake, tables, text
-from creditbench.app.widgets.applicants import applicant_file, progress_bar
+from creditbench.app.widgets.applicants import ORDERS, applicant_file, progress_bar
 from creditbench.app.widgets.state import kept
 from creditbench.lending.later_sample import Watch
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.portfolio.sample.target import target_values
+from creditbench.workbench.log_watching import LogPart, log_packs
 from creditbench.workbench.model import Model
-from creditbench.workbench.packs import Pack, pack_history, standing, uncleared, withdraw, withdrawals
+from creditbench.workbench.packs import FARED_COLUMNS, Pack, pack_history, standing, uncleared, withdraw, withdrawals
 from creditbench.workbench.watching import monitoring_pack
 
 _COLUMNS_SHOWN, _VALUES_OFFERED = 25, 100
@@ -25,7 +26,11 @@ def monitoring(model: Model) -> None:
     """Make and show monitoring packs. A run's scorer shows only its latest pack, which is not kept."""
     slot, answer = f"pack of {model.name}", st.container()
     history = model.store.packs.of(model.owner)
-    with st.expander("Check a later file", expanded=not history and slot not in st.session_state):
+    is_first = not history and slot not in st.session_state
+    if model.store.lending.batches(model.owner):
+        with st.expander("Check the log", expanded=is_first):
+            _from_the_log(model, slot)
+    with st.expander("Check a later file", expanded=is_first):
         text.aside("Upload later applicants to see what has drifted. With their outcomes, performance is checked too.")
         if file := applicant_file(model, "monitoring", with_reasons=False):
             watch = _watch(file)
@@ -49,6 +54,28 @@ def monitoring(model: Model) -> None:
             _withdrawal_form(model, stored["pack"])
     _details(pack, history)
     text.aside(stored["thresholds"])
+
+
+def _from_the_log(model: Model, slot: str) -> None:
+    text.aside("It takes the logged applicants with the PDs that they got, and any outcomes that the Log has.")
+    first, second, third, fourth, fifth, sixth = *st.columns(3), *st.columns(3)
+    with first:
+        since = forms.day("Applicants from", None, "By default, the log's first day.", "log since")
+    with second:
+        until = forms.day("Up to", None, "By default, the log's last day.", "log until")
+    with third:
+        months = forms.window_months("log window", "As in the run")
+    with fourth:
+        as_of = forms.day("Outcomes observed on", None, "By default, the log's last day.", "log as of")
+    period = (
+        fifth.text_input("File this pack under", placeholder="The latest month", **kept("log period")).strip() or None
+    )
+    order = sixth.selectbox("Dates", list(ORDERS), None, ORDERS.__getitem__, placeholder="Detect", **kept("log dates"))
+    if st.button("Make the pack from the log", type="primary"):
+        with text.errors_shown_here(), st.spinner("Reading the log"):
+            watch = Watch(window_months=months, as_of=as_of, period=period)
+            st.session_state[slot] = log_packs([model], watch, LogPart(since=since, until=until, date_order=order))
+            st.rerun()
 
 
 def _chosen(packs: list[dict[str, Any]], just_made: dict[str, Any] | None) -> dict[str, Any]:
@@ -95,6 +122,10 @@ def _watch(file: ApplicantFile) -> Watch:
 
 
 def _details(pack: Pack, history: list[dict[str, Any]]) -> None:
+    if len(pack.fared):
+        with text.card("How overridden loans fared"):
+            text.note(pack.fared_verdict)
+            tables.figures(pack.fared, "overridden-loans", FARED_COLUMNS)
     left, right = st.columns(2)
     with left, text.card("Drift by column"):
         tables.chart(lending.drift(pack.features.head(_COLUMNS_SHOWN), "name"), pack.features, "drift")

@@ -5,7 +5,7 @@ from typing import Any
 from creditbench.app.report import plots
 from creditbench.app.report.paper import Paper
 from creditbench.messages import counted
-from creditbench.workbench.packs import Pack, pack_history, standing, uncleared, withdrawals
+from creditbench.workbench.packs import FARED_COLUMNS, Pack, pack_history, standing, uncleared, withdrawals
 
 
 def monitoring_paper(pack: dict[str, Any], history: list[dict[str, Any]]) -> Paper:
@@ -32,6 +32,9 @@ def add_pack(paper: Paper, stored: dict[str, Any], history: list[dict[str, Any]]
     paper.say("Approvals and overrides", "heading")
     paper.table("Approvals", pack.approvals)
     paper.say(pack.overrides)
+    if len(pack.fared):
+        paper.say(pack.fared_verdict)
+        paper.table("How overridden loans fared", pack.fared, *FARED_COLUMNS)
     if len(pack.grades):
         paper.say("Observed against expected defaults", "heading")
         figures = ("loans", "bad", "expected_bad", "mean_pd", "default_rate", "jeffreys_p")

@@ -14,7 +14,7 @@ from creditbench.studies.progress import Relay
 from creditbench.workbench.batches import file_warnings
 from creditbench.workbench.model import Model
 
-_MARKS, _ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Month first"}
+_MARKS, ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Month first"}
 
 
 def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantFile | None:
@@ -22,10 +22,7 @@ def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantF
     rules = model.credit_model.inputs
     if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, rules.asked_names)):
         return None
-    with st.container(horizontal=True):
-        decimal = _convention("Decimal mark", _MARKS, purpose)
-        order = _convention("Dates", _ORDERS, purpose)
-    file = read_applicants(rules, *uploaded, Conventions(decimal=decimal, date_order=order))
+    file = read_applicants(rules, *uploaded, conventions(purpose))
     text.warn(*file_warnings(file))
     if model.tags.asks_about_applicants:
         message = scoring_disclosure(model.study, len(file.applicants.X), with_reasons)
@@ -34,6 +31,13 @@ def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantF
         if not runs.may_ask_llm(model.study, message):
             return None
     return file
+
+
+def conventions(purpose: str) -> Conventions:
+    """Ask how the upload writes its numbers and dates."""
+    with st.container(horizontal=True):
+        decimal = _convention("Decimal mark", _MARKS, purpose)
+        return Conventions(decimal=decimal, date_order=_convention("Dates", ORDERS, purpose))
 
 
 def _convention(caption: str, names: dict[str, str], purpose: str) -> Any:

@@ -72,15 +72,23 @@ class LaterSample:
         return np.asarray(self.left_out == "")
 
 
-def later_sample(inputs: InputRules, design: Design | None, later: Portfolio, watch: Watch) -> LaterSample:
-    """Apply as much of the design as the file has the columns for. A design of None is one that is not known."""
+def later_sample(
+    inputs: InputRules, design: Design | None, later: Portfolio, watch: Watch, known: LaterSample | None = None
+) -> LaterSample:
+    """Apply as much of the design as the file has the columns for. A design of None is one that is not known.
+
+    A `known` sample is narrowed in place. It brings its own outcomes, and none is read from the file.
+    """
     rows = len(later.table)
-    sample = LaterSample(np.full(rows, "", dtype=object), np.full(rows, UNLABELLED, dtype=np.int8))
+    sample = known or LaterSample(np.full(rows, "", dtype=object), np.full(rows, UNLABELLED, dtype=np.int8))
     if design is None:
         sample.unapplied.append(str(Message("design-unknown")))
         design = Design()
     _exclude(sample, inputs, design, later.table)
-    _read_outcomes(sample, inputs, later, watch)
+    if known:
+        sample.outcomes[~sample.counts] = UNLABELLED
+    else:
+        _read_outcomes(sample, inputs, later, watch)
     if design.weight_column is not None:
         _weigh(sample, design.weight_column, later.table)
     return sample

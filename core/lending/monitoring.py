@@ -4,14 +4,22 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from creditbench.errors import StoppedError
 from creditbench.lending.decisions import decide
 from creditbench.lending.drift import Spread, effective_number, performance
-from creditbench.lending.later_sample import Design, Watch, date_of_application, dates_in, later_sample, old_enough
+from creditbench.lending.later_sample import (
+    Design,
+    LaterSample,
+    Watch,
+    date_of_application,
+    dates_in,
+    later_sample,
+    old_enough,
+)
 from creditbench.lending.policy import Policy
+from creditbench.lending.routes import fared
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate, Floats, Weights, each_weight, share, weights_at
 from creditbench.metrics.grades import risk_grades
@@ -55,6 +63,8 @@ class Monitoring:
     performance: dict[str, Any] | None
     grades: pd.DataFrame
     """Observed against expected defaults, for the loans that are judged."""
+    fared: pd.DataFrame
+    """The same by the route on which a loan was granted, which only the log knows."""
     months: pd.DataFrame
     failed: int
     """Applicants without a score. They count for the features' drift, and for nothing else."""
@@ -107,15 +117,34 @@ def monitor(
     """Drift and approval rates; with outcomes also performance; with a date also month by month."""
     later = file.portfolio
     sample = later_sample(model.inputs, baseline.design, later, watch)
+    decided = decide(model, policy, file.applicants, with_reasons=False, known_pds=model_pds)
+    results = pd.DataFrame({"model_pd": model_pds, "pd": decided.pds, "approved": decided.approved})
+    time_column = watch.time_column or date_of_application(later, baseline.time_column)
+    dates = dates_in(later, time_column).rename(time_column)
+    return measure(model, policy, baseline, later, sample, results, dates, watch)
+
+
+def measure(
+    model: CreditModel,
+    policy: Policy,
+    baseline: Baseline,
+    later: Portfolio,
+    sample: LaterSample,
+    results: pd.DataFrame,
+    dates: pd.Series,
+    watch: Watch,
+) -> Monitoring:
+    """As `monitor`, for applicants who are decided already. `dates` is named after its column, if it has one.
+
+    `results` has each row's `pd`, its `model_pd` before any true default rate, and whether it was `approved`. From
+    the log, it also has the `route`.
+    """
     counts = sample.counts
-    scored = counts & ~np.isnan(model_pds)
+    scored = counts & results["model_pd"].notna().to_numpy()
     if not scored.any():
         raise StoppedError("Every LLM call failed, so there are no scores to monitor. Try again to resume.")
-    decided = decide(model, policy, file.applicants, with_reasons=False, known_pds=model_pds)
-    time_column = watch.time_column or date_of_application(later, baseline.time_column)
-    dates = dates_in(later, time_column)
     outcomes, window_notes = old_enough(sample, dates, watch, baseline.window_months)
-    loans = pd.DataFrame({"bad": outcomes, "model_pd": model_pds, "pd": decided.pds, "approved": decided.approved})
+    loans = results.assign(bad=outcomes)
     if sample.weights is not None:
         loans["weight"] = sample.weights
     loans = loans[scored]
@@ -131,9 +160,10 @@ def monitor(
         approvals=_approvals(later, baseline, loans),
         performance=_overall(judged, baseline) if len(judged) else None,
         grades=risk_grades(judged["bad"].to_numpy(), judged["pd"].to_numpy(), _weights(judged), policy.grades),
+        fared=fared(loans) if "route" in loans else pd.DataFrame(),
         months=_by_month(loans, dates, baseline),
         failed=int((counts & ~scored).sum()),
-        time_column=time_column,
+        time_column=dates.name,
         notes=[*sample.notes, *window_notes],
         unapplied=sample.unapplied,
     )

@@ -158,7 +158,7 @@ def read_applicants(
 ) -> ApplicantFile:
     """Type a file's cells as the training file's were. `numbers` holds any columns that need no reading."""
     numbers = numbers or {}
-    file_names = _match_names(rules, list(raw.cells))
+    file_names = match_names(rules, list(raw.cells))
     if missing := [name for name in rules.asked_names if name not in file_names]:
         raise InputError(f"The file lacks the column {listing(missing, 20)}, which the scorer needs.")
     to_read = [column for column in rules.columns if column.name in file_names and column.name not in numbers]
@@ -200,8 +200,8 @@ def read_applicants(
     return ApplicantFile(Applicants(X, rules.flags(X, unreadable), garbled_rows), portfolio, file_names)
 
 
-def _match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
-    """No column of the file serves twice, and an exact name comes first."""
+def match_names(rules: InputRules, available: list[str]) -> dict[str, str]:
+    """Find the file's name for each of the model's columns. None serves twice, and an exact name comes first."""
     names = [column.name for column in rules.columns if not column.term]
     matched = {name: name for name in set(available).intersection(names)}
     matched |= renamed_inputs(names, available)

@@ -33,6 +33,20 @@ def with_results(inputs: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([renamed, results], axis=1)
 
 
+def without_results(scored: pd.DataFrame, own_names: Collection[str]) -> pd.DataFrame:
+    """The reverse of `with_results`: a scored file's inputs as they were named. `own_names` are a model's columns."""
+    first_result = scored.columns.get_loc("pd")
+    inputs = scored.iloc[:, :first_result]
+    original = {}
+    for result in scored.columns[first_result:]:
+        name = result
+        while name + _SUFFIX in inputs:
+            name += _SUFFIX
+        if name not in own_names:
+            original[name] = result
+    return inputs.rename(columns=original)
+
+
 def renamed_inputs(needed: Collection[str], available: Collection[str]) -> dict[str, str]:
     """Find the columns of a file that was scored before which hold needed inputs, by those inputs' own names.
 

@@ -59,6 +59,7 @@ def _figures(pack: dict[str, Any]) -> Any:
         {column["name"]: column["psi"] for column in pack["features"]},
         {month["month"]: month["n"] for month in pack["months"]},
         [performance.get(name) for name in ("labelled", "auc", "mean_pd")],
+        {route["route"]: [route["n"], route["bad"]] for route in pack["fared"]},
         performance.get("bad_rows", performance.get("bad")),
     ]
     return json.loads(json.dumps(figures), parse_float=lambda digits: round(float(digits), 9))

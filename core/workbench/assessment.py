@@ -25,9 +25,9 @@ from creditbench.studies.heritage import saved_policy
 from creditbench.studies.models import stored_llm, stored_scorer
 from creditbench.studies.results.wording import in_sentence
 from creditbench.studies.study import StoredStudy
+from creditbench.workbench.logged import REFERENCE
 from creditbench.workbench.model import Model
 
-REFERENCE = "application reference"
 _STEPS_SHOWN = 10
 _ROWS_FOR_A_RANGE = 5_000
 

@@ -61,6 +61,8 @@ def _left_in_the_log(store: Store, owner: str, name: str) -> list[Message]:
     remains = []
     if batches := [batch["id"] for batch in store.lending.batches(owner) if batch["source"] == name]:
         remains.append(Message("batches-remain", owner=owner, batches=sorted(batches)))
+    if files := [file["id"] for file in store.outcomes.of(owner) if file["source"] == name]:
+        remains.append(Message("outcomes-remain", owner=owner, files=files))
     if packs := [pack["pack"] for pack in store.packs.of(owner) if pack["source"] == name]:
         remains.append(Message("packs-remain", owner=owner, packs=packs))
     return remains

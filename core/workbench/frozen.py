@@ -34,6 +34,13 @@ def open_model(store: Store, name: str, scorer: str | None) -> Model:
     return Model.of_run(study, scorer)
 
 
+def open_models(store: Store, name: str, scorer: str | None) -> list[Model]:
+    """As `open_model`, but a bare name opens each of its versions: first the live one, or else the newest."""
+    if first := store.promotions.live(name) or store.versions.last(name):
+        return open_model(store, first, scorer).namesakes()
+    return [open_model(store, name, scorer)]
+
+
 def freeze(model: Model, name: str, drop_rules: Collection[str] = ()) -> str:
     """Store a run's scorer and its policy as the name's next version, and return its id.
 

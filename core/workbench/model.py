@@ -20,6 +20,7 @@ from creditbench.lending.commentary import text_or_file
 from creditbench.lending.decisions import Decisions, decide
 from creditbench.lending.later_sample import Design, Watch
 from creditbench.lending.monitoring import Baseline
+from creditbench.lending.outcome_cells import Joining
 from creditbench.lending.policy import Policy
 from creditbench.lending.report import ReportFigures
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
@@ -29,7 +30,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants, record_cells
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
-from creditbench.options import given
+from creditbench.options import given, take
 from creditbench.portfolio.files.reader import Source
 from creditbench.store.call_log import CallLog
 from creditbench.store.model_files import read_version
@@ -44,7 +45,9 @@ from creditbench.workbench import packs, promotions
 from creditbench.workbench.commentary import commentary_summary, revise_commentary
 from creditbench.workbench.decision_log import unfrozen_name
 from creditbench.workbench.exporting import ExportOptions, write_export
+from creditbench.workbench.log_watching import log_packs, log_part
 from creditbench.workbench.logging_files import log_file
+from creditbench.workbench.outcomes import join_source, undo_outcomes
 from creditbench.workbench.quick import Decider, QuickDecider
 from creditbench.workbench.watching import monitoring_pack
 
@@ -53,8 +56,8 @@ class Model:
     """A fitted scorer with its lending policy, its baseline for monitoring, and a record of where it came from.
 
     `Model("personal@1")` opens a frozen version, which never changes and works without its run. The public part is
-    `name`, `decide`, `score`, `monitor`, `withdraw`, `comment`, `changes`, `export`, `is_live`, `promote` and
-    `undo_promotion`.
+    `name`, `decide`, `score`, `outcomes`, `undo_outcomes`, `monitor`, `withdraw`, `changes`, `export`, `is_live`,
+    `promote`, `undo_promotion` and `comment`.
 
     `Model("personal")` opens the version that is live at that moment, and stays that version. After a promotion,
     `decide` and `score` warn until the name is opened again.
@@ -391,13 +394,71 @@ class Model:
 
     # Keeping watch, and handing over
 
-    def monitor(self, applicants: Source, **options: Any) -> dict[str, Any]:
-        """Check a later file for drift and, if it has outcomes, for performance. A version keeps the pack.
+    def namesakes(self) -> list["Model"]:
+        """List it, and then the other versions of its name, newest first. A run's scorer has none."""
+        prefix = self.owner.partition("@")[0] + "@"
+        held = [each["model"] for each in self.store.versions.all()]
+        others = [version for version in held if version.startswith(prefix) and version != self.version]
+        return [self, *(Model.of_version(self.store, version) for version in others)]
+
+    def _with_logs(self) -> list["Model"]:
+        """Loans outlive a promotion, so a bare name stands for the log of each of its versions."""
+        return self.namesakes() if self._is_opened_as_live else [self]
+
+    def outcomes(self, source: Source, key: str, **options: Any) -> dict[str, Any]:
+        """Join later outcomes to the log by id. If it was opened by a bare name, that is the log of every version.
+
+        Parameters
+        ----------
+        source
+            A path or a data frame, with each loan's id and its outcome.
+        key
+            The column of ids.
+        **options
+            The flags of `creditbench outcomes`, such as `target`, `bad` and `log_key`.
+
+        Returns
+        -------
+        What `creditbench outcomes --json` prints.
+
+        Examples
+        --------
+        >>> model = Model("personal@1")
+        >>> applicant = model.score("sample:german").iloc[0].to_dict()
+        >>> _ = model.decide(applicant | {"loan": "0042"})
+        >>> later = pd.DataFrame({"loan": [42], "status": ["written off"]})
+        >>> model.outcomes(later, "loan", target="status", bad="written off")["bad"]
+        1
+        """
+        stated = Joining(key=key, **take(options, Joining.model_fields))
+        return join_source(self._with_logs(), source, stated, ApplicantReading(**given(options))).summary
+
+    def undo_outcomes(self, file: int, by: str | None = None) -> dict[str, Any]:
+        """Take a file of outcomes out of the log, and withdraw the monitoring packs that rest on it.
+
+        Parameters
+        ----------
+        file
+            The file's number, as `outcomes` returns it.
+        by
+            Who undoes it. By default, your login name.
+
+        Examples
+        --------
+        >>> Model("personal@1").undo_outcomes(1, by="Risk")["person"]  # doctest: +SKIP
+        'Risk'
+        """
+        return undo_outcomes(self._with_logs(), file, by)
+
+    def monitor(self, applicants: Source | None = None, *, from_log: bool = False, **options: Any) -> dict[str, Any]:
+        """Check a later file or the log for drift and, if it has outcomes, for performance. A version keeps the pack.
 
         Parameters
         ----------
         applicants
             A path, a data frame or `sample:NAME`.
+        from_log
+            Take the logged applicants instead, with the outcomes that have been joined to them.
         **options
             The flags of `creditbench monitor`, such as `period`, `time_column`, `target` and `bad`.
 
@@ -411,6 +472,9 @@ class Model:
         'green'
         """
         watch = Watch.taken_from(options)
+        part = log_part(applicants is not None, from_log, options)
+        if applicants is None:
+            return log_packs(self._with_logs(), watch, part)
         file = load_applicants(self.credit_model.inputs, applicants, ApplicantReading(**given(options)))
         return monitoring_pack(self, file, watch)
 

@@ -9,11 +9,14 @@ import pandas as pd
 
 from creditbench.errors import InputError
 from creditbench.lending.lights import reminders
-from creditbench.messages import Message
+from creditbench.lending.routes import fared_verdict
+from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.ranking import gini
 from creditbench.store.store import Store
 from creditbench.studies.results.records import table_of, unflat
+
+FARED_COLUMNS = ("who", "logged", "n", "bad", "default_rate", "mean_pd", "jeffreys_p")
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,13 @@ class Pack:
     approvals: pd.DataFrame
     grades: pd.DataFrame
     months: pd.DataFrame
+    fared: pd.DataFrame
+    """Empty unless it is from the log, and has outcomes."""
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Pack":
         """Read what `monitoring_pack` returns."""
-        tables = [table_of(stored[name]) for name in ("features", "bins", "approvals", "grades", "months")]
+        tables = [table_of(stored[name]) for name in ("features", "bins", "approvals", "grades", "months", "fared")]
         overrides = Message("overrides", **stored["overrides"])
         return cls(stored["verdict"], stored["warnings"], overrides, unflat(stored["performance"] or {}), *tables)
 
@@ -42,6 +47,11 @@ class Pack:
     def moved_bins(self) -> pd.DataFrame:
         """The bins of the columns whose light is amber or red."""
         return self.bins[self.bins["name"].isin(self.features["name"][self.features["light"].isin(["amber", "red"])])]
+
+    @property
+    def fared_verdict(self) -> Message:
+        """How the loans that people granted fared against the model's own approvals."""
+        return paragraph(fared_verdict(self.fared))
 
     @property
     def vintages(self) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from creditbench.workbench.cutoffs import cutoff_cautions, effect_on_groups, gra
 from creditbench.workbench.decision_log import decision_log, override_table
 from creditbench.workbench.logging_files import LoggedFile
 from creditbench.workbench.model import Model
+from creditbench.workbench.outcomes import outcome_history
 from creditbench.workbench.packs import pack_history, uncleared
 from creditbench.workbench.policies import rule_counts, rule_warnings
 from creditbench.workbench.pricing import Pricing
@@ -80,6 +81,7 @@ def log_summary(store: Store, owner: str) -> dict[str, Any]:
     tables = {
         "batches": decision_log(store, owner),
         "overrides": override_table(store, owner),
+        "outcomes": outcome_history(store, owner),
         "packs": pack_history(packs),
         "promotions": promotion_table(store, bare_name(owner)),
     }

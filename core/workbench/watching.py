@@ -6,7 +6,7 @@ from creditbench.jsonable import versioned
 from creditbench.lending.drift import THRESHOLDS
 from creditbench.lending.later_sample import Watch
 from creditbench.lending.lights import CLEARING
-from creditbench.lending.monitoring import monitor
+from creditbench.lending.monitoring import Monitoring, monitor
 from creditbench.messages import Message
 from creditbench.models.applicants import ApplicantFile
 from creditbench.studies.baseline import honest_pds
@@ -30,7 +30,13 @@ def monitoring_pack(model: "Model", file: ApplicantFile, watch: Watch) -> dict[s
         trained_on = 0
     baseline = model.baseline.replace(design=model.design)
     found = monitor(credit_model, model.policy, baseline, file, watch, pds).out_of_fold(trained_on)
+    return kept_pack(model, file, found)
 
+
+def kept_pack(
+    model: "Model", file: ApplicantFile, found: Monitoring, log: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return the findings as a pack, which a frozen version keeps. `log` says what part of the log they are from."""
     pack = versioned(
         {
             "model": model.name,
@@ -48,6 +54,8 @@ def monitoring_pack(model: "Model", file: ApplicantFile, watch: Watch) -> dict[s
             "overrides": override_counts(model.store, model.owner),
             "performance": found.performance and flat(found.performance),
             "grades": records(found.grades),
+            "fared": records(found.fared),
+            "log": log,
             "time_column": found.time_column,
             "months": records(found.months),
             "thresholds": f"{THRESHOLDS} {CLEARING}",

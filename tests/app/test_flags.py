@@ -7,6 +7,7 @@ from creditbench.app.cli.main import app
 from creditbench.app.cli.working import Manner
 from creditbench.binning.scaling import Scaling
 from creditbench.lending.later_sample import Watch
+from creditbench.lending.outcome_cells import Joining
 from creditbench.lending.policy_change import PolicyChange
 from creditbench.llm.settings import LLMSettings
 from creditbench.models.applicants import ApplicantReading
@@ -15,6 +16,7 @@ from creditbench.portfolio.portfolio import PortfolioSettings
 from creditbench.portfolio.split import SplitSettings
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.settings import AblationSettings, CurveSettings, EvaluationSettings, RunSettings
+from creditbench.workbench.log_watching import LogPart
 
 LOADING = [ReadOptions, PortfolioSettings]
 STUDY = [*LOADING, Manner, SplitSettings, LLMSettings, PromptSettings]
@@ -30,7 +32,8 @@ STUDY = [*LOADING, Manner, SplitSettings, LLMSettings, PromptSettings]
         ("evaluate", [*LOADING, Manner, EvaluationSettings], {"name"}),
         ("cutoff", [PolicyChange], {"scorer", "as_json"}),
         ("score", [ApplicantReading], {"out", "scorer", "reasons", "yes", "as_json"}),
-        ("monitor", [ApplicantReading, Watch], {"out", "scorer", "yes", "as_json"}),
+        ("monitor", [ApplicantReading, Watch, LogPart], {"from_log", "out", "scorer", "yes", "as_json"}),
+        ("outcomes", [ApplicantReading, Joining], {"out", "scorer", "undo", "by", "as_json"}),
         ("compare", [ApplicantReading, Watch], {"out", "as_json"}),
     ],
 )
