@@ -97,6 +97,9 @@ def _by_values(text: pd.Series, trained: Target | None, stated: Joining) -> tupl
         # A 1 under `repaid` is not what a 1 under `default` was.
         if trained and name_suggests(name, "good_outcome") != name_suggests(trained.column or "", "good_outcome"):
             trained = None
+        if len(target_values(text)) == 1:
+            # One value alone gives no ground for a guess, so it counts only if training knew it.
+            return (trained or Target()).outcomes(text), []
         outcomes, findings = later_outcomes(text.to_frame(), pd.DataFrame(), trained, name, ())
     return outcomes, [finding.message for finding in findings if finding.code == "bad-value-assumed"]
 

@@ -126,15 +126,14 @@ def _log_key(store: Store, logs: list[Log], stated: Joining) -> str:
     """The log's column of ids. All files must go by the same one, or their outcomes could not update each other."""
     earlier = next((file["key"] for log in logs for file in standing_files(store, log.model.owner)), None)
     key = stated.log_key or stated.key
-    is_logged = any(log.has_column(key) for log in logs)
-    if earlier and (find_name(key, [earlier]) or not (is_logged or stated.log_key)):
+    if earlier and find_name(key, [earlier]):
         return earlier
     if earlier:
         raise InputError(
-            f"Earlier outcomes were joined by the log's column {earlier!r}, and not by {key!r}. Use a file with those "
-            "ids, or undo the earlier files first."
+            f"Earlier outcomes were joined by the log's column {earlier!r}, and not by {key!r}. If these are the same "
+            f"ids, name {earlier!r} as the log's column (--log-key). If not, undo the earlier files first."
         )
-    if is_logged or (not stated.log_key and all(_has_only_forms(log) for log in logs)):
+    if any(log.has_column(key) for log in logs) or all(map(_has_only_forms, logs)):
         return key
     columns = dict.fromkeys(name for log in logs for name in log.columns)
     raise InputError(

@@ -98,6 +98,7 @@ def test_undoing_a_file_restores_the_earlier_outcomes_and_withdraws_its_packs(mo
         (table(("X1", 1), ("X2", 0)), {}, "not in the log.*L1-00000"),
         (table(("1.23457E+15", 1)), {}, "last digits"),
         (table(("L1-00000", None)), {}, "outcome is blank"),
+        (table(("L1-00000", "current")), {}, "Neither bad nor good: 'current'"),
         (OUTCOMES.rename(columns={"default": "status"}), {}, "--target"),
         (OUTCOMES.rename(columns={"loan_id": "contract"}), {"key": "contract"}, "--log-key"),
         (OUTCOMES, {"bad": "1", "good": "1.0"}, "both bad and good"),
@@ -121,6 +122,12 @@ def test_outcomes_may_be_written_otherwise_than_in_training(model, column, value
     file = pd.DataFrame({"contract": ["L1-00000", "L1-00001"], column: values})
     model.outcomes(file, key="contract", log_key="loan_id", target=column, **options)
     assert known() == {"L1-00000": 1, "L1-00001": 0}
+
+
+def test_another_column_is_never_taken_for_the_ids_of_earlier_files(model):
+    model.outcomes(OUTCOMES[:5], key="loan_id")
+    with pytest.raises(InputError, match="--log-key"):
+        model.outcomes(OUTCOMES.rename(columns={"loan_id": "customer"}), key="customer")
 
 
 def test_a_models_rule_reads_the_outcomes():
