@@ -64,7 +64,7 @@ def test_a_new_scorer_is_frozen_and_decides_as_its_run_does(run):
     scored = model.score(applicants())
     pd.testing.assert_frame_equal(scored.drop(columns="model"), expected)
     for record, row in zip(applicants().to_dict("records"), scored.to_dict("records"), strict=True):
-        decided = model.decide(record)
+        decided = model.decide(record, log=False)
         assert decided == pytest.approx({name: row[name] for name in decided}, nan_ok=True)
     monitored = model.monitor(loans(300, 2).assign(housing="rent"), period="2025-06")
     assert monitored["score_light"] == "red"
