@@ -72,6 +72,14 @@ def test_a_version_says_the_assumption_and_expects_all_who_apply(inferred):
     assert "The cut-off under other assumptions" in report_of(inferred, "woe")
 
 
+def test_a_restored_project_has_its_refused_applicants(inferred, tmp_path, monkeypatch):
+    before = inferred.choose_cutoff("woe", cutoff=0.2, lgd=0.5, amount_column="burden", limits="C=0.3")
+    creditbench.archive(inferred, tmp_path / "project.zip")
+    monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "elsewhere"))
+    creditbench.restore(tmp_path / "project.zip")
+    assert creditbench.Run(inferred.id).choose_cutoff("woe") == before
+
+
 @pytest.mark.parametrize(("odds", "result"), [(None, "condition"), (3, "passed"), (1.1, "condition")])
 def test_pds_for_all_applicants_may_exceed_the_loans_bad_rate_by_what_is_assumed(odds, result):
     overall = default_test(np.repeat([1, 0], [100, 900]), np.full(1000, 0.16), None)
@@ -86,6 +94,7 @@ def test_the_samples_refused_applicants_from_the_command_line(cli, cli_json, tmp
     assert ASSUMPTION in found["verdict"]
 
 
+@pytest.mark.slow
 def test_from_an_upload_to_the_chart_of_the_cutoff(work_at_once):
     creditbench.run(portfolio_of(LOANS), scorers="logistic")
     workbench = opened_at("runs", "New run")

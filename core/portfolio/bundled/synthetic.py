@@ -99,9 +99,9 @@ def cooperative_refused(rows: int = 1000, seed: int = 2026) -> pd.DataFrame:
     """Synthetic applicants whom the cooperative refused. They lack what only a granted loan has."""
     applicants = cooperative(4 * rows, seed)
     random = np.random.default_rng(seed + 1)
-    # The loan officers saw more than is on file, and they nearly always refused a very low bureau score.
-    is_low = applicants["bureau_score"] < 520
-    doubt = 0.8 * applicants["default"] + 2 * is_low + random.normal(size=len(applicants))
+    # The loan officers went by the bureau's score and the member's records, and saw more than is on file.
+    on_file = (690 - applicants["bureau_score"].fillna(650)) / 90 + 0.6 * (applicants["records_up_to_date"] == "no")
+    doubt = on_file + 0.8 * applicants["default"] + random.normal(size=len(applicants))
     refused = applicants.loc[np.sort(doubt.nlargest(rows).index)].reset_index(drop=True)
     refused["loan_id"] = [f"SYN-R{number:05d}" for number in range(1, rows + 1)]
     return refused.drop(columns=["outstanding_principal", "unpaid_interest", "restructured", "default"])
