@@ -7,7 +7,7 @@ import pandas as pd
 from creditbench.lending import review
 from creditbench.lending.report import Note, Table
 from creditbench.lending.small_groups import without_small_figures
-from creditbench.messages import Message, wordings
+from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.profile import column_summaries
 from creditbench.portfolio.sample.waterfall import vintages, waterfall
@@ -46,10 +46,17 @@ def data(subject: Subject) -> Parts:
 
 def _unquoted(finding: Finding) -> Finding:
     """A finding that quotes cells has a second wording, which does not."""
-    code = f"unquoted-{finding.code}"
-    if code not in wordings():
-        return finding
-    return finding.replace(message=str(Message(code, column=finding.column)))
+    unquoted = {
+        "unreadable-cells": Message("unquoted-unreadable-cells", column=finding.column),
+        "text-markers": Message("unquoted-text-markers", column=finding.column),
+        "not-read-as-numbers": Message("unquoted-not-read-as-numbers", column=finding.column),
+        "ambiguous-number": Message("unquoted-ambiguous-number", column=finding.column),
+        "ambiguous-date": Message("unquoted-ambiguous-date", column=finding.column),
+        "unlabelled-rows": Message("unquoted-unlabelled-rows"),
+        "absent-value": Message("unquoted-absent-value"),
+        "stored-slip": Message("unquoted-stored-slip"),
+    }
+    return finding.replace(message=str(unquoted.get(finding.code, finding.message)))
 
 
 def recipe(subject: Subject) -> Parts:

@@ -153,7 +153,7 @@ class Subject:
         if warning.code != "absent-value":
             return warning
         shared = self.study.loans.shared_levels(warning.params["name"])
-        return Message(warning.code, **warning.params | {"levels": sorted(shared)})
+        return Message("absent-value", **warning.params | {"levels": sorted(shared)})
 
     @cached_property
     def warnings(self) -> list[str]:
