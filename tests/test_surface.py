@@ -85,6 +85,8 @@ def handed_over(cli_json, data, endpoint, folder):
         "import": cli_json("import", folder / "model.json"),
         "report": cli_json("report", "personal@2", "--out", folder / "report.xlsx"),
         "runs and versions": cli_json("runs"),
+        "archive": cli_json("archive", "latest", "--out", folder / "project.zip"),
+        "restore": cli_json("restore", folder / "project.zip"),
     }
 
 
