@@ -3,6 +3,7 @@
 import ipaddress
 import os
 from dataclasses import replace
+from pathlib import PureWindowsPath
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
@@ -91,6 +92,11 @@ class LLMSettings(Options):
         return self.model.partition(":")[2]
 
     @property
+    def shown_name(self) -> str:
+        """The `name` for a report, which must not tell of this machine's folders."""
+        return without_folder(self.model).partition(":")[2]
+
+    @property
     def precision(self) -> str:
         """The arithmetic that a local model runs in. A GGUF file fixes its own."""
         if self.name.lower().endswith(".gguf"):
@@ -162,6 +168,20 @@ class LLMSettings(Options):
             return None
         billed_as_input = prompt_tokens + _CACHE_WRITE_SURCHARGE * cache_write_tokens
         return (billed_as_input * self.prices[0] + completion_tokens * self.prices[1]) / 1e6
+
+
+def without_folder(model: str) -> str:
+    """Cut a local model's whole path to its last part, for what leaves this machine. Other names stay as they are.
+
+    >>> without_folder("local:/home/risk/granite"), without_folder("local:maker/granite")
+    ('local:./granite', 'local:maker/granite')
+    """
+    kind, _, name = model.partition(":")
+    # A Windows path takes either kind of slash.
+    path = PureWindowsPath(name)
+    if kind == "local" and path.name and (path.anchor or name.startswith("~")):
+        return f"local:./{path.name}"
+    return model
 
 
 def key_variable(settings: LLMSettings) -> str:

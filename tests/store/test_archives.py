@@ -23,7 +23,7 @@ from creditbench.store.store import Store
 from creditbench.store.tables import metadata
 from creditbench.workbench.decision_log import logged_batch, override
 from creditbench.workbench.packs import withdraw
-from tests.books import loans, portfolio_of
+from tests.books import loans, portfolio_of, with_cutoff
 from tests.screens import opened_at, press, shown_text
 from tests.store.projects import altered, archived_rows, contents, in_small_parts, lending_project
 from tests.store.test_releases import RELEASES, unpacked
@@ -253,10 +253,24 @@ def test_a_local_models_folder_is_left_out():
     models = ["local:/home/risk/a/small", r"local:C:\Users\risk\small", "local:maker/small"]
     first, *more = ({"model": model} for model in models)
     rows = [{"key": f"cell/{model}/json", "facts": json.dumps({"model": model})} for model in models]
-    travelling = list(Portable([{"llm": first, "more_llms": more}]).rows("results", rows))
+    portable = Portable([{"llm": first, "more_llms": more}])
+    travelling = [portable.row("results", row) for row in rows]
     short = ["local:./small", "local:./2/small", "local:maker/small"]
     assert [row["key"] for row in travelling] == [f"cell/{model}/json" for model in short]
     assert [json.loads(row["facts"])["model"] for row in travelling] == short
+
+
+def test_neither_a_run_nor_its_version_tells_of_a_folder_or_a_stored_key(file):
+    run, key = creditbench.run(portfolio_of(), scorers="logistic"), "sk-typed-in-place-of-a-name"
+    settings = Store().runs.get(run.id).settings
+    settings["llm"] |= {"model": "local:/home/zanzibar/small", "api_key_env": key}
+    usage = {"models": [{"model": "local:/home/zanzibar/small"}]}
+    Store().runs.update(run.id, settings=settings, usage=usage, message=f"Put a valid key in the variable {key}.")
+    with_cutoff(run := Run(run.id)).freeze("logistic", "personal")
+    creditbench.archive(run, file)
+    held = repr([archived_rows(file), Store().versions.document("personal@1")])
+    assert "zanzibar" not in held
+    assert key not in held
 
 
 def test_an_upload_restores_into_an_empty_store(project, file, move_to):

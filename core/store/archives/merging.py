@@ -11,7 +11,6 @@ from sqlalchemy import Table
 
 from creditbench.errors import InputError
 from creditbench.messages import Message
-from creditbench.store.archives.portable import Portable
 from creditbench.store.archives.rows import Row, insert_row, read_rows
 from creditbench.store.database import Database
 from creditbench.store.documents import unpack_model
@@ -58,8 +57,6 @@ class _Merge:
 
     def __init__(self, theirs: Connection, ours: Connection) -> None:
         self.theirs, self.ours = theirs, ours
-        settings = theirs.execute("SELECT settings FROM runs ORDER BY created")
-        self.portable = Portable(json.loads(text) for (text,) in settings)
         self.merged = Merged()
         self.moved_calls: dict[tuple[int, int], int] = {}
         """By batch and row in the archive, the row of a single call that has another in the store."""
@@ -88,7 +85,7 @@ class _Merge:
         return self.merged
 
     def _their_rows(self, table: str) -> Iterator[Row]:
-        return self.portable.rows(table, read_rows(self.theirs, f"SELECT * FROM {table} ORDER BY rowid"))
+        return read_rows(self.theirs, f"SELECT * FROM {table} ORDER BY rowid")
 
     def _insert(self, table: str, row: Row) -> None:
         insert_row(self.ours, table, row)

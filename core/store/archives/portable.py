@@ -5,38 +5,44 @@ A restore does it again, because anyone may have written the file.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable
+from pathlib import Path
 
+from creditbench.llm.settings import without_folder
 from creditbench.store.archives.rows import Row
 from creditbench.store.runs import OUTPUT
 
 # A restored run names its own endpoint, so it is given no key until the user puts one here or names another variable.
 KEY_VARIABLE = "CREDITBENCH_RESTORED_KEY"
 _NAMING_MODELS = ("runs", "results", "calls")
+_SHORTEST_KEY = 16
 
 
 class Portable:
     """`settings` are those of the portfolio's runs, oldest first."""
 
     def __init__(self, settings: Iterable[Row]) -> None:
-        self._short_paths = _short_paths(llm["model"] for each in settings for llm in _llms(each))
+        llms = [llm for each in settings for llm in _llms(each)]
+        stand_ins = _short_paths(llm["model"] for llm in llms)
+        # An earlier release took a key itself for its variable's name, and may have repeated it in a message.
+        variables = (llm.get("api_key_env") or "" for llm in llms)
+        stand_ins |= {variable: KEY_VARIABLE for variable in variables if len(variable) >= _SHORTEST_KEY}
+        self._stand_ins = sorted(stand_ins.items(), key=lambda pair: -len(pair[0]))
 
-    def rows(self, table: str, rows: Iterable[Row]) -> Iterator[Row]:
-        """Yield the table's rows as they may travel."""
-        for row in rows:
-            # Resuming the run would write to that path.
-            if table == "results" and row["key"] == OUTPUT:
-                continue
-            if table in _NAMING_MODELS:
-                row = {name: self._without_paths(value) for name, value in row.items()}
-            yield _portable_run(row) if table == "runs" else row
+    def row(self, table: str, row: Row) -> Row | None:
+        """Return a row of that table as it may travel, or None if it may not."""
+        # Resuming the run would write to that path.
+        if table == "results" and row["key"] == OUTPUT:
+            return None
+        if table in _NAMING_MODELS:
+            row = {name: self._with_stand_ins(value) for name, value in row.items()}
+        return _portable_run(row) if table == "runs" else row
 
-    def _without_paths(self, value: object) -> object:
+    def _with_stand_ins(self, value: object) -> object:
         if not isinstance(value, str):
             return value
-        for path, short in self._short_paths.items():
-            value = value.replace(json.dumps(path)[1:-1], json.dumps(short)[1:-1]).replace(path, short)
+        for text, stand_in in self._stand_ins:
+            value = value.replace(json.dumps(text)[1:-1], json.dumps(stand_in)[1:-1]).replace(text, stand_in)
         return value
 
 
@@ -45,17 +51,15 @@ def _llms(settings: Row) -> list[Row]:
 
 
 def _short_paths(models: Iterable[str]) -> dict[str, str]:
-    """For each local model that is named by its whole path, a relative one with the same last part. Longest first."""
-    short, namesakes = {}, Counter[str]()
+    """For each local model that is named by its whole path, a relative one that no other has."""
+    paths, namesakes = {}, Counter[str]()
     for model in dict.fromkeys(models):
-        kind, _, path = model.partition(":")
-        # A Windows path takes either kind of slash.
-        parsed = PureWindowsPath(path)
-        if kind == "local" and parsed.name and (parsed.anchor or path.startswith("~")):
-            namesakes[parsed.name] += 1
-            folder = "." if namesakes[parsed.name] == 1 else f"./{namesakes[parsed.name]}"
-            short[path] = f"{folder}/{parsed.name}"
-    return dict(sorted(short.items(), key=lambda pair: -len(pair[0])))
+        if (short := without_folder(model)) != model:
+            namesakes[short] += 1
+            if namesakes[short] > 1:
+                short = short.replace("./", f"./{namesakes[short]}/", 1)
+            paths[model.removeprefix("local:")] = short.removeprefix("local:")
+    return paths
 
 
 def _portable_run(row: Row) -> Row:

@@ -46,8 +46,9 @@ def rows_of(database: Database, portfolio: str, versions: Collection[str]) -> It
             rows = read_rows(connection, f"SELECT * FROM {table.name} WHERE {condition(table)}", wanted)
             if table.name == "promotions":
                 rows = _own_promotions(rows, versions)
-            for row in portable.rows(table.name, rows):
-                yield table.name, row
+            for row in rows:
+                if travelling := portable.row(table.name, row):
+                    yield table.name, travelling
 
 
 def _settings(connection: Connection, portfolio: str) -> list[Row]:

@@ -33,6 +33,7 @@ from creditbench.store.archives.file import (
     OversizedArchiveError,
     blaming_the_archive,
 )
+from creditbench.store.archives.portable import Portable
 from creditbench.store.archives.rows import insert_row
 from creditbench.store.database import Database, create_in_format
 from creditbench.store.store import Store
@@ -62,9 +63,12 @@ def staged(archive: ArchiveFile, folder: Path) -> Store:
 
 
 def _load(archive: ArchiveFile, file: Path) -> None:
+    portable = Portable(json.loads(row["settings"]) for table, row in archive.rows() if table == "runs")
     with closing(sqlite3.connect(file)) as connection:
         kinds = _column_kinds(connection)
-        for table, row in archive.rows():
+        for table, archived in archive.rows():
+            if (row := portable.row(table, archived)) is None:
+                continue
             if table not in kinds or row.keys() - kinds[table].keys():
                 raise DamagedArchiveError(f"it has a table or a column that the store has not, in {table!r}")
             for name, value in row.items():

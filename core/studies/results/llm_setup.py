@@ -11,7 +11,7 @@ def llm_setup(study: StoredStudy) -> Message | None:
     if not study.has_llm_scores:
         return None
     prompt = current_llm(study).prompt_
-    setup = _model_and_prompt(study.settings.llm.name, prompt.settings)
+    setup = _model_and_prompt(study.settings.llm.shown_name, prompt.settings)
     if prompt.by_fact:
         return paragraph([setup, Message("llm-read-by-fact")])
     return paragraph([setup, Message("llm-read-whole")])
@@ -20,9 +20,9 @@ def llm_setup(study: StoredStudy) -> Message | None:
 def language_model(study: StoredStudy) -> Message | None:
     """As `llm_setup`, but also before the LLM has scored, and where only a card asks it. None if nothing does."""
     if study.llm_name in study.settings.scorers:
-        return llm_setup(study) or _model_and_prompt(study.settings.llm.name, study.settings.prompt)
+        return llm_setup(study) or _model_and_prompt(study.settings.llm.shown_name, study.settings.prompt)
     if study.settings.models:
-        return Message("llm-for-cards", model=study.settings.llm.name)
+        return Message("llm-for-cards", model=study.settings.llm.shown_name)
     return None
 
 

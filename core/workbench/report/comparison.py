@@ -73,7 +73,8 @@ def language_models(subject: Subject) -> Parts:
     if not study.settings.models:
         yield "No language model was used."
     if any(tags_of(name).starts_from_beliefs for name in study.settings.scorers):
-        yield f"For the scorecard, {study.settings.llm.name} was asked about the columns. It saw no applicant's record."
+        model = study.settings.llm.shown_name
+        yield f"For the scorecard, {model} was asked about the columns. It saw no applicant's record."
     if not study.has_llm_scores:
         return
     prompt = stored_llm(study).prompt_

@@ -7,6 +7,7 @@ import pandas as pd
 from creditbench.lending import review
 from creditbench.lending.report import Note, Table
 from creditbench.lending.small_groups import without_small_figures
+from creditbench.llm.settings import without_folder
 from creditbench.messages import Message
 from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.profile import column_summaries
@@ -72,12 +73,14 @@ def recipe(subject: Subject) -> Parts:
 
 def _facts(study: StoredStudy) -> dict[str, object]:
     layout, setup = study.loans.portfolio.layout, study.loans.schema.setup
+    settings = study.settings.replace(llm=study.settings.llm.replace(model=without_folder(study.settings.llm.model)))
+    models = [each | {"model": without_folder(each["model"])} for each in study.record.usage.get("models", [])]
     return {
         "Data fingerprint": study.record.portfolio_id,
         "File layout": layout.model_dump(exclude={"skipped", "short_lines", "labels", "codes"}, exclude_none=True),
         "Stated about the file": setup.model_dump(exclude={"dictionary", "exclude"}, exclude_defaults=True),
         # A stored run may hold the key itself in place of its variable's name.
-        "Settings": study.settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
-        "Language model": study.record.usage.get("models", "none"),
+        "Settings": settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
+        "Language model": models or "none",
         "Versions": study.record.versions,
     }
