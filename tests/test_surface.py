@@ -79,6 +79,8 @@ def handed_over(cli_json, data, endpoint, folder):
         "guesses": cli_json("guesses", "latest"),
         "override": cli_json("override", batch, "--row", 0, "--decision", "approve", "--reason", "Known to us"),
         "monitor a version": cli_json("monitor", "personal@2", file, "--period", "2024-02"),
+        "outcomes": cli_json("outcomes", "personal@2", file, "--key", "loan_id"),
+        "monitor the log": cli_json("monitor", "personal@2", "--from-log"),
         "log": cli_json("log", "personal@2"),
         "compare": cli_json("compare", "personal@1", "personal@2", file),
         "export": cli_json("export", "personal@2", "--format", "json", "--out", folder / "model.json"),
