@@ -56,6 +56,39 @@ def new_stores_are_copied(empty_store, monkeypatch):
     monkeypatch.setattr(Database, "_migrate", copy_or_migrate)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def bag_of_words():
+    """In place of the sentence encoder, also for fixtures that outlast a test. Other processes use the real one."""
+    from tests.fake_encoder import BagOfWords
+
+    network = BagOfWords()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("creditbench.text.encoder.load_network", lambda progress: network)
+        yield network
+
+
+@pytest.fixture
+def fake_encoder(bag_of_words):
+    """That stand-in, with nothing cached and nothing `seen`."""
+    from creditbench.text.vectors import CACHE
+
+    CACHE.clear()
+    bag_of_words.seen.clear()
+    return bag_of_words
+
+
+@pytest.fixture
+def real_encoder(monkeypatch):
+    """The real sentence encoder, for a slow test."""
+    from creditbench.text.vectors import CACHE
+    from tests.fake_encoder import REAL_LOADER
+
+    monkeypatch.setattr("creditbench.text.encoder.load_network", REAL_LOADER)
+    CACHE.clear()
+    yield
+    CACHE.clear()
+
+
 @pytest.fixture
 def endpoint():
     with FakeEndpoint() as server:
