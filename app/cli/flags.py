@@ -126,6 +126,7 @@ DATA = titled(
     flag("weight_column", str, "How many loans each row stands for.", "COL"),
     flag("target_means", str, "What a bad outcome is. Default: default.", "default|refusal"),
     flag("dictionary", str, "A data dictionary.", "FILE"),
+    flag("text", list[str], "Score this column as text, by what it means. Repeatable.", "COL"),
     flag("include_protected", bool, "Score protected columns too."),
     flag("guidance", str, "Your own guidance for the expert prompt."),
     *READING,

@@ -133,6 +133,8 @@ def _with_the_outcomes_sources(columns: list[Column], rule: OutcomeRule) -> list
     used = {column.name for column in with_sources(rule.columns, columns)}
     marked = []
     for column in columns:
+        if column.name in used and column.is_text_feature:
+            raise InputError(f"{column.name!r} defines the outcome, so it cannot be scored as text (--text).")
         if column.name in used and column.role == "feature" and not column.role_is_stated:
             column = column.replace(role="outcome-adjacent", reason=str(Message("role-defines-outcome")))
         marked.append(column)
@@ -164,8 +166,6 @@ def _draft(entry: Entry, cells: Cells, setup: PortfolioSettings) -> Column:
             f"{entry.column!r} holds dates, which cannot be scored. Add a column such as months since that "
             "date, or give it the kind 'category'."
         )
-    if entry.role == "feature" and kind == "text":
-        kind = "category"
     column = entry.as_column(kind, codes=entry.codes, missing=entry.missing)
     if kind == "date":
         return column.replace(date_order=entry.date_order or setup.date_order, six_digits=entry.six_digits)

@@ -113,6 +113,11 @@ class Column(Options):
         return self.term.columns() if self.term else []
 
     @property
+    def is_text_feature(self) -> bool:
+        """Whether it is scored by what its texts mean. Its values are then cleaned, as `clean_text` does it."""
+        return self.kind == "text" and self.role == "feature" and self.role_is_stated
+
+    @property
     def valid_range(self) -> str:
         """The valid range in words, such as `300 to 850`."""
         return range_words(self.valid_min, self.valid_max)

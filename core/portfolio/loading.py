@@ -11,6 +11,7 @@ from creditbench.portfolio.dictionary import read_dictionary
 from creditbench.portfolio.files.layout import RawTable, ReadOptions
 from creditbench.portfolio.files.reader import Source, read_table
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings
+from creditbench.portfolio.text_columns import with_texts
 
 
 class LoadSettings(Options):
@@ -18,17 +19,20 @@ class LoadSettings(Options):
 
     reading: ReadOptions
     stated: PortfolioSettings
+    texts: tuple[str, ...] = ()
+    """The columns to score as text, whatever the dictionary says."""
 
     @classmethod
     def from_flat(cls, flat: Flat) -> Self:
-        """From the fields of `ReadOptions` and of `PortfolioSettings`, with the dictionary as a file."""
+        """From the fields of `ReadOptions` and of `PortfolioSettings`, with the dictionary as a file, and `text`."""
         options = given(flat)
         reading = ReadOptions.taken_from(options)
         if "dictionary" in options:
             options["dictionary"] = read_dictionary(options["dictionary"])
         for side in options.keys() & {"bad", "good"}:
             options[side] = as_texts(options[side])
-        return cls(reading=reading, stated=PortfolioSettings(**options))
+        texts = as_texts(options.pop("text", ()))
+        return cls(reading=reading, stated=PortfolioSettings(**options), texts=texts)
 
 
 def open_source(
@@ -50,4 +54,5 @@ def load_portfolio(source: Source, settings: LoadSettings) -> Portfolio:
     if stated.target not in (None, setup.target) or stated.good or stated.bad_when is not None:
         # A sample's bad value belongs to its own target.
         setup = setup.replace(bad=())
-    return build_portfolio(name, raw, setup.replace(**stated.named_fields()))
+    setup = with_texts(setup.replace(**stated.named_fields()), raw, settings.texts)
+    return build_portfolio(name, raw, setup)

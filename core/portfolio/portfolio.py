@@ -84,9 +84,14 @@ class Schema(Options):
 
     @property
     def features(self) -> list[Column]:
-        """The columns that scorers see."""
+        """The columns that scorers see, those of text among them."""
         roles = self.setup.scored_roles
-        return [c for c in self.columns if c.role in roles and c.kind in ("number", "category")]
+        return [c for c in self.columns if c.is_text_feature or (c.role in roles and c.kind in ("number", "category"))]
+
+    @property
+    def text_features(self) -> list[str]:
+        """The names of the `features` that are scored as text."""
+        return [column.name for column in self.columns if column.is_text_feature]
 
     @property
     def feature_names(self) -> list[str]:

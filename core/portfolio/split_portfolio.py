@@ -100,7 +100,8 @@ class SplitPortfolio:
         )
         codes = {column.name: column.special_codes for column in self.schema.columns if column.special_codes}
         public = {name: self._public_levels(name) for name in X if self.schema.column(name).kind == "category"}
-        return replace(whole, special_codes=codes, public_levels=public).take(rows)
+        texts = tuple(name for name in X if self.schema.column(name).kind == "text")
+        return replace(whole, special_codes=codes, public_levels=public, texts=texts).take(rows)
 
     def check_labelled(self) -> None:
         """As `check_usable`, for a study that needs outcomes."""

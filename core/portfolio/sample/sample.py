@@ -35,6 +35,8 @@ class Sample:
     """By column: the categories that point to no borrower, however few of these rows have them."""
     inferred: NDArray[np.bool_] | None = None
     """Marks refused applicants, whose outcomes were inferred. A model learns from them, but no count includes them."""
+    texts: tuple[str, ...] = ()
+    """The columns of `X` that are scored as text. They hold cleaned strings, and NaN for a blank."""
 
     def __len__(self) -> int:
         return len(self.y)

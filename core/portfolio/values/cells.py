@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.values.dates import DateReading, SixDigits
+from creditbench.portfolio.values.free_text import clean_text
 from creditbench.portfolio.values.numbers import NumberReading, spell
 from creditbench.portfolio.values.text import BLANK_IN_ANY_COLUMN, BLANK_MARKERS, match_key, tidy, yes_no_keys
 
@@ -77,7 +78,10 @@ class Cells:
         if column.kind == "category":
             return self._categories(column, known), unreadable
         if column.kind == "text":
-            return self.distinct.where(self.distinct != "").take(self.codes).reset_index(drop=True), unreadable
+            texts = self.distinct
+            if column.is_text_feature:
+                texts = pd.Series(map(clean_text, texts.tolist()), dtype="str").mask(self.among(column.missing))
+            return texts.where(texts != "").take(self.codes).reset_index(drop=True), unreadable
         stated_blank = self.among([*column.missing, *column.markers])
         if column.kind == "date":
             reading = self.dates(column.six_digits)
