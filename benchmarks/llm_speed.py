@@ -13,12 +13,12 @@ import psutil
 from common import SCRATCH, llm_bench, machine, seconds
 
 from creditbench.llm.questions import Question, no_progress
-from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.gguf import GgufModel
 from creditbench.llm.runtimes.local.host import open_model
 from creditbench.llm.runtimes.local.models import LocalModel
 from creditbench.llm.settings import LLMSettings
 from creditbench.studies.fitting import fit_llm
+from creditbench.weights.download import fetch_model
 from tests.llm.gguf_file import write_gguf
 
 FILE = "spanish_CreditScoring.csv"

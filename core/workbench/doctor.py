@@ -13,9 +13,9 @@ from creditbench.errors import CreditbenchError
 from creditbench.extras import EXTRAS, Extra
 from creditbench.llm.libraries import cannot_load
 from creditbench.llm.runtimes.endpoint.connection import try_connection
-from creditbench.llm.runtimes.local.files import converted_folder, find_model
 from creditbench.llm.settings import LLMSettings
 from creditbench.store.database import FORMATS, Database, default_home
+from creditbench.weights.files import converted_folder, find_model
 
 _GB = 1e9
 # What the default model takes: in memory, to download, and once converted.

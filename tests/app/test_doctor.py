@@ -6,9 +6,9 @@ import pytest
 
 import creditbench
 from creditbench.llm.questions import Question, no_progress
-from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.host import open_model, open_reference
 from creditbench.store.store import Store
+from creditbench.weights.download import fetch_model
 from tests.books import SMALL_MODEL, portfolio_of
 
 

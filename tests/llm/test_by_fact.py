@@ -10,11 +10,11 @@ import creditbench
 from creditbench.estimators import LLMScorer
 from creditbench.llm.questions import Question, no_progress
 from creditbench.llm.runtimes.local import fact_reading
-from creditbench.llm.runtimes.local.download import fetch_model
 from creditbench.llm.runtimes.local.fact_reading import FactPrompt
 from creditbench.llm.runtimes.local.host import open_model
 from creditbench.llm.tokens import unshared_tokens
 from creditbench.studies.models import stored_llm
+from creditbench.weights.download import fetch_model
 from tests.books import SMALL_MODEL, loans, portfolio_of, study_of
 from tests.llm.tiny_models import published, quantized
 

@@ -15,7 +15,7 @@ from tests.books import COMMAND, LABELS, SMALL_MODEL, loans, portfolio_of
 pytestmark = pytest.mark.slow
 BREAK_THE_DOWNLOAD = """
 import os, sys
-from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.weights.download import fetch_model
 fetch_model(sys.argv[1], lambda stage, done, total: done >= 100 and os._exit(9))
 """
 

@@ -10,7 +10,7 @@ from scipy.special import logit
 import creditbench
 from creditbench import InputError, StoppedError
 from creditbench.llm.questions import no_progress
-from creditbench.llm.runtimes.local.download import fetch_model
+from creditbench.weights.download import fetch_model
 from tests.books import LABELS, SMALL_MODEL, loans, portfolio_of
 from tests.llm.gguf_file import write_gguf
 from tests.ports import free_port, wait_for

@@ -13,11 +13,11 @@ import creditbench
 from creditbench import InputError
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_text import ChatFormat
-from creditbench.llm.runtimes.local.files import find_model
 from creditbench.llm.runtimes.local.host import Host
 from creditbench.llm.runtimes.local.vocabulary import read_vocabulary
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import rationales
+from creditbench.weights.files import find_model
 from tests.books import COMMAND, SMALL_MODEL, loans, portfolio_of, study_of
 
 pytestmark = pytest.mark.slow

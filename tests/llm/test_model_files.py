@@ -13,11 +13,11 @@ from transformers.utils.chat_template_utils import render_jinja_template
 from creditbench.llm.libraries import NeedsTorchError
 from creditbench.llm.questions import Question
 from creditbench.llm.runtimes.local.chat_template import render_chat
-from creditbench.llm.runtimes.local.files import SMALL_FILES
 from creditbench.llm.runtimes.local.host import open_model
 from creditbench.llm.runtimes.local.on_onnx import OnnxModel
 from creditbench.llm.runtimes.local.on_torch import TorchModel
 from creditbench.llm.runtimes.local.quantized.shape import ARCHITECTURES, EMBEDDING, read_shape
+from creditbench.weights.files import SMALL_FILES
 
 TEXTS = [
     "Age: 35\nIncome:  1,200.50\n\n12 months , late ?",

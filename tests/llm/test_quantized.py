@@ -8,10 +8,10 @@ import torch
 import transformers
 
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
-from creditbench.llm.runtimes.local.quantized.conversion import convert
-from creditbench.llm.runtimes.local.quantized.rounding import mixing_matrix, round_weight
 from creditbench.llm.runtimes.local.quantized.shape import ARCHITECTURES
 from creditbench.llm.settings import DEFAULT_MODEL, LLMSettings
+from creditbench.weights.conversion import convert
+from creditbench.weights.rounding import mixing_matrix, round_weight
 from tests.llm.tiny_models import published, quantized
 
 

@@ -4,9 +4,9 @@ import torch
 import transformers
 
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
-from creditbench.llm.runtimes.local.quantized.conversion import convert
 from creditbench.llm.runtimes.local.quantized.model import QuantizedModel
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
+from creditbench.weights.conversion import convert
 
 SIZES = {"vocab_size": 50, "hidden_size": 128, "intermediate_size": 192, "num_hidden_layers": 4, "pad_token_id": 0}
 HEADS = {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.08}

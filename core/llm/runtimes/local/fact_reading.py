@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
+from creditbench.weights.tensors import Matrix
 
 if TYPE_CHECKING:
     from creditbench.llm.runtimes.local.quantized.model import QuantizedModel

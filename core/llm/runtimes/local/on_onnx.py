@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from creditbench.llm.libraries import loading
-from creditbench.llm.runtimes.local.files import converted_folder
 from creditbench.llm.runtimes.local.published import PublishedModel
 from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
-from creditbench.llm.runtimes.local.quantized.conversion import convert
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
 from creditbench.llm.runtimes.local.vocabulary import read_vocabulary
+from creditbench.weights.conversion import convert
+from creditbench.weights.files import converted_folder
 
 
 class OnnxModel(PublishedModel):

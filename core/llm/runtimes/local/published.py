@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from creditbench.llm.questions import Question
-from creditbench.llm.runtimes.local.files import end_of_reply_ids
 from creditbench.llm.runtimes.local.generation import Decoder, generate
 from creditbench.llm.runtimes.local.models import LocalModel, Scored, Written
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
 from creditbench.llm.runtimes.local.tree_decoder import TreeDecoder
+from creditbench.weights.files import end_of_reply_ids
 
 
 class PublishedModel(LocalModel):

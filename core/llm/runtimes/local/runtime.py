@@ -14,10 +14,10 @@ from creditbench.errors import InputError, StoppedError
 from creditbench.llm.libraries import require_library
 from creditbench.llm.questions import Progress, Question, Reply, Runtime
 from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, without_thinking
-from creditbench.llm.runtimes.local.download import fetch_model
-from creditbench.llm.runtimes.local.files import find_model, names_gguf, revision
 from creditbench.llm.runtimes.local.process import HostProcess
 from creditbench.llm.settings import DEFAULT_MODEL, DEFAULT_MODEL_SIZE, LLMSettings
+from creditbench.weights.download import fetch_model
+from creditbench.weights.files import find_model, names_gguf, revision
 
 _BATCH_SIZES = {"likelihood": 16, "json": 8, "text": 8, "line": 16}
 # Such a question costs one token, so it takes this many to fill a pass.

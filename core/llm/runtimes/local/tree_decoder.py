@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from creditbench.llm.runtimes.local.fact_reading import FactMemory, FactPrompt
 from creditbench.llm.runtimes.local.generation import Decoder, Logits
 from creditbench.llm.runtimes.local.prefix_tree import prefix_tree, shared_length, visibility
-from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
+from creditbench.weights.tensors import Matrix
 
 if TYPE_CHECKING:
     from creditbench.llm.runtimes.local.quantized.model import QuantizedModel

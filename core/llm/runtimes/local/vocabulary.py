@@ -7,8 +7,8 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer
 
 from creditbench.llm.libraries import NeedsTorchError
-from creditbench.llm.runtimes.local.files import read_json
 from creditbench.llm.runtimes.local.tokenizer import ChatTokenizer
+from creditbench.weights.files import read_json
 
 _READ_AS_SAVED = ("", "PreTrainedTokenizer", "TokenizersBackend")
 # The named tokens that each of the other tokenizer classes has, unless its files say otherwise.

@@ -1,45 +1,30 @@
-"""A Llama-like model's published files: its shape, and its weights by name."""
+"""A Llama-like model's published files: its shape, and the matrices to convert."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401 (it teaches NumPy the bfloat16 that most weights are published in)
-import numpy as np
-from numpy.typing import NDArray
-from safetensors import safe_open
-
-from creditbench.llm.runtimes.local.files import read_json
 from creditbench.llm.runtimes.local.quantized.shape import read_shape
+from creditbench.weights.tensors import Tensors
 
-Matrix = NDArray[np.float32]
+# Projections of one input are stacked into one matrix, so that the input is rounded once.
+_PROJECTIONS = {
+    "attention_in": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "attention_out": ("self_attn.o_proj",),
+    "mlp_in": ("mlp.gate_proj", "mlp.up_proj"),
+    "mlp_out": ("mlp.down_proj",),
+}
+VOCABULARY = "vocabulary"
 
 
-class Checkpoint:
-    """Each read opens its file anew, so that gigabytes of read pages do not pile up in the process's memory."""
+class Checkpoint(Tensors):
+    """Its weights, with the shape that its config.json gives."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
         self.shape = read_shape(folder)
-        self._files = read_json(folder / "model.safetensors.index.json").get("weight_map", {})
+        super().__init__(folder)
 
-    def _path(self, name: str) -> Path:
-        return self.folder / self._files.get(name, "model.safetensors")
-
-    def tensor(self, name: str) -> Matrix:
-        """A whole weight, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:
-            return file.get_tensor(name).astype(np.float32)
-
-    def slices(self, name: str, rows: int) -> Iterator[Matrix]:
-        """A whole weight, so many rows at a time, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:
-            weight = file.get_slice(name)
-            total = weight.get_shape()[0]
-            for start in range(0, total, rows):
-                yield weight[start : min(start + rows, total)].astype(np.float32)
-
-    def rows(self, name: str, numbers: list[int]) -> Matrix:
-        """Some rows of a weight, in float32."""
-        with safe_open(self._path(name), framework="numpy") as file:
-            weight = file.get_slice(name)
-            return np.concatenate([weight[number : number + 1] for number in numbers]).astype(np.float32)
+    def matrices(self) -> dict[str, list[str]]:
+        sources = {VOCABULARY: [self.shape.output_weight]}
+        for layer in range(self.shape.layers):
+            for name, parts in _PROJECTIONS.items():
+                sources[f"{layer}.{name}"] = [f"model.layers.{layer}.{part}.weight" for part in parts]
+        return sources

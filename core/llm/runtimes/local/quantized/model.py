@@ -1,32 +1,19 @@
 """A converted model, loaded into ONNX Runtime."""
 
-import os
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import ModelProto
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint, Matrix
+from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint
 from creditbench.llm.runtimes.local.quantized.graph import body_graph, memory_names, vocabulary_graph
 from creditbench.llm.runtimes.local.quantized.shape import EMBEDDING
+from creditbench.weights.graph import open_session
+from creditbench.weights.tensors import Matrix
 
 _SPARE_SLOTS = 512
-
-
-def _session(graph: ModelProto, folder: Path) -> onnxruntime.InferenceSession:
-    # Builds that report through Windows' own tracing do not heed ORT_DISABLE_TELEMETRY.
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
-    # Idle threads sleep instead of spinning, so that the app and the ML scorers keep their share of the cores.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
-    # Every batch has other sizes, so a remembered layout of buffers would never be used again.
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
 
 
 class QuantizedModel:
@@ -41,13 +28,13 @@ class QuantizedModel:
     def __init__(self, checkpoint: Checkpoint, folder: Path, is_rounded: bool) -> None:
         self._is_rounded = is_rounded
         self._checkpoint, self._folder, self._shape = checkpoint, folder, checkpoint.shape
-        self._body = _session(body_graph(checkpoint, folder, is_rounded), folder)
+        self._body = open_session(body_graph(checkpoint, folder, is_rounded), folder)
         self._memory_names = memory_names(self._shape.layers)
         self._memory = self._empty_memory(0)
 
     @cached_property
     def _vocabulary(self) -> onnxruntime.InferenceSession:
-        return _session(vocabulary_graph(self._checkpoint, self._folder, self._is_rounded), self._folder)
+        return open_session(vocabulary_graph(self._checkpoint, self._folder, self._is_rounded), self._folder)
 
     def _empty_memory(self, slots: int) -> Matrix:
         return np.empty((len(self._memory_names), slots, self._shape.key_heads * self._shape.head_size), np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from creditbench.llm.libraries import NeedsTorchError
-from creditbench.llm.runtimes.local.files import read_json
+from creditbench.weights.files import read_json
 
 EMBEDDING = "model.embed_tokens.weight"
 

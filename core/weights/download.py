@@ -10,15 +10,27 @@ from typing import Any
 from filelock import FileLock
 
 from creditbench.errors import CreditbenchError, InputError, StoppedError
-from creditbench.llm.questions import Progress
-from creditbench.llm.runtimes.local.files import SMALL_FILES, WEIGHT_FILES, find_model, names_gguf
+from creditbench.weights.files import SMALL_FILES, WEIGHT_FILES, find_model, names_gguf
 
 _MB = 10**6
+# Called with what is going on, units done and units in all. It may raise to cancel.
+Progress = Callable[[str, int, int], None]
 
 
-def fetch_model(name: str, progress: Progress) -> Path:
+class DownloadError(StoppedError):
+    """The hub could not be reached, or has no such model."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(
+            f"The model {name} is no folder here and could not be downloaded ({cause}). "
+            "Check its name and the internet connection, then resume."
+        )
+        self.cause = cause
+
+
+def fetch_model(name: str, progress: Progress, commit: str | None = None) -> Path:
     """The model's folder or file, downloaded first if need be. Progress names the size before any weight arrives."""
-    if path := find_model(name):
+    if path := find_model(name, commit):
         return path
     if names_gguf(name):
         raise InputError(f"There is no file {name!r}.")
@@ -26,21 +38,18 @@ def fetch_model(name: str, progress: Progress) -> Path:
 
     try:
         with disable_progress_bars():
-            return _download(name, progress)
+            return _download(name, progress, commit)
     except CreditbenchError:
         raise
     except Exception as failure:
-        raise StoppedError(
-            f"The model {name} is no folder here and could not be downloaded ({type(failure).__name__}). "
-            "Check its name and the internet connection, then resume."
-        ) from None
+        raise DownloadError(name, type(failure).__name__) from None
 
 
-def _download(name: str, progress: Progress) -> Path:
+def _download(name: str, progress: Progress, commit: str | None) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 
     # The folder is named after the commit. A mirror's model page may name another commit than its files have.
-    folder = Path(hf_hub_download(name, "config.json")).parent
+    folder = Path(hf_hub_download(name, "config.json", revision=commit)).parent
     snapshot_download(name, revision=folder.name, allow_patterns=SMALL_FILES, ignore_patterns="*/*")
     listed = snapshot_download(
         name, revision=folder.name, allow_patterns=WEIGHT_FILES, ignore_patterns="*/*", dry_run=True
@@ -86,12 +95,13 @@ def _fetch_file(url: str, metadata: Any, target: Path, report: Callable[[int], N
             raise StoppedError(f"The download needs {missing / 1e9:.1f} GB in {target.parent}. Make room, then resume.")
         http_get(url, file, resume_size=file.tell(), headers=build_hf_headers(), expected_size=metadata.size)
     # For a large file, the hub's tag is the SHA-256 of its contents.
-    if len(metadata.etag) == 2 * hashlib.sha256().digest_size and _sha256(unfinished) != metadata.etag:
+    if len(metadata.etag) == 2 * hashlib.sha256().digest_size and sha256(unfinished) != metadata.etag:
         unfinished.unlink()
         raise StoppedError(f"{target.name} arrived damaged. Resume to download it again.")
     unfinished.replace(target)
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
+    """The digest of a file's contents, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -15,15 +15,15 @@ SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _CONVERSION_FORMAT = 1
 
 
-def find_model(name: str) -> Path | None:
-    """The model's folder or GGUF file, if it is whole on this machine."""
+def find_model(name: str, commit: str | None = None) -> Path | None:
+    """The model's folder or GGUF file, if it is whole on this machine. Without a `commit`, the hub's main one."""
     path = Path(name).expanduser()
     if path.is_dir() or (path.is_file() and names_gguf(name)):
         return path.resolve()
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(name, "config.json")
+        config = try_to_load_from_cache(name, "config.json", revision=commit)
     except ValueError:
         return None
     if not isinstance(config, str) or not _has_all_weights(Path(config).parent):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import Matrix
+from creditbench.weights.tensors import Matrix
 
 _BLOCK = 64
 # Processors without VNNI add two products in 16 bits, which full 8-bit weights would overflow.

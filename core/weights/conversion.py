@@ -11,17 +11,9 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from creditbench.llm.runtimes.local.quantized.checkpoint import Checkpoint, Matrix
-from creditbench.llm.runtimes.local.quantized.rounding import round_weight
+from creditbench.weights.rounding import round_weight
+from creditbench.weights.tensors import Matrix, Tensors
 
-# Projections of one input are stacked into one matrix, so that the input is rounded once.
-_PROJECTIONS = {
-    "attention_in": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
-    "attention_out": ("self_attn.o_proj",),
-    "mlp_in": ("mlp.gate_proj", "mlp.up_proj"),
-    "mlp_out": ("mlp.down_proj",),
-}
-VOCABULARY = "vocabulary"
 # Few enough to stay in the processor's cache.
 _ROWS_AT_A_TIME = 128
 
@@ -50,19 +42,10 @@ class StoredMatrix:
         return self.values_file.exists() and self.steps_file.exists()
 
 
-def _sources(checkpoint: Checkpoint) -> dict[str, list[str]]:
-    """For each stored matrix, the names of the published weights that it stacks."""
-    sources = {VOCABULARY: [checkpoint.shape.output_weight]}
-    for layer in range(checkpoint.shape.layers):
-        for name, parts in _PROJECTIONS.items():
-            sources[f"{layer}.{name}"] = [f"model.layers.{layer}.{part}.weight" for part in parts]
-    return sources
-
-
-def convert(checkpoint: Checkpoint, folder: Path, is_rounded: bool = True) -> Iterator[tuple[int, int]]:
+def convert(tensors: Tensors, folder: Path, is_rounded: bool = True) -> Iterator[tuple[int, int]]:
     """Write whatever is missing from `folder`, yielding the matrices done and the matrices in all."""
     folder.mkdir(parents=True, exist_ok=True)
-    sources = _sources(checkpoint)
+    sources = tensors.matrices()
     # Each slice is too small for BLAS's own threads, so the slices are shared out instead.
     with FileLock(folder / "lock"), threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
         for done, (name, parts) in enumerate(sources.items()):
@@ -70,7 +53,7 @@ def convert(checkpoint: Checkpoint, folder: Path, is_rounded: bool = True) -> It
             if stored.exists():
                 continue
             yield done, len(sources)
-            slices = (rows for part in parts for rows in checkpoint.slices(part, _ROWS_AT_A_TIME))
+            slices = (rows for part in parts for rows in tensors.slices(part, _ROWS_AT_A_TIME))
             values, steps = zip(*pool.map(round_weight if is_rounded else _unrounded, slices), strict=True)
             _write_whole(stored.values_file, np.ascontiguousarray(np.concatenate(values, axis=1)))
             _write_whole(stored.steps_file, np.concatenate(steps))
