@@ -67,8 +67,11 @@ class _Bert(Builder):
             return self.op("Transpose", self.reshape(x, -1, _HEADS, _HEAD_SIZE), perm=order)
 
         scores = self.op("MatMul", by_head(queries, [1, 0, 2]), by_head(keys, [1, 2, 0]))
-        weights = self.op("Softmax", self.op("Mul", scores, np.float32(1 / math.sqrt(_HEAD_SIZE))))
-        mixed = self.op("MatMul", weights, by_head(values, [1, 0, 2]))
+        scores = self.op("Mul", scores, np.float32(1 / math.sqrt(_HEAD_SIZE)))
+        # Softmax's last digit differs between AVX2 and AVX-512, and the next rounding would blow that up.
+        weights = self.op("Exp", self.op("Sub", scores, self.op("ReduceMax", scores, integers(-1))))
+        summed = self.op("MatMul", weights, by_head(values, [1, 0, 2]))
+        mixed = self.op("Div", summed, self.op("ReduceSum", weights, integers(-1)))
         return self.reshape(self.op("Transpose", mixed, perm=[1, 0, 2]), -1, WIDTH)
 
 
