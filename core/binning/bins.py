@@ -2,13 +2,15 @@
 
 from collections.abc import Container
 from itertools import pairwise
+from operator import not_
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
+from creditbench.binning.text_bins import text_labels
 from creditbench.options import Options
 from creditbench.portfolio.groups import band_labels
 from creditbench.portfolio.values.numbers import format_number
@@ -29,6 +31,8 @@ class Bins(Options):
     specials: tuple[float, ...] = ()
     """Numbers that are codes, and belong to no range."""
     groups: tuple[tuple[str, ...], ...] = ()
+    of_text: bool = Field(default=False, exclude_if=not_)
+    """The numbers are the scores of texts."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -39,6 +43,8 @@ class Bins(Options):
             raise ValueError("Each category or code must be in one bin only, and no group may be empty.")
         if self.groups if self.edges is not None else self.specials:
             raise ValueError("Bins are either edges and special codes, or groups.")
+        if self.of_text and (self.edges is None or self.specials):
+            raise ValueError("A text's bins are edges alone.")
         return self
 
     @property
@@ -66,6 +72,8 @@ class Bins(Options):
         """Each bin in words."""
         if self.edges is None:
             return [*("; ".join(group) for group in self.groups), NOT_PROVIDED, OTHER]
+        if self.of_text:
+            return [*text_labels(self.edges), NOT_PROVIDED]
         codes = [f"code {format_number(code)}" for code in self.specials]
         return [*band_labels(np.array(self.edges), exactly=True), *codes, NOT_PROVIDED]
 

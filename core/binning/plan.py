@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from creditbench.binning.bins import Bins
+from creditbench.binning.text_bins import ScoredText
 from creditbench.errors import InputError
 from creditbench.invalid import plain_message
 from creditbench.options import Options
@@ -23,7 +24,11 @@ class FactorPlan(Options):
 
     def suits(self, column: Column | None) -> bool:
         """Whether there is such a column, and its kind is the one that the bins are for."""
-        return column is not None and (column.kind == "number") == (self.bins.edges is not None)
+        if column is None:
+            return False
+        if column.kind == "text" or isinstance(column, ScoredText):
+            return self.bins.of_text
+        return not self.bins.of_text and (column.kind == "number") == (self.bins.edges is not None)
 
     def applied_to(self, column: Column, values: pd.Series) -> "FactorPlan":
         """Add a bin for each of the column's special codes, or spell its categories as these values do.
@@ -70,7 +75,8 @@ class BinPlan(Options):
         """Raise if a factor on the card has ranges for a column of categories, or groups for one of numbers."""
         for name in self.kept:
             if name in columns and not self.factors[name].suits(columns[name]):
-                raise InputError(f"The bins of {name!r} do not fit its kind here, which is {columns[name].kind}.")
+                kind = "text" if isinstance(columns[name], ScoredText) else columns[name].kind
+                raise InputError(f"The bins of {name!r} do not fit its kind here, which is {kind}.")
 
     def with_factor(self, name: str, **changes: object) -> "BinPlan":
         """Return the plan with these fields of one factor changed."""

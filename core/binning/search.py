@@ -10,6 +10,7 @@ import pandas as pd
 from creditbench.binning.bins import Bins
 from creditbench.binning.evidence import Tally
 from creditbench.binning.optimal import best_cuts
+from creditbench.binning.text_bins import ScoredText
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.audit.sentinels import sentinels
 from creditbench.portfolio.dictionary import Column, Direction
@@ -55,11 +56,13 @@ def narrow_bins(column: Column, values: pd.Series, rows: Tally) -> Bins:
         levels = sorted(values.dropna().unique())
         return Bins(groups=[[level] for level in _in_their_own_order(column, levels)])
     numbers = column.quantities(values).to_numpy(float)
-    specials = sorted({*column.special_codes, *map(float, sentinels(numbers))})
+    # A score that many rows share is a common text, and no code.
+    of_text = isinstance(column, ScoredText)
+    specials = [] if of_text else sorted({*column.special_codes, *map(float, sentinels(numbers))})
     is_plain = ~np.isnan(numbers) & ~np.isin(numbers, specials)
     distinct, positions = np.unique(numbers[is_plain], return_inverse=True)
     by_value = rows.at(is_plain).summed(positions, len(distinct))
-    return Bins(edges=_candidate_edges(distinct, by_value.loans).tolist(), specials=specials)
+    return Bins(edges=_candidate_edges(distinct, by_value.loans).tolist(), specials=specials, of_text=of_text)
 
 
 def best_joining(

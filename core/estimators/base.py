@@ -1,5 +1,6 @@
 """What every scorer offers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
@@ -16,22 +17,25 @@ from creditbench.errors import InputError
 from creditbench.estimators.attribution import TypicalValues, contributions_by_replacing, typical_values
 from creditbench.estimators.blanks import RareBlanks, StandIns
 from creditbench.estimators.forgetting import Forgetting
-from creditbench.estimators.inputs import Dictionary, has_names, outcomes_of, sample_of, weights_of
+from creditbench.estimators.inputs import Dictionary, has_names, named_texts, outcomes_of, sample_of, weights_of
 from creditbench.estimators.step import Step
 from creditbench.estimators.table_typer import TableTyper
 from creditbench.estimators.tags import ScorerTags
+from creditbench.estimators.text_scores import TextScores
 from creditbench.llm.questions import Question
 from creditbench.messages import Message, listing
 from creditbench.metrics.estimate import Floats, each_weight
 from creditbench.portfolio.sample.sample import Sample
+from creditbench.text.encoder import TextEncoder
 
 Params = dict[str, Any]
 State = dict[str, Any]
 # As in scikit-learn. A dictionary has the keys 0 for good and 1 for bad.
 ClassWeight = Literal["balanced"] | dict[int, float] | None
 _STATE_VERSION = 2
+TEXTS = "texts"
 # The preparing steps, by the key under which each is stored, in the order in which a row passes them.
-_BEFORE_THE_MODEL: dict[str, type[Step]] = {"types": TableTyper}
+_BEFORE_THE_MODEL: dict[str, type[Step]] = {TEXTS: TextScores, "types": TableTyper}
 # The rule for rare blanks is fitted after the model, because it asks the model which values are riskiest.
 _BLANKS = "stand_ins"
 _STEPS = _BEFORE_THE_MODEL | {_BLANKS: RareBlanks}
@@ -65,9 +69,11 @@ class Scorer(ClassifierMixin, BaseEstimator):
     tags: ClassVar[ScorerTags] = ScorerTags()
     random_state: int | None = 1
     dictionary: Dictionary | None = None
+    text: Collection[str] = ()
     steps_: dict[str, Step]
     typical_: TypicalValues
     """The applicant whom its contributions are measured against, unless it `explains` itself."""
+    _settled_texts: dict[str, float | None] | None = None
 
     def fit(
         self,
@@ -94,8 +100,11 @@ class Scorer(ClassifierMixin, BaseEstimator):
         classes, outcomes = outcomes_of(y, may_be_unlabelled=not self.tags.needs_labels)
         if self._holds_beliefs and classes.tolist() != [0, 1]:
             raise InputError(f"{self.title} must know which outcome is bad. Give y as 1 for bad and 0 for good.")
-        self.fit_sample(sample_of(table, outcomes, weights_of(sample_weight, outcomes), groups, self.dictionary))
-        self.classes_ = classes
+        if absent := [name for name in named_texts(self.text, None) if name not in table]:
+            raise InputError(f"The text column {listing(absent)} is not among the columns to fit on.")
+        weights, texts = weights_of(sample_weight, outcomes), named_texts(self.text, self.dictionary)
+        self.fit_sample(sample_of(table, outcomes, weights, groups, self.dictionary, texts))
+        self.classes_, self.n_features_in_ = classes, table.shape[1]
         return self
 
     def fit_sample(
@@ -107,15 +116,23 @@ class Scorer(ClassifierMixin, BaseEstimator):
         A booster stops adding trees once the held-out rows `stop_on` no longer gain.
         """
         steps = {key: step() for key, step in _BEFORE_THE_MODEL.items()}
+        if sample.texts and self._learns_risk:
+            steps[TEXTS].set_params(settled=self._settled_texts)
+        else:
+            del steps[TEXTS]
         for step in steps.values():
             sample = step.learn(sample)
             if stop_on is not None:
                 stop_on = replace(stop_on, X=step.transform(stop_on.X))
         self.fit_part(sample, stop_on)
+        self._keep_steps(steps)
+        return self.settle_rare_values(sample, only_for)
+
+    def _keep_steps(self, steps: dict[str, Step]) -> None:
+        """Take on the fitted steps, with only what they know of the columns that the model came to need."""
         self.steps_ = steps
         for step in steps.values():
             step.keep_only(self.needed_columns)
-        return self.settle_rare_values(sample, only_for)
 
     def fit_part(self, sample: Sample, stop_on: Sample | None = None) -> Self:
         """Fit the model alone, as a part of something that prepares the rows itself. It scores rows as they come."""
@@ -136,7 +153,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """End a fit on these prepared rows: forget their rare categories, and doubt their rare blanks."""
         forgetting = Forgetting.of_sample(sample)
         self.forget(forgetting)
-        if not self.tags.is_yardstick and not self.tags.asks_about_applicants:
+        if self._learns_risk:
             self.doubt_rare_blanks(sample, only_for)
             # The riskiest value, which a blank is scored as, may be a rare one.
             for step in self.steps_.values():
@@ -178,6 +195,21 @@ class Scorer(ClassifierMixin, BaseEstimator):
         for step in self.steps_.values():
             X = step.transform(X)
         return X
+
+    @property
+    def text_columns(self) -> list[str]:
+        """Once fitted: the `needed_columns` that it takes as text. Floats in one of them count as the texts' scores."""
+        return list(self.steps_[TEXTS].heads_) if TEXTS in self.steps_ else []
+
+    @property
+    def text_encoder(self) -> TextEncoder | None:
+        """Once fitted: what reads its `text_columns`, if it has any."""
+        return self.steps_[TEXTS].encoder_ if self.text_columns else None
+
+    def text_scores(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The score of each text, for those of its `text_columns` that `X` has. A blank text gives NaN."""
+        texts = X[[name for name in self.text_columns if name in X]]
+        return self.steps_[TEXTS].transform(texts) if self.text_columns else texts
 
     def for_scoring_only(self) -> Self:
         """Drop whatever it holds about its training that no score and no reason needs."""
@@ -243,8 +275,11 @@ class Scorer(ClassifierMixin, BaseEstimator):
         return {}
 
     def copy_to_refit(self) -> Self:
-        """An unfitted copy that keeps what this fit settled on, which `params_` holds."""
-        return clone(self).set_params(**self.params_)
+        """An unfitted copy that keeps what this fit settled on, which `params_` holds, and the texts that it chose."""
+        refit = clone(self).set_params(**self.params_)
+        if TEXTS in self.steps_:
+            refit._settled_texts = self.steps_[TEXTS].variances_
+        return refit
 
     def settled_numbers(self) -> Params:
         """What the fit settled on, for people to read."""
@@ -252,7 +287,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def fit_warnings(self) -> list[Message]:
         """What the analyst must know about the fit that was just made."""
-        return []
+        return list(self.steps_[TEXTS].left_out_.values()) if TEXTS in self.steps_ else []
 
     def dump(self) -> State:
         """The fitted model as JSON values."""
@@ -300,6 +335,11 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def _restore(self, state: State) -> None:
         """Scorers that learn nothing have nothing to restore."""
+
+    @property
+    def _learns_risk(self) -> bool:
+        """Whether it is a model of its own: no yardstick, and no LLM that reads each applicant."""
+        return not self.tags.is_yardstick and not self.tags.asks_about_applicants
 
     @property
     def _holds_beliefs(self) -> bool:

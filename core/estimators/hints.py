@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.text_scores import TextScores
 from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
@@ -23,7 +24,8 @@ _FEWEST_BLANKS = 10
 def shap_hints(columns: Sequence[Column], X: pd.DataFrame, y: Outcomes, seed: int) -> Hints:
     """The ranking, directions and signs of a LightGBM that is fitted on these labelled rows."""
     codes = {column.name: column.special_codes for column in columns if column.special_codes}
-    sample = Sample(X[[column.name for column in columns]], y, special_codes=codes)
+    texts = tuple(column.name for column in columns if column.kind == "text")
+    sample = TextScores().learn(Sample(X[[column.name for column in columns]], y, special_codes=codes, texts=texts))
     fitted = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_FITTED, seed))
     explained = sample.take(stratified_sample(np.arange(len(y)), y, _ROWS_EXPLAINED, seed)).X
     effects = LightGBM(random_state=seed).fit_part(fitted).contributions(explained).values
@@ -33,13 +35,18 @@ def shap_hints(columns: Sequence[Column], X: pd.DataFrame, y: Outcomes, seed: in
         Driver(label=by_name[name].label, effect=_effect(by_name[name], explained[name], effects[name]))
         for name in sizes.index[sizes > 0]
     ]
-    signs = {name: Signs.from_effects(column, explained[name], effects[name]) for name, column in by_name.items()}
+    # The prompt shows a text itself, and not the score that a sign would go by.
+    signs = {
+        name: Signs.from_effects(by_name[name], explained[name], effects[name]) for name in by_name if name not in texts
+    }
     return Hints(base_rate=float(y.mean()), drivers=drivers, signs=signs)
 
 
 def _effect(column: Column, values: pd.Series, effects: pd.Series) -> str:
     parts = []
-    if column.kind == "number":
+    if column.kind == "text":
+        parts.append("what it says bears on the risk")
+    elif column.kind == "number":
         parts.append(_trend(column.quantities(values), effects))
     elif len(means := effects.groupby(values, observed=True).mean()) > 1:
         parts.append(f"riskiest when {means.idxmax()!r}, safest when {means.idxmin()!r}")

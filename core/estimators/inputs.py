@@ -1,6 +1,6 @@
 """From what scikit-learn's tools pass to a classifier, to the typed table and outcomes that scorers work on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from creditbench.binning.text_bins import ScoredText
 from creditbench.errors import InputError
 from creditbench.estimators.table_typer import TableTyper
 from creditbench.metrics.estimate import Floats
@@ -26,23 +27,35 @@ def has_names(X: ArrayLike) -> bool:
     return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
 
+def named_texts(text: Collection[str], dictionary: Dictionary | None) -> list[str]:
+    """The columns that a scorer's `text` names, and those to which its dictionary gives the kind "text"."""
+    named = [text] if isinstance(text, str) else list(text)
+    return named + [name for name, entry in (dictionary or {}).items() if dict(entry).get("kind") == "text"]
+
+
 def sample_of(
-    X: pd.DataFrame, y: Outcomes, weights: Floats | None, groups: ArrayLike | None, dictionary: Dictionary | None
+    X: pd.DataFrame,
+    y: Outcomes,
+    weights: Floats | None,
+    groups: ArrayLike | None,
+    dictionary: Dictionary | None,
+    texts: Collection[str] = (),
 ) -> Sample:
     """A user's rows as a study would hand them over: typed, and with what the dictionary says of their values."""
     check_consistent_length(X, y, groups)
     borrowers = None
     if groups is not None:
         borrowers = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    X = TableTyper().fit_transform(X)
+    texts = tuple(name for name in X if name in texts)
+    X = TableTyper().fit(X.drop(columns=list(texts))).transform(X).astype(dict.fromkeys(texts, "str"))
     special_codes = {}
     public_levels = {}
-    for column in described(X, dictionary):
+    for column in described(X.drop(columns=list(texts)), dictionary):
         if column.kind == "category":
             public_levels[column.name] = stock_levels(column, X[column.name].dropna().unique())
         elif column.special_codes:
             special_codes[column.name] = column.special_codes
-    sample = Sample(X, y, weights, borrowers, special_codes=special_codes, public_levels=public_levels)
+    sample = Sample(X, y, weights, borrowers, special_codes=special_codes, public_levels=public_levels, texts=texts)
     if weights is None:
         return sample
     return sample.take(weights > 0)
@@ -84,3 +97,10 @@ def described(X: pd.DataFrame, dictionary: Dictionary | None) -> list[Column]:
             kind = "number"
         columns.append(Column(**guessed | stated | {"name": name, "kind": kind}))
     return columns
+
+
+def scored_columns(sample: Sample, dictionary: Dictionary | None) -> list[Column]:
+    """As `described`, for prepared rows, in which each text has given way to its score."""
+    columns = described(sample.X, dictionary)
+    as_score = {"direction": "+", "special_codes": ()}
+    return [ScoredText(**dict(own) | as_score) if own.name in sample.texts else own for own in columns]

@@ -1,5 +1,7 @@
 """Logistic regression, stored as its coefficients."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -30,6 +32,8 @@ class Logistic(Scorer):
         As in scikit-learn: a smaller value shrinks the coefficients more.
     class_weight
         "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
+    text
+        The columns that hold free text. Each is scored by what its texts mean.
 
     Examples
     --------
@@ -44,9 +48,10 @@ class Logistic(Scorer):
     title = "Logistic regression"
     tags = ScorerTags(explains=True)
 
-    def __init__(self, C: float = 0.2, class_weight: ClassWeight = None) -> None:
+    def __init__(self, C: float = 0.2, class_weight: ClassWeight = None, *, text: Collection[str] = ()) -> None:
         self.C = C
         self.class_weight = class_weight
+        self.text = text
 
     def _fit(self, sample: Sample) -> None:
         from sklearn.linear_model import LogisticRegression

@@ -1,5 +1,6 @@
 """A short card of whole points that copies a smoother model. With few labels, its own bins would be mostly noise."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -15,10 +16,11 @@ from creditbench.binning.scaling import Scaling
 from creditbench.binning.search import BinRules
 from creditbench.binning.selection import SelectionRules
 from creditbench.binning.turning import TurningPoints
-from creditbench.estimators.base import State
+from creditbench.estimators.base import TEXTS, State
 from creditbench.estimators.card.scorecard import Scorecard, StartsFromBeliefs
 from creditbench.estimators.hybrid import Hybrid
-from creditbench.estimators.inputs import described
+from creditbench.estimators.inputs import scored_columns
+from creditbench.estimators.step import Step
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.metrics.calibrators import intercept_for_rate
 from creditbench.metrics.estimate import Floats, each_weight
@@ -43,7 +45,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
 
     Parameters
     ----------
-    llm, base_url, dictionary, default_rate, flip, views, random_state
+    llm, base_url, dictionary, default_rate, flip, views, random_state, text
         As for `Scorecard`.
     teacher
         "hybrid" or "scorecard".
@@ -76,7 +78,7 @@ class ShortCard(WholePoints, StartsFromBeliefs):
         self.params_ = self.teacher_.params_
         X = _mixed_rows(sample, np.random.default_rng(self._seed))
         pds = self.teacher_.predict_pd(X)
-        columns = {column.name: column for column in described(sample.X, self.dictionary)}
+        columns = {column.name: column for column in scored_columns(sample, self.dictionary)}
         rate = float(np.average(self.teacher_.predict_pd(sample.X), weights=sample.weights))
         scaling = self.scaling or Scaling()
         rows, turning_points = Tally(pds, 1 - pds), TurningPoints(sample)
@@ -86,6 +88,12 @@ class ShortCard(WholePoints, StartsFromBeliefs):
     def scorecard(self) -> Scorecard:
         """The teacher's, which holds the beliefs that it started from."""
         return self.teacher_.scorecard
+
+    def _keep_steps(self, steps: dict[str, Step]) -> None:
+        """The teacher keeps its own heads, because it also scores texts that are not on the card."""
+        if TEXTS in steps:
+            self.teacher_.steps_[TEXTS] = copy(steps[TEXTS])
+        super()._keep_steps(steps)
 
     def doubt_rare_blanks(self, sample: Sample, only_for: pd.DataFrame | None = None) -> None:
         """The teacher doubts them too, so that the two can be compared. A fold has no more use for its teacher."""

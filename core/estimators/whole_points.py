@@ -43,7 +43,7 @@ class WholePoints(CardScorer):
 
     def fit_warnings(self) -> list[Message]:
         """Warn about a card without factors, and about factors whose bins or points do not suit the rows."""
-        return self._warnings
+        return [*super().fit_warnings(), *self._warnings]
 
     def _fit(self, sample: Sample) -> None:
         maker = self.maker(sample)

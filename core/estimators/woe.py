@@ -1,6 +1,7 @@
 """A classic weight-of-evidence card, which needs no LLM."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from creditbench.binning.evidence import Tally
 from creditbench.binning.maker import CardMaker
@@ -9,7 +10,7 @@ from creditbench.binning.scaling import Scaling
 from creditbench.binning.search import BinRules
 from creditbench.binning.selection import SelectionRules
 from creditbench.binning.turning import TurningPoints
-from creditbench.estimators.inputs import Dictionary, described
+from creditbench.estimators.inputs import Dictionary, scored_columns
 from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.whole_points import WholePoints
 from creditbench.portfolio.sample.sample import Sample
@@ -31,6 +32,8 @@ class WoECard(WholePoints):
         The most lines that the points table may have.
     bins, scaling
         Given bins, and the scale of the points. Creditbench's own runs set them.
+    text
+        The columns that hold free text. Each is scored by what its texts mean.
 
     Examples
     --------
@@ -50,10 +53,11 @@ class WoECard(WholePoints):
     most_lines: int = 60
     bins: BinPlan | None = None
     scaling: Scaling | None = None
+    text: Collection[str] = field(default=(), kw_only=True)
 
     def maker(self, sample: Sample) -> CardMaker:
         """It learns from the rows' own outcomes."""
-        columns = {column.name: column for column in described(sample.X, self.dictionary)}
+        columns = {column.name: column for column in scored_columns(sample, self.dictionary)}
         rules = SelectionRules(most_lines=self.most_lines)
         scaling = self.scaling or Scaling()
         return CardMaker(sample.X, Tally.of(sample), columns, scaling, BinRules(), rules, TurningPoints(sample))

@@ -28,6 +28,7 @@ def new_scorer(study: PlannedStudy, name: str, params: Params | None = None) -> 
         "llm": study.session(),
         "prompt": settings.prompt,
         "dictionary": {column.name: column for column in schema.columns},
+        "text": tuple(name for name in schema.text_features if name in study.columns),
         "target_means": schema.meaning,
         "guidance": schema.setup.guidance,
         "default_rate": settings.default_rate,

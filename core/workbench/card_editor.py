@@ -1,6 +1,6 @@
 """What an edited plan of bins would give, on a run's training rows. No test row is ever looked at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from creditbench.estimators.blanks import rarely_blank
 from creditbench.estimators.card_scorer import counting
 from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.registry import tags_of
+from creditbench.estimators.text_scores import TextScores
 from creditbench.estimators.tuning import training_folds
 from creditbench.estimators.whole_points import WholePoints, without_rare_levels
 from creditbench.messages import Message
@@ -39,15 +40,18 @@ class Effect:
 class _Fold:
     """Judges any plan by the card that a scorer would fit on the training rows, with its rules for rare values."""
 
-    def __init__(self, scorer: WholePoints, training: Sample, held: Sample) -> None:
+    def __init__(self, scorer: WholePoints, texts: TextScores, training: Sample, held: Sample) -> None:
+        training = texts.learn(training)
         self._maker = scorer.maker(training)
         self._forgetting = Forgetting.of_sample(training)
         self._rarely_blank = rarely_blank(training.X[training.is_judged])
-        self._held = held
+        self._held = replace(held, X=texts.transform(held.X))
 
     def auc(self, plan: BinPlan) -> float | None:
         """The AUC on the held-out rows, or None unless they have both outcomes."""
-        card = without_rare_levels(self._maker.card(plan), self._forgetting)
+        # A fold's fewer rows may show nothing in a text, which then is on no card of that fold.
+        factors = {name: factor for name, factor in plan.factors.items() if name in self._maker.columns}
+        card = without_rare_levels(self._maker.card(plan.replace(factors=factors)), self._forgetting)
         totals = card.doubting_blanks(self._rarely_blank).totals(self._held.X)
         return auc(self._held.y, -totals, self._held.weights).value
 
@@ -62,8 +66,11 @@ class CardEditor:
         scorer = new_scorer(study, name)
         assert isinstance(scorer, WholePoints)
         sample = training_sample(study, loans.train if scorer.tags.needs_labels else loans.reference)
-        self.saved, self.maker = stored.plan_, scorer.maker(with_inferred(study, sample))
-        self.labelled, self._observed = sample.labelled(), sample.X
+        texts = TextScores()
+        scored = texts.learn(with_inferred(study, sample))
+        self.saved, self.maker = stored.plan_, scorer.maker(scored)
+        self._observed = scored.observed().X
+        self.labelled = replace(sample, X=self._observed).labelled()
         self.time_column = loans.schema.time_column(study.settings.split.time_column)
         self._periods = None
         if self.time_column:
@@ -74,7 +81,9 @@ class CardEditor:
             folds = [(training, held) for training, held, _ in study.inference.folds(sample)]
         else:
             folds = [(sample.take(fit), held) for fit, held in training_folds(sample, study.settings.split.seed)]
-        self._folds = [_Fold(scorer, training, sample.take(held)) for training, held in folds]
+        self._folds = [
+            _Fold(scorer, TextScores(texts.variances_), training, sample.take(held)) for training, held in folds
+        ]
         self._saved_auc, self._saved_lines = self.held_out_auc(self.saved), len(stored.card_.table(briefly=True))
 
     def held_out_auc(self, plan: BinPlan) -> float | None:

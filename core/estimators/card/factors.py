@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from creditbench.binning.bins import Bins
+from creditbench.binning.text_bins import ScoredText
 from creditbench.estimators.encoding import common_levels
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
@@ -55,7 +56,9 @@ class PriorFactor(Options):
         """Cut a column into bins by its training values. The factor has no prior yet."""
         if column.kind == "number":
             numbers = column.quantities(values).dropna()
-            bins = Bins(edges=_edges(numbers.to_numpy()), specials=column.special_codes)
+            bins = Bins(
+                edges=_edges(numbers.to_numpy()), specials=column.special_codes, of_text=isinstance(column, ScoredText)
+            )
             may_be_codes = column.label_is_guessed and _look_like_codes(numbers)
             factor = cls(name=column.name, label=column.label, bins=bins, is_ordered=True, may_be_codes=may_be_codes)
         else:

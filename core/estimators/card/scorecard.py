@@ -1,7 +1,7 @@
 """An additive scorecard that starts from an LLM's beliefs about the columns, and learns from any labels."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from creditbench.estimators.card.posterior import learn_log_odds
 from creditbench.estimators.card.prior import settled, with_direction, with_level_risks
 from creditbench.estimators.card_scorer import CardScorer, counting
 from creditbench.estimators.forgetting import Forgetting
-from creditbench.estimators.inputs import Dictionary, described
+from creditbench.estimators.inputs import Dictionary, described, named_texts, scored_columns
 from creditbench.estimators.meanings import Drafting
 from creditbench.estimators.tags import ScorerTags
 from creditbench.llm.questions import Question
@@ -47,6 +47,7 @@ class StartsFromBeliefs(Scorer):
     default_rate: float | None = None
     flip: Collection[str] = ()
     views: Mapping[str, ColumnView] | None = None
+    text: Collection[str] = field(default=(), kw_only=True)
 
     @property
     def _holds_beliefs(self) -> bool:
@@ -59,11 +60,13 @@ class StartsFromBeliefs(Scorer):
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """List the questions about the columns of `X` that a fit would put to the LLM."""
-        interview = self._interview(X)
+        interview = self._interview(X, named_texts(self.text, self.dictionary))
         return interview.questions() if interview else []
 
-    def _interview(self, X: pd.DataFrame) -> Interview | None:
-        if self.llm is None or self.views is not None:
+    def _interview(self, X: pd.DataFrame, texts: Collection[str]) -> Interview | None:
+        """Nothing is asked about a text column, because risk is known to rise with its score."""
+        X = X[[name for name in X if name not in texts]]
+        if self.llm is None or self.views is not None or X.columns.empty:
             return None
         session = session_for(self.llm, self.base_url)
         columns = described(X, self.dictionary)
@@ -92,6 +95,8 @@ class Scorecard(CardScorer, StartsFromBeliefs):
         The LLM's answers from an earlier fit's `params_["views"]`, so that nothing is asked.
     random_state
         The seed.
+    text
+        The columns that hold free text. Each is scored by what its texts mean.
 
     Examples
     --------
@@ -134,10 +139,10 @@ class Scorecard(CardScorer, StartsFromBeliefs):
 
     def _factors_with_priors(self, sample: Sample) -> list[PriorFactor]:
         X, views = sample.X, self.views or {}
-        if interview := self._interview(sample.observed().X):
+        if interview := self._interview(sample.observed().X, sample.texts):
             views = interview.views()
         self.params_ = {"views": views}
-        columns = described(X, self.dictionary)
+        columns = scored_columns(sample, self.dictionary)
         return [self._with_prior(column, X[column.name], views.get(column.name, ColumnView())) for column in columns]
 
     def _with_prior(self, column: Column, values: pd.Series, view: ColumnView) -> PriorFactor:

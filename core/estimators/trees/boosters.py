@@ -64,6 +64,8 @@ class LightGBM(Booster):
         "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
     random_state
         The seed.
+    text
+        The columns that hold free text. Each is scored by what its texts mean.
 
     Examples
     --------
@@ -84,8 +86,8 @@ class LightGBM(Booster):
             return lightgbm.Dataset(rows.matrix, rows.y.astype(np.float32), weight=rows.weights)
 
         settings = lightgbm_settings(self.params_, len(training.y), self._seed)
-        if self.monotone:
-            settings["monotone_constraints"] = self.encoder_.constraints(self.monotone)
+        if self._constraints:
+            settings["monotone_constraints"] = self._constraints
         booster = lightgbm.train(
             settings,
             dataset(training),
@@ -148,8 +150,8 @@ class XGBoost(Booster):
             "seed": self._seed,
             "nthread": _threads(len(training.y)),
         }
-        if self.monotone:
-            settings["monotone_constraints"] = tuple(self.encoder_.constraints(self.monotone))
+        if self._constraints:
+            settings["monotone_constraints"] = tuple(self._constraints)
         booster = xgboost.train(
             settings,
             dataset(training),
@@ -205,7 +207,7 @@ class HistogramBoosting(Booster):
             min_samples_leaf=self.params_["leaf_rows"],
             max_features=self.params_["column_share"],
             l2_regularization=self.params_["l2"],
-            monotonic_cst=self.encoder_.constraints(self.monotone or {}),
+            monotonic_cst=self._constraints,
             early_stopping=held is not None,
             n_iter_no_change=PATIENCE,
             random_state=self._seed,

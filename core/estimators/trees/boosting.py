@@ -1,14 +1,13 @@
 """What the boosters share: settings that suit the book's size, in terms common to all three."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
 from creditbench.estimators.base import ClassWeight, Params, fitting_weights
-from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.trees.ensemble import Matrix, TreeScorer
 from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.dictionary import Direction
@@ -65,6 +64,7 @@ class Booster(TreeScorer):
     monotone: Mapping[str, Direction] | None = None
     class_weight: ClassWeight = None
     random_state: int | None = 1
+    text: Collection[str] = field(default=(), kw_only=True)
 
     @property
     def _stated(self) -> Params:
@@ -74,7 +74,7 @@ class Booster(TreeScorer):
         self.params_ = self._stated
         if len(self.params_) < len(_SETTINGS):
             self.params_ = self._suited_params(sample) | self._stated
-        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
+        self._fit_encoder(sample)
         self._boost(self._encoded(sample), None)
 
     def _suited_params(self, sample: Sample) -> Params:
@@ -97,7 +97,7 @@ class Booster(TreeScorer):
     def _fit_stopping_early(self, sample: Sample, held: Sample) -> None:
         """Boost until the held-out rows stop gaining, and keep that number of rounds in `params_`."""
         self.params_ = shallow_trees(len(sample)) | self._stated | {"rounds": _MOST_ROUNDS}
-        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
+        self._fit_encoder(sample)
         self.params_["rounds"] = self._boost(self._encoded(sample), self._encoded(held))
 
     def _encoded(self, sample: Sample) -> Encoded:

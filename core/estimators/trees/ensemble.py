@@ -1,5 +1,6 @@
 """What all tree ensembles share: encoding, and scoring and explaining from a stored text model."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from creditbench.estimators.forgetting import Forgetting
 from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.trees.tree_format import Tree, checked_text, read_trees
 from creditbench.metrics.estimate import Floats
+from creditbench.portfolio.dictionary import Direction
+from creditbench.portfolio.sample.sample import Sample
 
 Matrix = NDArray[np.float32]
 
@@ -24,6 +27,7 @@ class TreeScorer(Scorer):
     scale: ClassVar[Literal["log-odds", "probability"]] = "log-odds"
     encoder_: Encoder
     model_text_: str
+    monotone: Mapping[str, Direction] | None
 
     def trees(self) -> list[Tree]:
         """Read the model's trees, whose features are the encoder's columns."""
@@ -43,6 +47,13 @@ class TreeScorer(Scorer):
         lines = self.model_text_.split("\n")
         self.model_text_ = "\n".join(unknown if line.startswith("feature_infos=") else line for line in lines)
         return self
+
+    def _fit_encoder(self, sample: Sample) -> None:
+        """Also settle the constraints, as `Encoder.constraints` gives them. Risk may only rise with a text's score."""
+        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
+        rising: dict[str, Direction] = dict.fromkeys(sample.texts, "+")
+        directions = {**rising, **(self.monotone or {})}
+        self._constraints = self.encoder_.constraints(directions) if directions else None
 
     def _keep(self, model_text: str) -> None:
         self.model_text_ = model_text

@@ -1,7 +1,7 @@
 """Random forest."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import sparse
 
 from creditbench.estimators.base import ClassWeight, Contributions, Params
-from creditbench.estimators.encoding import Encoder
 from creditbench.estimators.tags import ScorerTags
 from creditbench.estimators.trees.ensemble import TreeScorer
 from creditbench.estimators.trees.tree_format import Tree, model_text
@@ -43,6 +42,8 @@ class RandomForest(TreeScorer):
         "balanced", or a weight for each of the outcomes 0 and 1. The PDs then no longer match the default rate.
     random_state
         The seed.
+    text
+        The columns that hold free text. Each is scored by what its texts mean.
 
     Examples
     --------
@@ -65,6 +66,7 @@ class RandomForest(TreeScorer):
     monotone: Mapping[str, Direction] | None = None
     class_weight: ClassWeight = None
     random_state: int | None = 1
+    text: Collection[str] = field(default=(), kw_only=True)
 
     def _fit(self, sample: Sample) -> None:
         from sklearn.ensemble import RandomForestClassifier
@@ -75,13 +77,13 @@ class RandomForest(TreeScorer):
             "min_samples_leaf": self.min_samples_leaf or _suited_leaf(rows),
             "max_features": self.max_features,
         }
-        self.encoder_ = Encoder(sample.special_codes).fit(sample.X)
+        self._fit_encoder(sample)
         matrix = self.encoder_.transform(sample.X)
         forest = RandomForestClassifier(
             criterion="entropy", class_weight=self.class_weight, random_state=self._seed, **self.params_
         )
-        if self.monotone:
-            forest.set_params(monotonic_cst=self.encoder_.constraints(self.monotone))
+        if self._constraints:
+            forest.set_params(monotonic_cst=self._constraints)
         if rows > _MOST_ROWS_A_TREE:
             forest.set_params(max_samples=_MOST_ROWS_A_TREE)
         if rows > _ROWS_WORTH_THREADS:

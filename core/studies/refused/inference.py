@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.logistic import Logistic
+from creditbench.estimators.text_scores import TextScores
 from creditbench.estimators.tuning import FOLDS, training_folds
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.calibrators import Calibrator, Method
@@ -77,9 +78,11 @@ class Inference:
 
     def likeness(self, loans: Sample, rows: Rows) -> Likeness:
         """Compare these refused applicants with the labelled loans."""
-        loans = loans.labelled()
+        # The loans keep their held-out text scores. A head that has seen them would sort them too well into parcels.
+        texts = TextScores()
+        loans = texts.learn(loans.labelled())
         model = Logistic().fit_sample(loans)
-        own, theirs = model.predict_pd(loans.X), model.predict_pd(self.refused.table.iloc[rows])
+        own, theirs = model.predict_pd(loans.X), model.predict_pd(texts.transform(self.refused.table.iloc[rows]))
         if self.method == "fuzzy":
             return Likeness(own, theirs, theirs)
         return Likeness(own, theirs, _parcel_rates(loans, own, theirs))
