@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 Messages = list[dict[str, str]]
-# The odds of two answers; a JSON object with a PD; a few sentences; or a phrase on one line.
-Task = Literal["likelihood", "json", "text", "line"]
+# The odds of two answers; a JSON object with a PD; a few sentences; a phrase on one line; or, from a runtime that
+# cannot be asked for their odds, one of `CHOICES`.
+Task = Literal["likelihood", "json", "text", "line", "choice"]
+CHOICES = ("Yes", "No", "Unknown")
 # Called with what is going on, units done and units in all. It may raise to cancel.
 Progress = Callable[[str, int, int], None]
 

@@ -6,9 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from creditbench.llm.questions import CHOICES
+
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL | re.IGNORECASE)
 _BARE_PERCENT = re.compile(r"""("default_probability"\s*:\s*)([\d.]+\s*%)""")
 _OBJECT_START = re.compile(r'\{\s*"')
+_LONE_FIRST_WORD = re.compile(r"\W*+(\w++)\s*+(?!\w|/)")
 # Trying one may take a reading of the whole reply.
 _MOST_OBJECTS = 100
 _NOT_IN_THE_LIST = -9999
@@ -29,6 +32,18 @@ def without_thinking(text: str) -> str:
 def first_line(text: str) -> str:
     """The reply to a request for a phrase. It may be empty: having nothing to say is an answer, not a fault."""
     return _THINKING.sub("", text).strip().partition("\n")[0].strip()
+
+
+def parse_choice(text: str) -> str:
+    """The one of `CHOICES` that a reply opens with. It must stand alone, because "No information" is not No.
+
+    >>> parse_choice("**yes**, she has a salary.")
+    'Yes'
+    """
+    opening = _LONE_FIRST_WORD.match(first_line(without_thinking(text)))
+    if not opening or opening[1].capitalize() not in CHOICES:
+        raise BadReplyError("the reply is not Yes, No or Unknown")
+    return opening[1].capitalize()
 
 
 def parse_json_reply(text: str) -> tuple[float, int | None, str | None]:

@@ -7,8 +7,8 @@ from os.path import commonprefix
 
 from creditbench.llm.questions import Question
 
-MAX_REPLY_TOKENS = {"likelihood": 1, "json": 1024, "text": 1024, "line": 64}
-USUAL_REPLY_TOKENS = {"likelihood": 1, "json": 80, "text": 80, "line": 10}
+MAX_REPLY_TOKENS = {"likelihood": 1, "json": 1024, "text": 1024, "line": 64, "choice": 64}
+USUAL_REPLY_TOKENS = {"likelihood": 1, "json": 80, "text": 80, "line": 10, "choice": 2}
 _TOKENS_PER_MESSAGE = 8
 _WORD_OR_NUMBER = re.compile(r"[^\W\d]+|\d+")
 _SMALL_PIECE = re.compile(r"[A-Za-z]{1,8}|\d|[^\w\s]{1,2}|\w")

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from creditbench.llm.replies import BadReplyError, parse_json_reply, pd_from_logprobs
+from creditbench.llm.replies import BadReplyError, parse_choice, parse_json_reply, pd_from_logprobs
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,17 @@ def test_log_probabilities():
     for shares in ({"No": 0.6}, {"The": 0.9}):
         with pytest.raises(BadReplyError):
             pd(**shares)
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [("No", "No"), ("yes.", "Yes"), ("<think>No</think>\n**UNKNOWN**", "Unknown"), ("No, he rents.\nYes", "No")],
+)
+def test_a_choice_as_models_write_it(text, choice):
+    assert parse_choice(text) == choice
+
+
+@pytest.mark.parametrize("text", ["No information is given.", "Yes/No", "Nothing", "Maybe", "...", "<think>Yes"])
+def test_anything_else_is_no_choice(text):
+    with pytest.raises(BadReplyError):
+        parse_choice(text)

@@ -7,7 +7,14 @@ from pydantic import BaseModel, ValidationError
 
 from creditbench.errors import StoppedError
 from creditbench.llm.questions import Question, Reply
-from creditbench.llm.replies import BadReplyError, first_line, parse_json_reply, pd_from_logprobs, without_thinking
+from creditbench.llm.replies import (
+    BadReplyError,
+    first_line,
+    parse_choice,
+    parse_json_reply,
+    pd_from_logprobs,
+    without_thinking,
+)
 from creditbench.llm.runtimes.endpoint.faults import PassingFaultError
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, fewest_tokens
 
@@ -123,5 +130,7 @@ def _with_result(reply: Reply, choice: _Choice, question: Question) -> Reply:
         raise BadReplyError("the reply is empty")
     if question.task == "text":
         return replace(reply, text=without_thinking(message.content))
+    if question.task == "choice":
+        return replace(reply, text=parse_choice(message.content))
     pd, label, reasoning = parse_json_reply(message.content)
     return replace(reply, pd=pd, label=label, text=reasoning)
