@@ -75,7 +75,7 @@ def with_inherited_roles(columns: Iterable[Column]) -> list[Column]:
     """A derived column is no more fit to be scored than its sources, unless its role is stated."""
     settled: dict[str, Column] = {}
     for column in columns:
-        by_role: dict[str, str] = {settled[name].role: name for name in column.sources}
+        by_role: dict[str, str] = {settled[name].role: name for name in column.origins}
         strictest = next((role for role in _INHERITED if role in by_role), None)
         if strictest and not column.role_is_stated and column.role in ("feature", "protected"):
             reason = Message("role-inherited", source=by_role[strictest], role=strictest)

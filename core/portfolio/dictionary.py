@@ -13,6 +13,7 @@ from creditbench.messages import Message, listing
 from creditbench.options import Options
 from creditbench.portfolio.expressions.terms import Term
 from creditbench.portfolio.files.reader import Source, read_all_rows
+from creditbench.portfolio.values.answers import TextQuestion
 from creditbench.portfolio.values.dates import DateOrder, SixDigits
 from creditbench.portfolio.values.limits import limit_text, range_words, read_limit
 from creditbench.portfolio.values.numbers import Mark, Side
@@ -106,11 +107,25 @@ class Column(Options):
     """For a derived column: as the analyst wrote it."""
     term: Term | None = None
     """For a derived column: as it is worked out."""
+    question: TextQuestion | None = None
+    """For an LLM's answers about a text. A model takes them as an input, like any category of the file."""
 
     @property
     def sources(self) -> list[str]:
         """The columns that a derived one is made from. A column of the file has none."""
         return self.term.columns() if self.term else []
+
+    @property
+    def text_source(self) -> str | None:
+        """The text that a scorer gets it from: its own, or the one that it holds answers about."""
+        if self.question:
+            return self.question.column
+        return self.name if self.kind == "text" else None
+
+    @property
+    def origins(self) -> list[str]:
+        """The columns whose role and suspicion pass to it: its `sources`, or the text that it holds answers about."""
+        return [self.question.column] if self.question else self.sources
 
     @property
     def is_text_feature(self) -> bool:

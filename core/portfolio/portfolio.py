@@ -15,6 +15,7 @@ from creditbench.portfolio.dictionary import Column, Entry
 from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.sample.design import Exclusion, Marks, NamedExpressions
 from creditbench.portfolio.sample.target import UNCLEAR_ROWS, UNLABELLED, Meaning, Outcomes, Target
+from creditbench.portfolio.values.answers import Ask, Asks, TextQuestion
 from creditbench.portfolio.values.dates import DateOrder
 from creditbench.portfolio.values.numbers import Mark
 from creditbench.portfolio.values.text import require_name
@@ -35,6 +36,8 @@ class PortfolioSettings(Options):
     """By reason, in the order of the waterfall."""
     derive: NamedExpressions = Field(default_factory=dict)
     """By the new column's name. One may use those before it."""
+    ask: Asks = ()
+    """Questions about text columns. Each gives a column of an LLM's answers."""
     weight_column: str | None = None
     dictionary: tuple[Entry, ...] = ()
     include_protected: bool = False
@@ -49,6 +52,11 @@ class PortfolioSettings(Options):
         """Every expression in these settings, as it was written."""
         definitions = filter(None, [self.bad_when, self.good_when, self.refused_when])
         return [*self.exclude.values(), *self.derive.values(), *definitions]
+
+    @property
+    def added_names(self) -> list[str]:
+        """The columns that follow the file's own: the derived ones, and then the answers."""
+        return [*self.derive, *(ask.answers_name for ask in self.ask)]
 
     @property
     def scored_roles(self) -> list[str]:
@@ -69,8 +77,15 @@ class PortfolioSettings(Options):
 
     def with_derived(self, derive: dict[str, str]) -> "PortfolioSettings":
         """A copy with these derived columns in place of its own. The entries of those that go are dropped."""
-        gone = self.derive.keys() - derive.keys()
-        return self.replace(derive=derive, dictionary=[entry for entry in self.dictionary if entry.column not in gone])
+        return self._with_added(self.replace(derive=derive))
+
+    def with_asks(self, asks: list[Ask]) -> "PortfolioSettings":
+        """As `with_derived`, for the questions about texts."""
+        return self._with_added(self.replace(ask=asks))
+
+    def _with_added(self, changed: "PortfolioSettings") -> "PortfolioSettings":
+        gone = set(self.added_names) - set(changed.added_names)
+        return changed.replace(dictionary=[entry for entry in self.dictionary if entry.column not in gone])
 
 
 class Schema(Options):
@@ -92,6 +107,16 @@ class Schema(Options):
     def text_features(self) -> list[str]:
         """The names of the `features` that are scored as text."""
         return [column.name for column in self.columns if column.is_text_feature]
+
+    @property
+    def questions(self) -> dict[str, TextQuestion]:
+        """The questions about texts, by the name of the column that holds the answers."""
+        return {column.name: column.question for column in self.columns if column.question}
+
+    @property
+    def awaits_answers(self) -> bool:
+        """Whether its columns of answers are still blank, because no study has asked."""
+        return any(not question.answered_by for question in self.questions.values())
 
     @property
     def feature_names(self) -> list[str]:
