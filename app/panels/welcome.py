@@ -14,7 +14,10 @@ from creditbench.studies.settings import FIRST_RUN
 
 _SAMPLES = {
     "german": ("South German credit", "1,000 real loans: Hofmann's data, corrected by Grömping (UCI, CC BY 4.0)."),
-    "cooperative": ("Synthetic cooperative", "3,000 synthetic loans at a credit cooperative, 17% of them bad."),
+    "cooperative": (
+        "Synthetic cooperative",
+        "3,000 synthetic loans, 17% of them bad, with officers' notes to turn on under Data.",
+    ),
 }
 
 

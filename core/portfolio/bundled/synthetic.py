@@ -2,13 +2,17 @@
 
 It follows the cooperative paper in outline only: 23 predictors in three blocks, a 17% default rate,
 most of the signal in the member's relationship with the cooperative, and unpaid interest that leaks.
+The officer's note is an addition, drawn from a random stream of its own.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from creditbench.portfolio.bundled.notes import officer_notes
+
 DEFAULT_RATE = 0.17
+_LOGISTIC_SPREAD = np.pi / np.sqrt(3)
 _SECTORS = {
     "public sector": -0.5,
     "education": -0.3,
@@ -45,6 +49,8 @@ def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
     bureau_score = np.clip(np.round(690 + 45 * habit + 15 * wealth + normal(75)), 150, 950)
     guarantees = random.choice([0, 1, 2, 3], rows, p=[0.3, 0.45, 0.2, 0.05])
     sector = random.choice(list(_SECTORS), rows)
+    # No column of numbers holds this part of the risk. The officer's note reflects it.
+    unrecorded = random.logistic(size=rows)
 
     risk = (
         -0.9 * np.log(days_as_member)
@@ -59,7 +65,7 @@ def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
         - 0.004 * bureau_score
         - 0.3 * guarantees
         + np.array([_SECTORS[name] for name in sector])
-        + random.logistic(size=rows)
+        + unrecorded
     )
     default = risk > np.quantile(risk, 1 - DEFAULT_RATE)
     outstanding = np.round(amount * random.uniform(0.15, 1, rows), -3)
@@ -90,6 +96,7 @@ def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
             "region": random.choice(_REGIONS, rows),
             "town_size": random.choice(["village", "town", "city"], rows, p=[0.2, 0.35, 0.45]),
             "bureau_score": np.where(random.random(rows) < 0.08, np.nan, bureau_score),
+            "officer_note": officer_notes(unrecorded / _LOGISTIC_SPREAD, np.random.default_rng([seed, 1])),
             "default": default.astype(int),
         }
     )
