@@ -17,6 +17,7 @@ from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
 from creditbench.portfolio.sample.design import exclusions, weightless_rows
 from creditbench.portfolio.sample.target import UNLABELLED, OutcomeRule, Target, resolve_target
+from creditbench.portfolio.text_columns import cut_texts, text_offers
 from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.conventions import settle_conventions
 from creditbench.portfolio.values.kinds import infer_kind
@@ -114,6 +115,8 @@ def _read_columns(
             column = column.replace(role=role, reason=str(reason or ""))
             if reason and reason.code == "role-weight-name":
                 findings.append(Finding.of(Message("unused-weights", column=column.name)))
+            findings += text_offers(column, reason, values)
+        findings += cut_texts(column, cells[column.name])
         findings += misread_numbers(column, cells[column.name])
         if column.role == "id":
             # As a number, a long id would lose its last digits.

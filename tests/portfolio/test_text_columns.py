@@ -2,8 +2,11 @@
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from creditbench.assets import load_toml
 from creditbench.errors import InputError
+from creditbench.portfolio.bundled.synthetic import cooperative, cooperative_refused
 from creditbench.portfolio.loading import LoadSettings, load_portfolio
 from creditbench.portfolio.split import SplitSettings
 from creditbench.portfolio.split_portfolio import split_and_audit
@@ -100,3 +103,54 @@ def test_a_text_is_cleaned_once_and_for_all(cell, cleaned):
 @pytest.mark.parametrize("piece", ["word ", "<", "<a b=", "&amp;", "\ufdfa"])
 def test_a_megabyte_is_cut(piece):
     assert 0 < len(clean_text(piece * 1_000_000)) <= MOST_CHARACTERS
+
+
+def findings(loans, code):
+    return [finding for finding in loans.schema.findings if finding.code == code]
+
+
+def test_text_that_is_left_out_is_offered_and_the_offer_works():
+    (offer,) = findings(load(), "text-left-out")
+    assert "--text note" in offer.message
+    stated = pd.DataFrame([{"column": offer.column, **offer.remedies["Score it as text"]}])
+    assert load(dictionary=stated).schema.text_features == ["note"]
+    assert not findings(load(dictionary=stated), "text-left-out")
+
+
+def test_text_that_the_analyst_leaves_out_is_not_offered():
+    assert not findings(load(dictionary=pd.DataFrame({"column": ["note"], "role": ["ignore"]})), "text-left-out")
+
+
+def test_a_category_with_many_rare_words_is_offered_as_text():
+    rare = [first + second for first in ("Ba", "Ce", "Di", "Fo", "Gu", "Ha") for second in "klmnprstvz"]
+    trades = ["Baker"] * 120 + rare * 2
+    table = pd.DataFrame({"trade": trades, "bad": [int(row % 7 == 0) for row in range(240)]})
+    (offer,) = findings(load(table), "text-as-category")
+    assert offer.params["share"] == 0.5
+
+
+@pytest.mark.parametrize(("separator", "row"), [(";", 0), (",", 70)])
+def test_a_file_with_a_cell_of_a_megabyte_is_read_and_the_cut_is_said(separator, row):
+    table = book()
+    table.loc[row, "note"] = "Sells fruit, and bread.\n" * 45_000
+    loans = load(table.to_csv(index=False, sep=separator).encode(), text="note")
+    (cut,) = findings(loans, "text-cut")
+    assert (cut.params["count"], cut.params["row"]) == (1, row)
+    assert len(loans.portfolio.table) == ROWS
+    assert len(loans.portfolio.table["note"][row]) <= MOST_CHARACTERS
+
+
+def test_the_samples_notes_carry_risk_and_are_off_until_they_are_turned_on():
+    loans = cooperative()
+    languages = load_toml("samples/cooperative.notes.toml").values()
+    topics = [topic for language in languages for topic in language["topics"].values()]
+
+    def remarks(tone):
+        return sum(loans["officer_note"].str.contains(each, regex=False) for topic in topics for each in topic[tone])
+
+    assert 0.65 < roc_auc_score(loans["default"], remarks("bad") - remarks("good")) < 0.8
+    assert 0.05 < (loans["officer_note"] == "").mean() < 0.11
+    assert (cooperative_refused(50)["officer_note"] != "").mean() > 0.8
+    assert [offer.column for offer in findings(load("sample:cooperative", target=None), "text-left-out")] == [
+        "officer_note"
+    ]

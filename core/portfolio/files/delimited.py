@@ -14,6 +14,8 @@ from creditbench.portfolio.files.grid import Grid
 # In order of preference: a comma or a space may just as well sit inside the values.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _SAMPLE_CHARACTERS = 120_000
+# The limit stops a quote that is left open from taking a whole large file into memory as one cell.
+_LONGEST_CELL = 10_000_000
 # What Excel saves: Unicode, and the Western, Central European and Cyrillic code pages of Windows.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251")
 _WORD = re.compile(rb"[^\s!-@]+")
@@ -50,7 +52,7 @@ def find_dialect(text: str, separator: str | None, quote: str | None) -> tuple[s
 
 def likeliest_separator(text: str, quote: str | None = None) -> str | None:
     """The separator that cuts the most lines into the same number of fields; None if none cuts many."""
-    sample = text[:_SAMPLE_CHARACTERS]
+    sample = text[:_LONGEST_CELL]
     scores = {mark: _regularity(sample, mark, quote or _find_quote(text, mark)) for mark in SEPARATORS.values()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 0.3 else None
@@ -70,11 +72,19 @@ def _find_quote(text: str, separator: str) -> str:
     return '"'
 
 
+def _first_widths(sample: str, separator: str, quote: str) -> Iterator[int]:
+    """The number of fields in each of the first rows. One huge cell must not crowd the other rows out."""
+    room = _SAMPLE_CHARACTERS
+    for _, row in _rows(sample, separator, quote):
+        if any(map(str.strip, row)):
+            yield len(row)
+        room -= min(len(separator.join(row)) + 1, _SAMPLE_CHARACTERS // 20)
+        if room <= 0:
+            return
+
+
 def _regularity(sample: str, separator: str, quote: str) -> float:
-    try:
-        widths = [len(row) for _, row in _rows(sample, separator, quote) if any(map(str.strip, row))]
-    except InputError:
-        return 0.0
+    widths = list(_first_widths(sample, separator, quote))
     split = Counter(width for width in widths if width > 1)
     if not split:
         return 0.0
@@ -89,6 +99,7 @@ def _rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str
     lines: Iterator[str] = io.StringIO(text, newline="")
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
     line = 1
     try:
@@ -96,7 +107,9 @@ def _rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str
             yield line, row
             line = reader.line_num + 1
     except csv.Error:
-        raise _open_quote(line) from None
+        raise InputError(
+            f"Line {line} has a cell of more than {_LONGEST_CELL:,} characters, or a quote that is never closed."
+        ) from None
 
 
 def read_delimited(text: str, separator: str, quote: str) -> Grid:
