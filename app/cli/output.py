@@ -108,6 +108,10 @@ def show_study(summary: dict[str, Any]) -> None:
     show_table(summary.get("cross_validation", []), "scorer", "folds", "auc_mean", "auc_sd")
     show_table(summary.get("sensitivity", []), "scorer", "auc_with", "auc_without", "auc_difference")
     show_table(summary.get("reliance", []), "replaced", "unit", "pd_change", "auc_loss")
+    for asked in summary.get("questions", []):
+        counts = ", ".join(f"{each['answer']} {each['n']:,}" for each in asked["answers"])
+        say(f"{asked['name']}: {asked['question']} The LLM's answers: {counts}.")
+        show_table(asked["examples"], "row", "answer", "text")
     if swap := summary.get("sex_swap"):
         say(f"Swapping sex changes {swap['changed']} of {counted(swap['n'], 'decision')}.")
     say(summary["verdict"])

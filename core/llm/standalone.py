@@ -8,14 +8,18 @@ from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import LLMSettings
 
 
-class _CallsInMemory:
+class CallsInMemory:
+    """A `CallCache` that keeps replies, and no prompt, for as long as it lives."""
+
     def __init__(self) -> None:
         self._replies: dict[str, Reply] = {}
 
     def get(self, keys: Sequence[str]) -> dict[str, Reply]:
+        """The replies that it holds."""
         return {key: self._replies[key] for key in keys if key in self._replies}
 
     def put(self, model: dict[str, str], made: Sequence[tuple[str, Question, Reply]]) -> None:
+        """Keep the successful replies."""
         self._replies |= {key: reply for key, _, reply in made if reply.error is None}
 
 
@@ -28,4 +32,4 @@ def session_for(llm: LLMSession | str, base_url: str | None) -> LLMSession:
 
 @cache
 def _shared_session(settings: LLMSettings) -> LLMSession:
-    return LLMSession(settings, _CallsInMemory())
+    return LLMSession(settings, CallsInMemory())

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import delete, func, insert, select
 
 from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.split_portfolio import SplitPortfolio
@@ -42,6 +42,12 @@ class Runs(RunRecords):
             connection.execute(insert(runs), vars(record))
             add_loans(connection, run, portfolio_id, loans)
         return run
+
+    def replace_loans(self, run: str, portfolio_id: str, loans: SplitPortfolio) -> None:
+        """Store a study's loans again, once its columns of answers are filled in and before anything is fitted."""
+        with self._database.engine.begin() as connection:
+            connection.execute(delete(run_books).filter_by(run_id=run))
+            add_loans(connection, run, portfolio_id, loans)
 
     def schema(self, run: str) -> Schema:
         """The columns and the target, as they were settled for this run."""

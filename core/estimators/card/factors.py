@@ -13,6 +13,7 @@ from creditbench.estimators.encoding import common_levels
 from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column, Direction
+from creditbench.portfolio.values.answers import ANSWERS
 from creditbench.portfolio.values.bands import band_starts
 from creditbench.portfolio.values.text import match_key, yes_no_keys
 
@@ -67,6 +68,9 @@ class PriorFactor(Options):
             ordered = sorted(levels, key=lambda level: meanings.get(match_key(level), ""))
             is_yes_no = [meanings.get(match_key(level)) for level in ordered] == ["no", "yes"]
             starts = band_starts(ordered)
+            if column.question and column.direction:
+                # The analyst has said which answer is the riskier, and "not stated" lies between the two.
+                starts = {level: ANSWERS.index(level) for level in ordered}
             bands = [ordered.index(level) for level in sorted(starts, key=starts.__getitem__)]
             bins = Bins(groups=[[level] for level in ordered])
             factor = cls(name=column.name, label=column.label, bins=bins, is_ordered=is_yes_no, bands=bands)

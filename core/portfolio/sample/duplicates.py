@@ -35,7 +35,7 @@ def find_duplicates(portfolio: Portfolio) -> tuple[Rows, int]:
 
 def _telling_table(portfolio: Portfolio) -> pd.DataFrame | None:
     """The columns in which duplicates agree. None if different applicants would often agree in them too."""
-    columns = [column for column in portfolio.schema.columns if column.role != "target" and not column.term]
+    columns = [column for column in portfolio.schema.columns if column.role != "target" and not column.origins]
     table = portfolio.table[[column.name for column in columns]].copy()
     for column in columns:
         if column.kind == "date":

@@ -18,6 +18,7 @@ from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.expressions.terms import Term
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.files.reader import Source, read_table
+from creditbench.portfolio.questions import no_answers
 from creditbench.portfolio.refused import Refused
 from creditbench.portfolio.sample.design import Marks
 from creditbench.portfolio.split import SplitSettings, loan_dates
@@ -41,7 +42,7 @@ def with_refused(loans: SplitPortfolio, split: SplitSettings, file: Source | Raw
     if not len(loans.train) or loans.schema.meaning != "default":
         raise InputError("Outcomes of refused applicants are inferred from loans that went bad or not (--target).")
     table, notes = _marked_rows(loans) if file is None else _read(loans, split, file)
-    table = table.drop(columns=_lacking(loans, table))
+    table = _awaiting_answers(loans, table.drop(columns=_lacking(loans, table)))
     if not any(name in table for name in loans.schema.feature_names):
         names = listing(loans.schema.feature_names)
         raise InputError(f"The refused applicants have none of the scored columns, such as {names}.")
@@ -54,6 +55,13 @@ def with_refused(loans: SplitPortfolio, split: SplitSettings, file: Source | Raw
         too_few = Message("too-few-refused", rows=len(refused.train), fewest=_FEWEST_TO_LEARN_FROM)
         raise InputError(" ".join(map(str, [too_few, *notes])))
     return beside(loans, refused, [*map(Finding.of, notes + _column_notes(loans, refused))])
+
+
+def _awaiting_answers(loans: SplitPortfolio, table: pd.DataFrame) -> pd.DataFrame:
+    """They have a column of answers where they have its text, which is asked about with the loans'."""
+    questions = loans.schema.questions
+    asked = [name for name, question in questions.items() if question.column in table]
+    return table.drop(columns=list(questions), errors="ignore").assign(**dict.fromkeys(asked, no_answers(table)))
 
 
 def beside(loans: SplitPortfolio, refused: Refused, findings: list[Finding]) -> SplitPortfolio:
@@ -196,7 +204,9 @@ def _marks_of_refusal(loans: SplitPortfolio) -> list[str]:
     marking, marks = _marking(loans), []
     for column in loans.schema.features:
         is_constant = loans.portfolio.table[column.name].iloc[loans.train].nunique(dropna=False) < 2
-        if is_constant or (marking and column.name in marking.columns() and column.kind == "category"):
+        if (is_constant and not column.question) or (
+            marking and column.name in marking.columns() and column.kind == "category"
+        ):
             marks.append(column.name)
     return marks
 

@@ -3,6 +3,7 @@
 from creditbench.messages import Message, paragraph
 from creditbench.prompts.settings import PromptSettings
 from creditbench.studies.fitting import current_llm
+from creditbench.studies.results.answers import answered_by
 from creditbench.studies.study import StoredStudy
 
 
@@ -21,6 +22,8 @@ def language_model(study: StoredStudy) -> Message | None:
     """As `llm_setup`, but also before the LLM has scored, and where only a card asks it. None if nothing does."""
     if study.llm_name in study.settings.scorers:
         return llm_setup(study) or _model_and_prompt(study.settings.llm.shown_name, study.settings.prompt)
+    if answerer := answered_by(study):
+        return answerer
     if study.settings.models:
         return Message("llm-for-cards", model=study.settings.llm.shown_name)
     return None

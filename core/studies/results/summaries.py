@@ -10,6 +10,7 @@ from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.prompts.audit import prompt_warnings
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.results import rationales
+from creditbench.studies.results.answers import answers_summary
 from creditbench.studies.results.guesses import draft_warnings
 from creditbench.studies.results.warnings import audit_messages, failure_warnings
 from creditbench.studies.settings import AblationSettings, StudySettings
@@ -38,7 +39,7 @@ def summary(study: StoredStudy) -> dict[str, Any]:
         "status": record.status,
         "message": record.message,
     }
-    body = KINDS[record.kind].summary(study)
+    body = KINDS[record.kind].summary(study) | answers_summary(study)
     warnings = [
         *audit_messages(study.loans.schema, study.dropped_columns),
         *setup_warnings(study.loans.schema, study.settings),

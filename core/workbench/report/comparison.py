@@ -11,6 +11,7 @@ from creditbench.metrics.ranking import roc_points
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.studies.models import stored_llm
 from creditbench.studies.results import checks, explanations, verdicts
+from creditbench.studies.results.answers import answered_by
 from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import llm_value, matching_curve
 from creditbench.studies.results.scores import without_yardsticks
@@ -70,11 +71,15 @@ def reliability(subject: Subject) -> Table:
 def language_models(subject: Subject) -> Parts:
     """What a language model was asked."""
     study = subject.study
-    if not study.settings.models:
+    if answerer := answered_by(study):
+        yield answerer
+        asked = [(name, own.column, own.words) for name, own in study.loans.schema.questions.items()]
+        yield Table.of("Questions about texts", pd.DataFrame(asked, columns=["column", "text", "question"]))
+    elif not study.settings.models:
         yield "No language model was used."
     if any(tags_of(name).starts_from_beliefs for name in study.settings.scorers):
         model = study.settings.llm.shown_name
-        yield f"For the scorecard, {model} was asked about the columns. It saw no applicant's record."
+        yield f"For the scorecard, {model} was asked about the columns. For that it saw no applicant's record."
     if not study.has_llm_scores:
         return
     prompt = stored_llm(study).prompt_
