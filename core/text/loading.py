@@ -5,14 +5,13 @@ from pathlib import Path
 from threading import Lock
 
 from creditbench.errors import StoppedError
-from creditbench.llm.libraries import loading
 from creditbench.llm.questions import Progress
 from creditbench.text.encoder import NAME, REVISION, Network
 from creditbench.weights.download import DownloadError, fetch_model, sha256
 from creditbench.weights.files import converted_folder, find_model
 
 FOLDER_VARIABLE = "CREDITBENCH_TEXT_ENCODER"
-DOWNLOAD_BYTES = 485 * 10**6
+DOWNLOAD_SIZE = "0.5 GB"
 # The SHA-256 of each file that is read, at `REVISION`.
 _FILES = {
     "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
@@ -46,7 +45,7 @@ def loaded_network(progress: Progress) -> Network:
     """The encoder, which is loaded once in a process."""
     with _lock:
         if not _loaded:
-            _loaded.append(_load(find_encoder() or _download(progress), progress))
+            _loaded.append(_load(progress))
         return _loaded[0]
 
 
@@ -55,17 +54,23 @@ def _download(progress: Progress) -> Path:
         return fetch_model(NAME, progress, REVISION)
     except DownloadError as failure:
         raise StoppedError(
-            f"Text columns need the encoder {NAME} ({DOWNLOAD_BYTES / 1e9:.1f} GB), which could not be downloaded "
+            f"Text columns need the encoder {NAME} ({DOWNLOAD_SIZE}), which could not be downloaded "
             f"({failure.cause}). Connect to the internet and try again, or {_OWN_FOLDER}."
         ) from None
 
 
-def _load(folder: Path, progress: Progress) -> Network:
-    with loading("onnxruntime"):
+def _load(progress: Progress) -> Network:
+    try:
         from creditbench.text.bert import BertTensors
         from creditbench.text.network import OnnxNetwork
         from creditbench.weights.conversion import convert
+    # On Windows, a missing DLL can be an OSError.
+    except (ImportError, OSError) as error:
+        raise StoppedError(
+            f"Text columns need ONNX Runtime, which cannot be loaded ({error}). `creditbench doctor` says what to do."
+        ) from error
 
+    folder = find_encoder() or _download(progress)
     check_files(folder)
     tensors, converted = BertTensors(folder), converted_folder(folder)
     for done, total in convert(tensors, converted):

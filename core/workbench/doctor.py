@@ -1,4 +1,4 @@
-"""Checks of this machine: the store, the libraries, memory, disk and an endpoint."""
+"""Checks of this machine: the store, the libraries, memory, disk, the text encoder and an endpoint."""
 
 import shutil
 import subprocess
@@ -15,6 +15,8 @@ from creditbench.llm.libraries import cannot_load
 from creditbench.llm.runtimes.endpoint.connection import try_connection
 from creditbench.llm.settings import LLMSettings
 from creditbench.store.database import FORMATS, Database, default_home
+from creditbench.text.encoder import NAME
+from creditbench.text.loading import DOWNLOAD_SIZE, check_files, find_encoder
 from creditbench.weights.files import converted_folder, find_model
 
 _GB = 1e9
@@ -34,7 +36,7 @@ class Diagnosis:
 
 def run_checks(llm: LLMSettings) -> list[Diagnosis]:
     """Check this machine. Nothing is downloaded, and an endpoint is sent one short question with nobody's data."""
-    checks = [_store(), _boosters(), _runtime(), *map(_extra, EXTRAS), _memory(), _disk()]
+    checks = [_store(), _boosters(), _runtime(), *map(_extra, EXTRAS), _memory(), _disk(), _text_encoder()]
     if llm.destination:
         checks.append(_endpoint(llm))
     return checks
@@ -110,6 +112,17 @@ def _disk() -> Diagnosis:
 
 def _free_space(folder: Path) -> int:
     return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
+
+
+def _text_encoder() -> Diagnosis:
+    """One that has not been downloaded is no fault. One that is here must be the right one, and whole."""
+    if (folder := find_encoder()) is None:
+        return Diagnosis("text", True, f"The text encoder {NAME} ({DOWNLOAD_SIZE}) is downloaded when first needed.")
+    try:
+        check_files(folder)
+    except CreditbenchError as problem:
+        return Diagnosis("text", False, str(problem))
+    return Diagnosis("text", True, f"The text encoder in {folder} is whole.")
 
 
 def _endpoint(llm: LLMSettings) -> Diagnosis:

@@ -61,3 +61,14 @@ def test_only_a_text_whose_end_is_unread_counts_as_cut():
     vectors = TextEncoder().encode(texts)
     assert np.array_equal(vectors[0], vectors[2])
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+
+
+def test_a_folder_with_the_two_files_stands_in_for_the_download(tmp_path, monkeypatch):
+    expected = TextEncoder().encode(NOTES)
+    for name in ("model.safetensors", "tokenizer.json"):
+        (tmp_path / name).symlink_to(fetch_model(NAME, no_progress, REVISION) / name)
+    monkeypatch.setenv("CREDITBENCH_TEXT_ENCODER", str(tmp_path))
+    monkeypatch.setattr("creditbench.text.loading._loaded", [])
+    monkeypatch.setattr("creditbench.text.loading.find_model", pytest.fail)
+    CACHE.clear()
+    assert np.array_equal(TextEncoder().encode(NOTES), expected)
