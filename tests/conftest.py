@@ -73,6 +73,7 @@ def fake_encoder(bag_of_words):
     from creditbench.text.vectors import CACHE
 
     CACHE.clear()
+    CACHE.stored = None
     bag_of_words.seen.clear()
     return bag_of_words
 
@@ -84,6 +85,7 @@ def real_encoder(monkeypatch):
     from tests.fake_encoder import REAL_LOADER
 
     monkeypatch.setattr("creditbench.text.encoder.load_network", REAL_LOADER)
+    monkeypatch.setattr(CACHE, "stored", None)
     CACHE.clear()
     yield
     CACHE.clear()

@@ -13,6 +13,7 @@ from creditbench.store.portfolios import Portfolios
 from creditbench.store.promotions import Promotions
 from creditbench.store.runs import Runs
 from creditbench.store.split_portfolios import read_loans
+from creditbench.store.text_vectors import TextVectors
 from creditbench.store.variants import Variants
 from creditbench.store.versions import Versions
 
@@ -30,6 +31,7 @@ class Store:
         self.outcomes = OutcomeFiles(self.database)
         self.packs = Packs(self.database)
         self.commentaries = Commentaries(self.database)
+        self.text_vectors = TextVectors(self.database)
         self.variants = Variants(self.database)
 
     def calls(self, portfolio_id: str | None) -> Calls:

@@ -147,6 +147,15 @@ call_uses = Table(
     Column("key", String, primary_key=True),
 )
 
+# The key comes first, because a look-up goes by it alone.
+text_vectors = Table(
+    "text_vectors",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    _owner("portfolio", primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
 decisions = Table(
     "decisions",
     metadata,

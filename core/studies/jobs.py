@@ -16,6 +16,7 @@ from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audit
 from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
+from creditbench.studies import text_encoding
 from creditbench.studies.heritage import inherited
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
@@ -144,7 +145,7 @@ def execute(study: StoredStudy, watcher: Progress = no_progress) -> None:
         runs.update(study.id, status="running", message="")
         ending: dict[str, Any] = {"status": "finished", "message": ""}
         try:
-            tasks = KINDS[study.record.kind].tasks(study)
+            tasks = [*text_encoding.tasks(study), *KINDS[study.record.kind].tasks(study)]
             for done, task in enumerate(tasks):
                 # Each report of progress is also a point at which a cancelled study stops.
                 study.progress(task.title, done, len(tasks))

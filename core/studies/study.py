@@ -24,6 +24,7 @@ from creditbench.studies.payloads import LLMRecord, Payload, ScorerResult
 from creditbench.studies.progress import Relay
 from creditbench.studies.refused.inference import USUAL_ODDS, Inference
 from creditbench.studies.settings import SETTINGS_BY_KIND, RunSettings, StudySettings
+from creditbench.text.vectors import CACHE
 
 Settings = TypeVar("Settings", bound=StudySettings, default=StudySettings, covariant=True)
 OtherSettings = TypeVar("OtherSettings", bound=StudySettings)
@@ -44,6 +45,8 @@ class PlannedStudy(Generic[Settings]):
         self.llms = LLMAccess(store.calls(portfolio_id), self.progress, settings.llm.max_cost)
         self.hints: dict[tuple[str, ...], Hints | None] = {}
         """By the columns that they are about. Finding them takes a fit, which an ablation's cells share."""
+        if loans.schema.text_features:
+            CACHE.stored = store.text_vectors
 
     @cached_property
     def results(self) -> dict[str, Result]:

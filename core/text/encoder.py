@@ -1,5 +1,6 @@
 """The sentence encoder, as the rest of the program uses it."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from creditbench.errors import InputError
 from creditbench.llm.questions import Progress, no_progress
-from creditbench.text.vectors import CACHE, Vector, vector_key
+from creditbench.text.vectors import CACHE, Vector
 
 NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -61,10 +62,14 @@ class TextEncoder:
         """The hub's commit."""
         return self.identity.partition("@")[2]
 
+    def key(self, text: str) -> bytes:
+        """What the text's vector is cached under."""
+        return hashlib.sha256(f"{self.identity}\n{text}".encode(errors="surrogatepass")).digest()
+
     def encode(self, texts: Iterable[str], progress: Progress = no_progress) -> NDArray[np.float32]:
         """A row of unit length for each text. Only texts that no cache has are worked out, and each of them once."""
         texts = list(texts)
-        keys = [vector_key(self.identity, text) for text in texts]
+        keys = [self.key(text) for text in texts]
         distinct = dict(zip(keys, texts, strict=True))
         vectors = CACHE.find(distinct)
         missing = iter([key for key in distinct if key not in vectors])

@@ -6,18 +6,20 @@ from creditbench.lending.version import fingerprint
 from creditbench.messages import Message
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
+from creditbench.text.vectors import CACHE
 
 ERASED = "(erased)"
 
 
 def erase_portfolio(store: Store, key: str) -> list[Message]:
-    """Erase its rows, runs, calls and name. It returns what remains, and why."""
+    """Erase its rows, runs, calls, texts' vectors and name. It returns what remains, and why."""
     record, shared_calls = store.portfolios.get(key), store.portfolios.shared_calls(key)
     made_from_it = _versions_made_from(store, record)
     for model in made_from_it:
         _forget_the_name(store, model, record.name)
     is_compacted = store.portfolios.erase(key)
     store.runs.remove_spare_locks()
+    CACHE.clear()
 
     living = [version["model"] for version in store.versions.all()]
     remains = []

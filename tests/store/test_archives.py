@@ -63,7 +63,7 @@ def test_every_table_is_tied_to_a_portfolio_and_can_be_merged():
         assert selection.condition(table), table.name
         assert not is_numbered(table) or {"id", "created"} <= set(table.c.keys()), table.name
         blobs = {column.name for column in table.c if isinstance(column.type, LargeBinary)}
-        assert table.name == "blob_parts" or blobs <= MEASURES.keys(), table.name
+        assert table.name in ("blob_parts", "text_vectors") or blobs <= MEASURES.keys(), table.name
 
 
 def test_an_empty_store_gets_the_same_rows_figures_and_decisions(project, home, file, move_to, cli_json):

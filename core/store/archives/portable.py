@@ -34,6 +34,9 @@ class Portable:
         # Resuming the run would write to that path.
         if table == "results" and row["key"] == OUTPUT:
             return None
+        # A made-up vector would serve for its text in every portfolio of the store.
+        if table == "text_vectors":
+            return None
         if table in _NAMING_MODELS:
             row = {name: self._with_stand_ins(value) for name, value in row.items()}
         return _portable_run(row) if table == "runs" else row

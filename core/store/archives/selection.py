@@ -19,6 +19,8 @@ _CONDITIONS = {
     "promotions": f"name IN (SELECT name FROM versions WHERE {_OWN_VERSIONS}) ORDER BY id",
     "calls": "key IN (SELECT key FROM call_uses WHERE portfolio_id = :portfolio)",
     "prompt_variants": "name IN (SELECT value FROM json_each(:variants))",
+    # They can be worked out again.
+    "text_vectors": "FALSE",
 }
 _SUCCEEDED = "A version of another portfolio took its place."
 

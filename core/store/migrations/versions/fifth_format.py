@@ -1,4 +1,4 @@
-"""Promotions, the logged calls of `Model.decide`, later outcomes, and what a scored file is recognised by."""
+"""Promotions, the logged calls of `Model.decide`, later outcomes, what a scored file is known by, and text vectors."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -54,4 +54,10 @@ def upgrade() -> None:
         sa.Column("person", sa.String(), nullable=False),
         sa.Column("text", sa.String(), nullable=False),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "text_vectors",
+        sa.Column("key", sa.LargeBinary(), primary_key=True),
+        sa.Column("portfolio_id", sa.String(), sa.ForeignKey("portfolios.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
     )
