@@ -28,7 +28,7 @@ def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple
     name = column.name
     if column.role == "outcome-adjacent":
         return column, [left_out(column)]
-    if column.role not in ("feature", "date") or len(np.unique(outcomes)) < 2:
+    if column.role not in ("feature", "date") or column.is_text_feature or len(np.unique(outcomes)) < 2:
         return column, []
     has_enough_outcomes = min(np.bincount(outcomes)) >= _FEWEST_OF_EACH_OUTCOME
     area = 0.5
@@ -53,6 +53,13 @@ def audit_column(column: Column, values: pd.Series, outcomes: Outcomes) -> tuple
         message = Message("strong-predictor", column=name, evidence=Message("ranks-alone", auc=area))
         findings.append(Finding.of(message, _EXCLUDE_IT, is_suspect=bool(is_very_strong or is_like_arrears)))
     return column, findings
+
+
+def audit_presence(column: Column, texts: pd.Series, outcomes: Outcomes) -> tuple[Message | None, list[Finding]]:
+    """For a text: the evidence if having one at all gives the outcome away, and any milder finding about its blanks."""
+    if len(np.unique(outcomes)) < 2:
+        return None, []
+    return _implication(column, texts, outcomes), _predictive_blanks(column.name, texts, outcomes)
 
 
 def left_out(column: Column) -> Finding:

@@ -9,6 +9,7 @@ from creditbench.portfolio.audit.leakage import audit_column, left_out, possible
 from creditbench.portfolio.audit.observed import Observed
 from creditbench.portfolio.audit.shares import Wholes, tracks_repayment
 from creditbench.portfolio.audit.stand_ins import StandIn, as_sources, is_only_a_scale, stand_in
+from creditbench.portfolio.audit.texts.findings import audit_text, texts_behind
 from creditbench.portfolio.audit.timing import follows_the_loan, own_date, tracks_age
 from creditbench.portfolio.derived import with_inherited_roles
 from creditbench.portfolio.dictionary import Column
@@ -27,6 +28,7 @@ _LEFT_OUT = ("outcome-adjacent", "protected", "ignore")
 def audit(portfolio: Portfolio, partition: Partition, settings: SplitSettings) -> tuple[list[Column], list[Finding]]:
     """The columns with their final roles, and what was found. No test row is looked at."""
     found = _Audit(portfolio, partition, settings.seed)
+    found.check_texts(portfolio, partition, settings.seed)
     found.compare_with_the_left_out()
     found.check_timing(settings.time_column and portfolio.schema.column(settings.time_column).name)
     if len(partition.train):
@@ -38,10 +40,14 @@ def audit(portfolio: Portfolio, partition: Partition, settings: SplitSettings) -
     return list(found.columns.values()), [finding for own in found.findings.values() for finding in own]
 
 
-def _rows_to_compare(portfolio: Portfolio, partition: Partition, seed: int) -> Rows:
-    """One row for each borrower, since within one borrower's rows any column determines any other."""
+def _one_for_each_borrower(partition: Partition, seed: int) -> Rows:
+    """Training rows in a random order. Within one borrower's rows, any column determines any other."""
     rows = np.random.default_rng(seed).permutation(partition.train if len(partition.train) else partition.reference)
-    rows = rows[np.sort(np.unique(partition.groups[rows], return_index=True)[1])]
+    return rows[np.sort(np.unique(partition.groups[rows], return_index=True)[1])]
+
+
+def _rows_to_compare(portfolio: Portfolio, partition: Partition, seed: int) -> Rows:
+    rows = _one_for_each_borrower(partition, seed)
     outcomes = portfolio.outcomes[rows]
     return np.concatenate([rows[outcomes == each][:_MOST_COMPARED_OF_EACH_OUTCOME] for each in (-1, 0, 1)])
 
@@ -80,6 +86,11 @@ class _Audit:
     def _suspect(self, name: str, evidence: Message | None) -> None:
         if evidence:
             self.findings[name].append(possible_leak(name, evidence))
+
+    def check_texts(self, portfolio: Portfolio, partition: Partition, seed: int) -> None:
+        """Look for the phrases that give away the outcome or a protected attribute."""
+        for name in texts_behind(portfolio.schema.features):
+            self.findings[name] += audit_text(self.columns[name], portfolio, _one_for_each_borrower(partition, seed))
 
     def compare_with_the_left_out(self) -> None:
         """A recode takes its source's role. A column that nearly determines one is scored, with a warning."""

@@ -3,6 +3,7 @@
 from creditbench.estimators.registry import tags_of
 from creditbench.messages import Message, paragraph
 from creditbench.portfolio.audit.findings import Finding
+from creditbench.portfolio.audit.texts.findings import TEXT_CAUTIONS
 from creditbench.portfolio.portfolio import Schema
 from creditbench.portfolio.sample.warnings import split_warnings
 from creditbench.store.records import RunRecord
@@ -13,6 +14,7 @@ from creditbench.studies.results.guesses import draft_warnings, guess_warnings
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.results.wording import in_sentence, title
 from creditbench.studies.study import StoredStudy
+from creditbench.studies.text_sources import text_sources
 
 _FEW_BAD_LOANS = 10
 
@@ -91,7 +93,14 @@ def scorer_cautions(study: StoredStudy, scorer: str) -> list[Message]:
         cautions += draft_warnings(study)
     if refused := Comparison.of(study):
         cautions += refused.cautions(scorer)
-    return cautions
+    return cautions + _text_cautions(study, scorer)
+
+
+def _text_cautions(study: StoredStudy, scorer: str) -> list[Message]:
+    """What the audit found in the texts that the scorer reads."""
+    findings = [finding for finding in study.loans.schema.findings if finding.code in TEXT_CAUTIONS]
+    read = text_sources(study, scorer) if findings else []
+    return [Message("paragraph", sentences=[finding.message]) for finding in findings if finding.column in read]
 
 
 def audit_messages(schema: Schema, dropped: list[str]) -> list[str]:
