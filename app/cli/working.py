@@ -107,14 +107,14 @@ def _show_rationale(found: dict[str, Any]) -> None:
 
 def announce(study: PlannedStudy, manner: Manner) -> bool:
     """Say what would be sent where, and return whether to go on."""
-    if not study.settings.models and not manner.dry_run:
+    if not study.asked_llms and not manner.dry_run:
         return True
     planned = plan(study)
     note(f"{planned} {disclosure(study)}")
     if manner.dry_run:
         emit({"plan": vars(planned)}, manner.as_json, lambda _: say("Nothing was run."))
         return False
-    if planned.calls and any(study.session(llm).leaves_machine() for llm in study.settings.models):
+    if planned.calls and any(study.session(llm).leaves_machine() for llm in study.asked_llms):
         confirm_sending(manner.yes)
     return True
 

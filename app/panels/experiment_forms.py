@@ -98,7 +98,7 @@ def new_curve(record: PortfolioRecord) -> None:
     left, right = st.columns([3, 1])
     budgets = left.text_input("Budgets of labels", ", ".join(map(str, defaults.budgets)), **kept("budgets"))
     repeats = right.number_input("Draws", 1, 50, defaults.repeats, **kept("draws"))
-    if any(tags_of(name).needs_llm for name in scorers):
+    if any(tags_of(name).needs_llm for name in scorers) or portfolio.schema.questions:
         llm = llm_form()
     else:
         llm = LLMSettings()

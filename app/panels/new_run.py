@@ -44,7 +44,7 @@ def new_run(record: PortfolioRecord) -> None:
             "Default rate that you expect", 0.1, 0.1, 99.0, help=explanation, width=260, **kept("rate")
         )
         settings = settings.replace(default_rate=default_rate)
-    if settings.models:
+    if settings.models or portfolio.schema.questions:
         settings = settings.replace(llm=llm_form())
     if settings.asks_about_applicants:
         settings = settings.replace(prompt=forms.prompt_choices(settings.llm))

@@ -71,13 +71,13 @@ def resume_button(study: StoredStudy) -> None:
     """Offer to resume a study, with the key and cost limit that going on may need."""
     settings = study.settings
     llm = settings.llm
-    if settings.models and llm.abilities.takes_key:
+    if study.asked_llms and llm.abilities.takes_key:
         key_input(llm.url, "resume")
         if llm.max_cost is not None:
             limit = st.number_input("Cost limit, $", 0.0, value=llm.max_cost, width=200)
             settings = settings.with_llm(max_cost=limit)
     # A server that was down when the run began could not say then that it passes prompts on.
-    is_passed_on = any(study.session(each).leaves_machine() for each in study.settings.models if not each.is_remote)
+    is_passed_on = any(study.session(each).leaves_machine() for each in study.asked_llms if not each.is_remote)
     is_barred = is_passed_on and not agreed(study, "Resume")
     if st.button("Resume", type="primary", icon=":material/play_arrow:", disabled=is_barred):
         extend(study, settings)
@@ -133,11 +133,11 @@ def extend(study: StoredStudy, settings: StudySettings) -> None:
 
 def agreed(study: PlannedStudy, key: str) -> bool:
     """Show the calls and where they go; for another machine, wait for consent."""
-    if not study.settings.models:
+    if not study.asked_llms:
         return True
     planned = state.planned(study)
     text.note(f"{planned}\n{disclosure(study)}")
-    away = [llm.url for llm in study.settings.models if study.session(llm).leaves_machine()]
+    away = [llm.url for llm in study.asked_llms if study.session(llm).leaves_machine()]
     return not (away and planned.calls) or st.checkbox("I may send this data there", key=f"consent {key} {away}")
 
 

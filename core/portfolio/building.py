@@ -15,6 +15,7 @@ from creditbench.portfolio.expressions.evaluation import evaluate
 from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.files.layout import Layout, RawTable
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
+from creditbench.portfolio.questions import answers_column, check_answers_names, no_answers
 from creditbench.portfolio.sample.design import exclusions, weightless_rows
 from creditbench.portfolio.sample.target import UNLABELLED, OutcomeRule, Target, resolve_target
 from creditbench.portfolio.text_columns import cut_texts, text_offers
@@ -33,7 +34,8 @@ def build_portfolio(
     A slip in an expression is refused, unless the `stored` setup has it already.
     """
     check_new_names(setup.derive, raw.cells)
-    entries = entries_by_column(setup.dictionary, [*raw.cells, *setup.derive])
+    check_answers_names(setup.ask, [*raw.cells, *setup.derive])
+    entries = entries_by_column(setup.dictionary, [*raw.cells, *setup.added_names])
     setup = _with_exact_names(setup, raw).replace(dictionary=tuple(entries.values()))
     target, target_findings = _target_by_values(raw, setup)
     columns, table, column_findings = _read_columns(raw, setup, [entries[name] for name in raw.cells])
@@ -56,6 +58,12 @@ def build_portfolio(
         is_refused = evaluate(scope.condition(setup.refused_when, "the definition of refused"), table).to_numpy()
         steps.insert(0, (str(Message("step-refused")), is_refused))
     findings += map(Finding.of, doubts)
+    # These come last, because the sample must be settled before any answer is known.
+    in_the_file = columns[: raw.cells.shape[1]]
+    for ask in setup.ask:
+        columns.append(answers_column(entries[ask.answers_name], ask, in_the_file))
+        table[ask.answers_name] = no_answers(table)
+        findings.append(Finding.of(Message("answers-to-come", column=ask.answers_name, question=ask.question)))
 
     schema = Schema(setup=setup, columns=with_inherited_roles(columns), target=target, findings=findings)
     portfolio = whole_portfolio(name, raw, schema, table)

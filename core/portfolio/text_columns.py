@@ -30,7 +30,7 @@ def with_texts(setup: PortfolioSettings, raw: RawTable, names: Iterable[str]) ->
         if find_name(wanted, setup.derive):
             raise InputError(f"{wanted!r} is derived. Only a column of the file can be scored as text (--text).")
         name = require_name(wanted, raw.cells, "text column")
-        entries = entries_by_column(setup.dictionary, [*raw.cells, *setup.derive])
+        entries = entries_by_column(setup.dictionary, [*raw.cells, *setup.added_names])
         for stated, what in ((setup.target, "target"), (setup.weight_column, "weight column")):
             if stated and find_name(stated, raw.cells) == name:
                 raise InputError(f"{name!r} is the {what}, so it cannot be scored as text (--text).")

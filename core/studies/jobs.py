@@ -17,12 +17,14 @@ from creditbench.portfolio.split_portfolio import SplitPortfolio, split_and_audi
 from creditbench.store.records import RunRecord
 from creditbench.store.store import Store
 from creditbench.studies import text_encoding
+from creditbench.studies.answers import answering_tasks
 from creditbench.studies.heritage import inherited
 from creditbench.studies.kinds import evaluation
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.refused.reading import with_refused
 from creditbench.studies.settings import EvaluationSettings, RunSettings, StudySettings
 from creditbench.studies.study import StoredStudy
+from creditbench.studies.tasks import Task
 
 _LIBRARIES = (
     "creditbench",
@@ -124,13 +126,20 @@ def _usage(study: StoredStudy) -> dict[str, Any]:
     latest, earlier = vars(study.llms.usage), calls_made(study.record)
     adjustments = [note for session in study.llms.sessions.values() for note in session.adjustments]
     models = [session.identity for session in study.llms.sessions.values() if session.has_been_used]
-    priced = all(llm.prices is not None for llm in study.settings.models)
+    priced = all(llm.prices is not None for llm in study.asked_llms)
     return latest | {
         "all_attempts": {name: count + latest[name] for name, count in earlier.items()},
         "models": models or study.record.usage.get("models", []),
         "cost": study.llms.budget.spent if priced else None,
         "adjustments": list(dict.fromkeys(study.record.usage.get("adjustments", []) + adjustments)),
     }
+
+
+def _work_through(study: StoredStudy, tasks: list[Task]) -> None:
+    for done, task in enumerate(tasks):
+        # Each report of progress is also a point at which a cancelled study stops.
+        study.progress(task.title, done, len(tasks))
+        task.work(study)
 
 
 def execute(study: StoredStudy, watcher: Progress = no_progress) -> None:
@@ -145,11 +154,9 @@ def execute(study: StoredStudy, watcher: Progress = no_progress) -> None:
         runs.update(study.id, status="running", message="")
         ending: dict[str, Any] = {"status": "finished", "message": ""}
         try:
-            tasks = [*text_encoding.tasks(study), *KINDS[study.record.kind].tasks(study)]
-            for done, task in enumerate(tasks):
-                # Each report of progress is also a point at which a cancelled study stops.
-                study.progress(task.title, done, len(tasks))
-                task.work(study)
+            # The audit of the answers can change which columns are scored, and so which tasks follow.
+            _work_through(study, answering_tasks(study))
+            _work_through(study, [*text_encoding.tasks(study), *KINDS[study.record.kind].tasks(study)])
         except (CancelledError, KeyboardInterrupt):
             ending = {"status": "cancelled", "message": "Cancelled. Resume to go on from here."}
         except StoppedError as error:

@@ -23,7 +23,7 @@ from creditbench.studies.llm_rows import LLMRows
 from creditbench.studies.payloads import LLMRecord, Payload, ScorerResult
 from creditbench.studies.progress import Relay
 from creditbench.studies.refused.inference import USUAL_ODDS, Inference
-from creditbench.studies.settings import SETTINGS_BY_KIND, RunSettings, StudySettings
+from creditbench.studies.settings import SETTINGS_BY_KIND, EvaluationSettings, RunSettings, StudySettings
 from creditbench.text.vectors import CACHE
 
 Settings = TypeVar("Settings", bound=StudySettings, default=StudySettings, covariant=True)
@@ -66,6 +66,21 @@ class PlannedStudy(Generic[Settings]):
     def session(self, llm: LLMSettings | None = None) -> LLMSession:
         """The session with the study's model, unless another is given."""
         return self.llms.session(llm or self.settings.llm)
+
+    @property
+    def _takes_answers(self) -> bool:
+        """An evaluation fits nothing, and so has no use for them."""
+        return bool(self.loans.schema.questions) and not isinstance(self.settings, EvaluationSettings)
+
+    @property
+    def awaits_answers(self) -> bool:
+        """Whether its LLM has yet to answer the analyst's questions about texts."""
+        return self._takes_answers and self.loans.schema.awaits_answers
+
+    @property
+    def asked_llms(self) -> list[LLMSettings]:
+        """The language models that it asks, for its scorers or about texts."""
+        return self.settings.models or ([self.settings.llm] if self._takes_answers else [])
 
     def some_of(self, rows: Rows, size: int | None) -> Rows:
         """At most `size` of the rows, with both outcomes in proportion. The study's seed fixes which."""
@@ -130,7 +145,10 @@ class StoredStudy(PlannedStudy[Settings]):
     def __init__(self, store: Store, run: str, loans: SplitPortfolio | None = None) -> None:
         self.id, self.record = run, store.runs.get(run)
         settings = cast(Settings, SETTINGS_BY_KIND[self.record.kind](**self.record.settings))
-        super().__init__(store, loans or store.loans(run), settings, self.record.portfolio_id)
+        # A worker may have stored the answers since these loans were read.
+        if loans is None or loans.schema.awaits_answers:
+            loans = store.loans(run)
+        super().__init__(store, loans, settings, self.record.portfolio_id)
         self.results_stamp = (store.runs.last_saved(run), repr(self.record.settings))
         self.loaded: dict[str, Scorer] = {}
         """The fitted scorers that have been loaded and checked."""

@@ -12,8 +12,7 @@ from creditbench.portfolio.values.text import tidy, words
 YES, NO, NOT_STATED = "yes", "no", "not stated"
 ANSWERS = (NO, NOT_STATED, YES)
 """From less to more, so the direction + says that yes is the riskier."""
-CALL_FAILED, NOT_ASKED = "the LLM's call failed", "the text addresses the model"
-NON_ANSWERS = (CALL_FAILED, NOT_ASKED)
+CALL_FAILED = "the LLM's call failed"
 """What an applicant's cell says in place of an answer. It counts as unreadable, so a person decides."""
 
 _LONGEST_QUESTION = 300
