@@ -25,6 +25,8 @@ def overview(study: StoredStudy, scores: Scores, scorer: str) -> None:
     if value := state.derived(llm_value, study, matching_curve(study)):
         text.finding(value.advice, value.grounds)
         _tiles(value)
+        if scores.text_value:
+            text.note(scores.text_value.verdict)
         if suspects := suspects_verdict(scores):
             text.warn(suspects)
     else:

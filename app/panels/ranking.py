@@ -24,6 +24,10 @@ def ranking(study: StoredStudy, scores: Scores, scorer: str) -> None:
     text.finding(ranking_verdict(scores))
     with text.card("AUC, with its 95% interval"):
         tables.chart(validation.intervals(scores.leaderboard, "scorer", "auc", guide=0.5), scores.leaderboard, "auc")
+    if value := scores.text_value:
+        with text.card("What text adds", "The scorer is the one that ranked held-out training rows best."):
+            figures = ["scorer", "n", "auc_with", "auc_without", "added_auc"]
+            tables.figures(pd.DataFrame([vars(value)])[figures], "text-value")
     if len(scores.pairs):
         with text.card("Paired tests"):
             pairs = scores.pairs.assign(verdict=[str(pair_verdict(pair)) for pair in scores.pairs.to_dict("records")])

@@ -14,6 +14,8 @@ from creditbench.store.runs import Result
 SEX_SWAP = "sex swapped"
 # The key of a run's `WithoutSuspects`.
 SUSPECTS = "suspects"
+# The key of a run's `WithoutText`.
+TEXT_VALUE = "text value"
 
 
 class Payload(Options):
@@ -129,6 +131,14 @@ class WithoutSuspects(Sensitivity):
     """One scorer's PDs with and without the scored columns that the audit suspects."""
 
     scorer: str
+
+
+class WithoutText(Sensitivity):
+    """One scorer's raw PDs with and without the texts and the answers about them."""
+
+    scorer: str
+    unused: list[str]
+    """Those of the columns that it left out of its model."""
 
 
 class Probes(Payload):

@@ -20,7 +20,7 @@ from creditbench.studies.fitting import new_scorer, training_sample, with_inferr
 from creditbench.studies.heritage import inherited
 from creditbench.studies.labels import Labels
 from creditbench.studies.refused import comparison
-from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects
+from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects, without_text
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -83,6 +83,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
         *drafting,
         *scoring[:1],
         *(_fitting(study, name) for name in missing if tags_of(name).needs_llm),
+        *without_text.tasks(study),
         *scoring[1:],
         *robustness.tasks(study),
         *probes.tasks(study),

@@ -88,7 +88,10 @@ def drivers(study: StoredStudy, name: str) -> Drivers:
     else:
         size = _ROWS_EXPLAINED
     X = study.loans.features(study.some_of(study.loans.test, size))
-    contributions = stored_scorer(study, name).contributions(X)
+    scorer = stored_scorer(study, name)
+    # The charts place a text by its score.
+    X = X.assign(**scorer.text_scores(X))
+    contributions = scorer.contributions(X)
     ranking = importance(contributions)
     ranking.insert(1, "label", [study.loans.schema.column(column).label for column in ranking["column"]])
     quantities = pd.DataFrame({name: study.loans.schema.column(name).quantities(X[name]) for name in X})

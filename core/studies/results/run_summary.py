@@ -35,7 +35,7 @@ def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[st
     tables = [scores.subgroups(grouping) for grouping in groupings if scores.is_labelled]
     swap, cost = checks.sex_swap(study), compression(study)
     value = llm_value(study, matching_curve(study))
-    fit = bins_fit(study)
+    fit, text = bins_fit(study), scores.text_value
     verdict, refused = ranking_verdict(scores), Comparison.of(study)
     return {
         "verdict": paragraph([verdict, refused.verdict]) if refused else verdict,
@@ -52,6 +52,7 @@ def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[st
         "cross_validation": records(checks.cross_validation_table(study)),
         "sensitivity": records(checks.sensitivity_table(study)),
         "suspects": scores.suspects and flat(scores.suspects),
+        "text_value": text and flat(vars(text)) | {"verdict": text.verdict},
         "reliance": records(checks.reliance_table(study)),
         "sex_swap": swap and flat(swap),
         "warnings": run_warnings(study, scores),

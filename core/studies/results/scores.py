@@ -20,7 +20,8 @@ from creditbench.portfolio.groups import crossed, groups_by
 from creditbench.portfolio.sample.target import OUTCOME_NAMES, Outcomes
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.labels import Labels
-from creditbench.studies.payloads import SUSPECTS, OutsideScores, Sensitivity, WithoutSuspects
+from creditbench.studies.payloads import SUSPECTS, TEXT_VALUE, OutsideScores, Sensitivity, WithoutSuspects, WithoutText
+from creditbench.studies.results.text_value import TextValue
 from creditbench.studies.study import StoredStudy
 
 
@@ -39,6 +40,7 @@ class Scores:
     drawn: dict[str, Mask] = field(default_factory=dict)
     """For a scorer that was asked about only some of the test rows: which."""
     refit: WithoutSuspects | None = None
+    text_refit: WithoutText | None = None
 
     @classmethod
     def of(cls, study: StoredStudy) -> "Scores":
@@ -56,6 +58,7 @@ class Scores:
             frozenset(name for name, result in results.items() if result.is_centred),
             {name: result.drawn for name, result in results.items() if result.drawn is not None},
             study.read(SUSPECTS, WithoutSuspects),
+            study.read(TEXT_VALUE, WithoutText),
         )
 
     @cached_property
@@ -118,6 +121,13 @@ class Scores:
             return None
         areas = with_and_without(Labels.of(self.loans, self.loans.test), self.refit)
         return {"scorer": self.refit.scorer, "columns": self.refit.columns, **areas}
+
+    @cached_property
+    def text_value(self) -> TextValue | None:
+        """What text adds, if the run scores any."""
+        if self.text_refit is None:
+            return None
+        return TextValue.of(Labels.of(self.loans, self.loans.test), self.text_refit)
 
     @cached_property
     def calibration(self) -> pd.DataFrame:

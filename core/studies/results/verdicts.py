@@ -67,9 +67,10 @@ def differences(table: pd.DataFrame) -> list[Message]:
 
 
 def ranking_verdict(scores: Scores) -> Message:
-    """The scorer with the highest AUC, which others it is shown to beat, and what rests on suspect columns."""
-    if suspects := suspects_verdict(scores):
-        return paragraph([_leader(scores), suspects])
+    """The scorer with the highest AUC, which others it is shown to beat, and what rests on text or on suspects."""
+    text = scores.text_value.verdict if scores.text_value else None
+    if further := [sentence for sentence in (text, suspects_verdict(scores)) if sentence]:
+        return paragraph([_leader(scores), *further])
     return _leader(scores)
 
 

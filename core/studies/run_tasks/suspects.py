@@ -1,19 +1,12 @@
 """A refit without the scored columns that the audit suspects, so that the verdict can give both AUCs."""
 
-import numpy as np
-
-from creditbench.estimators.base import Params
 from creditbench.estimators.registry import tags_of
-from creditbench.metrics.estimate import Floats
 from creditbench.portfolio.portfolio import Schema
-from creditbench.studies.fitting import new_scorer, training_sample, with_inferred
 from creditbench.studies.payloads import SUSPECTS, WithoutSuspects
+from creditbench.studies.run_tasks.refits import FALLBACK_SCORER, pds_without
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.studies.tasks import Task
-
-# For a run whose own scorers all ask an LLM, or are tied to given bins.
-_FALLBACK_SCORER = "logistic"
 
 
 def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
@@ -30,14 +23,13 @@ def _suspects(schema: Schema, columns: list[str]) -> list[str]:
 
 def _refit(study: StoredStudy[RunSettings]) -> None:
     suspects = _suspects(study.loans.schema, study.columns)
-    others = [name for name in study.columns if name not in suspects]
     if name := _best_to_refit(study):
         result = study.scored(name)
         with_them, params = result.test, result.params if result.tuned else None
     else:
-        name, params = _FALLBACK_SCORER, None
-        with_them = _test_pds(study, name, study.columns, params)
-    without_them = _test_pds(study, name, others, params)
+        name, params = FALLBACK_SCORER, None
+        with_them = pds_without(study, name, [], params)
+    without_them = pds_without(study, name, suspects, params)
     study.save(SUSPECTS, WithoutSuspects(scorer=name, columns=suspects, with_them=with_them, without_them=without_them))
 
 
@@ -47,12 +39,3 @@ def _best_to_refit(study: StoredStudy[RunSettings]) -> str | None:
     if study.settings.bins:
         names = [name for name in names if not tags_of(name).has_whole_points]
     return max(names, key=lambda name: study.test_labels.auc(study.scored(name).test).value or 0, default=None)
-
-
-def _test_pds(study: StoredStudy[RunSettings], name: str, columns: list[str], params: Params | None) -> Floats:
-    loans = study.loans
-    if not columns:
-        return np.full(len(loans.test), loans.training_rate)
-    sample = with_inferred(study, training_sample(study, loans.train, columns))
-    scorer = new_scorer(study, name, params).fit_sample(sample)
-    return scorer.predict_pd(loans.portfolio.table.iloc[loans.test])
