@@ -132,12 +132,11 @@ def offers_by_group(policy: Policy, tested: pd.DataFrame, groupings: Mapping[str
         members = {group: is_offered & (own_groups == group).to_numpy() for group in own_groups.cat.categories}
         counts = {group: int(own.sum()) for group, own in members.items()}
         largest = max(counts, key=counts.__getitem__)
-        means = {group: _mean_rate(rates[own], weights[own]) for group, own in members.items()}
         for group, own in members.items():
             row = {"column": column, "group": group, "n": counts[group], "few_offers": counts[group] < SMALL_GROUP}
             if policy.rates:
-                gap = difference(means[group], means[largest])
-                row["mean_rate"] = means[group]
+                row["mean_rate"] = _mean_rate(rates[own], weights[own])
+                gap = difference(row["mean_rate"], _mean_rate(rates[members[largest]], weights[members[largest]]))
                 row["rate_gap"] = Estimate.undefined(Benchmark.GROUP) if group == largest else gap
             if policy.limits:
                 row["counter_offer_rate"] = share(countered[own], weights[own], "nobody gets an offer")
