@@ -6,6 +6,7 @@ import streamlit as st
 from creditbench.app.panels.outcomes import later_outcomes
 from creditbench.app.widgets import address, choices, intake, rationale, tables, text
 from creditbench.app.widgets.applicants import applicant_file, progress_bar, warn_of_cautions
+from creditbench.lending.cutoff_points import in_points
 from creditbench.lending.decisions import REASON_COLUMNS
 from creditbench.studies.study import StoredStudy
 from creditbench.workbench import decision_log
@@ -56,7 +57,10 @@ def log(model: Model, study: StoredStudy | None) -> None:
     table = decision_log.logged_batch(model.store, batch)
     if shift := st.session_state.get(_SHIFTS, {}).get(batch):
         text.warn(shift)
-    text.finding(batch_verdict(table, batches.set_index("batch")["cutoff"][batch]))
+    entry = batches.set_index("batch").loc[batch]
+    # A run's log also has the batches of its other scorers, and of earlier policies.
+    points = in_points(model.credit_model, model.policy) if entry["model"] == model.name else []
+    text.finding(batch_verdict(table, entry["cutoff"], points))
     text.warn(*st.session_state.get(_WARNINGS, {}).get(batch, []))
     tables.download(table, f"decisions-{batch}", "Download the decisions", primary=True)
     ticked = tables.rows(results_first(table), "decisions", pick=f"batch {batch}", wide=["flags", *REASON_COLUMNS])

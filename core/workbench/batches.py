@@ -1,5 +1,7 @@
 """A scored file as it is handed back and logged."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from creditbench.lending.decisions import Decisions
@@ -29,16 +31,18 @@ def decision_counts(table: pd.DataFrame) -> dict[str, int]:
     return {decision: int((table["decision"] == decision).sum()) for decision in decisions}
 
 
-def batch_verdict(table: pd.DataFrame, cutoff: float | None) -> Message:
-    """The headline of a scored file."""
+def batch_verdict(table: pd.DataFrame, cutoff: float | None, in_points: Sequence[Message] = ()) -> Message:
+    """The headline of a scored file. A counter-offer is an approval, and `in_points` gives the cut-off that way."""
     counts = decision_counts(table)
     if pd.isna(cutoff):
         return Message("batch-without-cutoff", rows=len(table), **counts)
     flagged = int(((table["flags"] != "") & (table["decision"] == "refer")).sum())
-    verdict = Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **counts)
-    if countered := counts.get(COUNTER_OFFER):
-        return paragraph([verdict, Message("batch-counter-offers", count=countered)])
-    return verdict
+    countered = counts.pop(COUNTER_OFFER, 0)
+    counts["approve"] += countered
+    sentences = [Message("batch", rows=len(table), flagged=flagged, cutoff=cutoff, **counts), *in_points]
+    if countered:
+        sentences.append(Message("batch-counter-offers", count=countered))
+    return paragraph(sentences)
 
 
 def _inputs(file: ApplicantFile) -> pd.DataFrame:

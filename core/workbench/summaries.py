@@ -3,7 +3,7 @@
 from typing import Any
 
 from creditbench.jsonable import versioned
-from creditbench.lending.cutoff_points import cutoff_points
+from creditbench.lending.cutoff_points import cutoff_points, in_points
 from creditbench.lending.decisions import Decisions
 from creditbench.lending.policy import Policy
 from creditbench.messages import paragraph
@@ -50,7 +50,8 @@ def scoring_summary(model: Model, file: ApplicantFile, decisions: Decisions, log
     """What `score` prints."""
     table = logged.table
     repeated = [logged.notice] if logged.notice else []
-    shift, counts = model.shift(file.applicants, decisions), batch_verdict(table, model.policy.cutoff)
+    shift = model.shift(file.applicants, decisions)
+    counts = batch_verdict(table, model.policy.cutoff, in_points(model.credit_model, model.policy))
     return versioned(
         {
             "run": model.run,
@@ -62,6 +63,7 @@ def scoring_summary(model: Model, file: ApplicantFile, decisions: Decisions, log
             "scored": table["pd"].notna().sum(),
             "decisions": decision_counts(table),
             "policy": model.policy.as_stated(),
+            "cutoff_points": cutoff_points(model.credit_model, model.policy),
             "batch": logged.batch,
             "scored_before": logged.scored_before,
             "logged_already": logged.logged_already,
