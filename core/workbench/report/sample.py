@@ -67,20 +67,24 @@ def recipe(subject: Subject) -> Parts:
         f"With the same store, `creditbench refit {subject.study.id}` repeats the run. Elsewhere, it takes the same "
         "file, the dictionary that the app's Data page downloads, the exclusions, and these facts:"
     )
-    for name, value in _facts(subject.study).items():
+    for name, value in _facts(subject.study, subject.is_handed_over).items():
         yield Note.of(f"{name}: {json.dumps(value, ensure_ascii=False)}", "code")
 
 
-def _facts(study: StoredStudy) -> dict[str, object]:
+def _facts(study: StoredStudy, is_handed_over: bool) -> dict[str, object]:
     layout, setup = study.loans.portfolio.layout, study.loans.schema.setup
     settings = study.settings.replace(llm=study.settings.llm.replace(model=without_folder(study.settings.llm.model)))
-    models = [each | {"model": without_folder(each["model"])} for each in study.record.usage.get("models", [])]
+    # A stored run may hold the key itself in place of its variable's name, and a gateway's address may hold a token.
+    private = {"api_key_env", "base_url"} if is_handed_over else {"api_key_env"}
+    models = [
+        {name: value for name, value in used.items() if name not in private} | {"model": without_folder(used["model"])}
+        for used in study.record.usage.get("models", [])
+    ]
     return {
         "Data fingerprint": study.record.portfolio_id,
         "File layout": layout.model_dump(exclude={"skipped", "short_lines", "labels", "codes"}, exclude_none=True),
         "Stated about the file": setup.model_dump(exclude={"dictionary", "exclude"}, exclude_defaults=True),
-        # A stored run may hold the key itself in place of its variable's name.
-        "Settings": settings.model_dump(exclude={"llm": {"api_key_env"}, "bins": True}, exclude_none=True),
+        "Settings": settings.model_dump(exclude={"llm": private, "bins": True}, exclude_none=True),
         "Language model": models or "none",
         "Versions": study.record.versions,
     }

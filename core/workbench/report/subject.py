@@ -160,7 +160,13 @@ class Subject:
         """What qualifies the run's figures."""
         study = self.study
         about_prompts = setup_warnings(study.loans.schema, study.settings)
-        found = failure_warnings(study.record) + run_warnings(study, self.scores) + about_prompts
+        failures, cause = failure_warnings(study.record), study.record.message
+        if self.is_handed_over:
+            # An error's own words may quote a folder, an endpoint's address or a part of a key.
+            withheld = Message("cause-withheld")
+            failures = [Message("calls-failed", failed=each.params["failed"], cause=withheld) for each in failures]
+            cause = ""
+        found = failures + run_warnings(study, self.scores) + about_prompts
         if study.record.status != "finished":
-            found.append(Message("run-unfinished", status=study.record.status, cause=study.record.message))
+            found.append(Message("run-unfinished", status=study.record.status, cause=cause))
         return list(dict.fromkeys(map(str, found)))
