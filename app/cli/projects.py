@@ -11,7 +11,7 @@ from creditbench.app.cli.output import emit, progress_display, say, show_table, 
 
 
 def archive(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="Any run of the portfolio, `latest`, or its own id.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run or a version of it, `latest`, or its own id.")],
     out: Out,
     as_json: AsJson = False,
 ) -> None:

@@ -24,6 +24,7 @@ from creditbench.store.archives.selection import rows_of
 from creditbench.store.archives.staging import rename_versions, staged
 from creditbench.store.portfolios import PortfolioRecord
 from creditbench.store.store import Store
+from creditbench.store.versions import is_version
 from creditbench.workbench.rechecking import Rechecked, recheck
 
 # The tables whose rows are counted for the user, each with the words for one row and for several.
@@ -46,9 +47,18 @@ _KEYS = {table: several.lower().replace(" ", "_") for table, (_, several) in _CO
 
 
 def portfolio_named(store: Store, name: str) -> PortfolioRecord:
-    """Return the portfolio with that id, or that of the run which the name means."""
-    own = next((record for record in store.portfolios.all() if record.id == name), None)
-    return own or store.portfolios.get(store.runs.get(store.runs.id_of(name)).portfolio_id)
+    """Return the portfolio with that id, or that of the run or the version which the name means."""
+    portfolios = store.portfolios.all()
+    if own := next((record for record in portfolios if record.id == name), None):
+        return own
+    name = store.versions.resolve(store.runs.id_of(name))
+    if not is_version(name):
+        return store.portfolios.get(store.runs.get(name).portfolio_id)
+    store.versions.document(name)
+    for record in portfolios:
+        if name in _versions_of(store, record)[0]:
+            return record
+    raise InputError(f"The portfolio of {name} is not in this store. To hand over the model alone, export it as JSON.")
 
 
 def archive(store: Store, portfolio: PortfolioRecord, out: Path) -> dict[str, Any]:
