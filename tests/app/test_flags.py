@@ -25,11 +25,11 @@ STUDY = [*LOADING, Manner, SplitSettings, LLMSettings, PromptSettings]
 @pytest.mark.parametrize(
     ("command", "settings", "read_by_the_command"),
     [
-        ("inspect", [*LOADING, SplitSettings], {"as_json"}),
-        ("run", [*STUDY, RunSettings, Scaling], {"name", "rejects", "flip", "drop"}),
-        ("ablate", [*STUDY, AblationSettings], {"name"}),
-        ("curve", [*STUDY, CurveSettings], {"name", "flip", "drop"}),
-        ("evaluate", [*LOADING, Manner, EvaluationSettings], {"name"}),
+        ("inspect", [*LOADING, SplitSettings], {"as_json", "text"}),
+        ("run", [*STUDY, RunSettings, Scaling], {"name", "rejects", "flip", "drop", "text"}),
+        ("ablate", [*STUDY, AblationSettings], {"name", "text"}),
+        ("curve", [*STUDY, CurveSettings], {"name", "flip", "drop", "text"}),
+        ("evaluate", [*LOADING, Manner, EvaluationSettings], {"name", "text"}),
         ("cutoff", [PolicyChange], {"scorer", "as_json"}),
         ("score", [ApplicantReading], {"out", "scorer", "reasons", "yes", "as_json"}),
         ("monitor", [ApplicantReading, Watch, LogPart], {"from_log", "out", "scorer", "yes", "as_json"}),
