@@ -90,20 +90,30 @@ def sample(
     rejects_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For cooperative: also write synthetic refused applicants.")
     ] = None,
+    applicants_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For cooperative: also write synthetic new applicants.")
+    ] = None,
+    outcomes_out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For cooperative: also write whether each of those defaults.")
+    ] = None,
 ) -> None:
     """Write a sample portfolio as a CSV file, to try the other commands on."""
     from creditbench.portfolio.bundled.catalog import read_sample
-    from creditbench.portfolio.bundled.synthetic import cooperative_refused
+    from creditbench.portfolio.bundled.synthetic import cooperative_later, cooperative_refused
     from creditbench.portfolio.dictionary import dictionary_frame
     from creditbench.portfolio.files.export import csv_text, write_text
     from creditbench.portfolio.files.reader import read_table
 
     _, raw, setup = read_sample(name)
-    if rejects_out and setup.origin != "synthetic":
-        raise InputError(f"Nothing is known of the applicants whom the lender of {name!r} refused. Use cooperative.")
+    if (rejects_out or applicants_out or outcomes_out) and setup.origin != "synthetic":
+        raise InputError(f"Nothing is known of the refused or later applicants of {name!r}. Use cooperative.")
     write_text(out, csv_text(raw.cells))
     if rejects_out:
         write_text(rejects_out, csv_text(read_table(cooperative_refused()).cells))
+    if applicants_out or outcomes_out:
+        for path, table in zip((applicants_out, outcomes_out), cooperative_later(), strict=True):
+            if path:
+                write_text(path, csv_text(read_table(table).cells))
     if dictionary_out:
         write_text(dictionary_out, csv_text(dictionary_frame(setup.dictionary)))
     say(f"Wrote {out}. {setup.credit}")

@@ -22,6 +22,7 @@ _SECTORS = {
     "transport": 0.4,
 }
 _REGIONS = ["north", "south", "east", "west", "centre"]
+_AFTER_LENDING = ["outstanding_principal", "unpaid_interest", "restructured", "default"]
 
 
 def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
@@ -104,11 +105,24 @@ def cooperative(rows: int = 3000, seed: int = 2025) -> pd.DataFrame:
 
 def cooperative_refused(rows: int = 1000, seed: int = 2026) -> pd.DataFrame:
     """Synthetic applicants whom the cooperative refused. They lack what only a granted loan has."""
+    refused = _most_doubted(rows, seed)
+    refused["loan_id"] = [f"SYN-R{number:05d}" for number in range(1, rows + 1)]
+    return refused.drop(columns=_AFTER_LENDING)
+
+
+def cooperative_later(rows: int = 1000, seed: int = 2030) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """New synthetic applicants, a quarter of them like the refused, and by id whether each would default."""
+    doubted = _most_doubted(rows // 4, seed + 1)
+    later = pd.concat([cooperative(rows - len(doubted), seed), doubted])
+    later = later.sample(frac=1, random_state=seed, ignore_index=True)
+    later["loan_id"] = [f"SYN-A{number:05d}" for number in range(1, rows + 1)]
+    return later.drop(columns=_AFTER_LENDING), later[["loan_id", "default"]]
+
+
+def _most_doubted(rows: int, seed: int) -> pd.DataFrame:
     applicants = cooperative(4 * rows, seed)
     random = np.random.default_rng(seed + 1)
     # The loan officers went by the bureau's score and the member's records, and saw more than is on file.
     on_file = (690 - applicants["bureau_score"].fillna(650)) / 90 + 0.6 * (applicants["records_up_to_date"] == "no")
     doubt = on_file + 0.8 * applicants["default"] + random.normal(size=len(applicants))
-    refused = applicants.loc[np.sort(doubt.nlargest(rows).index)].reset_index(drop=True)
-    refused["loan_id"] = [f"SYN-R{number:05d}" for number in range(1, rows + 1)]
-    return refused.drop(columns=["outstanding_principal", "unpaid_interest", "restructured", "default"])
+    return applicants.loc[np.sort(doubt.nlargest(rows).index)].reset_index(drop=True)
