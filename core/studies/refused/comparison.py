@@ -170,6 +170,9 @@ class Comparison:
         loans = self.study.loans
         own = loans.portfolio.quantities(column.name).iloc[loans.train]
         theirs = column.quantities(self.refused.table[column.name]).iloc[self.refused.train]
+        if column.kind == "text":
+            # Texts are nearly all distinct, and may be no one else's to read, so only having one is compared.
+            own, theirs = (values.where(values.isna(), "with a text") for values in (own, theirs))
         sides = {"among_loans": (own, self._loan_weights), "among_refused": (theirs, self._weights)}
         row = {"column": column.name, "psi": Spread.of(own, self._loan_weights).shift(theirs, self._weights)["psi"]}
         if column.kind == "number":
