@@ -37,7 +37,7 @@ def freeze(
     model = Model.of_run(open_study(run), scorer)
     found: dict[str, Any] = {"model": frozen.freeze(model, name, drop_rule or ()), "run": run, "scorer": scorer}
     verdict = Message("frozen", cutoff=model.policy.cutoff, **found)
-    found["verdict"] = paragraph([verdict, *in_points(model.credit_model, model.policy)])
+    found["verdict"] = paragraph([verdict, *in_points(model.credit_model, model.policy), *model.encoder_notices()])
     found["cutoff_points"] = cutoff_points(model.credit_model, model.policy)
     found["changes"] = Model.of_version(model.store, found["model"]).changes()
     found["policy"] = model.policy.as_stated()

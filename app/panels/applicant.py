@@ -52,6 +52,8 @@ def applicant(model: Model, study: StoredStudy | None) -> None:
     left, right = st.columns(2, border=True) if has_llm else (st.container(border=True), None)
     with left:
         _decision(model, decided, "decides")
+        for line in assessment.text_lines(model, file):
+            text.aside(line)
     warn_of_cautions(model)
     if study is None:
         return
@@ -171,10 +173,12 @@ def _what_if(model: Model, study: StoredStudy, X: pd.DataFrame, decided: Decisio
 def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[dict[str, Any], bool]:
     """The values as last submitted, and whether that was just now."""
     with st.form(f"applicant {key}", border=False):
-        places = [place for _ in rules.asked[::4] for place in st.columns(4, vertical_alignment="bottom")]
+        texts = [column for column in rules.asked if column.is_text_feature]
+        others = [column for column in rules.asked if not column.is_text_feature]
+        places = [place for _ in others[::4] for place in st.columns(4, vertical_alignment="bottom")]
         values = {
             column.name: _field(place, column, rules, start[column.name], f"{key} {column.name}")
-            for place, column in zip(places, rules.asked, strict=False)
+            for place, column in [*zip(places, others, strict=False), *((st, column) for column in texts)]
         }
         values[REFERENCE] = st.text_input(
             "Reference",
@@ -196,7 +200,8 @@ def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) 
         )
     if rules.seen[column.name].is_open:
         st.session_state.setdefault(key, "" if pd.isna(value) else str(value).removesuffix(" 00:00:00"))
-        return place.text_input(caption, **options) or None
+        box = place.text_area if column.is_text_feature else place.text_input
+        return box(caption, **options) or None
     st.session_state.setdefault(key, None if pd.isna(value) else value)
     levels = sorted({*rules.seen[column.name].levels, *([] if pd.isna(value) else [value])})
     return place.selectbox(caption, levels, None, **options)

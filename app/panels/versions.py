@@ -24,6 +24,7 @@ def versions(model: Model) -> None:
         _freeze(model)
     else:
         text.finding(f"{model.name} is frozen.", "Its model and its policy never change, and it does not need its run.")
+        _show(model.encoder_notices())
         warn_of_cautions(model)
         name, _, number = model.name.partition("@")
         # Where the version before it is live, the promotion's card shows the same changes.

@@ -17,6 +17,7 @@ from creditbench.metrics.grades import grade_limits
 from creditbench.models.best_case import BestCase
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
+from creditbench.models.text_scores import score_notices
 from creditbench.portfolio.expressions.terms import (
     NEVER,
     Term,
@@ -39,7 +40,8 @@ def build(
 ) -> Program:
     """Write the steps. `for_decide` leaves out a card's reasons and points, and keeps the `values` and the `bins`.
 
-    `with_doubts` also keeps what gives all of an applicant's flags, and not only the first.
+    `with_doubts` also keeps what gives all of an applicant's flags, and not only the first. A model that scores
+    text must be `taking_scores`.
     """
     steps = Steps()
     reading = Reading(steps, model.inputs)
@@ -90,7 +92,8 @@ def build(
     if with_doubts:
         doubts = _doubts(steps, reading, declined_anyway, rule_flags, declining_rule)
         kept += doubts.terms
-    return Program(name, model.inputs.asked, steps.needed_for(kept), outputs, card, reading.values, bins, doubts)
+    needed = steps.needed_for(kept)
+    return Program(name, model.inputs.asked, needed, outputs, card, reading.values, bins, doubts, score_notices(model))
 
 
 def _doubts(

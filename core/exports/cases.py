@@ -44,6 +44,8 @@ def synthetic_cases(program: Program | None, model: CreditModel, policy: Policy,
     """
     rules = model.inputs
     edges = _edges(program) if program else defaultdict(set)
+    for name in model.scored_texts:
+        edges |= dict.fromkeys(rules.column(name).sources, edges[name])
     pool = made_up_applicants(rules, _POOL)
     changes = [(c.name, value) for c in rules.asked for value in _values_to_try(c, rules, edges[c.name])]
     applicants = [*pool[:_ORDINARY], dict.fromkeys(rules.asked_names)]

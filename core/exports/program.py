@@ -112,6 +112,8 @@ class Program:
     bins: dict[str, Term]
     """For each of a card's factors, the position of the applicant's bin. Only `Model.decide` asks for them."""
     doubts: Doubts | None = None
+    notices: Sequence[Message] = ()
+    """About any text whose score it takes."""
 
     @property
     def legend(self) -> list[str]:
@@ -122,6 +124,7 @@ class Program:
             "pd is the probability of the bad outcome. decision is approve, refer or decline. flag says why a person "
             "must look, or which rule applies.",
         ]
+        lines += map(str, self.notices)
         if "amount_offered" in self.outputs:
             lines.append(
                 "Lend amount_offered, at the yearly rate. decision is counter-offer where more than the limit was "

@@ -14,7 +14,6 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.reasons import MOST_REASONS, Reason
 from creditbench.models.credit_model import CreditModel
 from creditbench.portfolio.expressions.terms import Term, case, constant, number, truth
-from creditbench.prompts.serializations import value_text
 
 
 class CardReasons:
@@ -25,13 +24,17 @@ class CardReasons:
         self._policy = policy
         self._card = card
         self._ranked = _ranked_bins(model, policy, card)
-        texts = reasons.wordings(model, policy)
+        names = [factor.name for factor in card.factors]
+        columns = dict(zip(names, reasons.worded_columns(model, policy, names), strict=True))
         self.table = [Reason("", "")]
         for _, factor, position in self._ranked:
+            column, wording = columns[factor.name]
             label = factor.bins.labels[position]
             if position == factor.bins.blank:
-                label = value_text(model.inputs.column(factor.name), None)
-            self.table.append(reasons.worded(texts[factor.name], label))
+                label = reasons.value_in_a_reason(column, None)
+            elif column.kind == "text":
+                label = reasons.value_in_a_reason(column, label)
+            self.table.append(reasons.worded(wording, label))
         self.table += [reasons.no_single_reason(), *(reasons.rule_reason(policy, rule) for rule in policy.rules)]
 
     def positions(self, values: Values, passed_over: Values, pd: Term, declining_rule: Term) -> list[Term]:

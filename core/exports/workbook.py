@@ -84,6 +84,8 @@ class _Workbook:
         sheet.write_string(0, 0, f"Creditbench model {self._program.name}", styles["title"])
         advice = "Type the applicant into the yellow cells. Leave a cell empty for a blank."
         sheet.write_string(1, 0, advice, styles["note"])
+        if notices := self._program.notices:
+            sheet.write_string(2, 0, " ".join(map(str, notices)), styles["note"])
         results = {"Decision": "decision", "PD": "pd", "Grade": "grade", "Total points": "score", "Flag": "flag"}
         for row, (label, output) in enumerate(results.items(), 3):
             sheet.write_string(row, 0, label, styles["label"])

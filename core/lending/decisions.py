@@ -18,6 +18,7 @@ from creditbench.models.best_case import BestCase
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules
+from creditbench.models.text_scores import handed_on
 from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.split import Rows
 
@@ -41,6 +42,8 @@ class Decisions:
     """By position, for those whose PD reaches the cut-off or whom a rule declines."""
     offers: pd.DataFrame | None = None
     """The `OFFER_COLUMNS`, if the policy makes offers. They are NaN for those who are declined."""
+    text_scores: pd.DataFrame | None = None
+    """Each text's score as an export takes it, unless the PDs were known already."""
 
     @property
     def approved(self) -> NDArray[np.bool_]:
@@ -67,6 +70,7 @@ class Decisions:
             pd.DataFrame({"score": self.scores, "grade": self.grades}),
             pd.DataFrame(codes, columns=CODE_COLUMNS, dtype="str"),
             self.offers,
+            self.text_scores,
         ]
         return pd.concat(parts, axis=1)
 
@@ -80,14 +84,18 @@ def decide(
     known_pds: Floats | None = None,
     progress: Progress = no_progress,
     tries_values: bool = True,
+    scored: pd.DataFrame | None = None,
 ) -> Decisions:
     """Decide, and store nothing. `known_pds` stand in for the model's, for rows that a run has scored already.
 
     A doubtful value refers an applicant, unless no other value would save them from a decline. Without `tries_values`
-    it always refers them.
+    it always refers them. `scored` is their table `with_text_scores`, if that is at hand.
     """
+    X = applicants.X if scored is None else scored
+    are_new = known_pds is None
     if known_pds is None:
-        known_pds = model.pds(applicants.X)
+        X = model.with_text_scores(model.unsteered(X))
+        known_pds = model.pds(X)
     pds = model.at_rate(known_pds, policy.true_default_rate)
     flags = applicants.flags.plus(Message("no-score"), np.isnan(pds))
     has_cutoff = policy.cutoff is not None
@@ -96,12 +104,14 @@ def decide(
     declined_anyway, passed_over = np.zeros(len(pds), dtype=bool), None
     doubtful_declines = applicants.flags.any() & (policy.decide(pds) == "decline")
     if tries_values and doubtful_declines.any():
-        declined_anyway, passed_over = _declined_anyway(model, policy, applicants, doubtful_declines)
-    given = _reasons(model, policy, applicants.X, owed, passed_over, progress)
+        declined_anyway, passed_over = _declined_anyway(model, policy, X, applicants.flags, doubtful_declines)
+    given = _reasons(model, policy, X, owed, passed_over, progress)
     # Nobody is declined on reasons that a failed call left incomplete.
     flags = flags.plus(Message("no-reasons"), np.isin(np.arange(len(pds)), np.setdiff1d(owed, list(given))))
     decisions = policy.decide(pds, flags.any() & ~declined_anyway)
-    by_pd = Decisions(pds, model.scores(pds), grades_of(pds, policy.grades), decisions, flags, given)
+    text_scores = handed_on(model, X, applicants.flags, decisions == "decline") if are_new else None
+    grades = grades_of(pds, policy.grades)
+    by_pd = Decisions(pds, model.scores(pds), grades, decisions, flags, given, text_scores=text_scores)
     decided = _with_rules(by_pd, policy, applicants, model.inputs)
     if not policy.makes_offers:
         return decided
@@ -109,16 +119,16 @@ def decide(
 
 
 def _declined_anyway(
-    model: CreditModel, policy: Policy, applicants: Applicants, among: NDArray[np.bool_]
+    model: CreditModel, policy: Policy, X: pd.DataFrame, flags: Flags, among: NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_], pd.DataFrame]:
     """Those `among` the marked rows whom their other facts decline, and which of their values are in doubt."""
 
     def declines(calibrated: Floats) -> NDArray[np.bool_]:
         return policy.decide(model.at_rate(calibrated, policy.true_default_rate)) == "decline"
 
-    doubted = model.inputs.doubted(applicants.X, applicants.flags)
+    doubted = model.inputs.doubted(X, flags)
     declined = among.copy()
-    declined[among] = BestCase(model).always(declines, applicants.X[among], doubted[among])
+    declined[among] = BestCase(model).always(declines, X[among], doubted[among])
     return declined, doubted & declined[:, None]
 
 

@@ -59,6 +59,8 @@ class Monitoring:
     features: pd.DataFrame
     bins: pd.DataFrame
     """The shares of each column's bins, then and now."""
+    texts: pd.DataFrame
+    """For each column of text: the shares of blanks and of unfamiliar texts, then and now."""
     approvals: pd.DataFrame
     performance: dict[str, Any] | None
     grades: pd.DataFrame
@@ -98,6 +100,7 @@ class Monitoring:
             sentences.append(Message("columns-moved", columns=lights))
         else:
             sentences.append(Message("nothing-moved"))
+        sentences += [Message("text-shares", **shares) for shares in self.texts.to_dict("records")]
         found = self.performance or {}
         if found.get("auc_light"):
             sentences.append(Message("later-ranking", auc=found["auc"], light=found["auc_light"]))
@@ -149,7 +152,8 @@ def measure(
         loans["weight"] = sample.weights
     loans = loans[scored]
     judged = loans[loans["bad"] >= 0]
-    features, bins = _columns(model, baseline, later.table[counts], weights_at(sample.weights, counts))
+    table, weights = later.table[counts], weights_at(sample.weights, counts)
+    features, bins = _columns(model, baseline, model.as_monitored(table), weights)
     return Monitoring(
         n=int(counts.sum()),
         effective_n=effective_number(each_weight(_weights(loans), len(loans))),
@@ -157,6 +161,7 @@ def measure(
         score=baseline.score.shift(loans["model_pd"], _weights(loans)),
         features=features,
         bins=bins,
+        texts=_texts(model, baseline, table, weights),
         approvals=_approvals(later, baseline, loans),
         performance=_overall(judged, baseline) if len(judged) else None,
         grades=risk_grades(judged["bad"].to_numpy(), judged["pd"].to_numpy(), _weights(judged), policy.grades),
@@ -184,6 +189,21 @@ def _columns(
     )
     shares = {name: spread.shares(table[name], weights) for name, spread in watched.items()}
     return features.sort_values("psi", ascending=False), pd.concat(shares, names=["name"]).reset_index(0)
+
+
+def _texts(model: CreditModel, baseline: Baseline, table: pd.DataFrame, weights: Weights) -> pd.DataFrame:
+    """The share of unfamiliar texts is of those that are not blank."""
+    rows, each = [], each_weight(weights, len(table))
+    for name, seen in model.inputs.texts.items():
+        spread, is_blank = baseline.columns[name], table[name].isna().to_numpy()
+        shares = {
+            "blank_then": spread.counts[spread.bins.blank] / sum(spread.counts),
+            "blank_now": each[is_blank].sum() / each.sum(),
+            "unfamiliar_then": seen.familiarity.flagged if seen.familiarity else 0.0,
+            "unfamiliar_now": each[seen.are_unfamiliar(table[name])].sum() / (each[~is_blank].sum() or 1),
+        }
+        rows.append({"name": name, **shares})
+    return pd.DataFrame(rows)
 
 
 def _performance(loans: pd.DataFrame, baseline: Baseline) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Why an applicant was not approved: from the model's own contributions, never from prose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +64,21 @@ def worded(wording: Wording, value: str) -> Reason:
     return Reason(wording.code, wording.text.replace("{value}", value))
 
 
+def worded_columns(model: CreditModel, policy: Policy, names: Iterable[str]) -> list[tuple[Column, Wording]]:
+    """These scored columns with their wordings. A text counts as one even where only its score is given."""
+    named = wordings(model, policy)
+    columns = {name: model.inputs.column(name) for name in named}
+    columns |= {name: columns[name].replace(kind="text") for name in model.scored_texts}
+    return [(columns[name], named[name]) for name in names]
+
+
+def value_in_a_reason(column: Column, value: Any) -> str:
+    """A text is never quoted, because it may be an officer's private note, and its score would tell nothing."""
+    if column.kind == "text" and not pd.isna(value):
+        return str(Message("text-as-a-reason"))
+    return value_text(column, value)
+
+
 def just_approved(model: CreditModel, policy: Policy) -> pd.DataFrame:
     """The peers whose PDs lie nearest below the cut-off; if none does, the safest."""
     pds = model.at_rate(model.peers.pds, policy.true_default_rate)
@@ -84,8 +99,7 @@ def reasons(
     shortfalls = model.shortfalls(X, just_approved(model, policy))
     if passed_over is not None:
         shortfalls = shortfalls.mask(passed_over[shortfalls.columns].to_numpy(), 0.0)
-    named = wordings(model, policy)
-    columns = [(model.inputs.column(name), named[name]) for name in shortfalls]
+    columns = worded_columns(model, policy, shortfalls)
     found: list[list[Reason] | None] = []
     for sizes, values in zip(shortfalls.to_numpy(), X[list(shortfalls)].to_numpy(object), strict=True):
         found.append(None if np.isnan(sizes).any() else principal_reasons(columns, sizes.tolist(), values))
@@ -102,7 +116,7 @@ def principal_reasons(columns: Sequence[tuple[Column, Wording]], shortfalls: lis
     for position in sorted(range(len(shortfalls)), key=shortfalls.__getitem__, reverse=True)[:MOST_REASONS]:
         if shortfalls[position] >= smallest:
             column, wording = columns[position]
-            found.append(worded(wording, value_text(column, values[position])))
+            found.append(worded(wording, value_in_a_reason(column, values[position])))
     return found or [no_single_reason()]
 
 

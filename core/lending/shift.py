@@ -56,6 +56,7 @@ def _is_far_below(count: int, rows: int, share: float) -> bool:
 
 def _moved_columns(model: CreditModel, baseline: Baseline, applicants: Applicants) -> list[str]:
     """The scored ones that are not green, those that moved most first."""
-    shifts = {name: baseline.columns[name].shift(applicants.X[name]) for name in model.estimator.needed_columns}
+    X = model.as_monitored(applicants.X)
+    shifts = {name: baseline.columns[name].shift(X[name]) for name in model.estimator.needed_columns}
     moved = [name for name, shift in shifts.items() if shift["light"] != "green"]
     return sorted(moved, key=lambda name: -shifts[name]["psi"])[:_MOST_COLUMNS_NAMED]

@@ -44,6 +44,7 @@ def _facts(version: VersionDocument) -> dict[str, str]:
     return {
         "scorer": version.scorer,
         "run": version.origin.run,
+        "text encoder": version.inputs.encoder or "none",
         "cut-off": _percent(policy.cutoff),
         "referral limit": _percent(policy.referral_limit),
         "true default rate": _percent(policy.true_default_rate),

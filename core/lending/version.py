@@ -3,12 +3,13 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from creditbench.binning.scaling import Scaling
 from creditbench.errors import InputError
@@ -21,7 +22,6 @@ from creditbench.lending.reasons import just_approved
 from creditbench.lending.report import ReportFigures
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.calibrators import Calibrator
-from creditbench.metrics.estimate import Floats
 from creditbench.models.afresh import parsed_afresh
 from creditbench.models.applicants import Applicants
 from creditbench.models.credit_model import CreditModel, Peers
@@ -33,6 +33,8 @@ from creditbench.portfolio.expressions.scope import Scope
 FORMAT = 1
 # A PD may differ by this much between machines and libraries, and no more.
 PD_TOLERANCE = 1e-6
+# The encoder works in 8 bits, and processors round those differently.
+TEXT_SCORE_TOLERANCE = 0.1
 _CHECKS = 20
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _NUMBER = re.compile("[1-9][0-9]{0,8}")
@@ -68,6 +70,8 @@ class KnownAnswer(Options):
 
     applicant: Record
     pd: float
+    text_scores: dict[str, float] = Field(default_factory=dict)
+    """The scores of their made-up texts. With these, the PD can be checked without the encoder."""
 
 
 class VersionDocument(Options):
@@ -163,7 +167,7 @@ def load_credit_model(version: VersionDocument) -> CreditModel:
             scaling=version.scaling,
             benchmark=version.benchmark,
         )
-        pds = _pds(model, [check.applicant for check in version.checks])
+        pds = model.pds(_known_applicants(model, version.checks)[1])
     except Exception as error:
         raise InputError(f"This frozen model no longer loads ({error}). Its exports still work.") from error
     if not np.allclose(pds, [check.pd for check in version.checks], rtol=0, atol=PD_TOLERANCE):
@@ -174,12 +178,31 @@ def load_credit_model(version: VersionDocument) -> CreditModel:
 def checks_for(model: CreditModel) -> list[KnownAnswer]:
     """Make up applicants from the model's input rules, and note the PD that it gives each."""
     applicants = made_up_applicants(model.inputs, _CHECKS)
-    scored = zip(applicants, _pds(model, applicants), strict=True)
-    return [KnownAnswer(applicant=applicant, pd=pd) for applicant, pd in scored if not np.isnan(pd)]
+    X = model.with_text_scores(Applicants.of_records(model.inputs.trusting_texts(), applicants).X)
+    return [
+        KnownAnswer(applicant=applicant, pd=own, text_scores=X[model.scored_texts].iloc[row].to_dict())
+        for row, (applicant, own) in enumerate(zip(applicants, model.pds(X), strict=True))
+        if not np.isnan(own)
+    ]
 
 
-def _pds(model: CreditModel, applicants: list[Record]) -> Floats:
-    return model.pds(Applicants.of_records(model.inputs, applicants).X)
+def _known_applicants(model: CreditModel, checks: Sequence[KnownAnswer]) -> tuple[Applicants, pd.DataFrame]:
+    """The applicants, and their table with the scores that their texts had then."""
+    applicants = Applicants.of_records(model.inputs.trusting_texts(), [check.applicant for check in checks])
+    scored = applicants.X.copy(deep=False)
+    for name in model.scored_texts:
+        scored[name] = [check.text_scores.get(name, np.nan) for check in checks]
+    return applicants, scored
+
+
+def check_text_scores(model: CreditModel, checks: Sequence[KnownAnswer]) -> None:
+    """Raise unless the encoder gives the made-up texts the scores that they had. Nothing else here needs it."""
+    if not (names := model.scored_texts):
+        return
+    applicants, then = _known_applicants(model, checks)
+    now = model.with_text_scores(applicants.X)
+    if not np.allclose(now[names], then[names], rtol=0, atol=TEXT_SCORE_TOLERANCE):
+        raise InputError(str(Message("encoder-differs", encoder=model.inputs.encoder)))
 
 
 def fingerprint(document: dict[str, Any]) -> str:
@@ -190,10 +213,10 @@ def fingerprint(document: dict[str, Any]) -> str:
 def try_deciding(version: VersionDocument) -> None:
     """Raise unless it can decide. The PDs of its checks say nothing of the policy, the flags and the reasons."""
     model = load_credit_model(version)
-    applicants = [check.applicant for check in version.checks]
-    all_blank: Record = dict.fromkeys(model.inputs.seen)
+    all_blank = KnownAnswer(applicant=dict.fromkeys(model.inputs.seen), pd=0)
     try:
-        decide(model, version.policy, Applicants.of_records(model.inputs, [*applicants, all_blank])).table()
+        applicants, scored = _known_applicants(model, [*version.checks, all_blank])
+        decide(model, version.policy, applicants, scored=scored).table()
     except Exception as error:
         raise InputError(f"This model is damaged: it cannot decide on an applicant ({error}).") from error
 

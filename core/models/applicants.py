@@ -17,6 +17,7 @@ from creditbench.models.conventions import date_order, decimal_mark
 from creditbench.models.flags import Flags
 from creditbench.models.inputs import InputRules, Seen
 from creditbench.models.scored_columns import renamed_inputs
+from creditbench.models.texts import SeenTexts
 from creditbench.models.units import in_training_unit
 from creditbench.options import Options
 from creditbench.portfolio.audit.findings import Finding
@@ -32,6 +33,7 @@ from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.values.cells import Cells, blank_codes
 from creditbench.portfolio.values.conventions import proven_orders, settle_conventions
 from creditbench.portfolio.values.dates import DateOrder
+from creditbench.portfolio.values.free_text import MOST_CHARACTERS
 from creditbench.portfolio.values.kinds import infer_kind
 from creditbench.portfolio.values.numbers import Mark, NumberReading
 from creditbench.portfolio.values.text import find_name
@@ -47,10 +49,10 @@ class Applicants:
     """By column: the rows whose cell could not be read."""
 
     @classmethod
-    def of(cls, rules: InputRules, table: pd.DataFrame) -> "Applicants":
-        """Derive the columns and raise the flags for values that are typed already."""
+    def of(cls, rules: InputRules, table: pd.DataFrame, is_past: bool = False) -> "Applicants":
+        """Derive the columns and raise the flags for values that are typed already. A book's rows are `is_past`."""
         X = with_derived(rules.columns, table[rules.asked_names])[list(rules.seen)]
-        return cls(X, rules.flags(X))
+        return cls(X, rules.flags(X, is_past=is_past))
 
     @classmethod
     def of_records(cls, rules: InputRules, records: list[dict[str, Any]]) -> "Applicants":
@@ -182,6 +184,9 @@ def read_applicants(
             own.numbers, scale_findings = in_training_unit(column, own, rules.seen[column.name])
             findings += scale_findings
         values, garbled = own.read(column, rules.spellings.get(column.name))
+        if column.name in rules.texts:
+            garbled = (own.distinct.str.len() > MOST_CHARACTERS).to_numpy()
+            findings += _cut_texts(column, values, rules.texts[column.name])
         if column.name in rules.seen:
             unreadable[column.name] = raw.cells[file_names[column.name]].where(garbled[own.codes])
         table[column.name] = values
@@ -230,6 +235,13 @@ def _settle(
             order = stated.date_order or date_order(trained, cells[name], orders)
             settled[position] = trained.replace(date_order=order)
     return settled, [finding for finding in findings if finding.column not in rules.seen]
+
+
+def _cut_texts(column: Column, values: pd.Series, seen: SeenTexts) -> list[Finding]:
+    """Where training had many long texts, one that is cut refers nobody, so the analyst is told."""
+    if rows := int(seen.are_cut(values).sum()):
+        return [Finding.of(Message("texts-cut", column=column.name, rows=rows))]
+    return []
 
 
 def _unlearned(column: Column, values: pd.Series | Floats, seen: Seen) -> list[Finding]:

@@ -49,7 +49,7 @@ class BestCase:
         found = np.zeros(len(X), dtype=bool)
         if not len(X) or self._edges is None:
             return found
-        X, doubted = X[self._scored], doubted[self._scored]
+        X, doubted = self._model.with_text_scores(X)[self._scored], doubted[self._scored]
         if self.safest is not None:
             tried = X.astype(object)
             for name, value in self.safest.items():
@@ -80,7 +80,7 @@ class BestCase:
         """Between them, they give every score that the column can give. `most` limits the numbers."""
         assert self._edges is not None
         inputs = self._model.inputs
-        if inputs.column(name).kind != "number":
+        if not self._is_a_number(name):
             return [None, *inputs.seen[name].levels]
         edges = sorted(edge for edge in self._edges.get(name, ()) if abs(edge) < _LAST_EDGE) or [0.0]
         ends = [edges[0] - abs(edges[0]) - 1, edges[-1] + abs(edges[-1]) + 1]
@@ -99,5 +99,9 @@ class BestCase:
 
     def _typed(self, values: pd.DataFrame) -> pd.DataFrame:
         """With every scored column, as a number or as text."""
-        types = {name: float if self._model.inputs.column(name).kind == "number" else object for name in self._scored}
+        types = {name: float if self._is_a_number(name) else object for name in self._scored}
         return values.reindex(columns=self._scored).astype(types)
+
+    def _is_a_number(self, name: str) -> bool:
+        """Other scores are tried in the place of a text."""
+        return self._model.inputs.column(name).kind == "number" or name in self._model.scored_texts

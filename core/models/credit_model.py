@@ -13,6 +13,7 @@ from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.calibrators import Calibrator
 from creditbench.metrics.estimate import Floats
 from creditbench.models.inputs import InputRules
+from creditbench.models.texts import without_steering
 
 _ROWS_AT_A_TIME = 50_000
 
@@ -49,6 +50,34 @@ class CreditModel:
         if self.calibrator:
             return self.calibrator.apply(raw)
         return raw
+
+    @property
+    def scored_texts(self) -> list[str]:
+        """The columns of text that it takes by their scores."""
+        return self.estimator.text_columns
+
+    def with_text_scores(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The table with each of the `scored_texts` as its score. That gives the same PDs, and needs no encoder."""
+        if not self.scored_texts:
+            return X
+        scored = X.copy(deep=False)
+        for name, scores in self.estimator.text_scores(X).items():
+            scored[name] = scores
+        return scored
+
+    def unsteered(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The table with no sentence that addresses the model in any of the `scored_texts`."""
+        plain = X.copy(deep=False)
+        for name in self.scored_texts:
+            plain[name] = without_steering(X[name])
+        return plain
+
+    def as_monitored(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The table with each text as a number: its score or, where an LLM reads the text itself, its length."""
+        numbers = self.with_text_scores(X).copy(deep=False)
+        for name in set(self.inputs.texts).intersection(X).difference(self.scored_texts):
+            numbers[name] = X[name].astype("str").str.len().astype(float)
+        return numbers
 
     @property
     def has_whole_points(self) -> bool:

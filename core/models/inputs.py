@@ -14,6 +14,7 @@ from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
 from creditbench.models import ranges
 from creditbench.models.flags import Flags
+from creditbench.models.texts import SeenTexts
 from creditbench.options import Options
 from creditbench.portfolio.derived import with_sources
 from creditbench.portfolio.dictionary import Column
@@ -41,7 +42,9 @@ class Seen(Options):
     """For numbers: how many were many times smaller than the usual ones, and how many were many times larger."""
     is_whole: bool = False
     is_open: bool = False
-    """It holds dates or free text, so every applicant may bring a new value."""
+    """It holds dates, free text or a text's score, so every applicant may bring a new value."""
+    texts: SeenTexts | None = None
+    """For a column that a PD rests on as text."""
 
     @classmethod
     def of(cls, column: Column, values: pd.Series) -> "Seen":
@@ -134,8 +137,10 @@ class InputRules(Options):
     """It holds no value that fewer than five loans share. In the first model files it did."""
 
     @classmethod
-    def of(cls, loans: SplitPortfolio, scored: list[str], for_rules: Sequence[str] = ()) -> "InputRules":
-        """Make the rules of a model that has learned the `scored` columns from the book."""
+    def of(
+        cls, loans: SplitPortfolio, scored: list[str], for_rules: Sequence[str] = (), encoder: str | None = None
+    ) -> "InputRules":
+        """Make the rules of a model that has learned the `scored` columns from the book, with that text `encoder`."""
         schema, table = loans.schema, loans.portfolio.table
         rows = loans.train if len(loans.train) else loans.reference
         learned = [column.name for column in with_sources(scored, schema.columns)]
@@ -144,9 +149,12 @@ class InputRules(Options):
         spelled = with_sources(
             [*scored, *for_rules, *defining, *(column.name for column in schema.protected)], schema.columns
         )
+        seen = {column.name: Seen.of(column, table[column.name].iloc[rows]) for column in used}
+        for name in set(schema.text_features).intersection(scored):
+            seen[name] = seen[name].replace(texts=SeenTexts.of(table[name].iloc[rows], encoder))
         rules = cls(
             columns=schema.columns,
-            seen={column.name: Seen.of(column, table[column.name].iloc[rows]) for column in used},
+            seen=seen,
             for_rules_only=[column.name for column in used if column.name not in learned],
             other_spellings={c.name: _other_spellings(loans, c) for c in used if c.kind == "category" and not c.term},
             spellings={c.name: table[c.name].cat.categories.tolist() for c in spelled if c.kind == "category"},
@@ -193,6 +201,27 @@ class InputRules(Options):
         return {column.name: column for column in self.columns}
 
     @property
+    def texts(self) -> dict[str, SeenTexts]:
+        """The columns that a PD rests on as text."""
+        return {name: seen.texts for name, seen in self.seen.items() if seen.texts}
+
+    @property
+    def encoder(self) -> str | None:
+        """The name and revision of the encoder that its texts' scores rest on, if they have any."""
+        return next((texts.encoder for texts in self.texts.values()), None)
+
+    def trusting_texts(self) -> "InputRules":
+        """A copy that reads texts alike but flags none, and so needs no encoder."""
+        return self.replace(seen=self.seen | {name: self.seen[name].replace(texts=None) for name in self.texts})
+
+    def score_name(self, name: str) -> str:
+        """What the score of this column of text is called in results and in exports. No column has that name."""
+        own = f"{name}_score"
+        while own in self._by_name:
+            own += "_text"
+        return own
+
+    @property
     def watched(self) -> list[str]:
         """The columns whose values can raise a flag: the model has learned something from them."""
         return [name for name, seen in self.seen.items() if not seen.is_constant and name not in self.for_rules_only]
@@ -200,7 +229,8 @@ class InputRules(Options):
     @cached_property
     def plausible(self) -> dict[str, ranges.Plausible]:
         """The limits of each column of numbers that varied in training, even if only a rule reads it."""
-        numbers = {name: seen for name, seen in self.seen.items() if seen.usual and not seen.is_constant}
+        varied = {name: seen for name, seen in self.seen.items() if not seen.is_constant and not seen.is_open}
+        numbers = {name: seen for name, seen in varied.items() if seen.usual}
         scored = max(len(numbers.keys() - set(self.for_rules_only)), 1)
         # The rarest strays are doubted first. A rule's columns come last, so that a new rule changes no other column.
         ends = [
@@ -259,8 +289,11 @@ class InputRules(Options):
                 plain[column.name] = column.quantities(X[column.name])
         return plain
 
-    def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None) -> Flags:
-        """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest."""
+    def flags(self, X: pd.DataFrame, unreadable: Mapping[str, pd.Series] | None = None, is_past: bool = False) -> Flags:
+        """The values whose score is a guess. `unreadable` holds a column's unreadable cells, and NaN for the rest.
+
+        For a text, those are the cells that were too long to be read whole. `is_past` is for the loans of a book.
+        """
         raised: list[tuple[Message, Rows]] = []
         watched, plain = set(self.watched), self.quantities(X)
         for column in map(self.column, self.seen):
@@ -269,7 +302,7 @@ class InputRules(Options):
             if column.name in watched and (column.kind != "number" or values.hasnans):
                 values = values.reset_index(drop=True)
                 garbled = (unreadable or {}).get(column.name, pd.Series(np.nan, values.index))
-                raised += self._column_flags(column, values, garbled)
+                raised += self._column_flags(column, values, garbled, is_past)
             if column.kind == "number":
                 raised += self._range_flags(column, plain[column.name].to_numpy(float))
                 for code, flag in self.rare_code_flags(column.name).items():
@@ -284,7 +317,8 @@ class InputRules(Options):
             if flag.code == "mostly-blank":
                 for name in self.counted_for_blanks:
                     marks[name][rows] |= self.column(name).quantities(X[name]).isna().to_numpy()[rows]
-            else:
+            # The rest of a text is no less true for an instruction, which must not turn a decline into a referral.
+            elif flag.code != "steering-text":
                 marks[flag.params["column"]][rows] = True
         for name in self.seen:
             for source in self.column(name).sources:
@@ -299,10 +333,16 @@ class InputRules(Options):
             for value, rows in _by_number(numbers, self.plausible[name].excludes(numbers) & ~is_invalid):
                 yield Message("far-outside", column=name, value=value), rows
 
-    def _column_flags(self, column: Column, values: pd.Series, garbled: pd.Series) -> Iterator[tuple[Message, Rows]]:
+    def _column_flags(
+        self, column: Column, values: pd.Series, garbled: pd.Series, is_past: bool
+    ) -> Iterator[tuple[Message, Rows]]:
         name, seen = column.name, self.seen[column.name]
-        for cell, rows in _by_value(garbled):
-            yield Message("unreadable-value", column=name, cell=cell), rows
+        if seen.texts:
+            for raised, where in seen.texts.flags(name, values, garbled.notna().to_numpy(), is_past):
+                yield raised, np.flatnonzero(where)
+        else:
+            for cell, rows in _by_value(garbled):
+                yield Message("unreadable-value", column=name, cell=cell), rows
         if flag := self.blank_flag(name):
             yield flag, np.flatnonzero(values.isna() & garbled.isna())
         if column.kind != "number" and not seen.is_open:

@@ -9,6 +9,13 @@ from creditbench.portfolio.dictionary import Column
 
 # Typed values by column name: a number, a text, a date as YYYY-MM-DD, or None for a blank.
 Record = dict[str, Any]
+_NOTES = (
+    "Has worked for one employer for nine years.",
+    "The shop closed in spring, and the rent is overdue.",
+    "Wants to replace a delivery van.",
+    "Ahorra cada mes y lleva bien sus cuentas.",
+    "Debe dinero a varios prestamistas.",
+)
 
 
 def made_up_applicants(rules: InputRules, count: int) -> list[Record]:
@@ -21,6 +28,8 @@ def made_up_applicants(rules: InputRules, count: int) -> list[Record]:
 def _values(column: Column, seen: Seen, count: int, random: np.random.Generator) -> list[Any]:
     if column.kind == "date":
         return (np.datetime64("2015-01-01") + random.integers(3650, size=count)).astype(str).tolist()
+    if seen.texts:
+        return [_NOTES[number % len(_NOTES)] for number in range(count)]
     if column.kind == "text":
         return [f"text {number}" for number in range(count)]
     if seen.levels:

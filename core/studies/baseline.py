@@ -16,6 +16,7 @@ from creditbench.portfolio.expressions.scope import Scope
 from creditbench.portfolio.groups import shared_edges
 from creditbench.portfolio.portfolio import Portfolio
 from creditbench.portfolio.rare_values import FEWEST_SHARING
+from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
 from creditbench.studies.payloads import ScorerResult
 from creditbench.studies.study import StoredStudy
@@ -32,6 +33,7 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
     X = loans.sample(rows, list(dict.fromkeys(estimator.needed_columns + [column.name for column in protected]))).X
     plain = model.inputs.quantities(X)
     applied = {name: _with_the_refused(loans, values, loans.weights(rows)) for name, values in X.items()}
+    applied |= _texts_as_numbers(loans, model, rows)
     bins = {}
     for name, (values, _) in applied.items():
         column = loans.schema.column(name)
@@ -56,6 +58,18 @@ def baseline_of(study: StoredStudy, model: CreditModel) -> Baseline:
         window_months=study.settings.split.window_months,
         design=design_without_borrowers(loans.portfolio),
     )
+
+
+def _texts_as_numbers(
+    loans: SplitPortfolio, model: CreditModel, training: Rows
+) -> dict[str, tuple[pd.Series, Floats | None]]:
+    """Scores are those of the test rows, because the texts that a model has learned from score further apart."""
+    rows = loans.test if model.scored_texts and len(loans.test) else training
+    found = {}
+    for name in model.inputs.texts:
+        texts, weights = _with_the_refused(loans, loans.portfolio.table[name].iloc[rows], loans.weights(rows))
+        found[name] = model.as_monitored(texts.to_frame())[name], weights
+    return found
 
 
 def _with_the_refused(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from creditbench.errors import InputError
+from creditbench.errors import InputError, StoppedError
 from creditbench.estimators.base import Scorer
 from creditbench.estimators.llm import LLMScorer
 from creditbench.models.credit_model import CreditModel, Peers
@@ -34,9 +34,10 @@ def credit_model(study: StoredStudy, name: str, for_rules: Sequence[str] = ()) -
         base_rate = study.default_rate
     else:
         base_rate = loans.training_rate or study.default_rate
+    encoder = estimator.text_encoder
     study.models[key] = CreditModel(
         scorer=name,
-        inputs=InputRules.of(loans, estimator.needed_columns, for_rules),
+        inputs=InputRules.of(loans, estimator.needed_columns, for_rules, encoder.identity if encoder else None),
         estimator=estimator,
         calibrator=result.calibrator,
         base_rate=base_rate,
@@ -79,6 +80,9 @@ def _load(study: StoredStudy, name: str) -> Scorer:
             # Its scores would come from the cache, which proves nothing.
             return scorer
         pds = scorer.predict_pd(loans.features(loans.test[:_CHECK_ROWS]))
+    except StoppedError:
+        # The text encoder could not be had, which is no fault of the model.
+        raise
     except Exception as error:
         raise StaleModelError(f"The stored {name} model no longer loads ({error}). {refit}") from error
     if not np.allclose(pds, study.scored(name).test_raw[:_CHECK_ROWS], atol=1e-6):

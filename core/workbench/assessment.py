@@ -17,6 +17,7 @@ from creditbench.llm.questions import Messages
 from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants, typed_applicants
 from creditbench.models.inputs import InputRules
+from creditbench.models.text_scores import weightiest_sentence
 from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.sample.target import OUTCOME_NAMES
 from creditbench.portfolio.split_portfolio import SplitPortfolio
@@ -51,7 +52,8 @@ def starting_values(study: StoredStudy, row: int | None, for_rules: tuple[str, .
     asked = loans.portfolio.table[rules.asked_names]
     if row is None:
         typical = typical_applicant(rules.quantities(asked.iloc[loans.reference]))
-        return typical, "The form opens with the typical applicant's values."
+        # The commonest text may be one borrower's.
+        return typical | dict.fromkeys(rules.texts), "The form opens with the typical applicant's values."
     ids = [f"{c.name} {loans.portfolio.text(c.name).iloc[row]}" for c in loans.schema.columns if c.role == "id"]
     side = "not a training row"
     if row in loans.train:
@@ -112,6 +114,19 @@ def decision_lines(model: Model, decided: Decisions) -> list[Message]:
     return lines
 
 
+def text_lines(model: Model, file: ApplicantFile) -> list[Message | str]:
+    """For the analyst alone: the score of each of the first applicant's texts, and the sentence that raises it most."""
+    credit_model = model.credit_model
+    X = credit_model.unsteered(file.applicants.X)
+    lines: list[Message | str] = []
+    for name, score in credit_model.estimator.text_scores(X).iloc[0].dropna().items():
+        sentences = [Message("text-score", label=credit_model.inputs.column(name).label, score=score)]
+        if sentence := weightiest_sentence(credit_model, name, X[name].iloc[0]):
+            sentences.append(Message("weightiest-sentence", sentence=sentence))
+        lines.append(paragraph(sentences))
+    return lines + [finding.message for finding in file.portfolio.schema.findings if finding.code == "texts-cut"]
+
+
 def _training_rows(loans: SplitPortfolio) -> pd.DataFrame:
     """Enough of them to show each column's range."""
     rows = loans.reference
@@ -135,10 +150,15 @@ def offers(model: Model, applicant: pd.DataFrame) -> list[Message]:
 
 def steps(study: StoredStudy, scorer: str, X: pd.DataFrame) -> tuple[pd.DataFrame, Contributions]:
     """The applicant's largest contributions, and the sum of the rest."""
-    contributions = stored_scorer(study, scorer).contributions(X)
+    estimator = stored_scorer(study, scorer)
+    X = Model.of_run(study, scorer).credit_model.unsteered(X)
+    contributions = estimator.contributions(X)
+    # A whole text would not fit on a chart's axis.
+    scores = estimator.text_scores(X).iloc[0].dropna()
+    shown = X.iloc[0].to_dict() | {name: f"score {score:+.2f}" for name, score in scores.items()}
     values = contributions.values.iloc[0].sort_values(key=abs, ascending=False)
     columns = map(study.loans.schema.column, values.index[:_STEPS_SHOWN])
-    rows = [(f"{c.label}: {value_text(c, X[c.name].iloc[0])}", values[c.name]) for c in columns]
+    rows = [(f"{c.label}: {value_text(c, shown[c.name])}", values[c.name]) for c in columns]
     rest = values.iloc[_STEPS_SHOWN:]
     if len(rest):
         rows.append((f"{len(rest)} other columns", rest.sum()))

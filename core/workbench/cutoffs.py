@@ -32,7 +32,7 @@ def can_choose(model: Model) -> bool:
 def decided_rows(model: Model, policy: Policy, rows: Rows, pds: Floats) -> Decisions:
     """What the policy does with these of the run's rows, which have these stored PDs."""
     scoring = credit_model(model.study, model.scorer, policy.rule_columns)
-    applicants = Applicants.of(scoring.inputs, model.study.loans.portfolio.table.iloc[rows])
+    applicants = Applicants.of(scoring.inputs, model.study.loans.portfolio.table.iloc[rows], is_past=True)
     return decide(scoring, policy, applicants, with_reasons=False, known_pds=pds)
 
 

@@ -30,6 +30,7 @@ from creditbench.messages import Message, paragraph
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.inputs import InputRules
 from creditbench.models.synthetic import Record
+from creditbench.models.text_scores import encoder_notices, score_notices, taking_scores
 from creditbench.options import Listed, Options, check_choice
 from creditbench.portfolio.files.export import check_writable, write_bytes
 from creditbench.store.model_files import read_version, read_version_file, version_file
@@ -100,8 +101,11 @@ def export(model: "Model", options: ExportOptions) -> Export:
             f"Only a card can be exported as {options.format}, and {model.scorer} is not a sum of points. "
             "Export it as sql, python or json, or choose woe, scorecard or short-card."
         )
+    if options.format != "json":
+        edges = {name: spread.bins.edges or () for name, spread in version.baseline.columns.items()}
+        credit_model = taking_scores(credit_model, version.policy.rule_columns, edges)
     program = None
-    if has_steps(credit_model.estimator):
+    if has_steps(credit_model.estimator) and not credit_model.inputs.texts:
         program = build(model.name, credit_model, version.policy)
     cases = synthetic_cases(program, credit_model, version.policy, by_steps=options.format != "json")
     records = [case.applicant for case in cases]
@@ -120,7 +124,8 @@ def export(model: "Model", options: ExportOptions) -> Export:
             written = _as_sql(program, records, options.dialect, _keys(model, options.key))
         else:
             written = _by_way_of_python(program, credit_model.inputs, cases, options.format)
-    proof = _proof(written, cases, credit_model.estimator.is_a_card, referred)
+    about_texts = [*encoder_notices(credit_model.inputs), *score_notices(credit_model)]
+    proof = _proof(written, cases, bool(program and program.card), referred, about_texts)
     warnings = [*model.cautions(), *map(str, about_rare_values)]
     if credit_model.estimator.is_a_card:
         warnings += map(str, model.points().warnings)
@@ -227,7 +232,7 @@ def _by_way_of_python(program: Program, inputs: InputRules, cases: list[Case], f
     return _Written(workbook(program, inputs, some), results, "Python", "a spreadsheet program", live_cases=len(some))
 
 
-def _proof(written: _Written, cases: list[Case], is_card: bool, referred: int) -> Message:
+def _proof(written: _Written, cases: list[Case], is_card: bool, referred: int, about_texts: list[Message]) -> Message:
     """Say what was run and what agreed. Raises unless every case had its expected results.
 
     `referred` counts the cases that the export is expected to refer although Creditbench declines them.
@@ -250,4 +255,4 @@ def _proof(written: _Written, cases: list[Case], is_card: bool, referred: int) -
         sentences.append(Message("export-in-workbook", live=written.live_cases))
     elif written.lacking:
         sentences.append(Message("export-run-it-yourself", target=written.lacking))
-    return paragraph(sentences)
+    return paragraph(sentences + about_texts)

@@ -25,11 +25,12 @@ from creditbench.lending.policy import Policy
 from creditbench.lending.report import ReportFigures
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
 from creditbench.lending.trimming import trimmed
-from creditbench.lending.version import Origin, load_credit_model, version_document
+from creditbench.lending.version import Origin, check_text_scores, load_credit_model, version_document
 from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants, record_cells
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
+from creditbench.models.text_scores import encoder_notices
 from creditbench.options import given, take
 from creditbench.portfolio.files.reader import Source
 from creditbench.store.call_log import CallLog
@@ -91,6 +92,7 @@ class Model:
     _quick: Decider | None = None
     _call_log: CallLog | None = None
     _is_opened_as_live = False
+    _has_checked_encoder = False
 
     def __init__(self, name: str) -> None:
         self._open(Store(), name)
@@ -234,6 +236,10 @@ class Model:
         found = [*self.origin.cautions, *self.unchosen_cutoff(), *refused_rules]
         return list(dict.fromkeys(map(str, found)))
 
+    def encoder_notices(self) -> list[Message]:
+        """Name any columns that it scores as text, and their encoder."""
+        return encoder_notices(self._frozen.inputs if self.version else self.credit_model.inputs)
+
     def unchosen_cutoff(self) -> list[Message]:
         """Return a caution if it has no cut-off, or one that the lender did not choose."""
         if self.policy.cutoff is None:
@@ -258,9 +264,12 @@ class Model:
     # Deciding
 
     def for_new_applicants(self) -> CreditModel:
-        """Return the `credit_model`, once it is sure that any LLM which it asks is still the validated one."""
+        """Return the `credit_model`, once it is sure that any LLM or text encoder is still the validated one."""
         if self.tags.asks_about_applicants:
             check_same_llm(self.study)
+        if self.version and not self._has_checked_encoder:
+            check_text_scores(self.credit_model, self._frozen.checks)
+            self._has_checked_encoder = True
         return self.credit_model
 
     def decide_all(self, applicants: Applicants, with_reasons: bool = True) -> Decisions:
@@ -285,7 +294,8 @@ class Model:
         Returns
         -------
         The results under the names that `score` gives them, such as `pd`, `decision`, `grade` and `reason_1`.
-        A logged call also has its `batch` and `row`, which `creditbench override` takes.
+        A logged call also has its `batch` and `row`, which `creditbench override` takes. A column that is scored as
+        text has its score as `COLUMN_score`.
 
         Examples
         --------
@@ -297,7 +307,9 @@ class Model:
         """
         if self._quick is None:
             checked = self.for_new_applicants()
-            kind = QuickDecider if has_steps(checked.estimator) and self.policy.cutoff is not None else Decider
+            reads_text = any(column.is_text_feature for column in checked.inputs.asked)
+            is_quick = has_steps(checked.estimator) and self.policy.cutoff is not None and not reads_text
+            kind = QuickDecider if is_quick else Decider
             self._quick = kind(self.name, checked, self.policy)
         results = self._quick.decide(record, reasons)
         if not log:

@@ -1,5 +1,6 @@
 """One applicant at a time, in microseconds: by the model's own Python export, where that gives the whole answer."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from creditbench.exports.python import loaded, module_text
 from creditbench.lending.decisions import CODE_COLUMNS, REASON_COLUMNS, decide
 from creditbench.lending.offers import OFFER_COLUMNS, offer_faults
 from creditbench.lending.policy import Policy
-from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, rule_reason, wordings
+from creditbench.lending.reasons import Reason, bin_shortfalls, principal_reasons, reasons, rule_reason, worded_columns
 from creditbench.messages import Message
 from creditbench.models.applicants import typed_applicants
 from creditbench.models.credit_model import CreditModel
@@ -39,14 +40,18 @@ class Decider:
     def decide(self, record: Mapping[str, Any], with_reasons: bool) -> dict[str, Any]:
         """Return the results that a scored file would have in this applicant's row."""
         file = typed_applicants(self.inputs, pd.DataFrame([record], dtype=object), "record")
+        for finding in file.portfolio.schema.findings:
+            if finding.code == "texts-cut":
+                warnings.warn(finding.message, stacklevel=3)
         decisions = decide(self._model, self._policy, file.applicants, with_reasons=with_reasons)
         (row,) = decisions.table().to_dict("records")
-        blanks = {name: None for name in OFFER_COLUMNS if name in row and pd.isna(row[name])}
+        may_be_blank = [*OFFER_COLUMNS, *map(self.inputs.score_name, self._model.scored_texts)]
+        blanks = {name: None for name in may_be_blank if name in row and pd.isna(row[name])}
         return row | blanks | {"model": self._name}
 
 
 class QuickDecider(Decider):
-    """For a scorer that has steps and a policy that has a cut-off. It gives what a batch gives.
+    """For a scorer that has steps and reads no text feature, and a policy with a cut-off. It decides as a batch.
 
     A value that the steps cannot read takes the batch's way. So does a flagged applicant, unless the scorer is a card.
     """
@@ -64,8 +69,7 @@ class QuickDecider(Decider):
             by_bin = bin_shortfalls(model, policy, program.card)
             self._scored = list(by_bin)
             self._by_bin = by_bin.to_numpy().T.tolist()
-        named = wordings(model, policy)
-        self._columns = [(model.inputs.column(column), named[column]) for column in self._scored]
+        self._columns = worded_columns(model, policy, self._scored)
         self._value_keys = [("value", column) for column in self._scored]
         self._bin_keys = [("bin", column) for column in self._scored]
         self._score = _compiled(program)

@@ -1,4 +1,7 @@
-"""Opening everything in a store that came from an archive, and working its scores out again. No LLM is asked."""
+"""Opening everything in a store that came from an archive, and working its scores out again.
+
+No LLM is asked, and nothing is downloaded.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -6,9 +9,11 @@ from typing import Any, get_args
 import numpy as np
 
 from creditbench.errors import InputError
+from creditbench.estimators.base import TEXTS
 from creditbench.estimators.registry import tags_of
-from creditbench.lending.version import PD_TOLERANCE, fingerprint, try_deciding
+from creditbench.lending.version import PD_TOLERANCE, check_text_scores, fingerprint, load_credit_model, try_deciding
 from creditbench.llm.questions import Progress
+from creditbench.messages import Message
 from creditbench.metrics.estimate import Floats
 from creditbench.store import portfolios
 from creditbench.store.archives.file import DamagedArchiveError, blaming_the_archive
@@ -20,6 +25,7 @@ from creditbench.studies.heritage import saved_policy
 from creditbench.studies.models import StaleModelError, stored_scorer
 from creditbench.studies.results.summaries import predictions
 from creditbench.studies.study import StoredStudy
+from creditbench.text.loading import find_encoder
 from creditbench.workbench.decision_log import decision_log, override_table
 from creditbench.workbench.packs import pack_history
 
@@ -36,8 +42,15 @@ class Rechecked:
     """The scorers and versions that did not."""
     llm_runs: list[str] = field(default_factory=list)
     """The runs with an LLM's own scores, which only that LLM could give again."""
+    without_encoder: list[str] = field(default_factory=list)
+    """The scorers and versions whose texts were not scored, because the encoder would have to be downloaded."""
     endpoints: set[str] = field(default_factory=set)
     """Where going on with a study would send prompts."""
+
+    @property
+    def about_texts(self) -> list[Message]:
+        """Names any models `without_encoder`."""
+        return [Message("texts-not-rechecked", models=self.without_encoder)] if self.without_encoder else []
 
 
 def recheck(store: Store, progress: Progress) -> Rechecked:
@@ -76,6 +89,8 @@ def _recheck_study(study: StoredStudy, found: Rechecked) -> None:
         study.store.commentaries.of(study.id, name)
         if tags_of(name).asks_about_applicants:
             found.llm_runs.append(study.id)
+        elif (study.stored_state(name) or {}).get(TEXTS, {}).get("heads") and not find_encoder():
+            found.without_encoder.append(f"{study.id}/{name}")
         elif (pds := _scores_again(study, name)) is None:
             found.stale.append(f"{study.id}/{name}")
         else:
@@ -107,6 +122,10 @@ def _recheck_version(store: Store, model: str, found: Rechecked) -> None:
     store.commentaries.of(model, version.scorer)
     try:
         try_deciding(version)
+        if version.inputs.encoder and find_encoder():
+            check_text_scores(load_credit_model(version), version.checks)
+        elif version.inputs.encoder:
+            found.without_encoder.append(model)
     except InputError:
         found.stale.append(model)
     else:

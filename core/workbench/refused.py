@@ -54,7 +54,8 @@ def refused_applicants(
         if column.name not in loans.refused.table:
             table[column.name] = amounts
     scoring = credit_model(model.study, model.scorer, policy.rule_columns)
-    decisions = decide(scoring, policy, Applicants.of(scoring.inputs, table), with_reasons=False, known_pds=pds[rows])
+    applicants = Applicants.of(scoring.inputs, table, is_past=True)
+    decisions = decide(scoring, policy, applicants, with_reasons=False, known_pds=pds[rows])
     inferred = scoring.at_rate(Comparison.required(model.study).inferred_pds(odds)[rows], policy.true_default_rate)
     sample = Sample(table, inferred, loans.refused.weights(rows, beside["weight"].sum()))  # type: ignore[arg-type]
     return strategy.judged_loans(decisions, sample, policy, amounts)

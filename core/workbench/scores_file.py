@@ -39,7 +39,8 @@ def _referring_flags(model: Model) -> Flags:
         decisions = decided_rows(model, model.policy, loans.test, result.test)
     except StaleModelError:
         # It decides nothing any more, but its stored PDs stand, and so do the doubts about them.
-        return Applicants.of(InputRules.of(loans, model.study.columns), loans.portfolio.table.iloc[loans.test]).flags
+        rules = InputRules.of(loans, model.study.columns)
+        return Applicants.of(rules, loans.portfolio.table.iloc[loans.test], is_past=True).flags
     referred = decisions.decisions == "refer"
     if result.drawn is not None:
         referred &= result.drawn

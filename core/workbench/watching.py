@@ -50,6 +50,7 @@ def kept_pack(
             "score_light": found.score["light"],
             "features": records(found.features),
             "bins": records(found.bins),
+            "texts": records(found.texts),
             "approvals": records(found.approvals),
             "overrides": override_counts(model.store, model.owner),
             "performance": found.performance and flat(found.performance),

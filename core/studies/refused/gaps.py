@@ -75,7 +75,7 @@ def _conditions(column: Column, loans: pd.Series, refused: pd.Series) -> Iterato
             )
         is_new = theirs.notna() & ~theirs.isin(own.unique())
         yield Message("gap-new-level", label=label), np.zeros(len(own), dtype=bool), is_new.to_numpy()
-    elif len(present := np.sort(own.dropna().to_numpy())):
+    elif column.kind == "number" and len(present := np.sort(own.dropna().to_numpy())):
         # The loans' fifth lowest and highest values find a limit to which a few exceptions were made.
         nearly_outermost = present[:FEWEST_SHARING][-1], present[-FEWEST_SHARING:][0]
         marks = [*nearly_outermost, *np.quantile(present, np.arange(1, 10) / 10, method="lower")]

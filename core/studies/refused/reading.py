@@ -111,7 +111,7 @@ def _read(loans: SplitPortfolio, split: SplitSettings, file: Source | RawTable) 
         if not set(readable) & set(schema.feature_names):
             raise InputError(f"It has none of the scored columns, such as {listing(schema.feature_names)}.")
         stated = Conventions(decimal=schema.setup.decimal, date_order=schema.setup.date_order)
-        read = read_applicants(InputRules.of(loans, readable), "refused", raw, stated)
+        read = read_applicants(InputRules.of(loans, readable).trusting_texts(), "refused", raw, stated)
     except InputError as error:
         raise InputError(f"In the file of refused applicants: {error}") from None
     findings = [finding for finding in read.portfolio.schema.findings if finding.column in (None, *readable)]

@@ -1,10 +1,13 @@
 """The report's section on what drives the score: each column's weight, and a card's bins with their evidence."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from creditbench.binning.evidence import Tally, bin_table
 from creditbench.binning.plan import BinPlan
+from creditbench.estimators.text_scores import TextScores
 from creditbench.lending.effects import line_evidence
 from creditbench.lending.report import Note, Table
 from creditbench.lending.small_groups import without_small_figures
@@ -31,6 +34,8 @@ def points(subject: Subject) -> Parts:
     else:
         yield "This scorer has no contributions by column."
     training = study.loans.sample(study.loans.train, subject.credit_model.estimator.needed_columns)
+    if training.texts:
+        training = _with_text_scores(subject, training)
     if subject.credit_model.estimator.is_a_card:
         yield from _card(subject, training)
     elif _has_both_outcomes(training):
@@ -42,6 +47,15 @@ def points(subject: Subject) -> Parts:
         plan = cards.whole_card(study, model.scorer).plan_
         yield Table.of("Columns that are left out", cards.left_out_table(plan))
         yield Table.of("The analyst's edits", _edits(study.loans, plan), whole=True)
+
+
+def _with_text_scores(subject: Subject, training: Sample) -> Sample:
+    """Out of fold where the model has learned from these texts, or their evidence would look stronger than it is."""
+    X = subject.credit_model.as_monitored(training.X)
+    if names := subject.credit_model.scored_texts:
+        held_out = TextScores().learn(training).X
+        X.update(held_out.filter(names))
+    return replace(training, X=X)
 
 
 def _has_both_outcomes(sample: Sample) -> bool:

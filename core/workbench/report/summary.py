@@ -34,6 +34,7 @@ def purpose(subject: Subject) -> Parts:
         deciding=paragraph([deciding, *in_points(subject.credit_model, policy)]),
         rules=len(policy.rules),
     )
+    yield from subject.model.encoder_notices()
     yield Note.of("The sample", "heading")
     yield _sample(study)
     yield from split_warnings(study.loans) + sampling_notes(study)
