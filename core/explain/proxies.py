@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from creditbench.estimators.text_scores import TextScores
 from creditbench.estimators.trees.boosters import LightGBM
 from creditbench.metrics.estimate import Estimate
 from creditbench.metrics.ranking import auc
@@ -38,6 +39,8 @@ def proxy_strength(sample: Sample, groups: pd.Series, seed: int) -> Proxy:
         members = replace(sample, y=(groups == name).to_numpy(np.int8), weights=None, periods=None)
         folds = members.folds(_FOLDS, seed)
         if len(folds) == _FOLDS and len(sample.X.columns):
+            # A text is scored for how well it tells this group, and not for risk.
+            members = TextScores().learn(members)
             chances = np.empty(len(members))
             for fit, held in folds:
                 # The rules for rare values protect a lender, and would only hide what gives a group away.

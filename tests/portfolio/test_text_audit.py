@@ -7,7 +7,8 @@ import pytest
 import creditbench
 from creditbench.portfolio.audit.texts.leaks import leak_evidence
 from creditbench.portfolio.audit.texts.notes import Notes
-from tests.books import book_of, portfolio_of, report_of
+from creditbench.studies.results.explanations import proxy_table
+from tests.books import book_of, portfolio_of, report_of, study_of
 from tests.planted_notes import UNLISTED_LEAKS, UNLISTED_TRADES, noted_book, planted
 
 BOOK = noted_book(600, filler_words=3)
@@ -139,3 +140,17 @@ def test_a_leak_reaches_the_verdict_the_version_and_the_report(fake_encoder):
     run.choose_cutoff("logistic", cutoff=0.3)
     assert run.freeze("logistic", "noted").cautions() == [warning]
     assert "sent to collections" in report_of(run, "logistic")
+
+
+def test_the_proxy_check_reads_a_text_for_the_group(fake_encoder):
+    table = planted(BOOK, UNLISTED_TRADES, WOMEN, 0.8).drop(columns="age")
+    run = creditbench.run(portfolio_of(table, text="note"), scorers="logistic")
+    (found,) = proxy_table(study_of(run)).to_dict("records")
+    assert found["auc"].value > 0.8
+    assert found["revealed_by"].startswith("note")
+
+
+def test_a_text_that_is_only_asked_about_is_audited_and_makes_its_answers_suspect():
+    book = book_of(planted(BOOK, ["charged off"], BAD, 0.5), ask="note=Is the income steady?")
+    suspects = {finding.column for finding in book.schema.findings if finding.is_suspect}
+    assert suspects == {"note", *book.schema.questions}

@@ -151,7 +151,7 @@ class _Audit:
     def suspect_the_derived(self) -> None:
         """A column that is worked out from a suspect one carries whatever that one gives away."""
         for name, column in self.columns.items():
-            source = next(filter(self._is_suspect, column.sources), None)
+            source = next(filter(self._is_suspect, column.origins), None)
             if source and column.role == "feature" and not self._is_suspect(name):
                 self._suspect(name, Message("like-a-suspect", evidence=Message("made-from", source=source)))
 
