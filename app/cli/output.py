@@ -114,6 +114,8 @@ def show_study(summary: dict[str, Any]) -> None:
         show_table(asked["examples"], "row", "answer", "text")
     if swap := summary.get("sex_swap"):
         say(f"Swapping sex changes {swap['changed']} of {counted(swap['n'], 'decision')}.")
+    for swap in summary.get("text_swap", []):
+        say(swap["verdict"])
     say(summary["verdict"])
     for part in filter(None, map(summary.get, ("llm_value", "compression", "bins_fit"))):
         say(part["verdict"])

@@ -7,6 +7,7 @@ from creditbench.app.widgets import forms, state, tables, text
 from creditbench.portfolio.groups import all_groupings
 from creditbench.studies.results.explanations import proxy_table
 from creditbench.studies.results.scores import Scores, disparity_table
+from creditbench.studies.results.text_swaps import text_swap_table
 from creditbench.studies.results.verdicts import fairness_verdict
 from creditbench.studies.study import StoredStudy
 
@@ -36,8 +37,21 @@ def subgroups(study: StoredStudy, scores: Scores, scorer: str) -> None:
     with text.card("All scorers"):
         gaps = ["scorer", "statistical_parity", "equal_opportunity", "adverse_impact_ratio", "largest_auc_gap"]
         tables.figures(disparity_table(by_group), "disparities", gaps)
+    _swapped_words(study, scorer)
     if study.loans.schema.protected and study.model_names:
         text.folded("Proxy check: do the scored columns reveal the protected ones?", "proxies", _proxies, study)
+
+
+def _swapped_words(study: StoredStudy, scorer: str) -> None:
+    # It follows the saved cut-offs, which a cached figure would not.
+    if (swaps := text_swap_table(study)).empty:
+        return
+    explanation = "He becomes she, señor becomes señora, John becomes Jane, and the reverse. Nothing else changes."
+    with text.card("Swapped names and gendered words", explanation):
+        for verdict in swaps.loc[swaps["scorer"] == scorer, "verdict"]:
+            text.finding(verdict)
+        moves = ["mean_pd_change", "largest_pd_change", "decided_at", "at_lending_cutoff", "flipped", "flipped_share"]
+        tables.figures(swaps[["scorer", "n", *moves]], "swapped-words")
 
 
 def _proxies(study: StoredStudy) -> None:

@@ -150,6 +150,15 @@ class Probes(Payload):
     changes: list[tuple[str, str]]
 
 
+class TextSwap(Payload):
+    """One scorer's raw PDs for some test rows, with the names and gendered words of their texts swapped."""
+
+    columns: list[str]
+    """The texts that the scorer reads. If there is none, no row was scored."""
+    rows: np.ndarray
+    after: np.ndarray
+
+
 class DraftedMeanings(Payload):
     """What an LLM takes raw names to mean, by column name. A draft is empty where it gave none that is usable."""
 

@@ -20,7 +20,7 @@ from creditbench.studies.fitting import new_scorer, training_sample, with_inferr
 from creditbench.studies.heritage import inherited
 from creditbench.studies.labels import Labels
 from creditbench.studies.refused import comparison
-from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects, without_text
+from creditbench.studies.run_tasks import llm_scoring, probes, robustness, suspects, text_swaps, without_text
 from creditbench.studies.run_tasks.saving import scorer_result
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
@@ -87,6 +87,7 @@ def tasks(study: PlannedStudy[RunSettings]) -> list[Task]:
         *scoring[1:],
         *robustness.tasks(study),
         *probes.tasks(study),
+        *text_swaps.tasks(study),
     ]
 
 

@@ -13,6 +13,7 @@ from creditbench.studies.results.llm_setup import llm_setup
 from creditbench.studies.results.llm_value import LLMValue, llm_value, matching_curve
 from creditbench.studies.results.records import flat, records
 from creditbench.studies.results.scores import Scores, disparity_table
+from creditbench.studies.results.text_swaps import text_swap_table
 from creditbench.studies.results.verdicts import pair_verdict, ranking_verdict
 from creditbench.studies.results.warnings import run_warnings
 from creditbench.studies.settings import EvaluationSettings, RunSettings
@@ -55,6 +56,7 @@ def run_summary(study: StoredStudy[RunSettings | EvaluationSettings]) -> dict[st
         "text_value": text and flat(vars(text)) | {"verdict": text.verdict},
         "reliance": records(checks.reliance_table(study)),
         "sex_swap": swap and flat(swap),
+        "text_swap": records(text_swap_table(study)),
         "warnings": run_warnings(study, scores),
     }
 

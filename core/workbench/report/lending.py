@@ -14,6 +14,7 @@ from creditbench.lending.small_groups import without_small_figures
 from creditbench.messages import Message, paragraph
 from creditbench.portfolio.rare_values import FEWEST_SHARING
 from creditbench.studies.results import explanations, verdicts
+from creditbench.studies.results.text_swaps import text_swap
 from creditbench.workbench import cutoffs
 from creditbench.workbench.refused import refused_applicants
 from creditbench.workbench.report import offers, refused
@@ -23,7 +24,10 @@ _STRATEGY_ROWS = 10
 
 
 def fairness(subject: Subject) -> Parts:
-    """Each protected grouping's figures, and how well the scored columns reveal it."""
+    """What swapping gendered words does, each protected grouping's figures, and how well the columns reveal it."""
+    if swap := text_swap(subject.study, subject.model.scorer, subject.policy):
+        is_about_few = 0 < swap["n"] < FEWEST_SHARING
+        yield Message("too-few-to-swap", fewest=FEWEST_SHARING) if is_about_few else swap["verdict"]
     if not subject.groups:
         yield "Fairness could not be measured, for want of outcomes, a cut-off or a protected column."
         return
