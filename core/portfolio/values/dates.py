@@ -16,6 +16,7 @@ DateOrder = Literal["dmy", "mdy"]
 # How to read 201103. The last also stands for mmddyy, and the date order says which of the two it is.
 SixDigits = Literal["yyyymm", "yymmdd", "ddmmyy"]
 
+_LONGEST_DATE = 200
 _TIME = r"(?i)[T ,:_]{1,40}[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([ap]\.? ?m\.?)? ?(Z|UTC|[-+][0-9:]{2,5})?$"
 # A day, then a time with no colons, as in 20210403T120000Z and 20210403120000, or the .0 of a stored number.
 _COMPACT_TIME = (
@@ -37,6 +38,8 @@ _YEARS_OF_MONTHS = range(1913, 2100)
 
 def read_date(cell: str, six_digits: SixDigits | None = None) -> tuple[date | None, date | None]:
     """The date if days come first, and if months do. A month or a quarter stands for its first day."""
+    if len(cell) > _LONGEST_DATE:
+        return None, None
     if cell.isascii() and cell.isdigit():
         return _digit_date(cell, six_digits)
     if match := _YEAR_FIRST.fullmatch(cell):
