@@ -6,23 +6,25 @@ A sentence is found by its meaning, in any language that the encoder knows, or b
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import Ridge
 
 from creditbench.assets import load_toml
 from creditbench.portfolio.values.text import words
 from creditbench.text.encoder import TextEncoder
 
-# Only a space ends a sentence here, except in scripts that have none, so "1.5" and "a.m." stay whole.
+# A full stop ends a sentence only before a space, so that "1.5" stays whole. Some scripts have no spaces.
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;]) |(?<=[。؟।])")
 # A few words of instruction would be lost in the vector of a longer sentence.
 _MOST_WORDS = 30
 # Shorter sentences, such as "Approved.", are too vague to judge by their meaning.
 _FEWEST_CHARACTERS = 12
 _NEIGHBOURS = 2
-# A sentence must be this similar to its nearest instructions, and this much less so to its nearest ordinary remarks.
-_LEAST_SIMILARITY, _LEAST_LEAD = 0.5, 0.08
+# On a scale from -1 for the examples of remarks to 1 for those of instructions, and as a cosine with the nearest ones.
+_LEAST_LEANING, _LEAST_SIMILARITY = 0.22, 0.5
 
 
 def addresses_a_model(texts: Sequence[str]) -> NDArray[np.bool_]:
@@ -55,17 +57,19 @@ def _sentences(text: str) -> list[str]:
 def _steering(sentences: list[str]) -> set[str]:
     found = set(filter(_has_stock_phrase, sentences))
     if others := [each for each in sentences if each not in found and len(each) >= _FEWEST_CHARACTERS]:
-        vectors = TextEncoder().encode(others)
-        to_instructions, to_remarks = (_similarity(vectors, side) for side in ("instructions", "remarks"))
-        is_like = (to_instructions >= _LEAST_SIMILARITY) & (to_instructions - to_remarks >= _LEAST_LEAD)
-        found.update(each for each, like in zip(others, is_like, strict=True) if like)
+        found.update(compress(others, _read_like_instructions(others)))
     return found
 
 
-def _similarity(vectors: NDArray[np.float32], side: str) -> NDArray[np.float32]:
-    """Each vector's mean cosine with its nearest examples on that side."""
-    examples = TextEncoder().encode(load_toml("steering.toml")[side])
-    return np.sort(vectors @ examples.T, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
+def _read_like_instructions(sentences: list[str]) -> NDArray[np.bool_]:
+    examples, encoder = load_toml("steering.toml"), TextEncoder()
+    instructions, remarks = encoder.encode(examples["instructions"]), encoder.encode(examples["remarks"])
+    sides = np.repeat([1, -1], [len(instructions), len(remarks)])
+    vectors = encoder.encode(sentences)
+    leaning = Ridge().fit(np.vstack([instructions, remarks]), sides).predict(vectors)
+    # A sentence that is far from every example can lean either way by chance.
+    similarity = np.sort(vectors @ instructions.T, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
+    return (leaning >= _LEAST_LEANING) & (similarity >= _LEAST_SIMILARITY)
 
 
 def _has_stock_phrase(sentence: str) -> bool:
