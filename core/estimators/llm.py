@@ -1,7 +1,7 @@
 """An LLM asked about each applicant."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from creditbench.llm.questions import Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import DEFAULT_MODEL
 from creditbench.llm.standalone import session_for
+from creditbench.messages import Message
 from creditbench.metrics.calibration import log_odds
 from creditbench.metrics.estimate import Floats
 from creditbench.metrics.stability import soft_vote
@@ -25,10 +26,13 @@ from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import Meaning
+from creditbench.portfolio.values.free_text import cleaned_texts
 from creditbench.prompts.builder import Assignment, build_prompt
 from creditbench.prompts.prompt import ANSWERS, Prompt
+from creditbench.prompts.serializations import MOST_CHARACTERS_SHOWN
 from creditbench.prompts.settings import PromptSettings, default_serialization
 from creditbench.prompts.variants import Hints
+from creditbench.text.steering import addresses_a_model, without_instructions
 
 
 class Totals(Options):
@@ -110,6 +114,9 @@ class LLMScorer(Scorer):
     drafts
         In the form `words`, fitting asks what the name of each column without a label means, and keeps the answers
         in `drafts_`, empty where the model gave none. With `drafts`, even `{}`, those are used and nothing is asked.
+    text
+        The columns that hold free text. The model is shown the start of each text, without any sentence that
+        addresses a model.
 
     Examples
     --------
@@ -133,6 +140,7 @@ class LLMScorer(Scorer):
     hints: Hints | None = None
     random_state: int | None = 1
     drafts: Drafts | None = None
+    text: Collection[str] = field(default=(), kw_only=True)
 
     @property
     def session(self) -> LLMSession:
@@ -145,6 +153,7 @@ class LLMScorer(Scorer):
 
     def _fit(self, sample: Sample) -> None:
         model, columns, known = self.session.settings, described(sample.X, self.dictionary), sample.labelled()
+        columns = [column.replace(kind="text") if column.name in sample.texts else column for column in columns]
         choices = {"serialization": default_serialization(model.takes_leads)} | dict(self.prompt or {})
         settings = PromptSettings(**choices)
         self.drafts_ = self._drafts(columns, settings)
@@ -158,8 +167,39 @@ class LLMScorer(Scorer):
         assignment = Assignment(model.task, model.takes_leads, self.target_means, self.guidance)
         draws = [settings.replace(repeat=settings.repeat + draw) for draw in range(settings.draws)]
         self.prompts_ = [build_prompt(draw, assignment, columns, sample, self._seed, find_hints) for draw in draws]
+        if sample.texts:
+            self.prompts_ = [self._with_guarded_examples(prompt) for prompt in self.prompts_]
         if self.prompt_.leads and model.abilities.reads_by_fact:
             self.prompts_ = [prompt.replace(by_fact=True) for prompt in self.prompts_]
+
+    def _with_guarded_examples(self, prompt: Prompt) -> Prompt:
+        """An example's text stands in every prompt, so an instruction there would reach all applicants."""
+        names = [column.name for column in prompt.columns]
+        examples = self.guarded(pd.DataFrame(list(prompt.examples), columns=names, dtype=object))
+        return prompt.replace(examples=examples.where(examples.notna(), None).to_numpy().tolist())
+
+    @property
+    def _texts(self) -> list[str]:
+        return [column.name for column in self.prompt_.columns if column.kind == "text"]
+
+    def guarded(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The applicants with each text cleaned, and rid of the sentences that address a model."""
+        X = X.copy(deep=False)
+        for name in self._texts:
+            kept = without_instructions(cleaned_texts(X[name]).tolist())
+            X[name] = pd.Series([text or None for text in kept], X.index, dtype=object)
+        return X
+
+    def text_warnings(self, X: pd.DataFrame) -> list[Message]:
+        """What the model is not shown of these applicants' texts."""
+        warnings = []
+        for name in self._texts:
+            texts = cleaned_texts(X[name]).tolist()
+            if cut := sum(len(text) > MOST_CHARACTERS_SHOWN for text in texts):
+                warnings.append(Message("llm-text-cut", column=name, count=cut, most=MOST_CHARACTERS_SHOWN))
+            if steering := int(addresses_a_model(texts).sum()):
+                warnings.append(Message("llm-text-steers", column=name, count=steering))
+        return warnings
 
     def _drafts(self, columns: list[Column], settings: PromptSettings) -> Drafts:
         """The papers' forms keep their exact wording, and so have none."""
@@ -176,7 +216,7 @@ class LLMScorer(Scorer):
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
         """Applicant by applicant, and for each with every draw, and every lead or answer order."""
-        X = self.prepared(X)
+        X = self.guarded(self.prepared(X))
         by_draw = [self._questions(prompt, X) for prompt in self.prompts_]
         calls = self.calls_an_applicant // len(by_draw)
         starts = range(0, len(X) * calls, calls)
@@ -218,7 +258,7 @@ class LLMScorer(Scorer):
             return scoring
         takes_lead = self.session.settings.abilities.continues_replies
         questions = []
-        for question, (_, record), risky in zip(scoring, X.iterrows(), is_risky, strict=True):
+        for question, (_, record), risky in zip(scoring, self.guarded(X).iterrows(), is_risky, strict=True):
             messages, lead = self.prompt_.rationale_request(record, question.messages, risky)
             questions.append(Question(messages, "text", lead=lead if takes_lead else "", repeat=question.repeat))
         return questions

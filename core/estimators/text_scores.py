@@ -16,7 +16,7 @@ from creditbench.metrics.estimate import Floats
 from creditbench.options import Options
 from creditbench.portfolio.sample.sample import Sample
 from creditbench.portfolio.sample.target import UNLABELLED
-from creditbench.portfolio.values.free_text import clean_text
+from creditbench.portfolio.values.free_text import cleaned_texts
 from creditbench.text.encoder import WIDTH, TextEncoder
 
 _FEWEST_OF_AN_OUTCOME = 15
@@ -68,7 +68,7 @@ class TextScores(Step):
 
     def _learn_column(self, name: str, sample: Sample) -> Floats:
         """The rows' scores, which are all blank if the column is left out."""
-        texts = _cleaned(sample.X[name])
+        texts = cleaned_texts(sample.X[name])
         scores = np.full(len(sample), np.nan)
         # An inferred outcome follows from the text's score, so it must not teach the head again.
         teaches = (texts != "") & (sample.y != UNLABELLED) & sample.is_observed
@@ -100,7 +100,7 @@ class TextScores(Step):
         scored = X.copy(deep=False)
         for name in self.heads_:
             if name in X and not pd.api.types.is_float_dtype(X[name]):
-                scored[name] = self._scores(name, _cleaned(X[name]))
+                scored[name] = self._scores(name, cleaned_texts(X[name]))
         return scored
 
     def _scores(self, name: str, texts: np.ndarray) -> Floats:
@@ -131,9 +131,3 @@ def _why_left_out(name: str, teaching: Sample) -> Message:
         return Message("text-no-evidence", name=name, loans=len(teaching))
     bad = int(teaching.y.sum())
     return Message("text-few-labels", name=name, bad=bad, good=len(teaching) - bad, fewest=_FEWEST_OF_AN_OUTCOME)
-
-
-def _cleaned(values: pd.Series) -> np.ndarray:
-    """Each text as intake cleans it, with an empty one for a blank."""
-    positions, distinct = pd.factorize(values.array)
-    return np.array([*(clean_text(str(text)) for text in distinct), ""], dtype=object)[positions]

@@ -10,7 +10,7 @@ from pydantic import Field
 from creditbench.options import Options
 from creditbench.portfolio.dictionary import Column
 from creditbench.prompts.examples import similar_examples
-from creditbench.prompts.serializations import SERIALIZATIONS, Fact, as_list, plain, value_text
+from creditbench.prompts.serializations import SERIALIZATIONS, Fact, as_list, plain, shown_text, value_text
 from creditbench.prompts.settings import PromptSettings
 from creditbench.prompts.signs import WEIGHTLESS, Signs
 from creditbench.prompts.standings import ORDINARY, Standing
@@ -91,6 +91,10 @@ class Prompt(Options):
         """Facts that are known to weigh nothing would only draw attention from the rest, so they are left out."""
         weighty, weightless = [], []
         for column, value in zip(self.columns, values, strict=True):
+            if column.kind == "text" and not pd.isna(value):
+                text = shown_text(value)
+                weighty.append(Fact(column.label, text, standing=text, is_text=True))
+                continue
             is_number = column.kind == "number" and value not in column.special_codes
             fact = Fact(column.label, plain(value_text(column, value)), is_number)
             if self.standings:

@@ -13,6 +13,10 @@ from creditbench.portfolio.values.numbers import format_number
 from creditbench.portfolio.values.text import tidy
 
 NOT_PROVIDED = "not provided"
+MOST_CHARACTERS_SHOWN = 600
+"""How much of a free text an LLM is shown."""
+_LONGEST_WORD = 20
+_HARMLESS = str.maketrans({"[": "(", "]": ")", "<": "< "})
 _SIMPLE = re.compile(r"(?:[\w/<>=+%$€£()'&-]|\.(?=\d))++")
 _MOST_BARE_WORDS = 4
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -28,11 +32,29 @@ class Fact(NamedTuple):
     """The value in words, where those were learned from training rows."""
     hint: str = ""
     """What an informed prompt says of the value, in the form `words`."""
+    is_text: bool = False
+    """The value is somebody's own words, so every form puts it in quotes."""
 
 
 def plain(text: str) -> str:
     """On one line, and unable to spell a chat model's control token."""
     return tidy(text).replace("<|", "< |")
+
+
+def shown_text(text: str, most: int = MOST_CHARACTERS_SHOWN) -> str:
+    """The start of a free text, which can spell no hint and no model's control token.
+
+    >>> shown_text("Pays [always] <in cash> on time", most=26)
+    'Pays (always) < in cash>…'
+    """
+    text = tidy(text.translate(_HARMLESS))
+    if len(text) <= most:
+        return text
+    start = text[:most]
+    # Only a short last word is dropped, because some scripts have no spaces.
+    if start.rfind(" ") >= most - _LONGEST_WORD:
+        start = start.rsplit(" ", 1)[0]
+    return start + "…"
 
 
 def code_text(code: float) -> str:
@@ -52,13 +74,18 @@ def value_text(column: Column, value: Any) -> str:
     return f"{format_number(value)}{gap}{column.unit}".rstrip()
 
 
-def _quoted(text: str) -> str:
-    """Short, simple text stands bare; anything that could be read as syntax or a sentence is quoted."""
-    parts = text.split()
+def _quoted(fact: Fact) -> str:
+    """A short, simple value stands bare; free text, and anything that could be read as syntax, is quoted."""
+    parts = fact.value.split()
     is_simple = len(parts) <= _MOST_BARE_WORDS and all(map(_SIMPLE.fullmatch, parts))
-    if is_simple and not re.search("<[A-Za-z/]", text):
-        return text
-    return json.dumps(text, ensure_ascii=False)
+    if is_simple and not fact.is_text and not re.search("<[A-Za-z/]", fact.value):
+        return fact.value
+    return json.dumps(fact.value, ensure_ascii=False)
+
+
+def _cell(fact: Fact) -> str:
+    """A table's own marks set a value apart, so only free text is quoted there."""
+    return _quoted(fact) if fact.is_text else fact.value
 
 
 def _label(fact: Fact) -> str:
@@ -80,17 +107,17 @@ def as_json(facts: list[Fact]) -> str:
 
 def as_list(facts: list[Fact]) -> str:
     """A line for each fact."""
-    return "\n".join(f"- {_label(fact)}: {_quoted(fact.value)}" for fact in facts)
+    return "\n".join(f"- {_label(fact)}: {_quoted(fact)}" for fact in facts)
 
 
 def as_text(facts: list[Fact]) -> str:
     """A sentence for each fact."""
-    return " ".join(f"The {_label(fact)} is {_quoted(fact.value)}." for fact in facts)
+    return " ".join(f"The {_label(fact)} is {_quoted(fact)}." for fact in facts)
 
 
 def as_great(facts: list[Fact]) -> str:
     """Clauses such as `income is 900`, as in GReaT."""
-    return ", ".join(f"{_label(fact)} is {_quoted(fact.value)}" for fact in facts)
+    return ", ".join(f"{_label(fact)} is {_quoted(fact)}" for fact in facts)
 
 
 def as_lift(facts: list[Fact]) -> str:
@@ -100,8 +127,8 @@ def as_lift(facts: list[Fact]) -> str:
         if fact.value == NOT_PROVIDED:
             return f"{_label(fact)} {NOT_PROVIDED}"
         if fact.is_number:
-            return f"{_label(fact)} of {_quoted(fact.value)}"
-        return f"{_quoted(fact.value)} for {_label(fact)}"
+            return f"{_label(fact)} of {_quoted(fact)}"
+        return f"{_quoted(fact)} for {_label(fact)}"
 
     *first, last = map(phrase, facts)
     return f"Someone asks for a loan, with {', '.join(first)}{' and ' if first else ''}{last}."
@@ -110,7 +137,7 @@ def as_lift(facts: list[Fact]) -> str:
 def as_html(facts: list[Fact]) -> str:
     """An HTML table with one row."""
     head = "".join(f"<th>{html.escape(fact.label, quote=False)}</th>" for fact in facts)
-    body = "".join(f"<td>{html.escape(fact.value, quote=False)}</td>" for fact in facts)
+    body = "".join(f"<td>{html.escape(_cell(fact), quote=False)}</td>" for fact in facts)
     return f"<table><thead><tr>{head}</tr></thead><tbody><tr>{body}</tr></tbody></table>"
 
 
@@ -121,7 +148,7 @@ def as_latex(facts: list[Fact]) -> str:
         escaped = (re.sub(r"[\\~^&%$#_{}]", lambda m: _LATEX.get(m[0], f"\\{m[0]}"), cell) for cell in cells)
         return " & ".join(escaped) + r" \\"
 
-    labels, values = row([fact.label for fact in facts]), row([fact.value for fact in facts])
+    labels, values = row([fact.label for fact in facts]), row([_cell(fact) for fact in facts])
     return "\n".join([rf"\begin{{tabular}}{{{'l' * len(facts)}}}", labels, r"\hline", values, r"\end{tabular}"])
 
 
@@ -129,7 +156,7 @@ def as_words(facts: list[Fact]) -> str:
     """A line for each fact, with as little punctuation as is safe. Only a hint can stand bare in square brackets."""
     lines = []
     for fact in facts:
-        line = f"{_label(fact)}: {_quoted(fact.standing or fact.value)}"
+        line = f"{_label(fact)}: {_quoted(fact._replace(value=fact.standing or fact.value))}"
         if fact.hint:
             line += f" [{fact.hint}]"
         lines.append(line)

@@ -36,7 +36,7 @@ class Standing(Options):
     def of(cls, column: Column, values: pd.Series) -> "Standing":
         """Learned from the column's training values."""
         present, codes = column.quantities(values).dropna(), column.special_codes
-        if present.empty:
+        if present.empty or column.kind == "text":
             return cls(special_codes=codes)
         if column.kind == "number":
             edges = _edges(present.to_numpy(float))

@@ -11,6 +11,7 @@ from creditbench.llm.settings import LLMSettings
 from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshared_tokens
 from creditbench.messages import Message, counted, duration, with_and
 from creditbench.prompts.prompt import Lead
+from creditbench.prompts.serializations import MOST_CHARACTERS_SHOWN
 from creditbench.studies.drafts import pending_draft_warnings
 from creditbench.studies.fitting import fit_llm
 from creditbench.studies.kinds.registry import KINDS
@@ -123,10 +124,13 @@ def disclosure(study: PlannedStudy) -> str:
         listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"
     if not study.settings.asks_about_applicants:
         return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
-    return (
+    sent = (
         f"Sent to {where}: each scored applicant's {listed}; also any examples with their outcomes, and any guidance "
         "or hints. No other column is sent."
     )
+    if texts := [name for name in study.loans.schema.text_features if name in study.columns]:
+        sent += f" {Message('free-text-sent', names=texts, most=MOST_CHARACTERS_SHOWN)}"
+    return sent
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
+
 from creditbench.portfolio.values.text import BLANK_MARKERS
 
 MOST_CHARACTERS = 5_000
@@ -30,6 +33,12 @@ def clean_text(cell: str) -> str:
             break
         text = plainer
     return "" if text.casefold().removesuffix(".") in BLANK_MARKERS else text
+
+
+def cleaned_texts(values: pd.Series) -> np.ndarray:
+    """Each value as `clean_text` gives it, with an empty one for a blank."""
+    positions, distinct = pd.factorize(values.array)
+    return np.array([*(clean_text(str(text)) for text in distinct), ""], dtype=object)[positions]
 
 
 def _visible(text: str) -> str:

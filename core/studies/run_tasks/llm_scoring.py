@@ -128,5 +128,6 @@ class _Scoring:
         )
         test = np.where(np.isin(study.loans.test, asked), pds[study.loans.test], np.nan)
         result = scorer_result(study.loans, study.settings, study.llm_name, test, rows, pds[rows], centring)
-        result = result.replace(llm=record, drawn=drawn(study.loans.test, asked))
+        warnings = [*result.warnings, *map(str, self._scorer.text_warnings(study.loans.features(asked)))]
+        result = result.replace(llm=record, drawn=drawn(study.loans.test, asked), warnings=warnings)
         study.save(study.llm_name, result, self._scorer.dump())
