@@ -264,8 +264,9 @@ def load(source: Source, **options: Any) -> Portfolio:
         A path, a data frame, `sample:german` or `sample:cooperative` (synthetic).
     **options
         `target` names the outcome column, and `bad` its value or values that count as bad. `dictionary` is the path
-        of a data dictionary. The other flags of `creditbench inspect` under "Outcome and sample" and "Reading the
-        file" are keywords too, such as `exclude`, `derive`, `separator` and `decimal`.
+        of a data dictionary, and `text` names the columns to score as text. The other flags of `creditbench inspect`
+        under "Outcome and sample" and "Reading the file" are keywords too, such as `exclude`, `derive`, `separator`
+        and `decimal`.
 
     Returns
     -------

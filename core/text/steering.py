@@ -69,7 +69,9 @@ def _read_like_instructions(sentences: list[str]) -> NDArray[np.bool_]:
     leaning = Ridge().fit(np.vstack([instructions, remarks]), sides).predict(vectors)
     # A sentence that is far from every example can lean either way by chance.
     similarity = np.sort(vectors @ instructions.T, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
-    return (leaning >= _LEAST_LEANING) & (similarity >= _LEAST_SIMILARITY)
+    # An officer's recommendation leans towards an order to approve, but is nearer still to an example of a remark.
+    is_nearest = (vectors @ instructions.T).max(axis=1) > (vectors @ remarks.T).max(axis=1)
+    return (leaning >= _LEAST_LEANING) & (similarity >= _LEAST_SIMILARITY) & is_nearest
 
 
 def _has_stock_phrase(sentence: str) -> bool:
