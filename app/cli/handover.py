@@ -81,10 +81,12 @@ def compare(
     second: flags.VersionName,
     file: flags.Applicants,
     out: flags.MaybeOut = None,
+    yes: flags.Yes = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Decide one file by two frozen versions, and show who swaps in and who swaps out."""
+    from creditbench.app.cli.working import questioning_consent
     from creditbench.lending.later_sample import Watch
     from creditbench.models.applicants import ApplicantReading
     from creditbench.portfolio.files.export import check_writable, csv_text, write_text
@@ -96,7 +98,9 @@ def compare(
         check_writable(out, file)
     old = Model.of_version(open_store(), first)
     new = Model.of_version(open_store(), second)
-    compared = swaps.compare(old, new, file, ApplicantReading.taken_from(options), Watch.taken_from(options))
+    reading, watch = ApplicantReading.taken_from(options), Watch.taken_from(options)
+    with questioning_consent(yes) as consent:
+        compared = swaps.compare(old, new, file, reading, watch, consent)
     if out:
         write_text(out, csv_text(compared.applicants))
     found = {"first": old.name, "second": new.name, "verdict": compared.verdict, "sets": records(compared.sets)}

@@ -50,11 +50,12 @@ _LOG_PART = [
 
 
 def _read(model: "Model", path: str, yes: bool, with_reasons: bool, reading: "ApplicantReading") -> "ApplicantFile":
-    from creditbench.app.cli.working import confirm_sending
-    from creditbench.models.applicants import load_applicants
+    from creditbench.app.cli.working import confirm_sending, questioning_consent
     from creditbench.studies.plan import scoring_disclosure
+    from creditbench.workbench.questioning import load_with_answers
 
-    file = load_applicants(model.credit_model.inputs, path, reading)
+    with questioning_consent(yes) as consent:
+        file = load_with_answers(model, path, reading, consent)
     if model.tags.asks_about_applicants:
         note(scoring_disclosure(model.study, len(file.applicants.X), with_reasons))
         confirm_sending(yes or not model.study.session().leaves_machine())

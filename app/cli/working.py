@@ -1,6 +1,8 @@
 """What the commands that start or resume a study have in common."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from creditbench.studies.requests import follow_up, settings_from, settings_to_g
 from creditbench.studies.results import rationales, summaries
 from creditbench.studies.settings import SETTINGS_BY_KIND
 from creditbench.studies.study import PlannedStudy, StoredStudy
+from creditbench.workbench.questioning import Consent, Questioning
 from creditbench.workbench.scores_file import scores_file
 
 
@@ -123,6 +126,25 @@ def confirm_sending(yes: bool) -> None:
     """A script that names an outside endpoint has chosen it; a person at a terminal is asked."""
     if not yes and sys.stdin.isatty() and not typer.confirm("Send this?", err=True):
         raise CancelledError("Nothing was sent.")
+
+
+@contextmanager
+def questioning_consent(yes: bool) -> Iterator[Consent]:
+    """Say where applicants' texts go, and then show the progress of the calls."""
+    with ExitStack() as watching:
+
+        def consent(questioning: Questioning) -> None:
+            # An earlier model's bar would hide the question.
+            watching.close()
+            note(str(questioning.disclosure()))
+            confirm_sending(yes or not questioning.needs_consent())
+            # A script has not chosen an LLM that only a file names.
+            if yes or sys.stdin.isatty():
+                questioning.is_allowed = True
+            show = watching.enter_context(progress_display())
+            watching.enter_context(questioning.model.progress.watched_by(show))
+
+        yield consent
 
 
 def carry_out(study: StoredStudy, manner: Manner) -> None:

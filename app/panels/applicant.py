@@ -9,7 +9,7 @@ import streamlit as st
 from creditbench.app.charts import drivers
 from creditbench.app.figures import figure
 from creditbench.app.widgets import choices, rationale, runs, state, tables, text
-from creditbench.app.widgets.applicants import progress_bar, warn_of_cautions
+from creditbench.app.widgets.applicants import may_question, progress_bar, warn_of_cautions
 from creditbench.errors import StoppedError
 from creditbench.lending import what_if
 from creditbench.lending.cutoff_points import both_ways
@@ -28,6 +28,7 @@ from creditbench.workbench import assessment
 from creditbench.workbench.decision_log import log_batch_once
 from creditbench.workbench.logged import REFERENCE
 from creditbench.workbench.model import Model
+from creditbench.workbench.questioning import Questioning
 
 _SOURCES = ["A row of the portfolio", "A new one, by form"]
 _BLANK = "not provided"
@@ -35,7 +36,9 @@ _BLANK = "not provided"
 
 def applicant(model: Model, study: StoredStudy | None) -> None:
     """Decide about one applicant with the chosen scorer, and log it. Without its run, a version stands alone."""
-    rules, values, reference, submitted = _form(model, study)
+    rules, typed, reference, submitted = _form(model, study)
+    if (values := _with_answers(model, rules, typed)) is None:
+        return
     has_llm = study is not None and study.has_llm_scores
     llm_decides = model.tags.asks_about_applicants
     may_ask = bool(study and has_llm and runs.may_ask_llm(study, scoring_disclosure(study, 1, llm_decides)))
@@ -83,6 +86,23 @@ def _form(model: Model, study: StoredStudy | None) -> tuple[InputRules, dict[str
     with st.expander("The applicant's values", expanded=row is None):
         values, submitted = _values_form(rules, start, f"{model.run} {row}")
     return rules, values, assessment.reference(values, row), submitted
+
+
+def _with_answers(model: Model, rules: InputRules, typed: dict[str, Any]) -> dict[str, Any] | None:
+    """None while consent is awaited. A text comes before an answer in the form, which may be an earlier text's."""
+    asked = [name for name, question in rules.questions.items() if typed[question.column]]
+    if not asked:
+        return typed
+    values = typed | dict.fromkeys(asked)
+    questioning = Questioning.of_record(model, values, rules)
+    if not may_question(questioning, "form"):
+        return None
+    with progress_bar(model.progress):
+        values = questioning.answered(values)
+    text.warn(*questioning.warnings)
+    answers = [Message("reason", label=rules.column(name).label, value=values[name] or _BLANK) for name in asked]
+    text.aside(Message("answers-of-the-form", answers=answers))
+    return values
 
 
 def _decision(model: Model, decided: Decisions, role: str) -> None:
@@ -180,6 +200,9 @@ def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[di
             column.name: _field(place, column, rules, start[column.name], f"{key} {column.name}")
             for place, column in [*zip(places, others, strict=False), *((st, column) for column in texts)]
         }
+        for name in rules.questioned_texts:
+            if name not in values:
+                values[name] = _questioned_text(rules.column(name), start.get(name), f"{key} {name}")
         values[REFERENCE] = st.text_input(
             "Reference",
             key=f"{key} {REFERENCE}",
@@ -188,6 +211,12 @@ def _values_form(rules: InputRules, start: dict[str, Any], key: str) -> tuple[di
             help="Optional. A later outcome finds this applicant by it.",
         )
         return values, st.form_submit_button("Score", type="primary")
+
+
+def _questioned_text(column: Column, value: Any, key: str) -> str | None:
+    st.session_state.setdefault(key, "" if pd.isna(value) else str(value))
+    explanation = "The LLM answers the questions from this text. Leave it empty to give the answers yourself."
+    return st.text_area(text.label(column.label), help=explanation, **state.kept(key)) or None
 
 
 def _field(place: Any, column: Column, rules: InputRules, value: Any, key: str) -> Any:

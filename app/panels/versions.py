@@ -7,7 +7,7 @@ import streamlit as st
 
 from creditbench.app.panels.promotion import promotion
 from creditbench.app.widgets import address, deletion, intake, state, tables, text
-from creditbench.app.widgets.applicants import warn_of_cautions
+from creditbench.app.widgets.applicants import may_question, warn_of_cautions
 from creditbench.lending.later_sample import Watch
 from creditbench.lending.succession import differences, dropped_rules
 from creditbench.messages import Message
@@ -113,7 +113,10 @@ def _compare(models: list[str]) -> None:
     if not (file := intake.kept_file("The applicants", "swaps")):
         return
     with text.errors_shown_here():
-        compared = swaps.compare(state.frozen(first), state.frozen(second), file.data, ApplicantReading(), Watch())
+        old, new, sides = state.frozen(first), state.frozen(second), iter(("first", "second"))
+        compared = swaps.compare(
+            old, new, file.data, ApplicantReading(), Watch(), lambda asking: may_question(asking, next(sides))
+        )
         text.finding(compared.verdict)
         text.warn(*compared.warnings)
         tables.figures(compared.sets, None)

@@ -7,12 +7,14 @@ from typing import Any
 import streamlit as st
 
 from creditbench.app.widgets import intake, runs, state, text
+from creditbench.app.widgets.llm_form import key_input
 from creditbench.app.widgets.state import kept
-from creditbench.models.applicants import ApplicantFile, Conventions, read_applicants
+from creditbench.models.applicants import ApplicantFile, Conventions
 from creditbench.studies.plan import scoring_disclosure
 from creditbench.studies.progress import Relay
 from creditbench.workbench.batches import file_warnings
 from creditbench.workbench.model import Model
+from creditbench.workbench.questioning import Questioning
 
 _MARKS, ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Month first"}
 
@@ -20,9 +22,15 @@ _MARKS, ORDERS = {".": "Point", ",": "Comma"}, {"dmy": "Day first", "mdy": "Mont
 def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantFile | None:
     """Ask for a file of applicants. Returns None until there is one, and any consent that it needs."""
     rules = model.credit_model.inputs
-    if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, rules.asked_names)):
+    expected = [*rules.asked_names, *rules.questioned_texts]
+    if not (uploaded := intake.upload("A file with the model's columns, in any order", purpose, expected)):
         return None
-    file = read_applicants(rules, *uploaded, conventions(purpose))
+    (name, raw), stated = uploaded, conventions(purpose)
+    questioning = Questioning(model, raw.cells)
+    if not may_question(questioning, purpose):
+        return None
+    with progress_bar(model.progress):
+        file = questioning.read(name, raw, stated)
     text.warn(*file_warnings(file))
     if model.tags.asks_about_applicants:
         message = scoring_disclosure(model.study, len(file.applicants.X), with_reasons)
@@ -31,6 +39,20 @@ def applicant_file(model: Model, purpose: str, with_reasons: bool) -> ApplicantF
         if not runs.may_ask_llm(model.study, message):
             return None
     return file
+
+
+def may_question(questioning: Questioning, purpose: str) -> bool:
+    """Say where any texts go, and ask for the key and the consent that this needs."""
+    if not questioning.calls:
+        return True
+    llm, key = questioning.session.settings, f"texts {purpose} {questioning.model.name}"
+    text.note(questioning.disclosure())
+    if llm.abilities.takes_key:
+        key_input(llm.url, key)
+        questioning.session.use_key(state.api_key(llm))
+    if questioning.needs_consent():
+        questioning.is_allowed = st.checkbox("This LLM may read these texts", key=f"consent {key}")
+    return questioning.is_allowed
 
 
 def conventions(purpose: str) -> Conventions:

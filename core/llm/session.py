@@ -102,6 +102,15 @@ class LLMSession:
         """Whether prompts reach another machine, which needs consent. Only a server on this one is asked."""
         return self.settings.is_remote or self.runtime.passes_prompts_on()
 
+    def place(self) -> str:
+        """An endpoint's address, and in words whether prompts leave this machine by it."""
+        url = self.settings.url
+        if not self.leaves_machine():
+            return f"{url} (on this machine)"
+        if self.settings.is_loopback:
+            return f"{url}, which passes it on to a cloud service (outside this machine)"
+        return f"{url} (outside this machine)"
+
     def use_key(self, api_key: str | None) -> None:
         """For all further calls."""
         self._api_key = api_key

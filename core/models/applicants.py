@@ -75,6 +75,8 @@ class ApplicantFile:
     portfolio: Portfolio
     """Its table and schema use the model's column names; its cells keep the file's."""
     file_names: dict[str, str]
+    added: tuple[str, ...] = ()
+    """The columns among its cells that the file did not bring: an LLM's answers about its texts."""
 
 
 class Conventions(Options):

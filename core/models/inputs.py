@@ -22,6 +22,7 @@ from creditbench.portfolio.rare_values import coarse, outer_bounds, outward, rou
 from creditbench.portfolio.sample.target import Target
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
+from creditbench.portfolio.values.answers import TextQuestion
 from creditbench.portfolio.values.numbers import format_number
 
 
@@ -192,6 +193,16 @@ class InputRules(Options):
         """The names of `asked`."""
         return [column.name for column in self.asked]
 
+    @cached_property
+    def questions(self) -> dict[str, TextQuestion]:
+        """For those of `asked` that hold an LLM's answers. An applicant may bring the text in place of the answer."""
+        return {column.name: column.question for column in self.asked if column.question}
+
+    @property
+    def questioned_texts(self) -> list[str]:
+        """The columns that the `questions` are about."""
+        return list(dict.fromkeys(question.column for question in self.questions.values()))
+
     def column(self, name: str) -> Column:
         """Look a column up by its exact name."""
         return self._by_name[name]
@@ -351,7 +362,7 @@ class InputRules(Options):
 
 
 def _other_spellings(loans: SplitPortfolio, column: Column) -> list[str]:
-    written = shared_texts(loans.portfolio.cells[column.name].iloc[loans.reference])
+    written = shared_texts(loans.portfolio.text(column.name).iloc[loans.reference])
     return sorted(written - set(loans.portfolio.table[column.name].cat.categories))
 
 

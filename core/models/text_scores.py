@@ -77,8 +77,12 @@ def _score_input(rules: InputRules, text: Column, edges: Sequence[float]) -> tup
 
 
 def score_notices(model: CreditModel) -> list[Message]:
-    """What someone must know who installs a model that is `taking_scores`."""
-    notices = []
+    """What someone must know who installs a model that is `taking_scores`, or that takes answers about a text."""
+    notices = [
+        Message("export-takes-answers", column=name, question=own.words, text=own.column, model=own.answered_by.model)
+        for name, own in model.inputs.questions.items()
+        if own.answered_by
+    ]
     for name in model.scored_texts:
         for given in map(model.inputs.column, model.inputs.column(name).sources):
             notices.append(Message("export-takes-text-score", column=name, score=given.name))

@@ -59,7 +59,7 @@ def starting_values(study: StoredStudy, row: int | None, for_rules: tuple[str, .
     if row in loans.train:
         side = "a training row, whose outcome the models have seen"
     origin = f"{', '.join([f'Row {row}', *ids[:2]])}: {side}. Outcome: {OUTCOME_NAMES[loans.portfolio.outcomes[row]]}."
-    return asked.iloc[row].to_dict(), origin
+    return loans.portfolio.table.iloc[row][list({*asked, *rules.questioned_texts})].to_dict(), origin
 
 
 def reference(values: dict[str, Any], row: int | None) -> str:

@@ -124,7 +124,9 @@ def export(model: "Model", options: ExportOptions) -> Export:
             written = _as_sql(program, records, options.dialect, _keys(model, options.key))
         else:
             written = _by_way_of_python(program, credit_model.inputs, cases, options.format)
-    about_texts = [*encoder_notices(credit_model.inputs), *score_notices(credit_model)]
+    about_texts = encoder_notices(credit_model.inputs)
+    if options.format != "json":
+        about_texts += score_notices(credit_model)
     proof = _proof(written, cases, bool(program and program.card), referred, about_texts)
     warnings = [*model.cautions(), *map(str, about_rare_values)]
     if credit_model.estimator.is_a_card:

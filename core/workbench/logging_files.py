@@ -46,7 +46,9 @@ def log_file(model: "Model", file: ApplicantFile, decisions: Decisions) -> Logge
     """Keep the decisions with their inputs and their policy, unless the log has these very ones."""
     lending = model.store.lending
     table = scored_file(file, decisions, model.name)
-    contents = contents_of(file.portfolio.cells)
+    # Answers can differ after a failed call, and the applicants are still the same.
+    added = list(file.added)
+    contents = contents_of(file.portfolio.cells.drop(columns=added))
 
     def add() -> int:
         return lending.log(model.owner, model.scorer, file.portfolio.name, model.policy, table, contents)
@@ -70,7 +72,7 @@ def log_file(model: "Model", file: ApplicantFile, decisions: Decisions) -> Logge
         notices.append(Message("logged-in-its-place", batch=batch))
     else:
         logged = lending.batch(earlier["id"])
-        rows_now = _rows_now(logged, table)
+        rows_now = _rows_now(logged.drop(columns=added, errors="ignore"), table.drop(columns=added))
         if _adds_nothing(table.iloc[rows_now], logged):
             batch = earlier["id"]
             notices.append(Message("not-logged-again"))

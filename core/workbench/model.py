@@ -26,13 +26,15 @@ from creditbench.lending.report import ReportFigures
 from creditbench.lending.shift import FEWEST_APPLICANTS, batch_shift
 from creditbench.lending.trimming import trimmed
 from creditbench.lending.version import Origin, check_text_scores, load_credit_model, version_document
+from creditbench.llm.standalone import CallsInMemory
 from creditbench.messages import Message, paragraph
-from creditbench.models.applicants import ApplicantReading, Applicants, load_applicants, record_cells
+from creditbench.models.applicants import ApplicantReading, Applicants, record_cells
 from creditbench.models.credit_model import CreditModel
 from creditbench.models.points import Points
 from creditbench.models.text_scores import encoder_notices
 from creditbench.options import given, take
 from creditbench.portfolio.files.reader import Source
+from creditbench.portfolio.values.answers import ANSWERS
 from creditbench.store.call_log import CallLog
 from creditbench.store.model_files import read_version
 from creditbench.store.store import Store
@@ -49,6 +51,7 @@ from creditbench.workbench.exporting import ExportOptions, write_export
 from creditbench.workbench.log_watching import log_packs, log_part
 from creditbench.workbench.logging_files import log_file
 from creditbench.workbench.outcomes import join_source, undo_outcomes
+from creditbench.workbench.questioning import Questioning, load_with_answers
 from creditbench.workbench.quick import Decider, QuickDecider
 from creditbench.workbench.watching import monitoring_pack
 
@@ -58,7 +61,7 @@ class Model:
 
     `Model("personal@1")` opens a frozen version, which never changes and works without its run. The public part is
     `name`, `decide`, `score`, `outcomes`, `undo_outcomes`, `monitor`, `withdraw`, `changes`, `export`, `is_live`,
-    `promote`, `undo_promotion` and `comment`.
+    `promote`, `undo_promotion`, `comment` and `allow_llm`.
 
     `Model("personal")` opens the version that is live at that moment, and stays that version. After a promotion,
     `decide` and `score` warn until the name is opened again.
@@ -89,6 +92,10 @@ class Model:
     """The id of the run that it was fitted in."""
     version: str | None = None
     """Such as personal@2. It is None for a run's scorer, whose policy can still change."""
+    llm_is_allowed = False
+    """Its questions about texts may go to its LLM, even if only an imported file names that."""
+    unstored_calls: CallsInMemory
+    """The answers about new applicants' texts, where no portfolio can keep them."""
     _quick: Decider | None = None
     _call_log: CallLog | None = None
     _is_opened_as_live = False
@@ -113,6 +120,7 @@ class Model:
         model = cls.__new__(cls)
         model.store = study.store
         model.progress = study.progress
+        model.unstored_calls = CallsInMemory()
         model.scorer = study.require_scorer(scorer)
         model.policy = saved_policy(study, scorer)
         model.run = study.id
@@ -127,6 +135,7 @@ class Model:
         self._load = cache(partial(load_credit_model, self._frozen))
         self.store = store
         self.progress = Relay()
+        self.unstored_calls = CallsInMemory()
         self.scorer = self._frozen.scorer
         self.policy = self._frozen.policy
         self.run = self._frozen.origin.run
@@ -272,6 +281,19 @@ class Model:
             self._has_checked_encoder = True
         return self.credit_model
 
+    def allow_llm(self) -> Self:
+        """Let applicants' texts go to the LLM that answers its questions, and return this model.
+
+        Only a model that was imported or restored, or that has outlived its run, needs it. It holds for this object.
+
+        Examples
+        --------
+        >>> Model("personal@1").allow_llm()
+        Model('personal@1')
+        """
+        self.llm_is_allowed = True
+        return self
+
     def decide_all(self, applicants: Applicants, with_reasons: bool = True) -> Decisions:
         """Decide about applicants who have been read already. Nothing is logged."""
         checked = self.for_new_applicants()
@@ -311,6 +333,8 @@ class Model:
             is_quick = has_steps(checked.estimator) and self.policy.cutoff is not None and not reads_text
             kind = QuickDecider if is_quick else Decider
             self._quick = kind(self.name, checked, self.policy)
+        if self._quick.inputs.questions:
+            record = self._with_answers(record)
         results = self._quick.decide(record, reasons)
         if not log:
             return results
@@ -320,6 +344,15 @@ class Model:
             self._warn_that_it_is_not_live()
         batch, row = self._call_log.add(record_cells(self._quick.inputs, record), results)
         return results | {"batch": batch, "row": row}
+
+    def _with_answers(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
+        if all(str(record.get(name)) in ANSWERS for name in self.credit_model.inputs.questions):
+            return record
+        questioning = Questioning.of_record(self, record)
+        answered = questioning.answered(record)
+        for warning in questioning.warnings:
+            warnings.warn(str(warning), stacklevel=3)
+        return answered
 
     def _warn_that_it_is_not_live(self) -> None:
         notice = Message("no-longer-live", model=self.name, name=promotions.bare_name(self.name))
@@ -349,7 +382,10 @@ class Model:
         >>> len(scored), sorted(set(scored["decision"]))
         (1000, ['approve', 'decline'])
         """
-        file = load_applicants(self.credit_model.inputs, applicants, ApplicantReading(**given(options)))
+        file = load_with_answers(self, applicants, ApplicantReading(**given(options)))
+        for finding in file.portfolio.schema.findings:
+            if finding.code in ("applicants-unanswered", "instructions-not-shown"):
+                warnings.warn(finding.message, stacklevel=2)
         decisions = self.decide_all(file.applicants, reasons)
         if shift := self.shift(file.applicants, decisions):
             warnings.warn(str(shift), stacklevel=2)
@@ -487,7 +523,7 @@ class Model:
         part = log_part(applicants is not None, from_log, options)
         if applicants is None:
             return log_packs(self._with_logs(), watch, part)
-        file = load_applicants(self.credit_model.inputs, applicants, ApplicantReading(**given(options)))
+        file = load_with_answers(self, applicants, ApplicantReading(**given(options)))
         return monitoring_pack(self, file, watch)
 
     def withdraw(self, pack: int, reason: str, by: str | None = None) -> dict[str, Any]:

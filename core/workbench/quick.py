@@ -21,6 +21,7 @@ from creditbench.models.credit_model import CreditModel
 from creditbench.models.one_cell import plain_value
 from creditbench.models.scored_columns import renamed_inputs
 from creditbench.portfolio.expressions.terms import Term
+from creditbench.portfolio.values.answers import CALL_FAILED
 from creditbench.portfolio.values.numbers import format_number
 
 Found = Mapping[Any, Any]
@@ -92,6 +93,9 @@ class QuickDecider(Decider):
         """Read the numbers that are given as text. None if the app's reader is needed."""
         if renamed_inputs(self._asked, record):
             return None
+        for name in self.inputs.questions:
+            if str(record.get(name)) == CALL_FAILED:
+                return None
         read = {}
         for name in self._numbers:
             if isinstance(cell := record.get(name), str):

@@ -81,7 +81,7 @@ def recheck(store: Store, progress: Progress) -> Rechecked:
 def _recheck_study(study: StoredStudy, found: Rechecked) -> None:
     if study.record.status not in get_args(Status):
         raise DamagedArchiveError(f"the run {study.id} has no valid status")
-    found.endpoints |= {llm.destination for llm in study.settings.models if llm.destination}
+    found.endpoints |= {llm.destination for llm in study.asked_llms if llm.destination}
     if study.results and study.record.status == "finished":
         predictions(study)
     for name in study.model_names:

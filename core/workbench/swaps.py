@@ -10,12 +10,13 @@ from creditbench.lending.later_sample import LaterSample, Watch, date_of_applica
 from creditbench.lending.swaps import BOTH, SWAPPED_IN, SWAPPED_OUT, swap_sets, swap_table
 from creditbench.messages import Message, paragraph
 from creditbench.metrics.estimate import each_weight
-from creditbench.models.applicants import ApplicantFile, ApplicantReading, load_applicants
+from creditbench.models.applicants import ApplicantFile, ApplicantReading
 from creditbench.models.scored_columns import with_results
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.workbench.batches import file_warnings
 from creditbench.workbench.model import Model
+from creditbench.workbench.questioning import Consent, load_with_answers
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,11 @@ class Swaps:
         return paragraph(sentences)
 
 
-def compare(first: Model, second: Model, source: Source, reading: ApplicantReading, watch: Watch) -> Swaps:
+def compare(
+    first: Model, second: Model, source: Source, reading: ApplicantReading, watch: Watch, consent: Consent | None = None
+) -> Swaps:
     """Decide one file by two models. Each reads it by its own rules, and nothing is logged."""
-    files = [load_applicants(model.credit_model.inputs, source, reading) for model in (first, second)]
+    files = [load_with_answers(model, source, reading, consent) for model in (first, second)]
     old, new = (model.decide_all(file.applicants, False) for model, file in zip((first, second), files, strict=True))
     read = files[0].portfolio
     sample = _shared_sample(first, second, files, watch)

@@ -162,7 +162,7 @@ def _is_left_out_for_cause(column: Column) -> bool:
         is_for_cause = column.role_is_stated or name_suggests(column.name, "postcode")
     else:
         is_for_cause = column.role in _LEFT_OUT
-    return is_for_cause and not column.sources
+    return is_for_cause and not column.origins
 
 
 def _stands_in(name: str, like: StandIn) -> Finding:
