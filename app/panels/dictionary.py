@@ -49,6 +49,11 @@ def save(record: PortfolioRecord, loans: SplitPortfolio, setup: PortfolioSetting
 def findings(record: PortfolioRecord, loans: SplitPortfolio) -> None:
     """Each finding with its remedies, and each column that is not scored with its reason."""
     setup = loans.schema.setup
+    for name in loans.schema.text_features:
+        said, remedy = st.columns([4, 1], vertical_alignment="center")
+        said.text(f"{name} is scored as text. The first run downloads an encoder, which reads it on this machine.")
+        if remedy.button("Turn it off", key=f"text off {name}", width="stretch"):
+            save(record, loans, setup.with_entry(name, role=None, kind=None))
     if not loans.schema.findings:
         text.note("The audit found nothing to warn about.")
     for number, finding in enumerate(loans.schema.findings):
@@ -58,11 +63,6 @@ def findings(record: PortfolioRecord, loans: SplitPortfolio) -> None:
         for caption, fields in finding.remedies.items():
             if remedies.button(text.label(caption), key=f"remedy {number} {caption}", width="stretch"):
                 save(record, loans, setup.with_entry(finding.column or "", **fields))
-    for name in loans.schema.text_features:
-        said, remedy = st.columns([4, 1], vertical_alignment="center")
-        said.text(f"{name} is scored as text. The first run downloads an encoder, which reads it on this machine.")
-        if remedy.button("Turn it off", key=f"text off {name}", width="stretch"):
-            save(record, loans, setup.with_entry(name, role=None, kind=None))
     # A column whose finding offers its role back is not listed a second time.
     told = {each.column for each in loans.schema.findings if any("role" in remedy for remedy in each.remedies.values())}
     left_out = [column for column in loans.schema.columns if column not in loans.schema.features]
