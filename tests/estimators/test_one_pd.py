@@ -12,9 +12,11 @@ from creditbench.estimators.trees.boosting import Booster
 from creditbench.estimators.trees.forest import RandomForest
 from creditbench.estimators.tuning import fit_and_score
 from creditbench.studies.fitting import new_scorer, training_sample
+from creditbench.studies.models import stored_scorer
 from tests.books import loans, portfolio_of, study_of
+from tests.worded_notes import worded_notes
 
-DICTIONARY = b"column,kind,role\nguarantor,number,feature\nbranch,category,feature"
+DICTIONARY = b"column,kind,role\nguarantor,number,feature\nbranch,category,feature\nnote,text,feature"
 NUMBERS = ["float64", "Float64", "Int64", "int64[pyarrow]", "double[pyarrow]", "object"]
 TEXTS = ["str", "string", "string[pyarrow]", "object", "category"]
 # In `fit`, a type says whether the column is a number or a category. Afterwards it says nothing.
@@ -24,6 +26,7 @@ TYPES_TO_FIT = {
     "guarantor": [*NUMBERS, "boolean", "bool[pyarrow]"],
     "branch": ["category"],
     "housing": TEXTS,
+    "note": TEXTS,
 }
 TYPES_TO_SCORE = TYPES_TO_FIT | {
     "income": NUMBERS + TEXTS,
@@ -33,11 +36,12 @@ TYPES_TO_SCORE = TYPES_TO_FIT | {
 
 
 def book():
-    """Synthetic loans with rare blanks in each column, common ones in `income`, and rare categories."""
+    """Synthetic loans with rare blanks in each column, common ones in `income`, and rare categories, and a note."""
     random = np.random.default_rng(0)
     table = loans(160)
     table["guarantor"] = (random.random(160) < 0.5 - 0.3 * table["default"]).astype(int)
     table["branch"] = random.integers(1, 3, 160) + table["default"] * random.integers(0, 2, 160)
+    table["note"] = worded_notes(table["default"], random)
     table.loc[:11, "housing"] = ["boat", "hostel", "van"] * 4
     for name in TYPES_TO_FIT:
         table[name] = table[name].mask(random.random(160) < (0.2 if name == "income" else 0.04))
@@ -95,6 +99,7 @@ def test_a_row_has_one_pd(seed, name, endpoint):
         np.testing.assert_allclose(by_a_pipeline, by_the_run, atol=1e-9)
 
     if tags.can_be_frozen:
+        assert stored_scorer(study, name).text_columns == ["note"]
         run.choose_cutoff(name, cutoff=0.5)
         applicants = retyped(tested, TYPES_TO_SCORE | {"guarantor": NUMBERS}, random)
         by_a_version = run.freeze(name, "personal").score(applicants, reasons=False)["pd"]

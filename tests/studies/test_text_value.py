@@ -56,7 +56,7 @@ def test_the_scorer_is_chosen_on_training_rows_and_the_report_repeats_it():
     results = {name: study.scored(name) for name in study.model_names}
     held_out = {name: roc_auc_score(study.loans.outcomes(own.train_rows), own.train) for name, own in results.items()}
     assert run.summary()["text_value"]["scorer"] == max(held_out, key=held_out.get)
-    assert "The text adds to the ranking." in report_of(run, "logistic")
+    assert "The text adds to the ranking." in report_of(run, "woe")
 
 
 @pytest.mark.slow
