@@ -5,13 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-from creditbench.app.cli.flags import AsJson, Out
+from creditbench.app.cli.flags import AsJson, Out, with_latest
 from creditbench.app.cli.opening import open_store
 from creditbench.app.cli.output import emit, progress_display, say, show_table, show_warnings
 
 
 def archive(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A run or a version of it, `latest`, or its own id.")],
+    run: Annotated[
+        str,
+        typer.Argument(metavar="RUN", help="A run or a version of it, `latest`, or its own id.", callback=with_latest),
+    ],
     out: Out,
     as_json: AsJson = False,
 ) -> None:
