@@ -111,14 +111,25 @@ def protected_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> dict
     """For each protected grouping, the figures of its groups among the judged test rows. It takes a cut-off."""
     if policy.cutoff is None:
         return {}
-    book, tables = model.study.loans, {}
-    refused, everyone = refused_applicants(model, policy, "test", tested), all_who_applied(book)
-    for name in protected_groupings(book.portfolio):
-        if refused is not None and book.refused is not None and name.removesuffix(SEX_SUFFIX) in book.refused.table:
-            tables[name] = strategy.by_group_with_refused(tested, refused, protected_groups_by(everyone, name))
+    refused = refused_applicants(model, policy, "test", tested)
+    tables = {}
+    for name, groups in applicants_groups(model.study.loans).items():
+        covers_refused = len(groups) > len(model.study.loans.portfolio.table)
+        if refused is not None and covers_refused:
+            tables[name] = strategy.by_group_with_refused(tested, refused, groups)
         else:
-            tables[name] = strategy.by_group(tested, protected_groups_by(book.portfolio, name))
+            tables[name] = strategy.by_group(tested, groups)
     return tables
+
+
+def applicants_groups(loans: SplitPortfolio) -> dict[str, pd.Series]:
+    """For each protected grouping, every row's group. Refused applicants follow the loans, if they have the column."""
+    everyone = all_who_applied(loans)
+    groups = {}
+    for name in protected_groupings(loans.portfolio):
+        covers_refused = loans.refused is not None and name.removesuffix(SEX_SUFFIX) in loans.refused.table
+        groups[name] = protected_groups_by(everyone if covers_refused else loans.portfolio, name)
+    return groups
 
 
 def effect_on_groups(model: Model, policy: Policy, tested: pd.DataFrame) -> pd.DataFrame:

@@ -9,9 +9,8 @@ import pandas as pd
 from creditbench.lending import pricing
 from creditbench.lending.policy import Policy
 from creditbench.messages import Message, paragraph
-from creditbench.portfolio.groups import protected_groupings, protected_groups_by
 from creditbench.studies.results.records import records
-from creditbench.workbench.cutoffs import can_choose, loans
+from creditbench.workbench.cutoffs import applicants_groups, can_choose, loans
 from creditbench.workbench.model import Model
 
 _A_YEAR = 12
@@ -37,11 +36,10 @@ class Pricing:
         break_even = pricing.break_even_table(policy, training, months)
         by_grade, by_group = pd.DataFrame(), pd.DataFrame()
         if model.study.loans.schema.target:
-            tested, portfolio = loans(model, policy, "test"), model.study.loans.portfolio
+            tested = loans(model, policy, "test")
             by_grade = pricing.offers_by_grade(policy, tested, months, fewest)
             if len(by_grade) and (policy.rates or policy.limits):
-                groupings = {name: protected_groups_by(portfolio, name) for name in protected_groupings(portfolio)}
-                by_group = pricing.offers_by_group(policy, tested, groupings)
+                by_group = pricing.offers_by_group(policy, tested, applicants_groups(model.study.loans))
         assumptions = paragraph([_costs(policy), horizon, Message("pricing-formulas")])
         return cls(break_even, by_grade, by_group, assumptions, pricing.pricing_cautions(policy, break_even))
 

@@ -141,3 +141,13 @@ def test_a_models_file_holds_no_folder_address_or_error_text(endpoint, tmp_path)
     assert says(written, "calls-failed", failed=1)
     for private in (tmp_path.name, endpoint.options["base_url"], "Zqkey"):
         assert private not in written
+
+
+def test_offers_and_approvals_are_shown_for_the_same_age_bands():
+    older, younger = loans(400).assign(age=[*range(30, 70)] * 10), REFUSED.assign(age=[*range(20, 40)] * 5)
+    found = creditbench.run(portfolio_of(older), scorers="logistic", rejects=younger).choose_cutoff(
+        "logistic", cutoff=0.3, grades=GRADES, **TERMS
+    )
+    with_offers = {row["group"] for row in found["offers"]["by_group"] if row["column"] == "age"}
+    assert len(with_offers) > 1
+    assert with_offers <= {row["group"] for row in found["groups"]}
