@@ -116,7 +116,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         A booster stops adding trees once the held-out rows `stop_on` no longer gain.
         """
         steps = {key: step() for key, step in _BEFORE_THE_MODEL.items()}
-        if sample.texts and self._learns_risk:
+        if sample.texts and self.tags.learns_risk:
             steps[TEXTS].set_params(settled=self._settled_texts)
         else:
             del steps[TEXTS]
@@ -153,7 +153,7 @@ class Scorer(ClassifierMixin, BaseEstimator):
         """End a fit on these prepared rows: forget their rare categories, and doubt their rare blanks."""
         forgetting = Forgetting.of_sample(sample)
         self.forget(forgetting)
-        if self._learns_risk:
+        if self.tags.learns_risk:
             self.doubt_rare_blanks(sample, only_for)
             # The riskiest value, which a blank is scored as, may be a rare one.
             for step in self.steps_.values():
@@ -335,11 +335,6 @@ class Scorer(ClassifierMixin, BaseEstimator):
 
     def _restore(self, state: State) -> None:
         """Scorers that learn nothing have nothing to restore."""
-
-    @property
-    def _learns_risk(self) -> bool:
-        """Whether it is a model of its own: no yardstick, and no LLM that reads each applicant."""
-        return not self.tags.is_yardstick and not self.tags.asks_about_applicants
 
     @property
     def _holds_beliefs(self) -> bool:

@@ -45,9 +45,14 @@ class ScorerTags:
         return self.has_points and self.has_trees
 
     @property
+    def learns_risk(self) -> bool:
+        """Whether it is a model of its own: no yardstick, and no LLM that reads each applicant."""
+        return not self.asks_about_applicants and not self.is_yardstick
+
+    @property
     def has_contributions(self) -> bool:
         """Whether it can say what each column adds to a score, without an LLM call."""
-        return not self.asks_about_applicants and not self.is_yardstick
+        return self.learns_risk
 
     @property
     def can_be_frozen(self) -> bool:

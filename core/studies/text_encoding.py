@@ -16,9 +16,7 @@ _TEXTS_BETWEEN_SAVES = 256
 
 def tasks(study: StoredStudy) -> list[Task]:
     """One task if any vector is missing. A study in which nothing learns from a text never loads the encoder."""
-    learns = any(
-        not tags_of(name).is_yardstick and not tags_of(name).asks_about_applicants for name in study.settings.scorers
-    )
+    learns = any(tags_of(name).learns_risk for name in study.settings.scorers)
     names = [name for name in study.loans.schema.text_features if name in study.columns]
     if not (names and learns and len(study.loans.train)):
         return []

@@ -20,8 +20,6 @@ WIDTH = 384
 """The numbers in a vector."""
 MOST_TOKENS = 128
 """How much of a text is read, which is what the model was trained on. It comes to about 90 words."""
-VECTOR_TOLERANCE = 0.03
-"""How far a vector may move on a processor, or in an ONNX Runtime, whose last digits tip a rounding another way."""
 STAGE = "Encoding texts"
 _TEXTS_BETWEEN_REPORTS = 64
 
