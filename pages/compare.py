@@ -4,13 +4,24 @@ from functools import partial
 
 import streamlit as st
 
-from creditbench.app.panels import drivers, guesses, overview, ranking, rationales, refused, reliability, subgroups
+from creditbench.app.panels import (
+    drivers,
+    guesses,
+    overview,
+    questions,
+    ranking,
+    rationales,
+    refused,
+    reliability,
+    subgroups,
+)
 from creditbench.app.panels.welcome import welcome
 from creditbench.app.widgets import address, runs, state, text
 from creditbench.app.widgets.frame import frame
 from creditbench.app.widgets.scorers import awaited_scorers, offer_fitted_scorers
 from creditbench.studies.drafts import stored_drafts
 from creditbench.studies.refused.comparison import Comparison
+from creditbench.studies.results.answers import answered_by
 from creditbench.studies.results.llm_setup import language_model
 from creditbench.studies.results.scores import Scores
 from creditbench.studies.settings import RunSettings
@@ -36,6 +47,8 @@ if Comparison.of(study):
 if study.model_names:
     panels["Drivers"] = partial(drivers.drivers_panel, study, scorer)
     panels["Rationales"] = partial(rationales.rationales, study, scores)
+if answered_by(study):
+    panels["Answers"] = partial(questions.answers, study)
 if stored_drafts(study):
     panels["The LLM's guesses"] = partial(guesses.confirmation_table, study.of_kind(RunSettings))
 if scorer in awaited_scorers(study):

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from creditbench.app.panels import design, dictionary, portfolio, projects
+from creditbench.app.panels import design, dictionary, portfolio, projects, questions
 from creditbench.app.widgets import address, state
 from creditbench.app.widgets.frame import frame
 from creditbench.portfolio.split import SplitSettings
@@ -25,6 +25,7 @@ address.views(
         "Dictionary": partial(dictionary.editor, record, loans),
         "Target": partial(portfolio.outcome, record, loans),
         "Sample": partial(design.sample_form, record, loans),
+        "Questions": partial(questions.question_form, record, loans),
         "Rows": partial(portfolio.rows, loans),
         "Add a portfolio": portfolio.add,
     },

@@ -123,6 +123,12 @@ DATA = titled(
     ),
     flag("exclude", list[str], "Leave out the rows for which this is true. Repeatable.", "REASON=EXPR"),
     flag("derive", list[str], "Add a column, such as 'burden=instalment/income'. Repeatable.", "NAME=EXPR"),
+    flag(
+        "ask",
+        list[str],
+        "Add a column of the LLM's answers, such as 'note=Is the income steady? riskier=no'. Repeatable.",
+        "COL=QUESTION",
+    ),
     flag("weight_column", str, "How many loans each row stands for.", "COL"),
     flag("target_means", str, "What a bad outcome is. Default: default.", "default|refusal"),
     flag("dictionary", str, "A data dictionary.", "FILE"),

@@ -13,8 +13,8 @@ from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import without_folder
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.values.answers import CALL_FAILED, NO, NOT_STATED, YES, Answerer
-from creditbench.portfolio.values.free_text import clean_text
-from creditbench.prompts.serializations import plain
+from creditbench.portfolio.values.free_text import MOST_CHARACTERS, cleaned_texts
+from creditbench.prompts.serializations import plain, shown_text
 from creditbench.text.steering import without_instructions
 
 ANSWERING = "Asking the LLM about the texts"
@@ -50,7 +50,9 @@ class Answering:
         self, session: LLMSession, asked: Mapping[str, tuple[str, pd.Series]], for_an_estimate: bool = False
     ) -> None:
         self._session = session
-        whole = pd.DataFrame({name: _cleaned(texts) for name, (_, texts) in asked.items()}).fillna("")
+        whole = pd.DataFrame(
+            {name: pd.Series(cleaned_texts(texts), texts.index) for name, (_, texts) in asked.items()}
+        ).fillna("")
         distinct = pd.unique(whole.to_numpy().ravel()).tolist()
         shown = dict(zip(distinct, distinct if for_an_estimate else without_instructions(distinct), strict=True))
         self._asked = {name: (words, whole[name].map(shown)) for name, (words, _) in asked.items()}
@@ -98,13 +100,8 @@ class Answering:
         return Answered(cells, next((reply.error for reply in replies if reply.error), None), self._steered)
 
 
-def _cleaned(texts: pd.Series) -> pd.Series:
-    cells = texts.astype("str").fillna("")
-    return cells.map({cell: clean_text(cell) for cell in cells.unique()})
-
-
 def _message(text: str, words: str) -> dict[str, str]:
-    quoted = json.dumps(plain(text), ensure_ascii=False)
+    quoted = json.dumps(shown_text(text, MOST_CHARACTERS), ensure_ascii=False)
     content = load_toml("prompts/questions.toml")["message"].format(text=quoted, question=plain(words))
     return {"role": "user", "content": content}
 

@@ -12,6 +12,7 @@ from creditbench.llm.tokens import USUAL_REPLY_TOKENS, estimated_tokens, unshare
 from creditbench.messages import Message, counted, duration, with_and
 from creditbench.prompts.prompt import Lead
 from creditbench.prompts.serializations import MOST_CHARACTERS_SHOWN
+from creditbench.studies.answers import answering_tasks, as_if_answered
 from creditbench.studies.drafts import pending_draft_warnings
 from creditbench.studies.fitting import fit_llm
 from creditbench.studies.kinds.registry import KINDS
@@ -53,7 +54,7 @@ def plan(study: PlannedStudy) -> Plan:
     """The estimate for the tasks that are still to do."""
     total = Plan()
     asked_of: dict[LLMSettings, list[Question]] = {}
-    for task in KINDS[study.settings.kind].tasks(study):
+    for task in [*answering_tasks(study), *KINDS[study.settings.kind].tasks(as_if_answered(study))]:
         if task.llm:
             asked_of.setdefault(task.llm, []).extend(task.questions())
     for llm, asked in asked_of.items():
@@ -104,26 +105,30 @@ def scoring_disclosure(study: StoredStudy, applicants: int, with_reasons: bool) 
     return f"Up to {counted(applicants * orders, 'LLM call')}{extra if with_reasons else ''}. {disclosure(study)}"
 
 
-def _place(session: LLMSession) -> str:
-    url = session.settings.url
-    if not session.leaves_machine():
-        return f"{url} (on this machine)"
-    if session.settings.is_loopback:
-        return f"{url}, which passes it on to a cloud service (outside this machine)"
-    return f"{url} (outside this machine)"
-
-
 def disclosure(study: PlannedStudy) -> str:
     """Say which data the study would send, and to whom."""
-    endpoints = dict.fromkeys(_place(study.session(llm)) for llm in study.settings.models if llm.destination)
+    sentences = []
+    if study.awaits_answers and study.settings.llm.destination:
+        texts = list(dict.fromkeys(question.column for question in study.loans.schema.questions.values()))
+        sentences.append(str(Message("texts-sent", where=study.session().place(), columns=texts)))
+    if study.settings.models or not sentences:
+        sentences.append(_for_the_scorers(study))
+    return " ".join(sentences)
+
+
+def _for_the_scorers(study: PlannedStudy) -> str:
+    if study.asked_llms and not study.settings.models and not study.awaits_answers:
+        return "The answers about the texts are stored, so nothing more is sent."
+    endpoints = dict.fromkeys(study.session(llm).place() for llm in study.settings.models if llm.destination)
     if not endpoints:
         return "The model runs on this machine. No applicant's data leaves it."
     where = with_and(endpoints)
     listed = ", ".join(study.columns)
     if isinstance(study.settings, RunSettings) and study.settings.sensitivity:
         listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"
+    other = "Nothing else of an applicant" if study.awaits_answers else "No applicant's record"
     if not study.settings.asks_about_applicants:
-        return f"Sent to {where}: the names, labels and common categories of {listed}. No applicant's record is sent."
+        return f"Sent to {where}: the names, labels and common categories of {listed}. {other} is sent."
     sent = (
         f"Sent to {where}: each scored applicant's {listed}; also any examples with their outcomes, and any guidance "
         "or hints. No other column is sent."
