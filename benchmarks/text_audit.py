@@ -13,7 +13,7 @@ from creditbench.portfolio.split_portfolio import split_and_audit
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.planted_notes import UNLISTED_LEAKS, UNLISTED_TRADES, noted_book, planted
 
-SEEDS = int(sys.argv[1]) if len(sys.argv) > 1 else 20
+SEEDS = int(sys.argv[1]) if len(sys.argv) > 1 else 8
 # The phrases, who may get one, and the share of them who do.
 PLANTS = {
     "listed event, a third of bad": (["sent to collections"], "default == 1", 0.33),

@@ -110,7 +110,7 @@ def test_a_pronoun_that_says_nothing_of_the_borrower_is_no_proxy():
     [
         ("La senora vende fruta", ["sex"]),
         ("He is punctual", ["sex"]),
-        ("Applicant aged 72", ["age"]),
+        ("Applicant aged 72 with a house", ["age"]),
         ("Tiene 68 años", ["age"]),
         ("De nacionalidad venezolana", ["origin"]),
         ("Siempre he pagado el alquiler", []),

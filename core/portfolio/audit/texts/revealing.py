@@ -36,7 +36,7 @@ def revelations(notes: Notes, portfolio: Portfolio) -> Iterator[tuple[str, list[
     # A stated age or nationality differs from note to note, so no single phrase need go with a column's group.
     by_attribute = {
         "sex": [] if sex else [phrase for side in sex_words for phrase in side],
-        "age": notes.listed(ages["words"], unless=ages["not_a_person"]),
+        "age": notes.listed(ages["words"]) + notes.listed(ages["years"], ages["not_a_person"]),
         "origin": notes.listed(origins["words"]) + notes.listed(origins["nationalities"], origins["not_a_person"]),
     }
     for attribute, phrases in by_attribute.items():
