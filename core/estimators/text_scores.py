@@ -19,7 +19,7 @@ from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.values.free_text import cleaned_texts
 from creditbench.text.encoder import WIDTH, TextEncoder
 
-_FEWEST_OF_AN_OUTCOME = 15
+FEWEST_OF_AN_OUTCOME = 15
 
 
 class _StoredScores(Options):
@@ -86,7 +86,7 @@ class TextScores(Step):
         settled = self.settled or {}
         if name in settled:
             variance = settled[name]
-        elif teaching.scarcer_outcomes >= _FEWEST_OF_AN_OUTCOME:
+        elif teaching.scarcer_outcomes >= FEWEST_OF_AN_OUTCOME:
             variance = chosen_variance(self.encoder_.encode(texts), teaching)
         else:
             variance = None
@@ -127,7 +127,7 @@ class TextScores(Step):
 
 
 def _why_left_out(name: str, teaching: Sample) -> Message:
-    if teaching.scarcer_outcomes >= _FEWEST_OF_AN_OUTCOME:
+    if teaching.scarcer_outcomes >= FEWEST_OF_AN_OUTCOME:
         return Message("text-no-evidence", name=name, loans=len(teaching))
     bad = int(teaching.y.sum())
-    return Message("text-few-labels", name=name, bad=bad, good=len(teaching) - bad, fewest=_FEWEST_OF_AN_OUTCOME)
+    return Message("text-few-labels", name=name, bad=bad, good=len(teaching) - bad, fewest=FEWEST_OF_AN_OUTCOME)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from creditbench.estimators.registry import tags_of
+from creditbench.estimators.text_scores import FEWEST_OF_AN_OUTCOME
 from creditbench.studies.study import StoredStudy
 from creditbench.studies.tasks import Task
 from creditbench.text.encoder import STAGE, TextEncoder
@@ -18,7 +19,9 @@ def tasks(study: StoredStudy) -> list[Task]:
     """One task if any vector is missing. A study in which nothing learns from a text never loads the encoder."""
     learns = any(tags_of(name).learns_risk for name in study.settings.scorers)
     names = [name for name in study.loans.schema.text_features if name in study.columns]
-    if not (names and learns and len(study.loans.train)):
+    if not (names and learns):
+        return []
+    if study.loans.sample(study.loans.train, names).scarcer_outcomes < FEWEST_OF_AN_OUTCOME:
         return []
     encoder, stored = TextEncoder(), study.store.text_vectors.keys_of(study.record.portfolio_id)
     texts = _distinct_texts(study, names)

@@ -19,9 +19,9 @@ ROWS = 400
 NOTES = [f"sells item{number} at the market" for number in range(ROWS)]
 
 
-def queued(scorer="logistic", seed=0):
+def queued(scorer="logistic", seed=0, rows=ROWS):
     settings = RunSettings(scorers=(scorer,))
-    portfolio = portfolio_of(loans(ROWS, seed).assign(note=NOTES), text="note")
+    portfolio = portfolio_of(loans(rows, seed).assign(note=NOTES[:rows]), text="note")
     return create_study(Store(), checked_split(portfolio, settings), settings)
 
 
@@ -82,3 +82,4 @@ def test_vectors_neither_enter_an_archive_nor_come_out_of_one(fake_encoder, tmp_
 
 def test_a_study_in_which_nothing_learns_from_text_encodes_none():
     assert not text_encoding.tasks(queued("llm"))
+    assert not text_encoding.tasks(queued(rows=30))
