@@ -208,6 +208,7 @@ def _outcome(name: str, checked: Rechecked, merged: Merged) -> dict[str, Any]:
     done.append(Message("rechecked", models=len(checked.models), versions=len(checked.versions)))
     if checked.llm_runs:
         done.append(Message("llm-not-rechecked", runs=checked.llm_runs))
+    done += checked.about_texts
 
     renumbered = [
         {"kind": _COUNTED[table][0], "archived": old, "here": new}
