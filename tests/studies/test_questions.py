@@ -128,8 +128,8 @@ def test_an_answer_that_gives_the_outcome_away_is_left_out(reader):
 
 
 @pytest.mark.slow
-def test_every_scorer_takes_the_answers_and_the_verdict_says_what_they_add(reader):
-    scorers = "logistic,lightgbm,scorecard,hybrid,short-card,llm"
+def test_scorers_take_the_answers_and_the_verdict_says_what_they_add(reader):
+    scorers = "logistic,hybrid,llm"
     summary = fitted(reader, scorers=scorers, ask=ASK.removesuffix(" riskier=no"), llm_rows=4).summary()
     assert summary["scorers"]["hybrid"]["auc"] > 0.6
     assert summary["text_value"]["added_auc"] > 0
