@@ -82,6 +82,20 @@ def test_names():
     assert list(table_of("Applicant,,Partner,\nincome,age,income,age\n1,2,3,4\n5,6,7,8"))[2] == "Partner income"
 
 
+@pytest.mark.parametrize("columns", [["score", "remark", "default"], ["remark", "score", "default"]], ids=str)
+def test_a_loan_with_little_but_a_remark_is_no_note(columns):
+    remarks = [
+        f"{['Pays', '#late:', '--- Has'][n % 3]} rent on flat {chr(97 + n % 26) * (1 + n // 26)} by cash"
+        for n in range(60)
+    ]
+    table = pd.DataFrame({"score": [str(600 + n) for n in range(60)], "remark": remarks, "default": ["0", "1"] * 30})
+    table.loc[[0, 7, 20, 31, 59], "score"] = ""
+    table.loc[20, "default"] = ""
+    saved = table[columns].to_csv(index=False)
+    assert table_of(saved)["remark"].tolist() == remarks
+    assert table_of(saved + "Source: the core system of the lender,,\n")["remark"].tolist() == remarks
+
+
 def test_rows_that_only_look_like_notes_stay():
     assert len(table_of(CLEAN.replace("Cali", "Total") + "A99,,,\n")) == 13
     assert table_of(HEADER + "\n" + ROWS[0])["amount"].tolist() == ["1000"]

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from creditbench.portfolio.values.text import BLANK_MARKERS, match_key
 
 _LABEL_COLUMNS = 3
 _FOOTER_ROWS = 10
+_ROWS_SAMPLED = 200
+_PROSE_IN_A_TEXT_COLUMN = 0.2
 _COMMENT = re.compile(r"#\D|```|[-=*_]{3}")
 # Among fewer rows, a figure may well equal the sum of the others by chance.
 _FEWEST_ROWS_SUMMED = 8
@@ -56,16 +59,42 @@ class Body:
                 continue
             if _shape(text) in map(_shape, whole[position].head(50)):
                 continue
-            is_among_applicants = self.are_applicants and label < max(whole.index[-1:], default=0)
+            is_above_a_whole_row = label < max(whole.index[-1:], default=0)
+            if self._is_a_typed_value(label, position, is_above_a_whole_row):
+                continue
+            is_among_applicants = self.are_applicants and is_above_a_whole_row
             if _COMMENT.match(text) or (not is_among_applicants and self._reads_as_a_note(label, position, text)):
                 notes.append(label)
         return notes
 
+    def _is_a_typed_value(self, label: int, position: int, is_above_a_whole_row: bool) -> bool:
+        """Whether a sparse row's first text is a loan's own, such as an officer's remark, however it is worded."""
+        if self.profile.figures[position] or self._is_cut_short(label):
+            return False
+        row = self.rows.loc[label].tolist()
+        row[position] = ""
+        others_fit = bool(self.profile.verdicts(row)) and self.profile.fits(row)
+        column_has_prose = self._has_prose[position]
+        if is_above_a_whole_row:
+            return others_fit or column_has_prose
+        # A footer is likelier down here, and it starts in the first column.
+        return column_has_prose and (others_fit or position > 0)
+
+    @cached_property
+    def _has_prose(self) -> list[bool]:
+        """For each column, whether sentences are usual in it. Rows of one cell may be notes, and do not count."""
+        some = self.rows.head(_ROWS_SAMPLED)
+        some = some[self.fill[some.index] > 1]
+        shares = [cells[cells != ""].map(_is_prose).astype(bool).mean() for _, cells in some.items()]
+        return [bool(share >= _PROSE_IN_A_TEXT_COLUMN) for share in shares]
+
+    def _is_cut_short(self, label: int) -> bool:
+        return bool(self.fields[label] < np.median(self.fields[self.rows.index[:1000]]))
+
     def _reads_as_a_note(self, label: int, position: int, text: str) -> bool:
-        is_cut_short = self.fields[label] < np.median(self.fields[self.rows.index[:1000]])
-        if is_cut_short and self.fill[label] == 1 and not is_figure(text):
+        if self._is_cut_short(label) and self.fill[label] == 1 and not is_figure(text):
             return True
-        is_prose = ":" in text or len(text.split()) > 4
+        is_prose = _is_prose(text)
         if self.are_applicants:
             return is_prose or self.fill[label - 1] == 0
         if self.profile.figures[position]:
@@ -142,6 +171,10 @@ def _may_be_a_sum(total: Spelled, some_cells: pd.Series) -> bool:
             return False
         has_a_term = True
     return has_a_term
+
+
+def _is_prose(text: str) -> bool:
+    return ":" in text or len(text.split()) > 4
 
 
 def _shape(text: str) -> str:
