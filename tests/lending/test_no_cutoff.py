@@ -106,7 +106,7 @@ def test_a_model_file_without_a_cut_off_is_refused(run):
 
 
 def test_stored_policies_keep_their_codes():
-    """The second code is in the second release's store. The first is the SHA-256 of {}, as its defaults gave."""
+    """The second code is in the store of release 2.0.0. The first is the SHA-256 of {}, as its defaults gave."""
     stored = {"gain": 0.15, "loss": 0.6}
     assert Policy(cutoff=0.5, **stored).code == "44136f"
     assert Policy(cutoff=0.2766, goal="profit", **stored).code == "a5bc26"
