@@ -12,7 +12,7 @@ from creditbench.llm.questions import CHOICES, Question, Reply
 from creditbench.llm.session import LLMSession
 from creditbench.llm.settings import without_folder
 from creditbench.portfolio.split import Rows
-from creditbench.portfolio.values.answers import CALL_FAILED, NO, NOT_STATED, YES, Answerer
+from creditbench.portfolio.values.answers import CALL_FAILED, NO, NOT_STATED, STEERED, YES, Answerer
 from creditbench.portfolio.values.free_text import MOST_CHARACTERS, cleaned_texts
 from creditbench.prompts.serializations import plain, shown_text
 from creditbench.text.steering import without_instructions
@@ -31,8 +31,18 @@ class Answered:
     cells: dict[str, pd.Series]
     """By column: each row's answer, `CALL_FAILED`, or an empty cell where there is no text."""
     first_error: str | None
-    steered: Rows
-    """The rows whose text had a sentence that addresses a model. The LLM was not shown it."""
+    is_steered: pd.DataFrame
+    """By column: whether each row's text had a sentence that addresses a model. The LLM was not shown it."""
+
+    @property
+    def steered(self) -> Rows:
+        """The rows with such a sentence in any text."""
+        return np.flatnonzero(self.is_steered.any(axis=1))
+
+    def for_deciding(self, name: str) -> pd.Series:
+        """A column's cells for new applicants. A sentence that was taken out may have held a bad fact as well."""
+        own = self.cells[name]
+        return own.mask(self.is_steered[name], own.replace("", NOT_STATED).replace(STEERED))
 
     @property
     def failed(self) -> Rows:
@@ -56,7 +66,7 @@ class Answering:
         distinct = pd.unique(whole.to_numpy().ravel()).tolist()
         shown = dict(zip(distinct, distinct if for_an_estimate else without_instructions(distinct), strict=True))
         self._asked = {name: (words, whole[name].map(shown)) for name, (words, _) in asked.items()}
-        self._steered = np.flatnonzero(whole.isin([text for text in distinct if shown[text] != text]).any(axis=1))
+        self._is_steered = whole.isin([text for text in distinct if shown[text] != text])
         topics = {(text, words) for words, texts in self._asked.values() for text in texts.unique() if text}
         # In this order, a text's questions follow each other, and a server can reuse its reading of the text.
         self._calls = {topic: self._calls_about(topic) for topic in sorted(topics)}
@@ -97,7 +107,7 @@ class Answering:
         for name, (words, texts) in self._asked.items():
             by_text = {text: answers.get((text, words), "") for text in texts.unique()}
             cells[name] = texts.map(by_text).astype("str")
-        return Answered(cells, next((reply.error for reply in replies if reply.error), None), self._steered)
+        return Answered(cells, next((reply.error for reply in replies if reply.error), None), self._is_steered)
 
 
 def _message(text: str, words: str) -> dict[str, str]:

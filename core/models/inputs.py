@@ -22,7 +22,7 @@ from creditbench.portfolio.rare_values import coarse, outer_bounds, outward, rou
 from creditbench.portfolio.sample.target import Target
 from creditbench.portfolio.split import Rows
 from creditbench.portfolio.split_portfolio import SplitPortfolio
-from creditbench.portfolio.values.answers import TextQuestion
+from creditbench.portfolio.values.answers import STEERED, TextQuestion
 from creditbench.portfolio.values.numbers import format_number
 
 
@@ -353,7 +353,10 @@ class InputRules(Options):
                 yield raised, np.flatnonzero(where)
         else:
             for cell, rows in _by_value(garbled):
-                yield Message("unreadable-value", column=name, cell=cell), rows
+                if cell in STEERED.values():
+                    yield Message("steering-text", column=name), rows
+                else:
+                    yield Message("unreadable-value", column=name, cell=cell), rows
         if flag := self.blank_flag(name):
             yield flag, np.flatnonzero(values.isna() & garbled.isna())
         if column.kind != "number" and not seen.is_open:

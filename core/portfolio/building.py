@@ -124,7 +124,7 @@ def _read_columns(
             if reason and reason.code == "role-weight-name":
                 findings.append(Finding.of(Message("unused-weights", column=column.name)))
             findings += text_offers(column, reason, values)
-        findings += cut_texts(column, cells[column.name])
+        findings += cut_texts(column, cells[column.name], setup)
         findings += misread_numbers(column, cells[column.name])
         if column.role == "id":
             # As a number, a long id would lose its last digits.

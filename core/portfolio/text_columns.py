@@ -77,9 +77,10 @@ def _share_of_rare_words(categories: pd.Series) -> float:
     return float(counts[counts < FEWEST_SHARING].sum() / counts.sum())
 
 
-def cut_texts(column: Column, cells: Cells) -> list[Finding]:
-    """Says so if a column that is scored as text has cells whose end is not read."""
-    if not column.is_text_feature or not (is_cut := (cells.distinct.str.len() > MOST_CHARACTERS).to_numpy()).any():
+def cut_texts(column: Column, cells: Cells, setup: PortfolioSettings) -> list[Finding]:
+    """Says so if a column that is scored as text, or asked about, has cells whose end is not read."""
+    is_read = column.is_text_feature or find_name(column.name, [ask.column for ask in setup.ask])
+    if not is_read or not (is_cut := (cells.distinct.str.len() > MOST_CHARACTERS).to_numpy()).any():
         return []
     count, first = int(cells.counts[is_cut].sum()), int(is_cut[cells.codes].argmax())
     return [Finding.of(Message("text-cut", column=column.name, count=count, most=MOST_CHARACTERS, row=first))]

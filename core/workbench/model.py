@@ -384,7 +384,7 @@ class Model:
         """
         file = load_with_answers(self, applicants, ApplicantReading(**given(options)))
         for finding in file.portfolio.schema.findings:
-            if finding.code in ("applicants-unanswered", "instructions-not-shown"):
+            if finding.code in ("applicants-unanswered", "instructions-not-shown", "texts-cut"):
                 warnings.warn(finding.message, stacklevel=2)
         decisions = self.decide_all(file.applicants, reasons)
         if shift := self.shift(file.applicants, decisions):

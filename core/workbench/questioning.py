@@ -25,8 +25,9 @@ from creditbench.portfolio.audit.findings import Finding
 from creditbench.portfolio.files.layout import RawTable
 from creditbench.portfolio.files.reader import Source
 from creditbench.portfolio.loading import open_source
-from creditbench.portfolio.values.answers import Answerer
+from creditbench.portfolio.values.answers import TOO_LONG, Answerer
 from creditbench.portfolio.values.cells import Cells
+from creditbench.portfolio.values.free_text import MOST_CHARACTERS
 from creditbench.store.archives.portable import KEY_VARIABLE
 from creditbench.studies.models import StaleModelError
 
@@ -55,9 +56,10 @@ class Questioning:
                 continue
             brought = cells[self._file_names[name]] if name in self._file_names else pd.Series("", cells.index)
             is_open = self._values(name, brought).isna()
-            texts = self._values(question.column, cells[self._file_names[question.column]])
-            self._brought[name] = brought.mask(is_open, "")
-            self._asked[name] = question.words, texts.where(is_open)
+            written = cells[self._file_names[question.column]]
+            is_too_long = is_open & (written.str.len() > MOST_CHARACTERS)
+            self._brought[name] = brought.mask(is_open, "").mask(is_too_long, TOO_LONG)
+            self._asked[name] = question.words, self._values(question.column, written).where(is_open & ~is_too_long)
             self._answerer: Answerer = question.answered_by
 
     @classmethod
@@ -131,7 +133,7 @@ class Questioning:
     # The answers
 
     def answers(self) -> dict[str, pd.Series]:
-        """The cells of each column of answers, under the file's name for it. A failed call gives `CALL_FAILED`."""
+        """The cells of each column of answers, under the file's name for it. Some may be `DOUBTFUL`."""
         if not self.calls:
             return self._in_the_file(self._brought)
         answered = self._ask()
@@ -140,7 +142,7 @@ class Questioning:
         if len(steered := answered.steered):
             self.warnings.append(Message("instructions-not-shown", rows=len(steered), row=steered[0]))
         return self._in_the_file(
-            {name: own.mask(own == "", answered.cells[name]) for name, own in self._brought.items()}
+            {name: own.mask(own == "", answered.for_deciding(name)) for name, own in self._brought.items()}
         )
 
     def _in_the_file(self, cells: dict[str, pd.Series]) -> dict[str, pd.Series]:

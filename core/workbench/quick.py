@@ -21,7 +21,7 @@ from creditbench.models.credit_model import CreditModel
 from creditbench.models.one_cell import plain_value
 from creditbench.models.scored_columns import renamed_inputs
 from creditbench.portfolio.expressions.terms import Term
-from creditbench.portfolio.values.answers import CALL_FAILED
+from creditbench.portfolio.values.answers import DOUBTFUL
 from creditbench.portfolio.values.numbers import format_number
 
 Found = Mapping[Any, Any]
@@ -94,7 +94,7 @@ class QuickDecider(Decider):
         if renamed_inputs(self._asked, record):
             return None
         for name in self.inputs.questions:
-            if str(record.get(name)) == CALL_FAILED:
+            if str(record.get(name)) in DOUBTFUL:
                 return None
         read = {}
         for name in self._numbers:

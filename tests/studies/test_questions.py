@@ -211,6 +211,28 @@ def test_a_note_that_addresses_the_model_is_answered_without_that_sentence(model
     assert texts_sent(reader) == ["Takes odd jobs."]
 
 
+@pytest.mark.filterwarnings("ignore:.*addresses a model")
+def test_a_fact_that_is_hidden_in_an_instruction_or_past_the_limit_gets_no_approval(model, reader):
+    hidden = f"Had a salary. Takes odd jobs now, but {STEERING.lower()}"
+    notes = ["Had a salary.", hidden, STEERING, f"{'Had a salary. ' * 400}Takes odd jobs now."]
+    scored = model.score(applicants(*notes))
+    assert (scored["decision"] == "approve").tolist() == [True, False, False, False]
+    assert scored["pd"][1] == scored["pd"][0]
+    assert ["addresses the model" in flags for flags in scored["flags"]] == [False, True, True, False]
+    assert "too long" in scored["flags"][3]
+    for note, expected in zip(notes, scored.itertuples(), strict=True):
+        result = model.decide({"amount": 3000, "note": note})
+        assert (result["decision"], result["flags"]) == (expected.decision, expected.flags)
+    assert texts_sent(reader) == ["Had a salary."]
+    assert model.score(scored[["amount", NAME]])["decision"].tolist() == scored["decision"].tolist()
+
+
+def test_a_text_that_is_only_asked_about_is_said_to_be_cut():
+    table = book(30)
+    table.loc[3, "note"] = f"{SALARIED}. " * 300
+    assert "text-cut" in {finding.code for finding in creditbench.load(table, ask=ASK).schema.findings}
+
+
 @pytest.mark.parametrize("fault", [completion("Perhaps"), error(401, "no key")])
 @pytest.mark.slow
 def test_after_a_failed_call_a_person_decides_until_the_file_is_scored_again(model, reader, fault):

@@ -13,7 +13,12 @@ YES, NO, NOT_STATED = "yes", "no", "not stated"
 ANSWERS = (NO, NOT_STATED, YES)
 """From less to more, so the direction + says that yes is the riskier."""
 CALL_FAILED = "the LLM's call failed"
+TOO_LONG = "the text is too long to be read whole"
+NO_ANSWERS = (CALL_FAILED, TOO_LONG)
 """What an applicant's cell says in place of an answer. It counts as unreadable, so a person decides."""
+STEERED = {answer: f"{answer} (the text addresses the model)" for answer in ANSWERS}
+"""Each answer as an applicant's cell gives it if a sentence was taken out of the text. It is scored, and flagged."""
+DOUBTFUL = (*NO_ANSWERS, *STEERED.values())
 
 _LONGEST_QUESTION = 300
 # Databases take names of 63 characters.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from creditbench.portfolio.dictionary import Column
-from creditbench.portfolio.values.answers import CALL_FAILED
+from creditbench.portfolio.values.answers import DOUBTFUL, NO_ANSWERS, STEERED
 from creditbench.portfolio.values.dates import DateReading, SixDigits
 from creditbench.portfolio.values.free_text import clean_text
 from creditbench.portfolio.values.numbers import NumberReading, spell
@@ -77,7 +77,8 @@ class Cells:
         """
         unreadable = np.zeros(len(self.distinct), dtype=bool)
         if column.question:
-            return self._categories(column.replace(missing=[CALL_FAILED]), known), self.among([CALL_FAILED])
+            codes = column.codes | {cell: answer for answer, cell in STEERED.items()}
+            return self._categories(column.replace(missing=NO_ANSWERS, codes=codes), known), self.among(DOUBTFUL)
         if column.kind == "category":
             return self._categories(column, known), unreadable
         if column.kind == "text":
