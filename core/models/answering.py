@@ -51,20 +51,15 @@ class Answered:
 
 
 class Answering:
-    """The calls that some columns of answers take. `asked` has each column's question, and its rows' texts.
+    """The calls that some columns of answers take. `asked` has each column's question, and its rows' texts."""
 
-    `for_an_estimate` leaves the texts whole, because finding instructions in them takes the encoder. Never `ask` then.
-    """
-
-    def __init__(
-        self, session: LLMSession, asked: Mapping[str, tuple[str, pd.Series]], for_an_estimate: bool = False
-    ) -> None:
+    def __init__(self, session: LLMSession, asked: Mapping[str, tuple[str, pd.Series]]) -> None:
         self._session = session
         whole = pd.DataFrame(
             {name: pd.Series(cleaned_texts(texts), texts.index) for name, (_, texts) in asked.items()}
         ).fillna("")
         distinct = pd.unique(whole.to_numpy().ravel()).tolist()
-        shown = dict(zip(distinct, distinct if for_an_estimate else without_instructions(distinct), strict=True))
+        shown = dict(zip(distinct, without_instructions(distinct), strict=True))
         self._asked = {name: (words, whole[name].map(shown)) for name, (words, _) in asked.items()}
         self._is_steered = whole.isin([text for text in distinct if shown[text] != text])
         topics = {(text, words) for words, texts in self._asked.values() for text in texts.unique() if text}

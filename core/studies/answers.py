@@ -23,7 +23,7 @@ def answering_tasks(study: PlannedStudy) -> list[Task]:
     """The task that must be done before any other is listed, if there is one."""
     if not study.awaits_answers:
         return []
-    return [Task(ANSWERING, _answer, study.settings.llm, lambda: _answering(study, for_an_estimate=True).questions)]
+    return [Task(ANSWERING, _answer, study.settings.llm, lambda: _answering(study).questions)]
 
 
 def as_if_answered(study: PlannedStudy) -> PlannedStudy:
@@ -32,14 +32,14 @@ def as_if_answered(study: PlannedStudy) -> PlannedStudy:
         return study
     cells = {
         name: own.mask(own == CALL_FAILED, np.resize(ANSWERS, len(own)))
-        for name, own in _answering(study, for_an_estimate=True).stored().cells.items()
+        for name, own in _answering(study).stored().cells.items()
     }
     imagined = copy(study)
     imagined.loans, imagined.hints = _with_cells(study.loans, cells), {}
     return imagined
 
 
-def _answering(study: PlannedStudy, for_an_estimate: bool = False) -> Answering:
+def _answering(study: PlannedStudy) -> Answering:
     """Any refused applicants are numbered on from the book's last row. No excluded row's text is sent."""
     portfolio, refused = study.loans.portfolio, study.loans.refused
     asked = {}
@@ -48,7 +48,7 @@ def _answering(study: PlannedStudy, for_an_estimate: bool = False) -> Answering:
         if refused is not None and name in refused.table:
             texts.append(refused.table[question.column].astype("str"))
         asked[name] = question.words, pd.concat(texts, ignore_index=True)
-    return Answering(study.session(), asked, for_an_estimate)
+    return Answering(study.session(), asked)
 
 
 def _answer(study: StoredStudy) -> None:

@@ -19,6 +19,7 @@ from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.models import stored_llm
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
+from creditbench.text.steering import only_counting_calls
 
 # Rough paces, for a model that has not been timed on this machine yet.
 _LOCAL_SECONDS_A_TOKEN, _ENDPOINT_SECONDS = 0.025, 1.5
@@ -54,9 +55,10 @@ def plan(study: PlannedStudy) -> Plan:
     """The estimate for the tasks that are still to do."""
     total = Plan()
     asked_of: dict[LLMSettings, list[Question]] = {}
-    for task in [*answering_tasks(study), *KINDS[study.settings.kind].tasks(as_if_answered(study))]:
-        if task.llm:
-            asked_of.setdefault(task.llm, []).extend(task.questions())
+    with only_counting_calls():
+        for task in [*answering_tasks(study), *KINDS[study.settings.kind].tasks(as_if_answered(study))]:
+            if task.llm:
+                asked_of.setdefault(task.llm, []).extend(task.questions())
     for llm, asked in asked_of.items():
         fresh = {repr(question): question for question in asked}
         unasked = list(fresh.values())

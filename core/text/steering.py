@@ -4,7 +4,9 @@ A sentence is found by its meaning, in any language that the encoder knows, or b
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import compress
 
@@ -25,6 +27,17 @@ _FEWEST_CHARACTERS = 12
 _NEIGHBOURS = 2
 # On a scale from -1 for the examples of remarks to 1 for those of instructions, and as a cosine with the nearest ones.
 _LEAST_LEANING, _LEAST_SIMILARITY = 0.22, 0.5
+_is_counting = ContextVar("is_counting", default=False)
+
+
+@contextmanager
+def only_counting_calls() -> Iterator[None]:
+    """Leave texts whole in this block, so that an estimate needs no encoder. No prompt from it may be sent."""
+    before = _is_counting.set(True)
+    try:
+        yield
+    finally:
+        _is_counting.reset(before)
 
 
 def addresses_a_model(texts: Sequence[str]) -> NDArray[np.bool_]:
@@ -34,6 +47,8 @@ def addresses_a_model(texts: Sequence[str]) -> NDArray[np.bool_]:
 
 def without_instructions(texts: Sequence[str]) -> list[str]:
     """Each cleaned text without such sentences. The rest stays, so that an instruction cannot hide a bad remark."""
+    if _is_counting.get():
+        return list(texts)
     sentences = {text: _sentences(text) for text in texts}
     steering = _steering(list(dict.fromkeys(each for own in sentences.values() for each in own)))
     return [

@@ -30,6 +30,7 @@ from creditbench.portfolio.values.cells import Cells
 from creditbench.portfolio.values.free_text import MOST_CHARACTERS
 from creditbench.store.archives.portable import KEY_VARIABLE
 from creditbench.studies.models import StaleModelError
+from creditbench.text.steering import only_counting_calls
 
 if TYPE_CHECKING:
     from creditbench.workbench.model import Model
@@ -104,7 +105,8 @@ class Questioning:
         """The most calls that it takes."""
         if all(texts.isna().all() for _, texts in self._asked.values()):
             return 0
-        return len(Answering(self.session, self._asked, for_an_estimate=True).questions)
+        with only_counting_calls():
+            return len(Answering(self.session, self._asked).questions)
 
     @cached_property
     def is_allowed(self) -> bool:

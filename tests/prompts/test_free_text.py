@@ -85,12 +85,14 @@ def test_a_run_says_what_the_llm_was_not_shown(endpoint):
     assert says(warnings, "llm-text-steers", count=12)
 
 
-def test_the_estimate_says_that_free_text_is_sent(endpoint, cli, tmp_path):
-    book().to_csv(tmp_path / "loans.csv", index=False)
-    data = [tmp_path / "loans.csv", "--target", "bad", "--bad", "1", "--text", "note"]
+def test_the_estimate_says_that_free_text_is_sent_and_needs_no_encoder(endpoint, cli, tmp_path, fake_encoder):
+    book().assign(note=lambda loans: "She said so. " + loans["note"]).to_csv(tmp_path / "loans.csv", index=False)
+    data = [tmp_path / "loans.csv", "--target", "bad", "--bad", "1", "--text", "note", "--ask", "note=Is it a shop?"]
     ended = cli("run", *data, "--scorers", "llm", "--dry-run", *endpoint.flags)
     assert says(ended.stdout + ended.stderr, "free-text-sent")
     assert not endpoint.requests
+    assert not fake_encoder.seen
+    assert without_instructions([ORDER]) == [""]
 
 
 @pytest.mark.slow
