@@ -17,6 +17,7 @@ from creditbench.studies.drafts import pending_draft_warnings
 from creditbench.studies.fitting import fit_llm
 from creditbench.studies.kinds.registry import KINDS
 from creditbench.studies.models import stored_llm
+from creditbench.studies.run_tasks import text_swaps
 from creditbench.studies.settings import RunSettings
 from creditbench.studies.study import PlannedStudy, StoredStudy
 from creditbench.text.steering import only_counting_calls
@@ -110,7 +111,7 @@ def scoring_disclosure(study: StoredStudy, applicants: int, with_reasons: bool) 
 def disclosure(study: PlannedStudy) -> str:
     """Say which data the study would send, and to whom."""
     sentences = []
-    if study.awaits_answers and study.settings.llm.destination:
+    if _asks_about_texts(study) and study.settings.llm.destination:
         texts = list(dict.fromkeys(question.column for question in study.loans.schema.questions.values()))
         sentences.append(str(Message("texts-sent", where=study.session().place(), columns=texts)))
     if study.settings.models or not sentences:
@@ -118,8 +119,17 @@ def disclosure(study: PlannedStudy) -> str:
     return " ".join(sentences)
 
 
+def _asks_about_texts(study: PlannedStudy) -> bool:
+    """Even once the answers are stored, a run asks again about some texts with their gendered words swapped."""
+    if study.awaits_answers:
+        return True
+    if not isinstance(study.settings, RunSettings) or not any(column.question for column in study.described_columns):
+        return False
+    return bool(text_swaps.tasks(cast(PlannedStudy[RunSettings], study)))
+
+
 def _for_the_scorers(study: PlannedStudy) -> str:
-    if study.asked_llms and not study.settings.models and not study.awaits_answers:
+    if study.asked_llms and not study.settings.models and not _asks_about_texts(study):
         return "The answers about the texts are stored, so nothing more is sent."
     endpoints = dict.fromkeys(study.session(llm).place() for llm in study.settings.models if llm.destination)
     if not endpoints:
@@ -128,7 +138,7 @@ def _for_the_scorers(study: PlannedStudy) -> str:
     listed = ", ".join(study.columns)
     if isinstance(study.settings, RunSettings) and study.settings.sensitivity:
         listed += f", and in the sensitivity study {', '.join(study.settings.sensitivity)}"
-    other = "Nothing else of an applicant" if study.awaits_answers else "No applicant's record"
+    other = "Nothing else of an applicant" if _asks_about_texts(study) else "No applicant's record"
     if not study.settings.asks_about_applicants:
         return f"Sent to {where}: the names, labels and common categories of {listed}. {other} is sent."
     sent = (

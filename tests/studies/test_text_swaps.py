@@ -9,7 +9,8 @@ import creditbench
 from creditbench.explain.gendered_words import swap_gender
 from creditbench.studies.kinds.run import tasks
 from creditbench.studies.models import stored_scorer
-from creditbench.studies.plan import plan
+from creditbench.studies.plan import disclosure, plan
+from creditbench.studies.study import PlannedStudy
 from tests.books import loans, portfolio_of, report_of, study_of
 from tests.fake_endpoint import completion, error
 
@@ -87,3 +88,7 @@ def test_questions_are_asked_again_about_the_swapped_text(endpoint):
     assert (found["columns"], found["n"]) == (["note"], 24)
     assert found["mean_pd_change"] > 0.1
     assert any("can reveal sex" in warning for warning in run.summary()["warnings"])
+    study = study_of(run)
+    assert "nothing more is sent" in disclosure(study)
+    refit = PlannedStudy(study.store, study.loans, study.settings)
+    assert "the text in 'note'" in disclosure(refit)
