@@ -124,4 +124,4 @@ def honest_pds(
     trained = pd.Series(result.train, pd.util.hash_pandas_object(trained_on, index=False))
     # A record that several training rows share may just as well be a new applicant's.
     held = trained[~trained.index.duplicated(keep=False)].reindex(pd.util.hash_pandas_object(given, index=False))
-    return np.where(held.isna(), model.pds(X), held), int(held.notna().sum())
+    return np.where(held.isna(), model.pds(model.unsteered(X)), held), int(held.notna().sum())

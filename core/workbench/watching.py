@@ -26,7 +26,7 @@ def monitoring_pack(model: "Model", file: ApplicantFile, watch: Watch) -> dict[s
     if model.has_run:
         pds, trained_on = honest_pds(model.study.loans, model.study.scored(model.scorer), credit_model, file)
     else:
-        pds = credit_model.pds(file.applicants.X)
+        pds = credit_model.pds(credit_model.unsteered(file.applicants.X))
         trained_on = 0
     baseline = model.baseline.replace(design=model.design)
     found = monitor(credit_model, model.policy, baseline, file, watch, pds).out_of_fold(trained_on)

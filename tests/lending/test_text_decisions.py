@@ -167,6 +167,12 @@ def test_a_version_travels_without_a_text_and_without_a_download(tmp_path, monke
     CACHE.clear()
 
 
+def test_monitoring_gives_a_steering_note_the_pd_of_its_decision():
+    model = run_of(noted(), "logistic").freeze("logistic", "noted")
+    later = noted(60, 1).assign(note=lambda table: table["note"] + f" {STEERING}")
+    assert model.monitor(later)["performance"]["mean_pd"] == pytest.approx(model.score(later)["pd"].mean())
+
+
 def test_monitoring_shows_how_the_texts_have_moved():
     model = run_of(noted(blanks=0.2), "logistic").freeze("logistic", "noted")
     assert {own["name"]: own["light"] for own in model.monitor(noted(200, 1, 0.2))["features"]}["note"] != "red"
