@@ -10,6 +10,7 @@ from creditbench.lending.policy import COUNTER_OFFER, DECISIONS
 from creditbench.messages import Message, paragraph
 from creditbench.models.applicants import ApplicantFile
 from creditbench.models.scored_columns import with_results
+from creditbench.models.text_scores import NO_TEXT
 from creditbench.portfolio.values.cells import Cells
 
 _DECIMALS = {"pd": 4, "score": 1, "expected_loss": 2}
@@ -59,9 +60,15 @@ def _inputs(file: ApplicantFile) -> pd.DataFrame:
 
 
 def results_first(table: pd.DataFrame) -> pd.DataFrame:
-    """Move the results to the front, because a screen's last columns are out of sight."""
+    """Move the results to the front, because a screen's last columns are out of sight.
+
+    The code that tells an export of a blank text is shown as a blank.
+    """
     first, *inputs = table.columns[: table.columns.get_loc("pd")]
     foremost = ("pd", "grade", "decision", "final_decision", *OFFER_COLUMNS)
     leading = [name for name in foremost if name in table and name not in inputs]
     results = table.columns.drop([first, *inputs, *leading], errors="ignore")
-    return table[list(dict.fromkeys([first, *leading, *results, *inputs]))].round(_DECIMALS)
+    shown = table[list(dict.fromkeys([first, *leading, *results, *inputs]))].round(_DECIMALS)
+    for name in shown[results].select_dtypes(float):
+        shown[name] = shown[name].mask(shown[name] == NO_TEXT)
+    return shown

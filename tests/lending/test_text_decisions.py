@@ -15,6 +15,7 @@ from creditbench.models.text_scores import NO_TEXT, weightiest_sentence
 from creditbench.store.store import Store
 from creditbench.text.encoder import IDENTITY, NAME, REVISION
 from creditbench.text.vectors import CACHE
+from creditbench.workbench.batches import results_first
 from creditbench.workbench.frozen import import_version
 from creditbench.workbench.model import Model
 from tests.books import loans, portfolio_of, study_of, with_cutoff
@@ -178,7 +179,11 @@ def test_monitoring_shows_how_the_texts_have_moved():
     assert {own["name"]: own["light"] for own in model.monitor(noted(200, 1, 0.2))["features"]}["note"] != "red"
     later = noted(200, 2).assign(note=[None] * 20 + [FOREIGN[0]] * 45 + [RISKY[0]] * 135)
     with pytest.warns(match="note"):
-        model.score(later)
+        scored = model.score(later)
+    assert scored["note_score"][0] == NO_TEXT
+    shown = results_first(scored)["note_score"]
+    assert shown[:20].isna().all()
+    assert shown[20:].equals(scored["note_score"][20:])
     for pack in (model.monitor(later), model.monitor(from_log=True)):
         assert (pack["features"][0]["name"], pack["features"][0]["light"]) == ("note", "red")
         (shares,) = pack["texts"]
