@@ -14,6 +14,8 @@ import creditbench
 from creditbench.app.report.files import as_html
 from creditbench.app.report.validation import validation_paper
 from creditbench.lending.policy import Policy
+from creditbench.models.applicants import Conventions, read_applicants
+from creditbench.portfolio.files.reader import read_table
 from creditbench.portfolio.split import SplitSettings
 from creditbench.portfolio.split_portfolio import split_and_audit
 from creditbench.store.store import Store
@@ -87,6 +89,10 @@ def with_cutoff(run, cutoff=0.5):
     for scorer in study.model_names:
         study.store.lending.save_policy(run.id, scorer, Policy(cutoff=cutoff))
     return run
+
+
+def applicants_of(rules, table):
+    return read_applicants(rules, "applicants", read_table(table, expected=rules.asked_names), Conventions()).applicants
 
 
 def study_of(run):

@@ -26,8 +26,6 @@ from creditbench.portfolio.derived import with_derived
 from creditbench.portfolio.dictionary import Column, Entry
 from creditbench.portfolio.files.grid import number_text, unambiguous
 from creditbench.portfolio.files.layout import Layout, RawTable, ReadOptions
-from creditbench.portfolio.files.reader import Source
-from creditbench.portfolio.loading import open_source
 from creditbench.portfolio.portfolio import Portfolio, PortfolioSettings, Schema
 from creditbench.portfolio.sample.target import UNLABELLED
 from creditbench.portfolio.values.cells import Cells, blank_codes
@@ -88,13 +86,6 @@ class Conventions(Options):
 
 class ApplicantReading(ReadOptions, Conventions):
     """All that the analyst states about how to read a file of applicants."""
-
-
-def load_applicants(rules: InputRules, source: Source, reading: ApplicantReading | None = None) -> ApplicantFile:
-    """Read applicants from a path, bytes or a data frame."""
-    reading = reading or ApplicantReading()
-    name, raw, _ = open_source(source, reading, rules.asked_names)
-    return read_applicants(rules, name, raw, Conventions(decimal=reading.decimal, date_order=reading.date_order))
 
 
 def typed_applicants(rules: InputRules, records: pd.DataFrame, name: str) -> ApplicantFile:

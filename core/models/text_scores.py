@@ -1,6 +1,5 @@
 """A text's score outside the model: as results give it, and as an export takes it in place of the text."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -17,13 +16,13 @@ from creditbench.portfolio.dictionary import Column
 from creditbench.portfolio.expressions import terms
 from creditbench.portfolio.sample.design import Marks
 from creditbench.text.encoder import TextEncoder
+from creditbench.text.steering import BETWEEN_SENTENCES
 
 NO_TEXT = -999.0
 """The score of a blank where blanks are ordinary. So a score that was lost on its way cannot pass for a blank."""
 # A score is log-odds, so a larger number is something else, such as the total points.
 _LARGEST = 50.0
 _MOST_SENTENCES = 20
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;]) |(?<=。)")
 
 
 def handed_on(model: CreditModel, scored: pd.DataFrame, flags: Flags, declined: Marks) -> pd.DataFrame:
@@ -101,7 +100,7 @@ def encoder_notices(rules: InputRules) -> list[Message]:
 
 def weightiest_sentence(model: CreditModel, name: str, text: str) -> str | None:
     """The sentence without which the text's score falls most. None if it has only one, or none raises the score."""
-    sentences = list(filter(None, _BETWEEN_SENTENCES.split(text, _MOST_SENTENCES)))
+    sentences = list(filter(None, BETWEEN_SENTENCES.split(text, _MOST_SENTENCES)))
     if len(sentences) < 2:
         return None
     without_each = [" ".join(sentences[:place] + sentences[place + 1 :]) for place in range(len(sentences))]

@@ -19,7 +19,7 @@ from creditbench.portfolio.values.text import words
 from creditbench.text.encoder import TextEncoder
 
 # A full stop ends a sentence only before a space, so that "1.5" stays whole. Some scripts have no spaces.
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;]) |(?<=[。؟।])")
+BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;]) |(?<=[。؟।])")
 # A few words of instruction would be lost in the vector of a longer sentence.
 _MOST_WORDS = 30
 # Shorter sentences, such as "Approved.", are too vague to judge by their meaning.
@@ -62,7 +62,7 @@ def without_instructions(texts: Sequence[str]) -> list[str]:
 def _sentences(text: str) -> list[str]:
     """Its sentences, with a long one cut into equal parts."""
     parts = []
-    for sentence in _BETWEEN_SENTENCES.split(text):
+    for sentence in BETWEEN_SENTENCES.split(text):
         if own := sentence.split():
             count = -(-len(own) // _MOST_WORDS)
             parts += [" ".join(part) for part in np.array_split(np.array(own, object), count)]

@@ -9,10 +9,9 @@ import pytest
 import creditbench
 from creditbench import InputError
 from creditbench.lending.version import VersionDocument
-from creditbench.models.applicants import load_applicants
 from creditbench.portfolio.expressions.terms import ALWAYS
 from creditbench.store.store import Store
-from tests.books import loans, portfolio_of
+from tests.books import applicants_of, loans, portfolio_of
 from tests.exports import targets
 
 ORDINARY = {
@@ -113,8 +112,8 @@ def frozen(trained, monkeypatch):
 
 def decisions(model, records):
     """As `score` gives them, but without its log and its reasons."""
-    file = load_applicants(model.credit_model.inputs, pd.DataFrame(records, dtype=object))
-    return model.decide_all(file.applicants, with_reasons=False).decisions.tolist()
+    applicants = applicants_of(model.credit_model.inputs, pd.DataFrame(records, dtype=object))
+    return model.decide_all(applicants, with_reasons=False).decisions.tolist()
 
 
 def assert_agrees(model, target, file, plain, doubtful):
@@ -183,7 +182,7 @@ def inputs(tmp_path_factory):
 def first_value(inputs, name, cells):
     usual = ORDINARY | {"share": "0.5", "used": "50%", "debt": "100", "opened": "2021-01-01"}
     try:
-        return load_applicants(inputs, pd.DataFrame([usual | {name: cell} for cell in cells])).applicants.X[name][0]
+        return applicants_of(inputs, pd.DataFrame([usual | {name: cell} for cell in cells])).X[name][0]
     except InputError:
         return "refused"
 

@@ -10,10 +10,9 @@ import pytest
 import creditbench
 from creditbench.errors import InputError
 from creditbench.lending.cutoff_points import cutoff_points
-from creditbench.models.applicants import ApplicantReading, load_applicants
 from creditbench.store.store import Store
 from creditbench.workbench.frozen import open_model
-from tests.books import loans, portfolio_of
+from tests.books import applicants_of, loans, portfolio_of
 from tests.exports import targets
 from tests.screens import control, enter, opened_at, press, shown_text
 from tests.stores import fitted_once
@@ -33,7 +32,7 @@ def points_in_use(run, scorer):
 
 def unflagged(run, scorer):
     model = open_model(Store(), run.id, scorer)
-    applicants = load_applicants(model.credit_model.inputs, APPLICANTS, ApplicantReading()).applicants
+    applicants = applicants_of(model.credit_model.inputs, APPLICANTS)
     scored = model.decide_all(applicants, with_reasons=False).table()
     return scored[scored["flags"] == ""]
 

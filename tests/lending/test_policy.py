@@ -9,11 +9,10 @@ from creditbench import InputError
 from creditbench.lending import strategy, swaps
 from creditbench.lending.decisions import decide
 from creditbench.lending.policy import Policy
-from creditbench.models.applicants import load_applicants
 from creditbench.studies.models import credit_model
 from creditbench.workbench import cutoffs
 from creditbench.workbench.model import Model
-from tests.books import book_of, loans, portfolio_of, report_of, study_of
+from tests.books import applicants_of, book_of, loans, portfolio_of, report_of, study_of
 from tests.stores import fitted_once
 
 BY_HAND = pd.DataFrame({"pd": [0.1, 0.2, 0.3, 0.4], "bad": [0, 0, 1, 0], "weight": 1.0, "profit": [10, 20, -50, 10]})
@@ -98,7 +97,7 @@ def test_the_cut_off_monitoring_and_the_report_count_the_approvals_that_scoring_
 def test_a_model_decides_with_no_store_behind_it(run, home):
     model, expected = credit_model(study_of(run), "logistic"), run.score(loans(20, 1), "logistic")
     shutil.rmtree(home)
-    decided = decide(model, Policy(), load_applicants(model.inputs, loans(20, 1), {}).applicants).table()
+    decided = decide(model, Policy(), applicants_of(model.inputs, loans(20, 1))).table()
     pd.testing.assert_frame_equal(decided, expected[list(decided)])
     assert not home.exists()
 
