@@ -83,6 +83,7 @@ def test_a_run_says_what_the_llm_was_not_shown(endpoint):
     warnings = " ".join(run.summary()["warnings"])
     assert says(warnings, "llm-text-cut", count=12)
     assert says(warnings, "llm-text-steers", count=12)
+    assert ".." not in warnings
 
 
 def test_the_estimate_says_that_free_text_is_sent_and_needs_no_encoder(endpoint, cli, tmp_path, fake_encoder):

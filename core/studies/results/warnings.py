@@ -44,7 +44,7 @@ def run_warnings(study: StoredStudy, scores: Scores) -> list[Message]:
     scorers_by_note: dict[str, list[str]] = {}
     for name in study.model_names:
         for note in study.scored(name).warnings:
-            scorers_by_note.setdefault(note, []).append(title(name))
+            scorers_by_note.setdefault(note.removesuffix("."), []).append(title(name))
     warnings = [Message("about-scorers", scorers=scorers, note=note) for note, scorers in scorers_by_note.items()]
     warnings += split_warnings(study.loans)
     if refused := Comparison.of(study):
