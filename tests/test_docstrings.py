@@ -13,6 +13,7 @@ WITH_EXAMPLES = [
 
 
 @pytest.mark.parametrize("file", WITH_EXAMPLES, ids=str)
+@pytest.mark.slow
 def test_examples_in_docstrings(file):
     outcome = doctest.testmod(
         importlib.import_module(".".join(["creditbench", *file.with_suffix("").parts]).removesuffix(".__init__"))

@@ -53,6 +53,7 @@ def test_only_the_file_that_needs_an_extra_imports_it():
     }
 
 
+@pytest.mark.slow
 def test_a_model_is_converted_and_scores_without_importing_an_extra(tmp_path):
     from tokenizers import Tokenizer, models, pre_tokenizers
 

@@ -1,5 +1,7 @@
 """Promoting a version in the app, and what its Log shows of daily use."""
 
+import pytest
+
 import creditbench
 from creditbench.store.store import Store
 from tests.books import loans, portfolio_of
@@ -7,6 +9,7 @@ from tests.screens import control, go_to, opened_at, press, shown_text, upload
 from tests.wording import says
 
 
+@pytest.mark.slow
 def test_a_version_is_promoted_used_by_its_name_and_demoted():
     run = creditbench.run(portfolio_of(), scorers="logistic")
     for cutoff in (0.2, 0.3):

@@ -76,6 +76,7 @@ def test_the_score_bands_add_up_from_the_scored_test_rows(run):
     assert pytest.approx((scored["pd"] < 0.3).mean()) in bands["cumulative_approvals"].tolist()
 
 
+@pytest.mark.slow
 def test_the_bands_approvals_count_the_refused_and_their_bad_rates_do_not():
     refused = loans(200, 3).drop(columns="default").assign(previous_late=3)
     run = creditbench.run(portfolio_of(BOOK), scorers="woe", rejects=refused)

@@ -71,6 +71,7 @@ def small_models(monkeypatch):
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(SCORERS)), ids=list(SCORERS))
+@pytest.mark.slow
 def test_a_row_has_one_pd(seed, name, endpoint):
     random = np.random.default_rng(seed)
     table = book()

@@ -142,6 +142,7 @@ def test_a_texts_bins_read_in_words():
     assert Bins(edges=[-1], of_text=True).labels[1] == "reads average or riskier (score over -1)"
 
 
+@pytest.mark.slow
 def test_the_editor_and_given_bins_reproduce_a_card_with_a_text(tmp_path):
     portfolio = portfolio_of(BOOK, text="note")
     study = study_of(creditbench.run(portfolio, scorers="woe"))

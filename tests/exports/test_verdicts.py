@@ -22,6 +22,7 @@ def codes(made):
     return [sentence.code for sentence in made.proof.params["sentences"]]
 
 
+@pytest.mark.slow
 def test_only_a_file_that_was_run_is_said_to_have_been():
     card = version_of("woe")
     for options, was_run in [
@@ -35,6 +36,7 @@ def test_only_a_file_that_was_run_is_said_to_have_been():
         assert ("export-run-it-yourself" in codes(made)) != was_run
 
 
+@pytest.mark.slow
 def test_nothing_is_written_if_the_export_gives_another_result(monkeypatch, tmp_path):
     card = version_of("woe")
     module_text = python.module_text
@@ -44,6 +46,7 @@ def test_nothing_is_written_if_the_export_gives_another_result(monkeypatch, tmp_
     assert not list(tmp_path.glob("card.*"))
 
 
+@pytest.mark.slow
 def test_trees_count_the_cases_that_they_refer_and_the_model_declines():
     trees = version_of("lightgbm")
     made = export(trees, ExportOptions(format="python"))

@@ -110,6 +110,7 @@ def test_an_imported_version_has_no_project_to_archive(run, cli, tmp_path, monke
     assert "is not in this store" in cli("archive", "priced@1", "--out", tmp_path / "project.zip").stderr
 
 
+@pytest.mark.slow
 def test_a_resumed_run_learns_from_the_refused_too(run, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("creditbench.estimators.woe.WoECard.fit_sample", interrupt)
@@ -143,6 +144,7 @@ def test_a_models_file_holds_no_folder_address_or_error_text(endpoint, tmp_path)
         assert private not in written
 
 
+@pytest.mark.slow
 def test_offers_and_approvals_are_shown_for_the_same_age_bands():
     older, younger = loans(400).assign(age=[*range(30, 70)] * 10), REFUSED.assign(age=[*range(20, 40)] * 5)
     found = creditbench.run(portfolio_of(older), scorers="logistic", rejects=younger).choose_cutoff(

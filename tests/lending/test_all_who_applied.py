@@ -59,6 +59,7 @@ def test_a_rule_on_a_column_that_the_refused_lack_stops_none_of_them():
     assert run.choose_cutoff("logistic", refer_when={"Unknown": "sex IS NULL"})["test"] == before
 
 
+@pytest.mark.slow
 def test_a_version_says_the_assumption_and_expects_all_who_apply(inferred):
     inferred.choose_cutoff("woe", cutoff=0.2)
     version = inferred.freeze("woe", "personal")
@@ -72,6 +73,7 @@ def test_a_version_says_the_assumption_and_expects_all_who_apply(inferred):
     assert "The cut-off under other assumptions" in report_of(inferred, "woe")
 
 
+@pytest.mark.slow
 def test_a_restored_project_has_its_refused_applicants(inferred, tmp_path, monkeypatch):
     before = inferred.choose_cutoff("woe", cutoff=0.2, lgd=0.5, amount_column="burden", limits="C=0.3")
     creditbench.archive(inferred, tmp_path / "project.zip")
@@ -86,6 +88,7 @@ def test_pds_for_all_applicants_may_exceed_the_loans_bad_rate_by_what_is_assumed
     assert calibration_check(overall, pd.DataFrame(columns=["grade", "jeffreys_p"]), odds).result == result
 
 
+@pytest.mark.slow
 def test_the_samples_refused_applicants_from_the_command_line(cli, cli_json, tmp_path):
     cli("sample", "cooperative", "--out", tmp_path / "loans.csv", "--rejects-out", tmp_path / "refused.csv")
     flags = ["--rejects", tmp_path / "refused.csv", "--reject-method", "parcel", "--reject-odds", 3]

@@ -22,6 +22,7 @@ def run():
     return run
 
 
+@pytest.mark.slow
 def test_a_stuck_feed_is_said_first_by_a_run_and_by_its_version(run, cli, cli_json, tmp_path):
     def arguments(table):
         table.to_csv(tmp_path / "in.csv", index=False)

@@ -13,6 +13,7 @@ RESULTS = ["decision", "grade", *REASON_COLUMNS, *CODE_COLUMNS]
 
 
 @pytest.mark.parametrize("scorer", ["woe", "scorecard", "logistic"])
+@pytest.mark.slow
 def test_one_applicant_gets_the_reasons_of_a_batch_before_and_after_freezing(scorer, endpoint):
     run = creditbench.run(portfolio_of(loans(600)), scorers=scorer, **endpoint.options)
     run.choose_cutoff(scorer, cutoff=0.2, reason={"amount": "{value} is too much"})

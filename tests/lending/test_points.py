@@ -65,6 +65,7 @@ def test_a_version_gives_the_points_that_it_was_frozen_with(cli, tmp_path):
     assert "Say which version" in cli("points", "card", "--out", tmp_path / "none.csv").stderr
 
 
+@pytest.mark.slow
 def test_without_a_scorer_points_writes_the_card_of_whole_points(endpoint, cli, tmp_path):
     run = creditbench.run(portfolio_of(), scorers="scorecard,woe", **endpoint.options)
     cli("points", run.id, "--out", tmp_path / "usual.csv")

@@ -125,6 +125,7 @@ def test_a_versions_report_has_the_totals_and_makes_a_low_rate_a_condition(run):
     assert says([validation.figures.review.checks[-1].finding], "below-break-even", grade="A")
 
 
+@pytest.mark.slow
 def test_the_policy_view_proposes_rates_and_adopts_none_by_itself(run):
     workbench = opened_at("lend", "Policy", run=run.id, scorer="logistic")
     enter(workbench, "Loss given default, %", 50.0)

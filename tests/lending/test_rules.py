@@ -27,6 +27,7 @@ def run():
 
 
 @pytest.mark.parametrize("name", ["rules.mixed_case.csv", "rules.spacing.csv"])
+@pytest.mark.slow
 def test_every_spelling_of_a_knock_out_is_declined_everywhere(run, name, tmp_path):
     run.choose_cutoff("woe", cutoff=0.3, decline_when=KNOCK_OUTS)
     model = run.freeze("woe", "card")

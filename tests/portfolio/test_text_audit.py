@@ -130,6 +130,7 @@ def test_a_column_without_phrases_is_passed(notes):
     assert leak_evidence(Notes(pd.Series([notes] * 30)), np.arange(30) < 9) == []
 
 
+@pytest.mark.slow
 def test_a_leak_reaches_the_verdict_the_version_and_the_report(fake_encoder):
     portfolio = portfolio_of(planted(BOOK, ["sent to collections"], BAD, 0.6), text="note")
     run = creditbench.run(portfolio, scorers="logistic,random")

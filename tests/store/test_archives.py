@@ -91,6 +91,7 @@ def test_it_says_that_it_holds_borrowers_rows(project, file, cli):
     assert says(shown_text(opened_at("data")).replace("&#x27;", "'"), "holds-borrowers", rows=200)
 
 
+@pytest.mark.slow
 def test_nothing_of_another_portfolio_travels_nor_a_promotion_that_has_ended(project, home, file, move_to):
     alone = contents(home)
     lending_project(seed=1)

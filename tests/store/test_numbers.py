@@ -20,6 +20,7 @@ def query(home, statement):
 
 
 @pytest.mark.parametrize("archive", [None, *RELEASED], ids=lambda path: path.stem if path else "new")
+@pytest.mark.slow
 def test_a_number_is_never_given_again_after_a_deletion(archive, home, cli, cli_json):
     if archive:
         shutil.unpack_archive(archive, home)

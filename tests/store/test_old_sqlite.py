@@ -36,6 +36,7 @@ def too_new(statements):
     return [statement for statement in statements if TOO_NEW.search(statement)]
 
 
+@pytest.mark.slow
 def test_no_statement_of_a_models_life_needs_a_later_sqlite(statements, endpoint):
     run = with_cutoff(creditbench.run(portfolio_of(), scorers="logistic,llm", test_rows=4, **endpoint.options))
     run.freeze("logistic", "card")
@@ -66,6 +67,7 @@ def test_an_older_sqlite_is_named_and_no_store_is_made(monkeypatch, home):
     assert not home.exists()
 
 
+@pytest.mark.slow
 def test_a_sql_export_says_that_it_needs_a_later_one(monkeypatch, cli, tmp_path):
     with_cutoff(creditbench.run(portfolio_of(), scorers="logistic")).freeze("logistic", "card")
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))

@@ -37,6 +37,7 @@ def inferred():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("method", ["fuzzy", "parcel"])
+@pytest.mark.slow
 def test_the_true_assumption_at_least_halves_the_error_in_the_bad_rate_of_all_applicants(method):
     loans, refused, hidden = applicants(6000)
     everyone, truth = pd.concat([loans.drop(columns="default"), refused]), np.mean([*loans["default"], *hidden])

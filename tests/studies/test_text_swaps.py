@@ -37,6 +37,7 @@ def test_swapping(text, swapped):
     assert swap_gender(text) == swapped
 
 
+@pytest.mark.slow
 def test_the_figures_match_a_swap_by_hand():
     run = creditbench.run(portfolio_of(TABLE, text="note"), scorers="logistic,random")
     study = study_of(run)
