@@ -34,7 +34,7 @@ STUDY = [*LOADING, Manner, SplitSettings, LLMSettings, PromptSettings]
         ("score", [ApplicantReading], {"out", "scorer", "reasons", "yes", "as_json"}),
         ("monitor", [ApplicantReading, Watch, LogPart], {"from_log", "out", "scorer", "yes", "as_json"}),
         ("outcomes", [ApplicantReading, Joining], {"out", "scorer", "undo", "by", "as_json"}),
-        ("compare", [ApplicantReading, Watch], {"out", "as_json"}),
+        ("compare", [ApplicantReading, Watch], {"out", "as_json", "yes"}),
     ],
 )
 def test_no_flag_is_lost_on_its_way_to_the_settings(command, settings, read_by_the_command):

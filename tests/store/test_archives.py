@@ -33,6 +33,7 @@ from tests.wording import says
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 FILLED_IN_OTHER_TESTS = {"blob_parts", "calls", "call_uses", "prompt_variants"}
+NEVER_ARCHIVED = {"text_vectors"}
 EVERY_SCORER = [pytest.param(f"every-scorer-{release}", marks=pytest.mark.exhaustive) for release in RELEASES]
 
 
@@ -74,7 +75,7 @@ def test_an_empty_store_gets_the_same_rows_figures_and_decisions(project, home, 
 
     restored = cli_json("restore", file)
     assert contents(other) == stored
-    assert {table for table, rows in stored.items() if not rows} <= FILLED_IN_OTHER_TESTS
+    assert {table for table, rows in stored.items() if not rows} <= FILLED_IN_OTHER_TESTS | NEVER_ARCHIVED
     assert restored["added"] == written["holds"]
     assert restored["checksum"] == written["checksum"]
     assert restored["checked"]["models"] == [
