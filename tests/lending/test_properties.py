@@ -25,7 +25,7 @@ def as_csv(table):
 def as_workbook(table):
     with pd.ExcelWriter(file := io.BytesIO(), engine="openpyxl") as writer:
         table.to_excel(writer, index=False)
-        for cell in writer.loans.active["I"]:
+        for cell in writer.book.active["I"]:
             cell.number_format = "0.0%"
     return file.getvalue()
 

@@ -84,7 +84,7 @@ def test_nobody_is_declined_without_a_score_or_whole_reasons(flaky, cli_json, tm
     assert set(decided["decision"][unscored | unexplained]) == {"refer"}
     assert (decided["reason_1"][unexplained] == "").all()
     warnings = cli_json("score", run.id, file, "--scorer", "llm", "--out", tmp_path / "out.csv")["warnings"]
-    assert says(warnings[0], "batch-calls-failed", unscored=unscored.sum(), unexplained=unexplained.sum())
+    assert says(warnings, "batch-calls-failed", unscored=unscored.sum(), unexplained=unexplained.sum())
     flaky.is_failing = False
     assert "decline" in set(run.score(file, "llm")["decision"][unexplained])
 
