@@ -178,6 +178,9 @@ def fault_of(parser, seed):
 def main(names, first, last):
     faulthandler.enable()
     resource.setrlimit(resource.RLIMIT_DATA, (_BYTES, _BYTES))
+    if "model" in names:
+        # Fitting them is no part of any one input's time.
+        _good_models()
     for name in names.split(","):
         for seed in range(int(first), int(last)):
             # If the process dies, this shows on which input.

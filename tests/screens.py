@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from creditbench import app, pages
 
 VIEWS = {
-    "data": ["Findings", "Columns", "Dictionary", "Target", "Sample", "Rows", "Add a portfolio"],
+    "data": ["Findings", "Columns", "Dictionary", "Target", "Sample", "Questions", "Rows", "Add a portfolio"],
     "runs": ["History", "New run", "Outside scores"],
     "compare": ["Verdict", "Ranking", "Reliability", "Subgroups", "Drivers", "Rationales", "The LLM's guesses"],
     "prompts": ["Ablations", "Variants", "Learning curves"],

@@ -61,8 +61,7 @@ def test_the_three_uses_from_an_empty_store(tmp_path):
         workbench.click("Start the run")
         workbench.sees("has the highest AUC|No scorer is shown")
         run = re.search(r"run=(\w+)", workbench.page.url)[1]
-        workbench.open(f"dashboard?run={run}")
-        assert f"/compare?run={run}" in workbench.page.url
+        workbench.open(f"compare?run={run}")
         workbench.wait_for_the_worker()
         workbench.sees("The LLM against ML")
         assert workbench.charts() == 5
