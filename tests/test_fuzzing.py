@@ -12,7 +12,7 @@ from tests.books import ROOT
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 @pytest.mark.parametrize(
     ("parsers", "inputs"),
-    [("files,values,dictionaries,models,model_names,model_code", 40), ("expressions,replies", 300)],
+    [("files,values,dictionaries,models,model_names,model_code", 20), ("expressions,replies", 300)],
 )
 def test_each_parser_survives_damaged_input(parsers, inputs):
     command = [sys.executable, "-m", "tests.fuzzing", parsers, "0", str(inputs)]

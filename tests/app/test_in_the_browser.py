@@ -111,6 +111,7 @@ def test_a_double_click_starts_one_worker(stocked, home, endpoint):
         starts_once("Run this sample")
 
 
+@pytest.mark.exhaustive
 def test_a_double_click_deletes_freezes_and_logs_once(tmp_path):
     for seed in range(3):
         run = creditbench.run(
@@ -193,6 +194,7 @@ def test_the_bare_address_leads_on_and_the_keyboard_reaches_pages_choices_and_vi
         assert (chosen("run"), chosen("scorer"), chosen("view")) == (other.id, "woe", "Ranking")
 
 
+@pytest.mark.exhaustive
 def test_cancel_is_heeded_while_results_keep_arriving():
     run, runs = creditbench.run(portfolio_of(), scorers="woe").id, Store().runs
     with runs.lock(run), open_workbench(command=["-c", WITH_EVER_NEW_RESULTS]) as workbench:

@@ -34,6 +34,7 @@ def run():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_stored_model_gives_its_runs_pds_again(endpoint):
     run = creditbench.run(
         portfolio_of(), scorers=list(SCORERS), calibrate="platt", test_rows=12, training_rows=20, **endpoint.options

@@ -68,6 +68,7 @@ def test_a_stated_direction_does_not_bind_the_codes(scorer):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_export_equals_the_app(endpoint, tmp_path):
     portfolio = two_codes(dictionary=STATED, derive=f"recent=amount / ({NAME} + 9)")
     policy = {"cutoff": 0.3, "decline_when": f"Recent enquiry={NAME} < 1"}

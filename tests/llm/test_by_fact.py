@@ -121,6 +121,7 @@ def test_a_run_says_when_its_runtime_read_the_whole_prompt(endpoint):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_real_model_gives_the_scores_of_a_plain_pass_in_torch():
     folder = fetch_model(SMALL_MODEL.removeprefix("local:"), no_progress)
     tokenizer = AutoTokenizer.from_pretrained(folder)

@@ -54,6 +54,7 @@ def score(**options):
     return creditbench.run(portfolio, scorers="llm", test_rows=4, **options)
 
 
+@pytest.mark.exhaustive
 def test_a_gguf_file_scores_like_the_published_model_and_explains(file):
     run = score(llm=f"local:{file}")
     expected = score(llm=SMALL_MODEL).predictions()["llm_raw"]

@@ -101,6 +101,7 @@ def test_a_precision_that_changes_the_ranking_is_refused(monkeypatch):
     assert "rank correlation of only -1.000" in response["error"]
 
 
+@pytest.mark.exhaustive
 def test_ml_finishes_when_the_model_cannot_be_downloaded(tmp_path):
     offline = os.environ | {
         "HF_HUB_OFFLINE": "1",

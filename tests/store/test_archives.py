@@ -34,7 +34,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 FILLED_IN_OTHER_TESTS = {"blob_parts", "calls", "call_uses", "prompt_variants"}
 NEVER_ARCHIVED = {"text_vectors"}
-EVERY_SCORER = [pytest.param(f"every-scorer-{release}", marks=pytest.mark.exhaustive) for release in RELEASES]
+EVERY_SCORER = [f"every-scorer-{release}" for release in RELEASES]
 
 
 @fitted_once
@@ -287,6 +287,7 @@ def test_an_upload_restores_into_an_empty_store(project, file, move_to):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fixture", ["store-1.0.0", "store-2.0.0", *EVERY_SCORER])
+@pytest.mark.exhaustive
 def test_a_released_stores_project_is_restored_from_its_own_format_and_from_todays(fixture, home, file, move_to):
     figures = unpacked(fixture, home)
     old = contents(home)

@@ -70,6 +70,7 @@ Database()
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_kill_at_any_point_of_the_upgrade_loses_nothing(home):
     shutil.unpack_archive(RELEASED[0], home)
 

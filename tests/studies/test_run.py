@@ -107,6 +107,7 @@ def test_a_killed_worker_resumes_to_the_same_scores(endpoint, cli_json, tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, cli_json):
     endpoint.delay = 0.1
     common = ["run", "sample:german", "--scorers", "logistic,llm", "--background", *endpoint.flags]
@@ -123,6 +124,7 @@ def test_background_runs_work_side_by_side_and_can_be_cancelled(endpoint, cli, c
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_tuning_is_seeded():
     first, second = (
         study_of(creditbench.run(portfolio_of(), scorers=ML[:1] + ML[2:], tune=True, trials=2)) for _ in range(2)
