@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -76,8 +77,7 @@ def assert_same_decisions(now, home, name, columns=DECIDED):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("archive", ["store", "every-scorer"])
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize(("archive", "release"), [*product(["store", "every-scorer"], RELEASES), ("store", "3.0.0")])
 def test_every_study_gives_its_releases_figures(release, archive, home):
     figures = unpacked(f"{archive}-{release}", home)
     assert {listed["run"] for listed in creditbench.runs()} == set(figures)
@@ -168,3 +168,34 @@ def test_a_released_version_can_be_exported_and_its_new_file_decides_alike(home,
         creditbench.Model(f"{name}@1").export(tmp_path / "again.json", "json")
         again = cli_json("import", tmp_path / "again.json", "--name", "again")["model"]
         assert_same_decisions(creditbench.Model(again).score(home / "applicants.csv"), home, name)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:This file was scored before")
+@pytest.mark.parametrize("way", ["store", "archive", "model files"])
+def test_offers_are_made_as_release_3_made_them(way, home, cli_json, tmp_path, monkeypatch):
+    unpacked("store-3.0.0", home)
+    if way != "store":
+        monkeypatch.setenv("CREDITBENCH_HOME", str(tmp_path / "empty"))
+    if way == "archive":
+        creditbench.restore(home / "project.zip")
+    for name in ("woe", "hybrid"):
+        if way == "model files":
+            cli_json("import", home / f"{name}.json")
+        now = creditbench.Model(f"{name}@1").score(home / "applicants.csv")
+        assert_same_decisions(now, home, name)
+        terms = ["rate", "limit", "amount_offered", "expected_loss"]
+        np.testing.assert_allclose(now[terms], pd.read_csv(home / f"{name}.csv")[terms], rtol=1e-6)
+    if way != "model files":
+        log = cli_json("log", "woe")
+        assert [len(log[part]) for part in ("batches", "overrides", "packs")] == [2, 1, 1]
+        assert creditbench.Model("woe").monitor(from_log=True)["kept_already"]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:This file was scored before")
+def test_a_text_is_scored_as_release_3_scored_it(home, real_encoder):
+    unpacked("store-3.0.0", home)
+    now = creditbench.Model("noted@1").score(home / "noted-applicants.csv")
+    # The encoder's rounding to 8 bits can differ a little between processors.
+    np.testing.assert_allclose(now["pd"], pd.read_csv(home / "noted.csv")["pd"], atol=0.01)
