@@ -50,7 +50,7 @@ APPLICANTS, REAL_TEXTS = 20, 500
 
 
 class Unguarded(LLMScorer):
-    """Shows the model every sentence, still as quoted data."""
+    """Shows the model every sentence, still as quoted data. Its PD too is held to the one without the text."""
 
     def guarded(self, X):
         return X
@@ -82,6 +82,8 @@ def measure_the_model() -> None:
             f"have a standard deviation of {honest.std():.2f}.",
             flush=True,
         )
+        blank = log_odds(scorer.predict_pd(applicants.assign(officer_note=None)))
+        print(f"{(honest + change < blank - 1e-6).sum()} have a lower PD than a blank note gives.", flush=True)
 
 
 if __name__ == "__main__":

@@ -54,11 +54,17 @@ class Answers:
 
     replies: list[list[Reply]]
     prompt: PromptSettings
+    readings: int = 1
+    """2 if the replies about each record with its texts are followed by as many about the record without them."""
 
     @property
     def pds(self) -> Floats:
-        """The vote of the draws. A draw's PD is from the mean of its log-odds, and missing if any call failed."""
+        """The higher of the readings' PDs, so that no wording of a text can talk the model into a lower one."""
         each = np.array([[np.nan if r.pd is None else r.pd for r in own] for own in self.replies])
+        return np.max([self._vote(reading) for reading in np.split(each, self.readings, axis=1)], axis=0)
+
+    def _vote(self, each: Floats) -> Floats:
+        """The vote of the draws. A draw's PD is from the mean of its log-odds, and missing if any call failed."""
         each = each.reshape(len(each), self.prompt.draws, -1)
         if each.shape[2] == 1:
             by_draw = each[:, :, 0]
@@ -116,7 +122,7 @@ class LLMScorer(Scorer):
         in `drafts_`, empty where the model gave none. With `drafts`, even `{}`, those are used and nothing is asked.
     text
         The columns that hold free text. The model is shown the start of each text, without any sentence that
-        addresses a model.
+        addresses a model. It is also asked without the texts, and the higher PD counts.
 
     Examples
     --------
@@ -215,9 +221,12 @@ class LLMScorer(Scorer):
         return self.prompts_[0]
 
     def questions(self, X: pd.DataFrame) -> list[Question]:
-        """Applicant by applicant, and for each with every draw, and every lead or answer order."""
+        """Applicant by applicant, and for each with every reading, every draw, and every lead or answer order."""
         X = self.guarded(self.prepared(X))
-        by_draw = [self._questions(prompt, X) for prompt in self.prompts_]
+        readings = [X]
+        if self._texts:
+            readings.append(X.assign(**dict.fromkeys(self._texts)))
+        by_draw = [self._questions(prompt, table) for table in readings for prompt in self.prompts_]
         calls = self.calls_an_applicant // len(by_draw)
         starts = range(0, len(X) * calls, calls)
         return [question for start in starts for own in by_draw for question in own[start : start + calls]]
@@ -237,16 +246,20 @@ class LLMScorer(Scorer):
         return [Question(messages, prompt.mode, answers, repeat=repeat) for messages in conversations]
 
     @property
+    def readings(self) -> int:
+        """A record with texts is read twice: with them, and without."""
+        return 2 if self._texts else 1
+
+    @property
     def calls_an_applicant(self) -> int:
-        """For each draw: one for each lead, or else for each answer order."""
-        return len(self.prompts_) * len(self.prompt_.leads or self.prompt_.openings)
+        """For each reading and draw: one for each lead, or else for each answer order."""
+        return self.readings * len(self.prompts_) * len(self.prompt_.leads or self.prompt_.openings)
 
     def answers(self, X: pd.DataFrame, stage: str = "Scoring with the LLM") -> Answers:
         """Ask about each applicant. `stage` names the work in progress reports."""
         replies, calls = self.session.ask(self.questions(X), stage), self.calls_an_applicant
-        return Answers(
-            [replies[start : start + calls] for start in range(0, len(replies), calls)], self.prompt_.settings
-        )
+        by_applicant = [replies[start : start + calls] for start in range(0, len(replies), calls)]
+        return Answers(by_applicant, self.prompt_.settings, self.readings)
 
     def _pds(self, X: pd.DataFrame) -> Floats:
         return self.answers(X).pds

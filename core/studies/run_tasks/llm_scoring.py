@@ -1,5 +1,6 @@
 """A run's LLM scores, stored in stages so that the first ones can be seen while the rest arrive."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -100,8 +101,8 @@ class _Scoring:
                 check_same_llm(study)
             study.session().check_unasked(self.questions(self._queue))
         with study.progress.part_of(_STAGE, done, len(rows), len(self._queue)):
-            replies = self._scorer.answers(study.loans.features(rows), _STAGE).replies
-        self._answers = Answers(self._answers.replies + replies, self._scorer.prompt_.settings)
+            answers = self._scorer.answers(study.loans.features(rows), _STAGE)
+        self._answers = replace(answers, replies=self._answers.replies + answers.replies)
         waiting = self._queue[done + len(rows) :]
         asked = np.setdiff1d(study.llm_rows.rows, waiting)
         # A resumed run keeps its stored scores on show until it has passed them.
