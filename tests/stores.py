@@ -5,6 +5,10 @@ import shutil
 import pytest
 
 import creditbench
+from tests.books import ROOT
+
+# The released stores that opening must upgrade.
+IN_OLDER_FORMATS = [ROOT / "tests" / "fixtures" / f"store-{release}.zip" for release in ("1.0.0", "2.0.0")]
 
 
 def fitted_once(fit):

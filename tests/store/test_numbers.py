@@ -8,9 +8,9 @@ import pytest
 
 import creditbench
 from creditbench.store.store import Store
-from tests.books import ROOT, loans, portfolio_of
+from tests.books import loans, portfolio_of
+from tests.stores import IN_OLDER_FORMATS
 
-RELEASED = sorted((ROOT / "tests" / "fixtures").glob("store-*.zip"))
 NUMBERED = ("decisions", "overrides", "monitoring_packs")
 
 
@@ -19,7 +19,7 @@ def query(home, statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize("archive", [None, *RELEASED], ids=lambda path: path.stem if path else "new")
+@pytest.mark.parametrize("archive", [None, *IN_OLDER_FORMATS], ids=lambda path: path.stem if path else "new")
 @pytest.mark.slow
 def test_a_number_is_never_given_again_after_a_deletion(archive, home, cli, cli_json):
     if archive:
@@ -40,7 +40,7 @@ def test_a_number_is_never_given_again_after_a_deletion(archive, home, cli, cli_
     assert f"There is no batch {given[0][0]}" in late.stderr
 
 
-@pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("archive", IN_OLDER_FORMATS, ids=lambda path: path.stem)
 def test_the_upgrade_keeps_every_cell_and_link_and_counts_on_from_the_last_batch(archive, home):
     shutil.unpack_archive(archive, home)
     tables = query(home, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'")

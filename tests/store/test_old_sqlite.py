@@ -10,7 +10,8 @@ from sqlalchemy import Engine, event
 import creditbench
 from creditbench import InputError
 from creditbench.store.store import Store
-from tests.books import ROOT, loans, portfolio_of, with_cutoff
+from tests.books import loans, portfolio_of, with_cutoff
+from tests.stores import IN_OLDER_FORMATS
 
 # What SQLite's change log lists as new since 3.35, where a store might use it.
 TOO_NEW = re.compile(
@@ -52,7 +53,7 @@ def test_no_statement_of_a_models_life_needs_a_later_sqlite(statements, endpoint
     assert too_new(statements) == []
 
 
-@pytest.mark.parametrize("archive", sorted((ROOT / "tests" / "fixtures").glob("store-*.zip")), ids=lambda f: f.stem)
+@pytest.mark.parametrize("archive", IN_OLDER_FORMATS, ids=lambda f: f.stem)
 def test_no_migration_needs_a_later_sqlite(statements, archive, home):
     shutil.unpack_archive(archive, home)
     Store()
